@@ -1,0 +1,20 @@
+cmake_minimum_required(VERSION 3.25)
+project(Slipway VERSION 0.1.0 LANGUAGES CXX)
+
+option(SLIPWAY_BUILD_TESTS "Build the tests" OFF)
+option(SLIPWAY_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
+set(SLIPWAY_SANITIZE "" CACHE STRING "Value for -fsanitize, such as address,undefined")
+
+include(GNUInstallDirs)
+include(cmake/Toolchain.cmake)
+include(cmake/Dependencies.cmake)
+include(cmake/Layers.cmake)
+
+foreach(layer IN ITEMS base document net archive components kube apply cluster cli)
+  add_subdirectory(src/slipway/${layer})
+endforeach()
+
+if(SLIPWAY_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

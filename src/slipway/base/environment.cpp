@@ -1,0 +1,65 @@
+#include "slipway/base/environment.hpp"
+
+#include <pwd.h>
+#include <unistd.h>
+
+#include <array>
+#include <cstdlib>
+
+#include "slipway/base/error.hpp"
+#include "slipway/base/text.hpp"
+
+namespace slipway {
+namespace {
+
+Path xdg_directory(const std::string& override_name, const std::string& xdg_name, const Path& below_home) {
+  if (const auto chosen = env(override_name)) return std::filesystem::absolute(*chosen);
+  if (const auto xdg = env(xdg_name); xdg && xdg->starts_with('/')) return Path{*xdg} / "slipway";
+  return home_directory() / below_home / "slipway";
+}
+
+bool is_executable(const Path& path) {
+  std::error_code ignored;
+  return std::filesystem::is_regular_file(path, ignored) && access(path.c_str(), X_OK) == 0;
+}
+
+}  // namespace
+
+std::optional<std::string> env(const std::string& name) {
+  const char* value = std::getenv(name.c_str());
+  if (value == nullptr || *value == '\0') return std::nullopt;
+  return value;
+}
+
+Path home_directory() {
+  if (const auto home = env("HOME")) return std::filesystem::absolute(*home);
+  passwd entry{};
+  passwd* found = nullptr;
+  std::array<char, 16384> buffer{};
+  getpwuid_r(getuid(), &entry, buffer.data(), buffer.size(), &found);
+  if (found == nullptr) {
+    throw Error{"this user has no home directory", "set HOME, or SLIPWAY_STATE_DIR and SLIPWAY_CACHE_DIR"};
+  }
+  return found->pw_dir;
+}
+
+Path state_directory() {
+  return xdg_directory("SLIPWAY_STATE_DIR", "XDG_STATE_HOME", ".local/state");
+}
+
+Path cache_directory() {
+  return xdg_directory("SLIPWAY_CACHE_DIR", "XDG_CACHE_HOME", ".cache");
+}
+
+std::optional<Path> find_program(const std::string& name, const std::optional<std::string>& search_path) {
+  if (contains(name, "/")) {
+    return is_executable(name) ? std::optional{std::filesystem::absolute(name)} : std::nullopt;
+  }
+  const auto directories = search_path.value_or("/usr/local/bin:/usr/bin:/bin");
+  for (const auto directory : split(directories, ':')) {
+    if (const auto path = Path{directory} / name; is_executable(path)) return std::filesystem::absolute(path);
+  }
+  return std::nullopt;
+}
+
+}  // namespace slipway
