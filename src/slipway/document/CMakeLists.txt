@@ -1,0 +1,1 @@
+slipway_layer(document USES base PUBLIC Boost::json PRIVATE PkgConfig::yaml)

@@ -1,0 +1,93 @@
+#include "slipway/document/yaml_writer.hpp"
+
+#include <fmt/core.h>
+#include <yaml.h>
+
+#include <map>
+
+#include "slipway/base/error.hpp"
+#include "slipway/base/text.hpp"
+#include "slipway/document/scalars.hpp"
+
+namespace slipway::document {
+namespace {
+
+class YamlWriter {
+ public:
+  YamlWriter() {
+    if (yaml_emitter_initialize(&emitter_) == 0) throw std::bad_alloc{};
+    yaml_emitter_set_unicode(&emitter_, 1);
+    yaml_emitter_set_width(&emitter_, -1);
+    yaml_emitter_set_output(
+        &emitter_,
+        [](void* text, unsigned char* bytes, std::size_t size) {
+          static_cast<std::string*>(text)->append(reinterpret_cast<const char*>(bytes), size);
+          return 1;
+        },
+        &text_);
+  }
+  YamlWriter(const YamlWriter&) = delete;
+  YamlWriter& operator=(const YamlWriter&) = delete;
+  ~YamlWriter() { yaml_emitter_delete(&emitter_); }
+
+  std::string write_document(const Json& value) {
+    emit(yaml_stream_start_event_initialize, YAML_UTF8_ENCODING);
+    emit(yaml_document_start_event_initialize, nullptr, nullptr, nullptr, 1);
+    write(value);
+    emit(yaml_document_end_event_initialize, 1);
+    yaml_emitter_flush(&emitter_);
+    return std::move(text_);
+  }
+
+ private:
+  void emit(auto initialize, auto... arguments) {
+    yaml_event_t event{};
+    if (initialize(&event, arguments...) == 0 || yaml_emitter_emit(&emitter_, &event) == 0) {
+      throw Error{"cannot write text that is not UTF-8 as YAML"};
+    }
+  }
+
+  void write(const Json& value) {
+    if (value.is_object()) {
+      std::map<std::string_view, const Json*> sorted;
+      for (const auto& member : value.get_object()) sorted.emplace(member.key(), &member.value());
+      emit(yaml_mapping_start_event_initialize, nullptr, nullptr, 1, YAML_BLOCK_MAPPING_STYLE);
+      for (const auto& [key, member] : sorted) {
+        write_string(key);
+        write(*member);
+      }
+      emit(yaml_mapping_end_event_initialize);
+    } else if (value.is_array()) {
+      emit(yaml_sequence_start_event_initialize, nullptr, nullptr, 1, YAML_BLOCK_SEQUENCE_STYLE);
+      for (const auto& element : value.get_array()) write(element);
+      emit(yaml_sequence_end_event_initialize);
+    } else if (value.is_string()) {
+      write_string(value.get_string());
+    } else {
+      write_scalar(value.is_double() ? fmt::format("{}", value.get_double()) : to_json(value),
+                   YAML_PLAIN_SCALAR_STYLE);
+    }
+  }
+
+  void write_string(std::string_view text) {
+    if (text == "<<" || !resolve_plain(text).is_string())
+      return write_scalar(text, YAML_DOUBLE_QUOTED_SCALAR_STYLE);
+    write_scalar(text, contains(text, "\n") ? YAML_LITERAL_SCALAR_STYLE : YAML_ANY_SCALAR_STYLE);
+  }
+
+  void write_scalar(std::string_view text, yaml_scalar_style_t style) {
+    emit(yaml_scalar_event_initialize, nullptr, nullptr, reinterpret_cast<const yaml_char_t*>(text.data()),
+         static_cast<int>(text.size()), 1, 1, style);
+  }
+
+  std::string text_;
+  yaml_emitter_t emitter_{};
+};
+
+}  // namespace
+
+std::string to_yaml(const Json& value) {
+  return YamlWriter{}.write_document(value);
+}
+
+}  // namespace slipway::document
