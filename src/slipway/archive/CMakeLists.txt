@@ -1,0 +1,1 @@
+slipway_layer(archive USES base PRIVATE LibArchive::LibArchive)

@@ -1,0 +1,1 @@
+slipway_layer(net USES base PRIVATE CURL::libcurl OpenSSL::Crypto)

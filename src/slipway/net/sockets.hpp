@@ -1,0 +1,41 @@
+#pragma once
+
+#include <optional>
+#include <utility>
+
+#include "slipway/base/fd.hpp"
+#include "slipway/base/files.hpp"
+
+namespace slipway::net {
+
+/// A loopback port that is bound but not listening. The kernel gives it to no one who asks for "any port",
+/// yet a server that is told the number can bind it.
+struct ReservedPort {
+  Fd socket;
+  int number = 0;
+};
+
+/// Reserves `preferred` if it is free, and otherwise any port. Throws `Error`.
+ReservedPort reserve_port(int preferred = 0);
+
+std::pair<Fd, Fd> make_socket_pair();
+
+/// A short name for a Unix socket, whose address holds only 107 bytes. Valid while the object lives.
+class SocketPath {
+ public:
+  explicit SocketPath(const Path& path);
+
+  const std::string& string() const { return short_path_; }
+
+ private:
+  Fd directory_;
+  std::string short_path_;
+};
+
+/// Replaces a socket left at `path`. Throws `Error`.
+Fd listen_unix(const Path& path);
+
+/// Nothing if no one listens there.
+std::optional<Fd> connect_unix(const Path& path);
+
+}  // namespace slipway::net

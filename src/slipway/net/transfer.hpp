@@ -1,0 +1,64 @@
+#pragma once
+
+#include <curl/curl.h>
+
+#include <array>
+#include <condition_variable>
+#include <mutex>
+#include <optional>
+
+#include "slipway/base/handle.hpp"
+#include "slipway/net/http.hpp"
+
+namespace slipway::net {
+
+/// One request: a libcurl handle, and the mailbox between the engine's thread, which fills it, and the
+/// caller's, which drains it.
+class Transfer {
+ public:
+  struct Delivery {
+    std::optional<Response> head;  ///< Comes once, with the first bytes or the end.
+    std::string bytes;
+    std::optional<CURLcode> result;  ///< Set at the end.
+    bool paused = false;             ///< The mailbox was full, and the engine must be told to resume.
+  };
+
+  Transfer(Request request, const HttpOptions& options, bool streamed);
+
+  CURL* handle() const { return easy_.get(); }
+  const Request& request() const { return request_; }
+
+  /// Waits for news, or for the deadline or a stop, when it returns nothing.
+  std::optional<Delivery> collect(const Deadline& deadline);
+  /// Called by the engine.
+  void finish(CURLcode result);
+  /// Call it after the end.
+  [[noreturn]] void throw_failure(CURLcode result) const;
+
+  /// When the last byte came, or else when the transfer was made.
+  Clock::time_point last_heard();
+
+ private:
+  void set(CURLoption option, auto value);
+  void set_pem(CURLoption option, const std::string& pem);
+  void add_header(const std::string& name, const std::string& value);
+  void configure_route(const HttpOptions& options);
+  void configure_tls(const HttpOptions& options);
+  void on_header(std::string_view line);
+  bool on_body(std::string_view bytes);
+
+  Request request_;
+  bool streamed_;
+  Handle<curl_slist, curl_slist_free_all> headers_;
+  Handle<curl_slist, curl_slist_free_all> connect_to_;
+  std::array<char, CURL_ERROR_SIZE> error_text_{};
+  Handle<CURL, curl_easy_cleanup> easy_;
+
+  std::mutex mutex_;
+  std::condition_variable_any news_;
+  std::optional<Response> head_{std::in_place};
+  Delivery mailbox_;
+  Clock::time_point last_heard_ = Clock::now();
+};
+
+}  // namespace slipway::net
