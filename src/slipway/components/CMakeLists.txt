@@ -1,0 +1,1 @@
+slipway_layer(components USES base document net archive)

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "slipway/base/progress.hpp"
+#include "slipway/components/catalog.hpp"
+
+namespace slipway::components {
+
+struct Order {
+  const Program& program;
+  /// The release wanted. Without one, the source picks.
+  std::optional<Version> version;
+  /// The Kubernetes release that the program is for.
+  Version kubernetes;
+  /// An empty private directory. The program goes here under its name, and so may others of the catalog
+  /// that came with it.
+  Path directory;
+};
+
+/// micromamba, mamba or conda, if one is on `PATH`.
+std::optional<Path> find_conda();
+void fetch_from_conda(const Path& conda, const Order& order, const Deadline& deadline);
+
+/// With a `mirror`, https://HOST/PATH is fetched as MIRROR/HOST/PATH.
+void fetch_from_makers(const std::string& mirror, const Order& order, const Progress& progress,
+                       const Deadline& deadline);
+
+}  // namespace slipway::components

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "slipway/base/deadline.hpp"
+#include "slipway/base/files.hpp"
+#include "slipway/base/progress.hpp"
+#include "slipway/components/catalog.hpp"
+
+namespace slipway::components {
+
+/// A program on this machine.
+struct Component {
+  std::string name;
+  Version version;
+  Path path;
+  /// "cache", or the variable that named it.
+  std::string origin;
+};
+
+enum class Source { conda, makers };
+
+struct StoreSettings {
+  Path cache;
+  /// Tried in order.
+  std::vector<Source> sources;
+  /// A base URL that stands in for the makers' hosts.
+  std::string mirror;
+
+  /// The cache directory, `SLIPWAY_INSTALL_FROM` and `SLIPWAY_MIRROR`. Throws `Error`.
+  static StoreSettings from_environment();
+};
+
+/// The programs in Slipway's cache. Several processes may use it at once, and any may be killed: a program
+/// appears by rename, after it was verified and has run.
+class Store {
+ public:
+  explicit Store(StoreSettings settings, Progress progress = {});
+
+  /// Newest first.
+  std::vector<Component> installed(const Program& program) const;
+
+  /// The newest supported release that `version` admits.
+  std::optional<Component> find(const Program& program, const std::optional<Version>& version) const;
+
+  /// As `find`, installing a release if there is none. `kubernetes` is the release that it is for.
+  /// Throws an `Error` with each source's reason.
+  Component install(const Program& program, const std::optional<Version>& version, const Version& kubernetes,
+                    const Deadline& deadline) const;
+
+ private:
+  Path root() const;
+  void admit_programs(const Path& directory, const Deadline& deadline) const;
+
+  StoreSettings settings_;
+  Progress progress_;
+};
+
+}  // namespace slipway::components

@@ -1,0 +1,137 @@
+#include "slipway/components/toolbox.hpp"
+
+#include <fmt/core.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <ctime>
+
+#include "slipway/base/environment.hpp"
+#include "slipway/base/error.hpp"
+#include "slipway/base/memo.hpp"
+#include "slipway/base/text.hpp"
+#include "slipway/components/sources.hpp"
+
+namespace slipway::components {
+namespace {
+
+/// As `ask_version`, remembered for as long as the file stays the same: the API server takes a third of a
+/// second to answer.
+Version version_of_file(const Program& program, const Path& path, const Deadline& deadline) {
+  struct stat file{};
+  stat(path.c_str(), &file);
+  const Memo memo{"versions-v1", fmt::format("{} {} {} {}.{}", path.string(), file.st_ino, file.st_size,
+                                             file.st_ctim.tv_sec, file.st_ctim.tv_nsec)};
+  if (const auto known = Version::parse(memo.load().value_or(""))) return *known;
+  const auto version = ask_version(program, path, deadline);
+  memo.save(version.to_string());
+  return version;
+}
+
+}  // namespace
+
+Toolbox::Toolbox(std::optional<Version> kubernetes, const Progress& progress, StoreSettings settings)
+    : kubernetes_{kubernetes}, settings_{settings}, store_{std::move(settings), progress} {}
+
+std::optional<Component> Toolbox::find(std::string_view name, const Deadline& deadline) const {
+  const auto& program = program_named(name);
+  if (auto named = from_variables(program, deadline)) return named;
+  for (const auto& version : acceptable_versions(program, deadline)) {
+    if (auto stored = store_.find(program, version)) return stored;
+  }
+  return std::nullopt;
+}
+
+Component Toolbox::require(std::string_view name, const Deadline& deadline) const {
+  if (auto found = find(name, deadline)) return *found;
+  const auto& program = program_named(name);
+  const auto versions = acceptable_versions(program, deadline);
+  const auto release = program.maker == Maker::kustomize ? Version{} : kubernetes_release(deadline);
+  try {
+    return store_.install(program, versions.front(), release, deadline);
+  } catch (const Error&) {
+    if (versions.size() == 1) throw;
+  }
+  return store_.install(program, versions.back(), release, deadline);
+}
+
+Component Toolbox::request(std::string_view name, const Deadline& deadline) const {
+  if (auto found = find(name, deadline)) return *found;
+  if (settings_.sources.empty()) return require(name, deadline);
+
+  constexpr std::time_t hour = 3600;
+  const Memo failure{"failed-installs-v1",
+                     fmt::format("{} {} {} {}", name, kubernetes_release(deadline).to_string(),
+                                 settings_.mirror, find_conda().value_or("").string())};
+  const auto remembered = failure.load().value_or("");
+  const auto time_and_message = cut(remembered, " ");
+  if (std::time(nullptr) < parse_integer(time_and_message.before).value_or(0) + hour) {
+    throw Error{std::string{time_and_message.after}};
+  }
+  try {
+    return require(name, deadline);
+  } catch (const Error& error) {
+    failure.save(fmt::format("{} {}", std::time(nullptr), error.message()));
+    throw;
+  }
+}
+
+Component Toolbox::recover(const Component& recorded, const Deadline& deadline) const {
+  const auto& program = program_named(recorded.name);
+  if (auto stored = store_.find(program, recorded.version)) return *stored;
+  if (path_exists(recorded.path) && version_of_file(program, recorded.path, deadline) == recorded.version) {
+    return recorded;
+  }
+  return store_.install(program, recorded.version, kubernetes_release(deadline), deadline);
+}
+
+std::optional<Component> Toolbox::from_variables(const Program& program, const Deadline& deadline) const {
+  std::string variable = "TEST_ASSET_";
+  for (const char letter : program.name)
+    variable += letter == '-' ? '_' : static_cast<char>(std::toupper(letter));
+  Path path;
+  if (const auto file = env(variable)) {
+    path = *file;
+  } else if (const auto directory = env("KUBEBUILDER_ASSETS");
+             directory && path_exists(Path{*directory} / program.name)) {
+    variable = "KUBEBUILDER_ASSETS";
+    path = Path{*directory} / program.name;
+  } else {
+    return std::nullopt;
+  }
+
+  const bool overruled = kubernetes_ && program.maker == Maker::kubernetes;
+  try {
+    const auto found = find_program(path);
+    if (!found)
+      throw Error{fmt::format("{} is not a program", path.string()), "correct the variable, or unset it"};
+    path = canonical(*found);
+    const auto version = version_of_file(program, path, deadline);
+    if (overruled && !kubernetes_->admits(version)) return std::nullopt;
+    require_supported(program, version);
+    return Component{std::string{program.name}, version, path, variable};
+  } catch (Error& error) {
+    if (kubernetes_) return std::nullopt;
+    error.add_context(variable);
+    throw;
+  }
+}
+
+Version Toolbox::kubernetes_release(const Deadline& deadline) const {
+  const auto& api_server = program_named("kube-apiserver");
+  const auto wanted = kubernetes_.value_or(pinned_version(Maker::kubernetes).any_patch());
+  auto present = from_variables(api_server, deadline);
+  if (!present) present = store_.find(api_server, wanted);
+  return present ? present->version : wanted;
+}
+
+/// Best first: the API server's own release, then any other of its minor version.
+std::vector<std::optional<Version>> Toolbox::acceptable_versions(const Program& program,
+                                                                 const Deadline& deadline) const {
+  if (program.maker != Maker::kubernetes) return {std::nullopt};
+  const auto release = kubernetes_release(deadline);
+  if (!release.patch || program.name == "kube-apiserver" || release == kubernetes_) return {release};
+  return {release, release.any_patch()};
+}
+
+}  // namespace slipway::components

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "slipway/components/store.hpp"
+
+namespace slipway::components {
+
+/// Decides which copy of each program to run, so that all suit one Kubernetes release.
+///
+/// A program comes from its `TEST_ASSET_*` variable, else `KUBEBUILDER_ASSETS`, else the store. A chosen
+/// `kubernetes` version beats the variables. Every call throws `Error`.
+class Toolbox {
+ public:
+  explicit Toolbox(std::optional<Version> kubernetes = {}, const Progress& progress = {},
+                   StoreSettings settings = StoreSettings::from_environment());
+
+  /// Installs nothing.
+  std::optional<Component> find(std::string_view name, const Deadline& deadline) const;
+
+  /// Installs the program if it is not found.
+  Component require(std::string_view name, const Deadline& deadline) const;
+
+  /// For a program that the caller can do without: after a failed install, the same error is given for an
+  /// hour without trying again.
+  Component request(std::string_view name, const Deadline& deadline) const;
+
+  /// A stored cluster's program: `recorded` if it is still there, else the same release from the store.
+  Component recover(const Component& recorded, const Deadline& deadline) const;
+
+  const Store& store() const { return store_; }
+
+ private:
+  std::optional<Component> from_variables(const Program& program, const Deadline& deadline) const;
+  Version kubernetes_release(const Deadline& deadline) const;
+  std::vector<std::optional<Version>> acceptable_versions(const Program& program,
+                                                          const Deadline& deadline) const;
+
+  std::optional<Version> kubernetes_;
+  StoreSettings settings_;
+  Store store_;
+};
+
+}  // namespace slipway::components
