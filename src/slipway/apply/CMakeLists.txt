@@ -1,0 +1,1 @@
+slipway_layer(apply USES base document net components kube)

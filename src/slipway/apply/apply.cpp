@@ -1,0 +1,49 @@
+#include "slipway/apply/apply.hpp"
+
+#include "slipway/apply/operations.hpp"
+#include "slipway/apply/sources.hpp"
+
+namespace slipway::apply {
+namespace {
+
+using Operate = Report (*)(const Operation&, std::vector<Manifest>);
+
+Report run(Operate operate, const kube::Connectable& cluster, const Source& source, const Options& options) {
+  const Deadline deadline{options.timeout, options.stop};
+  auto manifests = load_manifests({source}, options, deadline);
+  kube::Client client{cluster.connection(), options.progress};
+  auto report = operate({client, options, deadline}, std::move(manifests));
+  if (report.interrupted) throw Cancelled{};
+  if (!report.ok()) throw Incomplete{std::move(report)};
+  return report;
+}
+
+}  // namespace
+
+Report apply_yaml(const kube::Connectable& cluster, const std::string& yaml, const Options& options) {
+  return run(apply_objects, cluster, {Source::Kind::text, yaml}, options);
+}
+
+Report delete_yaml(const kube::Connectable& cluster, const std::string& yaml, const Options& options) {
+  return run(delete_objects, cluster, {Source::Kind::text, yaml}, options);
+}
+
+Report apply_url(const kube::Connectable& cluster, const std::string& url, const Options& options) {
+  return run(apply_objects, cluster, {Source::Kind::url, url}, options);
+}
+
+Report delete_url(const kube::Connectable& cluster, const std::string& url, const Options& options) {
+  return run(delete_objects, cluster, {Source::Kind::url, url}, options);
+}
+
+Report apply_kustomization(const kube::Connectable& cluster, const std::string& target,
+                           const Options& options) {
+  return run(apply_objects, cluster, {Source::Kind::kustomization, target}, options);
+}
+
+Report delete_kustomization(const kube::Connectable& cluster, const std::string& target,
+                            const Options& options) {
+  return run(delete_objects, cluster, {Source::Kind::kustomization, target}, options);
+}
+
+}  // namespace slipway::apply

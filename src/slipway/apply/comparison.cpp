@@ -1,0 +1,55 @@
+#include "slipway/apply/comparison.hpp"
+
+#include <fmt/core.h>
+
+#include "slipway/apply/takeover.hpp"
+#include "slipway/document/unified_diff.hpp"
+#include "slipway/document/yaml_writer.hpp"
+
+namespace slipway::apply {
+namespace {
+
+void hide_values(Json& secret, const Json& other, std::string_view side) {
+  for (const auto* field : {"data", "stringData"}) {
+    auto* values = find_at(secret, {field});
+    if (values == nullptr) continue;
+    if (!values->is_object()) {
+      *values = "***";
+      continue;
+    }
+    for (auto& member : values->get_object()) {
+      const auto* counterpart = find_at(other, {field, member.key()});
+      const bool changes = counterpart != nullptr && *counterpart != member.value();
+      member.value() = changes ? fmt::format("*** ({})", side) : "***";
+    }
+  }
+}
+
+std::string text_of(const Json& object) {
+  return object.is_null() ? "" : document::to_yaml(object);
+}
+
+}  // namespace
+
+Json content_of(Json object) {
+  for (const auto* field : {"managedFields", "resourceVersion", "generation", "uid", "creationTimestamp"}) {
+    erase_at(object, {"metadata", field});
+  }
+  erase_at(object, {"metadata", "annotations", last_applied_annotation});
+  if (members_at(object, {"metadata", "annotations"}).empty()) erase_at(object, {"metadata", "annotations"});
+  return object;
+}
+
+std::string render_diff(const kube::ObjectRef& ref, Json before, Json after) {
+  if (before == after) return {};
+  if (ref.is("", "Secret")) {
+    const Json original = before;
+    hide_values(before, after, "before");
+    hide_values(after, original, "after");
+  }
+  const auto name = (ref.namespace_name.empty() ? "" : ref.namespace_name + "/") + ref.to_string();
+  return fmt::format("--- live/{0}\n+++ merged/{0}\n{1}", name,
+                     document::unified_diff(text_of(before), text_of(after)));
+}
+
+}  // namespace slipway::apply

@@ -1,0 +1,79 @@
+#include "slipway/apply/definitions.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "slipway/apply/observer.hpp"
+#include "slipway/apply/readiness.hpp"
+
+namespace slipway::apply {
+namespace {
+
+using namespace std::chrono_literals;
+
+std::vector<kube::Resource> missing_from(const kube::Discovery& discovery,
+                                         std::vector<kube::Resource> resources) {
+  std::erase_if(resources, [&](const kube::Resource& each) {
+    return discovery.find(each.api_version(), each.kind) != nullptr;
+  });
+  return resources;
+}
+
+/// Discovery follows a moment after a CRD is established, and cannot be watched.
+void await_discovery(const Operation& operation, std::vector<kube::Resource> missing) {
+  for (Backoff backoff{2ms, 200ms}; !missing.empty();) {
+    missing = missing_from(kube::Discovery::fetch(operation.client, operation.deadline), std::move(missing));
+    if (!missing.empty() && !backoff.pause(operation.deadline)) {
+      throw TimedOut{fmt::format("timed out waiting for the server to offer {} in {}", missing[0].kind,
+                                 missing[0].api_version())};
+    }
+  }
+}
+
+void skip_instances(Plan& plan, const Target& crd) {
+  for (const auto& resource : resources_defined_by(parse_json(crd.body))) {
+    for (auto* instance :
+         plan.select([&](const Target& each) { return each.kind_is_new && *each.resource == resource; })) {
+      instance->fail(Error{fmt::format("its definition at {} failed", crd.change.source)}, Action::skipped);
+    }
+  }
+}
+
+}  // namespace
+
+void await_definitions(const Operation& operation, Plan& plan) {
+  const auto crds = plan.select([](const Target& target) { return is_crd(target.ref()); });
+  Targets unsettled;
+  for (auto* crd : crds) {
+    if (operation.options.dry_run || crd->change.error) continue;
+    const bool has_news =
+        crd->change.action != Action::unchanged ||
+        !missing_from(plan.discovery(), resources_defined_by(parse_json(crd->body))).empty();
+    if (has_news) unsettled.push_back(crd);
+  }
+
+  std::vector<std::vector<kube::Resource>> defined(unsettled.size());
+  const auto verdicts =
+      observe(operation, unsettled, {}, [&](std::size_t index, const Json* live) -> Verdict {
+        if (live == nullptr) return {Verdict::State::failed, "someone deleted it"};
+        defined[index] = resources_defined_by(*live);
+        return assess_readiness(unsettled[index]->ref(), *live);
+      });
+  require_none_pending(operation, unsettled, verdicts, "to be established");
+
+  std::vector<kube::Resource> expected;
+  for (std::size_t index = 0; index < unsettled.size(); ++index) {
+    if (verdicts[index].state == Verdict::State::failed) {
+      unsettled[index]->change.error = Error{"it cannot be established: " + verdicts[index].message};
+    } else {
+      std::ranges::move(defined[index], std::back_inserter(expected));
+    }
+  }
+  await_discovery(operation, missing_from(plan.discovery(), std::move(expected)));
+  for (const auto* crd : crds) {
+    if (crd->change.error) skip_instances(plan, *crd);
+  }
+}
+
+}  // namespace slipway::apply

@@ -1,0 +1,67 @@
+#include "slipway/apply/namespace_sweep.hpp"
+
+#include <algorithm>
+#include <atomic>
+
+#include "slipway/apply/operations.hpp"
+#include "slipway/base/parallel.hpp"
+#include "slipway/kube/object.hpp"
+
+namespace slipway::apply {
+namespace {
+
+/// Returns whether the collection is empty afterwards.
+bool empty_out(kube::Client& client, const kube::Collection& collection, const Deadline& deadline) {
+  const auto is_empty = [&] {
+    return client.list(collection, deadline, {.enough = 1, .page_size = 1}).items.empty();
+  };
+  const auto remove = [&](std::string_view name) {
+    client.send({.method = "DELETE",
+                 .path = collection.resource.path(collection.namespace_name, name),
+                 .body = R"({"propagationPolicy":"Background"})"},
+                deadline);
+  };
+  try {
+    if (is_empty()) return true;
+    if (collection.resource.allows("deletecollection")) {
+      remove({});
+    } else {
+      for (const auto& item : client.list(collection, deadline).items) remove(kube::name_of(item));
+    }
+    return is_empty();
+  } catch (const kube::ApiError& error) {
+    return error.code() == 404;  // its CRD went meanwhile
+  }
+}
+
+}  // namespace
+
+void sweep_namespace(kube::Client& client, const kube::Discovery& discovery, const std::string& name,
+                     const Deadline& deadline) {
+  const auto& namespaces = kube::builtin::namespaces();
+  const auto response = client.send({.path = namespaces.path({}, name)}, deadline);
+  if (!response.ok()) return;
+  auto object = kube::body_of(response);
+  if (!kube::is_terminating(object) || !items_at(object, {"status", "conditions"}).empty()) return;
+
+  std::vector<kube::Collection> collections;
+  for (const auto& resource : discovery.resources()) {
+    const bool preferred = discovery.find_preferred(resource.group, resource.kind) == &resource;
+    if (preferred && resource.namespaced && resource.allows("list") && resource.allows("delete")) {
+      collections.push_back({.resource = resource, .namespace_name = name, .metadata_only = true});
+    }
+  }
+  std::atomic<bool> all_empty = discovery.unavailable().empty();
+  parallel_for_each(collections, requests_in_flight, [&](const kube::Collection& collection) {
+    if (!empty_out(client, collection, deadline)) all_empty = false;
+  });
+  if (!all_empty) return;
+
+  auto finalizers = strings_at(object, {"spec", "finalizers"});
+  std::erase(finalizers, "kubernetes");
+  set_at(object, {"spec", "finalizers"}, to_json_array(finalizers));
+  client.send({.method = "PUT", .path = namespaces.path({}, name) + "/finalize", .body = to_json(object)},
+              deadline);
+}
+
+}  // namespace slipway::apply

@@ -1,0 +1,180 @@
+#include "slipway/apply/object_writer.hpp"
+
+#include <fmt/core.h>
+
+#include "slipway/apply/applyset.hpp"
+#include "slipway/apply/comparison.hpp"
+#include "slipway/apply/requests.hpp"
+#include "slipway/kube/object.hpp"
+
+namespace slipway::apply {
+namespace {
+
+constexpr int guarded_tries = 3;
+
+/// The object changed between our read and our write.
+bool lost_a_race(const kube::ApiError& error) {
+  return error.code() == 409 && !error.status().has_cause("FieldManagerConflict");
+}
+
+void overlay(Json& base, const Json& top) {
+  if (!base.is_object() || !top.is_object()) {
+    base = top;
+    return;
+  }
+  for (const auto& [key, value] : top.get_object()) overlay(base.get_object()[key], value);
+}
+
+}  // namespace
+
+void ObjectWriter::write(Target& target, const Sighting& sighting) const {
+  const auto body = to_json(desired_state(target));
+  if (target.ref().name.empty() || operation_.options.policy == WritePolicy::create_only)
+    return create(target, body);
+  if (ledger_.proves_unchanged(body, sighting.uid, sighting.resource_version)) {
+    target.change.action = Action::unchanged;
+    return;
+  }
+
+  for (int tries = 1;; ++tries) {
+    const auto live = sighting.state == Sighting::State::absent && tries == 1 ? std::nullopt : read(target);
+    if (live && ledger_.proves_unchanged(body, kube::uid_of(*live), kube::resource_version_of(*live))) {
+      target.change.action = Action::unchanged;
+      return;
+    }
+    try {
+      return update(target, body, live, tries <= guarded_tries);
+    } catch (const kube::ApiError& error) {
+      if (!lost_a_race(error) || tries > guarded_tries) throw;
+    }
+  }
+}
+
+void ObjectWriter::predict(Target& target) const {
+  const Json before =
+      target.ref().name.empty() || target.kind_is_new ? Json{} : read(target).value_or(nullptr);
+  Json after = before;
+  if (before.is_null() || operation_.options.policy == WritePolicy::apply)
+    overlay(after, desired_state(target));
+  conclude(target, before, std::move(after));
+}
+
+Json ObjectWriter::desired_state(const Target& target) const {
+  auto object = parse_json(target.body);
+  if (target.resource->namespaced) {
+    set_at(object, {"metadata", "namespace"}, Json(target.ref().namespace_name));
+  } else {
+    erase_at(object, {"metadata", "namespace"});
+  }
+  if (!settings_.applyset_id.empty())
+    set_at(object, {"metadata", "labels", member_label}, Json(settings_.applyset_id));
+  return object;
+}
+
+std::optional<Json> ObjectWriter::read(const Target& target) const {
+  try {
+    return operation_.client.get(*target.resource, target.ref().namespace_name, target.ref().name,
+                                 operation_.deadline);
+  } catch (const kube::ApiError& error) {
+    if (error.code() != 403 || settings_.with_diffs) throw;
+    return std::nullopt;  // a user may be allowed to write what they cannot read
+  }
+}
+
+void ObjectWriter::create(Target& target, std::string body) const {
+  const auto response = send(target, {.method = "POST",
+                                      .path = target.resource->path(target.ref().namespace_name),
+                                      .body = std::move(body)});
+  if (response.status == 409 && !target.ref().name.empty() &&
+      kube::Status::from_reply(response.status, response.body).reason == "AlreadyExists") {
+    target.change.action = Action::unchanged;
+    return;
+  }
+  auto created = kube::body_of(response);
+  target.change.object.name = kube::name_of(created);
+  conclude(target, nullptr, std::move(created));
+}
+
+/// A guarded write holds only for the version that was read, so any difference in the reply is our doing
+/// and not a controller's. An object that changes all the time is in the end written without the guard.
+void ObjectWriter::update(Target& target, const std::string& body, const std::optional<Json>& live,
+                          bool guarded) const {
+  const auto& options = operation_.options;
+  Json before = live.value_or(nullptr);
+  require_no_other_applyset(before, settings_.applyset_id);
+  if (kube::is_terminating(before)) options.progress.warning(target.ref().describe() + " is being deleted");
+
+  auto version = kube::resource_version_of(before);
+  if (const Takeover takeover{before, options.field_manager}; takeover.needed()) {
+    if (options.dry_run) return conclude(target, before, rehearse_takeover(target, body, takeover));
+    const auto moved = send(target, {.method = "PATCH",
+                                     .path = target.path(),
+                                     .body = to_json(takeover.patch(before)),
+                                     .content_type = "application/json-patch+json"});
+    version = kube::resource_version_of(kube::body_of(moved));
+  }
+
+  auto sent = body;
+  if (guarded && live) {
+    auto object = parse_json(body);
+    if (kube::resource_version_of(object).empty())
+      set_at(object, {"metadata", "resourceVersion"}, Json(version));
+    sent = to_json(object);
+  }
+  const auto response = server_side_apply(target, std::move(sent), options.force);
+  auto after = kube::body_of(response);
+  if (!options.dry_run) ledger_.record(body, kube::uid_of(after), kube::resource_version_of(after));
+
+  if (response.status == 201) {
+    before = nullptr;
+  } else if (!live) {
+    before = JsonObject{};  // it was there after all
+  } else if (!guarded) {
+    erase_at(before, {"status"});
+    erase_at(after, {"status"});
+  }
+  conclude(target, std::move(before), std::move(after));
+}
+
+Json ObjectWriter::rehearse_takeover(Target& target, const std::string& body,
+                                     const Takeover& takeover) const {
+  auto response = server_side_apply(target, body, operation_.options.force);
+  if (response.status == 409 && takeover.resolves(kube::Status::from_reply(response.status, response.body))) {
+    response = server_side_apply(target, body, true);
+  }
+  auto applied = kube::body_of(response);
+  if (!takeover.remove_abandoned_fields(applied)) return applied;
+  // The server puts defaults back where fields went.
+  response = send(target, {.method = "PUT", .path = target.path(), .body = to_json(applied)});
+  return response.status == 403 ? applied : kube::body_of(response);
+}
+
+net::Response ObjectWriter::server_side_apply(Target& target, std::string body, bool force) const {
+  return send(target, {.method = "PATCH",
+                       .path = target.path(),
+                       .query = {{"force", force ? "true" : ""}},
+                       .body = std::move(body),
+                       .content_type = "application/apply-patch+yaml"});
+}
+
+net::Response ObjectWriter::send(Target& target, kube::Call call) const {
+  const auto& options = operation_.options;
+  call.query.insert(call.query.end(), {{"fieldManager", options.field_manager},
+                                       {"fieldValidation", "Strict"},
+                                       {"dryRun", options.dry_run ? "All" : ""}});
+  return send_write(operation_, target, call);
+}
+
+void ObjectWriter::conclude(Target& target, Json before, Json after) const {
+  auto& change = target.change;
+  before = content_of(std::move(before));
+  after = content_of(std::move(after));
+  if (before.is_null()) {
+    change.action = Action::created;
+  } else {
+    change.action = before == after ? Action::unchanged : Action::configured;
+  }
+  if (settings_.with_diffs) change.diff = render_diff(change.object, std::move(before), std::move(after));
+}
+
+}  // namespace slipway::apply

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "slipway/apply/ledger.hpp"
+#include "slipway/apply/plan.hpp"
+#include "slipway/apply/survey.hpp"
+#include "slipway/apply/takeover.hpp"
+
+namespace slipway::apply {
+
+/// Brings single objects to their manifests, and records in each target what that changed. Thread-safe for
+/// different targets.
+class ObjectWriter {
+ public:
+  struct Settings {
+    bool with_diffs = false;
+    /// The ApplySet that every object joins, if any.
+    std::string applyset_id;
+  };
+
+  ObjectWriter(const Operation& operation, Ledger& ledger, Settings settings)
+      : operation_{operation}, ledger_{ledger}, settings_{std::move(settings)} {}
+
+  /// Throws as `kube::Client` does. The target's action is `unknown` while a real write is on its way.
+  void write(Target& target, const Sighting& sighting) const;
+
+  /// For a dry run that the server cannot make, because it lacks something else of the input: takes the
+  /// manifest at its word.
+  void predict(Target& target) const;
+
+ private:
+  Json desired_state(const Target& target) const;
+  std::optional<Json> read(const Target& target) const;
+  void create(Target& target, std::string body) const;
+  void update(Target& target, const std::string& body, const std::optional<Json>& live, bool guarded) const;
+  Json rehearse_takeover(Target& target, const std::string& body, const Takeover& takeover) const;
+  net::Response server_side_apply(Target& target, std::string body, bool force) const;
+  net::Response send(Target& target, kube::Call call) const;
+  void conclude(Target& target, Json before, Json after) const;
+
+  const Operation& operation_;
+  Ledger& ledger_;
+  Settings settings_;
+};
+
+}  // namespace slipway::apply

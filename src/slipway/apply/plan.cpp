@@ -1,0 +1,181 @@
+#include "slipway/apply/plan.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "slipway/apply/problems.hpp"
+#include "slipway/base/text.hpp"
+
+namespace slipway::apply {
+namespace {
+
+using document::error_at;
+
+std::string settle_namespace(const Operation& operation, const Manifest& manifest,
+                             const kube::Resource* resource) {
+  const auto& written = manifest.ref.namespace_name;
+  const auto& chosen = operation.options.namespace_name;
+  if (resource == nullptr) return written;
+  if (!resource->namespaced) return {};
+  if (!written.empty() && !chosen.empty() && written != chosen) {
+    throw error_at(
+        {manifest.location.file, manifest.namespace_line},
+        fmt::format(R"(this object is in the namespace "{}", but "{}" was asked for)", written, chosen),
+        "leave out the namespace here, or on the command line");
+  }
+  return written.empty() ? default_namespace(operation) : written;
+}
+
+/// Manifests of one object may differ in whether they spell its namespace out.
+bool say_the_same(std::string_view first_body, std::string_view second_body) {
+  auto first = parse_json(first_body);
+  auto second = parse_json(second_body);
+  erase_at(first, {"metadata", "namespace"});
+  erase_at(second, {"metadata", "namespace"});
+  return first == second;
+}
+
+}  // namespace
+
+void Target::fail(Error error, Action action) {
+  change.action = action;
+  change.error = std::move(error);
+}
+
+Plan::Plan(const Operation& operation, std::vector<Manifest> manifests, Purpose purpose)
+    : discovery_{kube::Discovery::fetch(operation.client, operation.deadline)} {
+  for (const auto& manifest : manifests) {
+    if (!is_crd(manifest.ref) || purpose == Purpose::remove) continue;
+    std::ranges::move(resources_defined_by(parse_json(manifest.body)), std::back_inserter(defined_in_input_));
+  }
+
+  Problems problems;
+  std::map<kube::ObjectRef, std::size_t> first_mention;
+  targets_.reserve(manifests.size());
+  for (auto& manifest : manifests) {
+    try {
+      Target target{.change = {.object = manifest.ref, .source = manifest.location.to_string()},
+                    .body = std::move(manifest.body)};
+      resolve_kind(manifest, purpose, target);
+      target.change.object.namespace_name = settle_namespace(operation, manifest, target.resource);
+
+      if (target.ref().name.empty() && purpose != Purpose::apply) {
+        operation.options.progress.warning(target.change.source +
+                                           ": an object with generateName has no name to find it by");
+        target.resource = nullptr;
+      }
+      const auto [mention, is_first] = first_mention.emplace(target.ref(), targets_.size());
+      if (is_first || target.ref().name.empty()) {
+        targets_.push_back(std::move(target));
+      } else if (purpose == Purpose::apply) {
+        const auto& first = targets_[mention->second];
+        const auto message = fmt::format("{} is also at {}", target.ref().describe(), first.change.source);
+        if (!say_the_same(first.body, target.body)) {
+          throw error_at(manifest.location, message + ", with other content",
+                         "remove or rename one of the two");
+        }
+        operation.options.progress.warning(
+            fmt::format("{}: {}, with the same content", target.change.source, message));
+      }
+    } catch (const Error& error) {
+      problems.add(error);
+    }
+  }
+  problems.throw_if_any();
+  std::ranges::stable_sort(targets_, {}, [](const Target& target) { return stage_of(target.ref()); });
+}
+
+void Plan::resolve_kind(const Manifest& manifest, Purpose purpose, Target& target) const {
+  target.resource = discovery_.find(manifest.api_version, manifest.ref.kind);
+  if (target.resource != nullptr) return;
+
+  const auto defined = std::ranges::find_if(defined_in_input_, [&](const kube::Resource& each) {
+    return each.kind == manifest.ref.kind && each.api_version() == manifest.api_version;
+  });
+  const auto down = discovery_.unavailable().find(manifest.api_version);
+  if (defined != defined_in_input_.end()) {
+    target.resource = &*defined;
+    target.kind_is_new = true;
+  } else if (down != discovery_.unavailable().end()) {
+    target.fail(Error{fmt::format("the API {} is unavailable: {}", down->first, down->second),
+                      "look at its APIService, and at the pods behind that"});
+  } else if (purpose == Purpose::remove) {
+    target.resource = discovery_.find_preferred(manifest.ref.group, manifest.ref.kind);
+    if (target.resource == nullptr) target.change.action = Action::absent;
+  } else {
+    throw unknown_kind(manifest);
+  }
+}
+
+Error Plan::unknown_kind(const Manifest& manifest) const {
+  const auto& kind = manifest.ref.kind;
+  std::vector<std::string> kinds_of_version;
+  std::vector<std::string> versions_of_kind;
+  for (const auto* resources : {&discovery_.resources(), &defined_in_input_}) {
+    for (const auto& resource : *resources) {
+      if (resource.api_version() == manifest.api_version) kinds_of_version.push_back(resource.kind);
+      if (resource.kind == kind) versions_of_kind.push_back(resource.api_version());
+    }
+  }
+
+  const auto message = fmt::format("the cluster has no kind {} in {}", kind, manifest.api_version);
+  if (!versions_of_kind.empty()) {
+    return error_at({manifest.location.file, manifest.api_version_line}, message,
+                    fmt::format("it has {} in {}", kind, join(versions_of_kind, ", ")));
+  }
+  const auto meant = nearest(kind, kinds_of_version);
+  return error_at(
+      {manifest.location.file, manifest.kind_line}, message,
+      meant ? fmt::format("did you mean {}?", *meant) : "add its CustomResourceDefinition to the input");
+}
+
+Targets Plan::select(const std::function<bool(const Target&)>& wanted) {
+  Targets selected;
+  for (auto& target : targets_) {
+    if (target.resource != nullptr && wanted(target)) selected.push_back(&target);
+  }
+  return selected;
+}
+
+Report Plan::report() const {
+  Report report;
+  report.changes.reserve(targets_.size());
+  for (const auto& target : targets_) report.changes.push_back(target.change);
+  return report;
+}
+
+std::vector<kube::Resource> resources_defined_by(const Json& crd) {
+  const auto& spec = value_at(crd, {"spec"});
+  std::vector<kube::Resource> resources;
+  for (const auto& version : items_at(spec, {"versions"})) {
+    if (!flag_at(version, {"served"})) continue;
+    resources.push_back({.group = text_at(spec, {"group"}),
+                         .version = text_at(version, {"name"}),
+                         .kind = text_at(spec, {"names", "kind"}),
+                         .plural = text_at(spec, {"names", "plural"}),
+                         .namespaced = text_at(spec, {"scope"}) != "Cluster"});
+  }
+  return resources;
+}
+
+std::string default_namespace(const Operation& operation) {
+  const auto& chosen = operation.options.namespace_name;
+  return chosen.empty() ? operation.client.connection().default_namespace : chosen;
+}
+
+Report report_on(const Plan& plan, const std::function<void()>& work) {
+  std::optional<Error> failure;
+  bool interrupted = false;
+  try {
+    work();
+  } catch (const Error& error) {
+    failure = error;
+  } catch (const Cancelled&) {
+    interrupted = true;
+  }
+  return {plan.report().changes, failure, interrupted};
+}
+
+}  // namespace slipway::apply

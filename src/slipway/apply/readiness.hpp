@@ -1,0 +1,32 @@
+#pragma once
+
+#include <string>
+
+#include "slipway/document/json.hpp"
+#include "slipway/kube/object_ref.hpp"
+
+// When an object counts as ready. These are kstatus's rules, made stricter where it passes an object that
+// does not work yet. Nothing here does I/O.
+namespace slipway::apply {
+
+struct Verdict {
+  enum class State { done, pending, failed };
+
+  State state = State::pending;
+  /// Why it is not done.
+  std::string message;
+};
+
+/// With `expects_ready`, a kind without rules of its own must show a Ready condition.
+Verdict assess_readiness(const kube::ObjectRef& ref, const Json& live, bool expects_ready = false);
+
+/// Whether a CRD shows a Ready condition in kubectl's table for this version, and so promises one.
+bool promises_ready_condition(const Json& crd, std::string_view version);
+
+/// Whether the kind runs pods.
+bool is_workload(const kube::ObjectRef& ref);
+
+/// False for kinds that are ready as soon as they exist.
+bool has_status(const kube::ObjectRef& ref);
+
+}  // namespace slipway::apply

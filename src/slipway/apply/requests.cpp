@@ -1,0 +1,48 @@
+#include "slipway/apply/requests.hpp"
+
+#include <fmt/core.h>
+
+#include <atomic>
+
+#include "slipway/base/parallel.hpp"
+
+namespace slipway::apply {
+
+net::Response send_write(const Operation& operation, Target& target, const kube::Call& call) {
+  operation.deadline.throw_if_cancelled();
+  auto& action = target.change.action;
+  const auto earlier = action;
+  if (!operation.options.dry_run) action = Action::unknown;
+  try {
+    auto response = operation.client.send(call, operation.deadline);
+    action = earlier;
+    return response;
+  } catch (const net::TransportError& error) {
+    if (error.kind() != net::TransportError::Kind::broken) action = earlier;
+    throw;
+  }
+}
+
+void for_each_target(const Operation& operation, const Targets& targets,
+                     const std::function<void(std::size_t)>& work) {
+  std::atomic<std::size_t> done = 0;
+  parallel_for(targets.size(), requests_in_flight, [&](std::size_t index) {
+    auto& target = *targets[index];
+    try {
+      work(index);
+    } catch (const TimedOut&) {
+      throw TimedOut{fmt::format("timed out after {} before every object was answered",
+                                 format_duration(operation.deadline.timeout())),
+                     "run the command again, with a longer --timeout"};
+    } catch (const net::TransportError& error) {
+      if (error.kind() != net::TransportError::Kind::broken) throw;  // no other object would get through
+      target.fail(error, target.change.action == Action::unknown ? Action::unknown : Action::failed);
+    } catch (const Error& error) {
+      target.fail(error);
+    }
+    operation.options.progress.status(
+        fmt::format("{} of {}: {}", ++done, targets.size(), target.ref().to_string()));
+  });
+}
+
+}  // namespace slipway::apply

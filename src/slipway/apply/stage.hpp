@@ -1,0 +1,27 @@
+#pragma once
+
+#include "slipway/kube/object_ref.hpp"
+
+namespace slipway::apply {
+
+/// Objects are written stage by stage, and within a stage all at once. The order is Flux's.
+enum class Stage {
+  definitions,    ///< CRDs, namespaces and cluster roles.
+  classes,        ///< Kinds that end in "Class".
+  identities,     ///< What the next stage refers to: service accounts and roles.
+  configuration,  ///< What workloads refer to.
+  workloads,
+  others,  ///< Custom resources, mostly.
+  gates,   ///< What can refuse or reroute later writes: webhooks, admission policies and API services.
+};
+
+Stage stage_of(const kube::ObjectRef& object);
+
+inline bool is_crd(const kube::ObjectRef& object) {
+  return object.is("apiextensions.k8s.io", "CustomResourceDefinition");
+}
+inline bool is_namespace(const kube::ObjectRef& object) {
+  return object.is("", "Namespace");
+}
+
+}  // namespace slipway::apply
