@@ -1,0 +1,1 @@
+slipway_layer(cluster USES base document net components kube)

@@ -1,0 +1,37 @@
+#include "slipway/cluster/control_plane.hpp"
+
+#include "slipway/cluster/program_links.hpp"
+#include "slipway/cluster/supervised.hpp"
+#include "slipway/kube/kubeconfig.hpp"
+
+namespace slipway::cluster {
+
+struct ControlPlane::State {
+  explicit State(const Options& options)
+      : spec{make_spec(options)}, servers{directory, directory.create(), spec, options.start} {}
+
+  Spec spec;
+  Directory directory = Directory::unnamed();
+  Supervised servers;
+};
+
+ControlPlane::ControlPlane(const Options& options)
+    : state_{std::make_unique<State>(options)}, kubeconfig_{state_->directory.kubeconfig()} {}
+
+ControlPlane::ControlPlane(ControlPlane&&) noexcept = default;
+ControlPlane& ControlPlane::operator=(ControlPlane&&) noexcept = default;
+ControlPlane::~ControlPlane() = default;
+
+kube::Connection ControlPlane::connection() const {
+  return kube::Kubeconfig{{.path = kubeconfig_}}.connection();
+}
+
+Path ControlPlane::programs(const StartOptions& options) const {
+  return link_programs(state_->directory, state_->spec, options);
+}
+
+std::optional<Error> ControlPlane::failure() {
+  return state_->servers.failure();
+}
+
+}  // namespace slipway::cluster

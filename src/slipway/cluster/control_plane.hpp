@@ -1,0 +1,41 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+
+#include "slipway/base/error.hpp"
+#include "slipway/cluster/options.hpp"
+#include "slipway/kube/connection.hpp"
+
+namespace slipway::cluster {
+
+/// A real etcd and API server, for the life of this object. However the process ends, SIGKILL included,
+/// the servers and their files go with it.
+class ControlPlane : public kube::Connectable {
+ public:
+  /// Installs the programs that are missing, and returns when the cluster is ready. Throws `Cancelled`, or
+  /// an `Error` that ends with the failed server's log.
+  explicit ControlPlane(const Options& options = {});
+  ControlPlane(ControlPlane&&) noexcept;
+  ControlPlane& operator=(ControlPlane&&) noexcept;
+  ~ControlPlane() override;
+
+  /// As an administrator.
+  kube::Connection connection() const override;
+  const std::filesystem::path& kubeconfig() const { return kubeconfig_; }
+
+  /// A directory with this cluster's etcd, kube-apiserver and matching kubectl, which is installed if it is
+  /// missing. It is what `KUBEBUILDER_ASSETS` should name.
+  std::filesystem::path programs(const StartOptions& options = {}) const;
+
+  /// Why the cluster has stopped by itself, if it has. Not thread-safe.
+  std::optional<Error> failure();
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+  std::filesystem::path kubeconfig_;
+};
+
+}  // namespace slipway::cluster

@@ -1,0 +1,118 @@
+#include "slipway/cluster/directory.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "slipway/base/encoding.hpp"
+#include "slipway/base/environment.hpp"
+#include "slipway/base/error.hpp"
+
+namespace slipway::cluster {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::string_view provisional_mark = "provisional";
+constexpr std::string_view shared_lock = ".lock";
+
+Path clusters_root() {
+  return state_directory() / "clusters";
+}
+
+/// No name that a user may choose starts with a dot.
+Path hidden_in(const Path& root) {
+  return root / (".tmp-" + random_hex(12));
+}
+
+/// Held briefly by whoever adds or removes a directory.
+FileLock lock_root(const Path& root) {
+  make_private_directories(root);
+  return FileLock::acquire(root / shared_lock, {}, Deadline{1min});
+}
+
+void remove_whole(const Path& path) {
+  const auto hidden = hidden_in(path.parent_path());
+  rename_path(path, hidden);
+  remove_tree(hidden);
+}
+
+}  // namespace
+
+Directory Directory::named(const std::string& name) {
+  constexpr std::size_t longest = 63;
+  const auto is_allowed = [](unsigned char c) {
+    return std::isalnum(c) != 0 || c == '-' || c == '_' || c == '.';
+  };
+  if (name.empty() || name.size() > longest || name[0] == '.' || name[0] == '-' ||
+      !std::ranges::all_of(name, is_allowed)) {
+    throw Error{fmt::format("\"{}\" cannot be a cluster's name", name),
+                R"(use up to 63 letters, digits, "-", "_" and ".", and start with a letter or digit)"};
+  }
+  return Directory{clusters_root() / name};
+}
+
+Directory Directory::unnamed() {
+  return Directory{hidden_in(clusters_root())};
+}
+
+std::vector<Directory> Directory::all_named() {
+  std::vector<Directory> all;
+  for (auto& path : list_directory(clusters_root())) {
+    if (Directory directory{std::move(path)}; directory.is_committed()) all.push_back(std::move(directory));
+  }
+  return all;
+}
+
+void Directory::sweep() {
+  const auto root = clusters_root();
+  if (!path_exists(root)) return;
+  const auto lock = lock_root(root);
+  for (const auto& path : list_directory(root)) {
+    const Directory directory{path};
+    const bool abandoned = !FileLock::is_held(directory.lock_file()) &&
+                           (directory.name().starts_with(".tmp-") || path_exists(path / provisional_mark));
+    if (abandoned) remove_whole(path);
+  }
+}
+
+FileLock Directory::create() const {
+  // After a create that was killed, its supervisor may still be clearing up.
+  const Deadline deadline{10s};
+  Backoff backoff{5ms, 100ms};
+  while (FileLock::is_held(lock_file()) && backoff.pause(deadline)) continue;
+  sweep();
+
+  const auto root_lock = lock_root(path_.parent_path());
+  if (path_exists(path_)) throw Error{fmt::format("{} is in the way of the new cluster", path_.string())};
+  const TempDir draft{path_.parent_path(), ".tmp-"};
+  write_file(draft.path() / provisional_mark, "");
+  auto lock = FileLock::acquire(Directory{draft.path()}.lock_file(), {}, Deadline{0s});
+  rename_path(draft.path(), path_);
+  return lock;
+}
+
+void Directory::commit() const {
+  if (is_committed()) return;
+  sync_tree(path_);
+  remove_tree(path_ / provisional_mark);
+  sync_tree(spec_file());
+}
+
+bool Directory::is_committed() const {
+  std::error_code ignored;
+  return !name().starts_with('.') && is_directory(path_, ignored) && !path_exists(path_ / provisional_mark);
+}
+
+void Directory::discard() const {
+  if (!path_exists(path_)) return;
+  const auto lock = lock_root(path_.parent_path());
+  if (path_exists(path_)) remove_whole(path_);
+}
+
+FileLock Directory::lock_name(const Deadline& deadline) const {
+  make_private_directories(path_.parent_path());
+  return FileLock::acquire(path_.parent_path() / shared_lock, name(), deadline);
+}
+
+}  // namespace slipway::cluster

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "slipway/base/file_lock.hpp"
+#include "slipway/base/files.hpp"
+
+namespace slipway::cluster {
+
+/// The private directory that holds all of one cluster, and in which its servers run.
+///
+/// Its lock file is held for as long as any of the cluster's processes lives. Until `commit`, the directory
+/// is provisional: once the lock is free, the next command removes it. A throwaway cluster never commits.
+class Directory {
+ public:
+  explicit Directory(Path path) : path_{std::move(path)} {}
+
+  /// Where the cluster of this name is or would be. Throws `Error` for a name that is not allowed.
+  static Directory named(const std::string& name);
+  /// A place for a throwaway cluster.
+  static Directory unnamed();
+  /// The committed ones, by name.
+  static std::vector<Directory> all_named();
+  /// Removes the provisional directories that nothing runs in.
+  static void sweep();
+
+  const Path& path() const { return path_; }
+  std::string name() const { return path_.filename(); }
+  Path spec_file() const { return path_ / "cluster.json"; }
+  Path kubeconfig() const { return path_ / "kubeconfig"; }
+  Path lock_file() const { return path_ / "lock"; }
+  Path control_socket() const { return path_ / "control"; }
+  /// Says why the servers stopped, if they were not asked to.
+  Path failure_file() const { return path_ / "failure"; }
+  Path etcd_data() const { return path_ / "etcd"; }
+  Path log_of(std::string_view program) const { return path_ / (std::string{program} + ".log"); }
+
+  /// Sweeps, and makes the directory, provisional and locked. Throws `Error` if it exists.
+  FileLock create() const;
+  /// Flushes all to the disk, and makes the directory permanent.
+  void commit() const;
+  bool is_committed() const;
+  /// Removes it. However this is cut short, no half of a cluster stays under its name.
+  void discard() const;
+
+  /// Lets one command at a time create, start, stop or delete this cluster.
+  FileLock lock_name(const Deadline& deadline) const;
+
+ private:
+  Path path_;
+};
+
+}  // namespace slipway::cluster

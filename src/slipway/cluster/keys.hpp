@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string_view>
+
+#include "slipway/cluster/directory.hpp"
+#include "slipway/kube/connection.hpp"
+
+namespace slipway::cluster {
+
+/// File names in a cluster's directory.
+namespace key_files {
+constexpr std::string_view authority = "ca.crt";
+constexpr std::string_view authority_key = "ca.key";
+constexpr std::string_view server = "apiserver.crt";
+constexpr std::string_view server_key = "apiserver.key";
+constexpr std::string_view admin = "admin.crt";
+constexpr std::string_view admin_key = "admin.key";
+constexpr std::string_view token_key = "service-account.key";
+}  // namespace key_files
+
+/// Gives a new cluster its own authority, certificates and token key.
+void write_keys(const Directory& directory);
+
+/// As a member of system:masters.
+kube::Connection admin_connection(const Directory& directory, int port);
+
+}  // namespace slipway::cluster

@@ -1,0 +1,163 @@
+#include "slipway/cluster/named_cluster.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+
+#include "slipway/base/text.hpp"
+#include "slipway/cluster/program_links.hpp"
+#include "slipway/cluster/supervised.hpp"
+#include "slipway/components/toolbox.hpp"
+#include "slipway/kube/client.hpp"
+#include "slipway/kube/kubeconfig.hpp"
+#include "slipway/net/sockets.hpp"
+
+namespace slipway::cluster {
+namespace {
+
+using namespace std::chrono_literals;
+
+Directory existing(const std::string& name) {
+  auto directory = Directory::named(name);
+  if (directory.is_committed()) return directory;
+  std::vector<std::string> names;
+  for (const auto& each : Directory::all_named()) names.push_back(each.name());
+  throw Error{
+      fmt::format("there is no cluster named \"{}\"", name),
+      names.empty() ? "create it with: slipway cluster create " + name : "there are: " + join(names, ", ")};
+}
+
+Spec read_spec(const Directory& directory) {
+  const auto text = read_file(directory.spec_file());
+  try {
+    return Spec::from_json(parse_json(text));
+  } catch (Error& error) {
+    error.add_context("cannot read " + directory.spec_file().string());
+    throw;
+  }
+}
+
+/// A server that was killed a moment ago may not have been missed yet, so ask for something from etcd.
+bool answers(const Directory& directory, const Deadline& deadline) {
+  try {
+    kube::Client client{kube::Kubeconfig{{.path = directory.kubeconfig()}}.connection()};
+    return client.get(kube::builtin::namespaces(), {}, "default", deadline.at_most(10s)).has_value();
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+/// Returns with the lock, and so after the last of the cluster's processes has ended.
+FileLock stop_servers(const Directory& directory) {
+  if (auto socket = net::connect_unix(directory.control_socket())) Channel{std::move(*socket)}.send("stop");
+  return FileLock::acquire(directory.lock_file(), {}, Deadline{1min});
+}
+
+}  // namespace
+
+std::string_view to_string(ClusterStatus::State state) {
+  return std::array{"running", "stopped", "failed", "unreadable"}.at(static_cast<std::size_t>(state));
+}
+
+NamedCluster NamedCluster::create(const std::string& name, const Options& options) {
+  const auto directory = Directory::named(name);
+  const auto turn = directory.lock_name(Deadline{options.start.stop});
+  if (directory.is_committed()) {
+    throw Error{
+        fmt::format("there is already a cluster named \"{}\"", name),
+        fmt::format("use it with: slipway cluster start {0}; or remove it with: slipway cluster delete {0}",
+                    name)};
+  }
+  auto spec = make_spec(options);
+  spec.name = name;
+  Supervised{directory, directory.create(), spec, options.start}.release();
+  return NamedCluster{name};
+}
+
+NamedCluster NamedCluster::open(const std::string& name) {
+  return NamedCluster{existing(name).name()};
+}
+
+std::vector<NamedCluster> NamedCluster::list() {
+  Directory::sweep();
+  std::vector<NamedCluster> all;
+  for (const auto& directory : Directory::all_named()) all.push_back(NamedCluster{directory.name()});
+  return all;
+}
+
+Path NamedCluster::directory() const {
+  return Directory::named(name_).path();
+}
+
+Path NamedCluster::kubeconfig() const {
+  return Directory::named(name_).kubeconfig();
+}
+
+ClusterStatus NamedCluster::status() const {
+  using enum ClusterStatus::State;
+  try {
+    const auto directory = existing(name_);
+    const auto spec = read_spec(directory);
+    ClusterStatus status{.state = FileLock::is_held(directory.lock_file()) ? running : stopped,
+                         .server = fmt::format("https://127.0.0.1:{}", spec.port),
+                         .kubernetes_version = spec.component("kube-apiserver").version.to_string(),
+                         .etcd_version = spec.component("etcd").version.to_string(),
+                         .controllers = spec.controllers};
+    if (path_exists(directory.failure_file())) {
+      status.state = failed;
+      status.reason = cut(read_file(directory.failure_file()), "\n").before;
+      const auto log = directory.log_of(cut(status.reason, " ").before);
+      if (path_exists(log)) status.reason += "; see " + log.string();
+    }
+    return status;
+  } catch (const Error& error) {
+    return {.state = unreadable, .reason = error.message()};
+  }
+}
+
+kube::Connection NamedCluster::connection() const {
+  const auto directory = existing(name_);
+  if (!FileLock::is_held(directory.lock_file())) {
+    const auto reason = status().reason;
+    throw Error{
+        fmt::format("the cluster \"{}\" is not running{}{}", name_, reason.empty() ? "" : ": ", reason),
+        "start it with: slipway cluster start " + name_};
+  }
+  return kube::Kubeconfig{{.path = directory.kubeconfig()}}.connection();
+}
+
+Path NamedCluster::programs(const StartOptions& options) const {
+  const auto directory = existing(name_);
+  return link_programs(directory, read_spec(directory), options);
+}
+
+bool NamedCluster::start(const StartOptions& options) const {
+  const Deadline until_stopped{options.stop};
+  const auto turn = Directory::named(name_).lock_name(until_stopped);
+  const auto directory = existing(name_);
+  auto spec = read_spec(directory);
+  if (FileLock::is_held(directory.lock_file()) && answers(directory, until_stopped)) return false;
+
+  const components::Toolbox toolbox{spec.component("kube-apiserver").version, options.progress};
+  for (auto& [program, component] : spec.components) component = toolbox.recover(component, until_stopped);
+  Supervised{directory, stop_servers(directory), spec, options}.release();
+  return true;
+}
+
+bool NamedCluster::stop() const {
+  const auto turn = Directory::named(name_).lock_name(Deadline{5min});
+  const auto directory = existing(name_);
+  const bool was_running = FileLock::is_held(directory.lock_file());
+  const auto lock = stop_servers(directory);
+  remove_tree(directory.failure_file());
+  return was_running;
+}
+
+void NamedCluster::remove() const {
+  const auto turn = Directory::named(name_).lock_name(Deadline{5min});
+  const auto directory = existing(name_);
+  const auto lock = stop_servers(directory);
+  directory.discard();
+}
+
+}  // namespace slipway::cluster

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "slipway/cluster/options.hpp"
+#include "slipway/kube/connection.hpp"
+
+namespace slipway::cluster {
+
+struct ClusterStatus {
+  enum class State {
+    running,
+    stopped,
+    failed,      ///< A server ended unasked, and the others were stopped. `start` brings all back.
+    unreadable,  ///< Its description is damaged, or of a later release.
+  };
+
+  State state = State::stopped;
+  /// For the last two states.
+  std::string reason;
+  std::string server;
+  std::string kubernetes_version;
+  std::string etcd_version;
+  Controllers controllers = Controllers::none;
+};
+
+std::string_view to_string(ClusterStatus::State state);
+
+/// A cluster in the state directory, which outlives the process that made it. It keeps its versions, its
+/// credentials and every write that it acknowledged. This object is only its name. Calls throw `Error`.
+class NamedCluster : public kube::Connectable {
+ public:
+  /// Returns when it is ready. If this fails or is cut short, nothing is left.
+  static NamedCluster create(const std::string& name, const Options& options = {});
+  static NamedCluster open(const std::string& name);
+  static std::vector<NamedCluster> list();
+
+  const std::string& name() const { return name_; }
+  /// Where its files and logs are.
+  std::filesystem::path directory() const;
+  std::filesystem::path kubeconfig() const;
+  ClusterStatus status() const;
+
+  /// As an administrator. Throws if the cluster is not running.
+  kube::Connection connection() const override;
+  /// As `ControlPlane::programs`.
+  std::filesystem::path programs(const StartOptions& options = {}) const;
+
+  /// On the same port as before if that is free. Returns false if it was running.
+  bool start(const StartOptions& options = {}) const;
+  /// Returns false if it was not running.
+  bool stop() const;
+  /// Stops it and removes every file.
+  void remove() const;
+
+ private:
+  explicit NamedCluster(std::string name) : name_{std::move(name)} {}
+
+  std::string name_;
+};
+
+}  // namespace slipway::cluster

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <chrono>
+#include <filesystem>
+#include <stop_token>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "slipway/base/duration.hpp"
+#include "slipway/base/progress.hpp"
+
+namespace slipway::cluster {
+
+/// Which of kube-controller-manager's controllers run.
+enum class Controllers {
+  none,  ///< As in envtest.
+  core,  ///< Namespace deletion, garbage collection, default service accounts and role aggregation.
+  all,
+};
+
+std::string_view to_string(Controllers controllers);
+/// Throws `Error`.
+Controllers parse_controllers(std::string_view text);
+
+/// How a caller takes part in a start.
+struct StartOptions {
+  /// For the servers. Installing components may take longer.
+  Duration timeout = std::chrono::minutes{2};
+  Progress progress;
+  std::stop_token stop;
+  /// The `slipway` program, which supervises the cluster. By default `SLIPWAY_PROGRAM`, else the installed
+  /// one, else that on `PATH`.
+  std::filesystem::path program;
+};
+
+/// What a new cluster is made of.
+struct Options {
+  /// "1.33" or "1.33.4". Empty means that of `KUBEBUILDER_ASSETS`, or else Slipway's default.
+  std::string kubernetes_version;
+  /// Falls back to `none`, with a notice, if no controller manager can be had.
+  Controllers controllers = Controllers::core;
+  /// Each "--name=value". One replaces Slipway's own flag of that name.
+  std::vector<std::string> apiserver_flags;
+  /// Each "Name=true", or several with commas.
+  std::vector<std::string> feature_gates;
+
+  StartOptions start;
+};
+
+}  // namespace slipway::cluster

@@ -1,0 +1,26 @@
+#include "slipway/cluster/program_links.hpp"
+
+#include <unistd.h>
+
+#include "slipway/base/error.hpp"
+#include "slipway/components/toolbox.hpp"
+
+namespace slipway::cluster {
+
+Path link_programs(const Directory& directory, const Spec& spec, const StartOptions& options) {
+  const components::Toolbox toolbox{spec.component("kube-apiserver").version.any_patch(), options.progress};
+  auto programs = spec.components;
+  programs.emplace("kubectl", toolbox.require("kubectl", Deadline{options.stop}));
+
+  auto bin = directory.path() / "bin";
+  make_private_directories(bin);
+  for (const auto& [name, component] : programs) {
+    const auto link = bin / name;
+    if (!path_exists(link)) remove_tree(link);  // its target moved
+    if (symlink(component.path.c_str(), link.c_str()) != 0 && errno != EEXIST)
+      throw_system_error("cannot create " + link.string());
+  }
+  return bin;
+}
+
+}  // namespace slipway::cluster

@@ -1,0 +1,123 @@
+#include "slipway/cluster/seed.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include "slipway/base/digest.hpp"
+#include "slipway/base/encoding.hpp"
+#include "slipway/base/environment.hpp"
+#include "slipway/cluster/keys.hpp"
+#include "slipway/cluster/server_flags.hpp"
+#include "slipway/cluster/servers.hpp"
+#include "slipway/net/http.hpp"
+
+namespace slipway::cluster {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string seed_name(const Spec& spec) {
+  return fmt::format("kubernetes-{}-etcd-{}-{}", spec.component("kube-apiserver").version.to_string(),
+                     spec.component("etcd").version.to_string(),
+                     sha256_hex(spec.service_range + " " + spec.feature_gates).substr(0, 12));
+}
+
+void hash_tree(const Path& directory, Hasher& hasher) {
+  for (const auto& entry : list_directory(directory)) {
+    hasher.add(entry.filename().string());
+    fs::is_directory(entry) ? hash_tree(entry, hasher) : hasher.add(read_file(entry));
+  }
+}
+
+std::string checksum_of(const Path& data) {
+  Hasher hasher{Hasher::Algorithm::sha256};
+  hash_tree(data, hasher);
+  return to_hex(hasher.finish());
+}
+
+bool copy_if_intact(const Path& seed, const Path& destination) {
+  try {
+    const auto expected = read_file(seed / "checksum");
+    copy_path(seed / "etcd", destination);
+    if (checksum_of(destination) == expected) return true;
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): an unreadable seed is a missing one
+  }
+  remove_tree(destination);
+  return false;
+}
+
+/// Clones must not share namespace UIDs, nor publish the first cluster's client CA in a ConfigMap.
+void erase_identity(const Directory& directory, const Deadline& deadline) {
+  const net::SocketPath socket{directory.path() / etcd_client_socket};
+  net::HttpClient etcd{{.unix_socket = socket.string()}};
+  const auto call = [&](std::string_view method, const JsonObject& request) {
+    const auto response = etcd.send(
+        {.method = "POST", .url = fmt::format("http://localhost/v3/kv/{}", method), .body = to_json(request)},
+        deadline);
+    if (!response.ok())
+      throw Error{fmt::format("etcd answers {} to {}: {}", response.status, method, response.body)};
+    return text_at(parse_json(response.body), {"header", "revision"});
+  };
+  std::string revision;
+  for (const std::string prefix : {"/registry/namespaces", "/registry/configmaps", "/registry/leases"}) {
+    revision = call("deleterange", {{"key", to_base64(prefix + "/")},
+                                    {"range_end", to_base64(prefix + "0")}});  // "0" follows "/"
+  }
+  call("compaction", {{"revision", revision}, {"physical", true}});
+}
+
+/// etcd allocates 64 MB for each file of its log. A reader needs only a little of the zeros at the end.
+void trim_log(const Path& data) {
+  constexpr std::size_t page = 4096;
+  for (const auto& file : list_directory(data / "member/wal")) {
+    if (file.extension() == ".wal") {
+      fs::resize_file(file, (read_file(file).find_last_not_of('\0') / page + 2) * page);
+    } else {
+      remove_tree(file);
+    }
+  }
+}
+
+void make_seed(const Directory& scratch, Spec spec, int lock_fd, const Path& seed, const Deadline& deadline) {
+  spec.name = "seed";  // a named cluster's etcd writes all out before it ends
+  spec.controllers = Controllers::none;
+  write_keys(scratch);
+  {
+    Servers servers{scratch, spec, lock_fd};
+    servers.start(false, deadline);
+    servers.stop_last();
+    erase_identity(scratch, deadline);
+  }
+  trim_log(scratch.etcd_data());
+
+  const auto draft = seed.parent_path() / ("." + seed.filename().string());
+  for (const auto& old : {draft, seed}) remove_tree(old);
+  make_private_directories(draft);
+  copy_path(scratch.etcd_data(), draft / "etcd");
+  write_file(draft / "checksum", checksum_of(scratch.etcd_data()));
+  rename_path(draft, seed);
+}
+
+}  // namespace
+
+bool plant_seed(const Directory& directory, const Spec& spec, int lock_fd, const Progress& progress,
+                const Deadline& deadline) {
+  if (!spec.apiserver_flags.empty()) return false;
+  const auto seeds = cache_directory() / "seeds-v1";
+  const auto seed = seeds / seed_name(spec);
+  if (copy_if_intact(seed, directory.etcd_data())) return true;
+
+  std::error_code ignored;
+  fs::create_directories(seeds, ignored);
+  if (access(seeds.c_str(), W_OK) != 0) return false;
+  const auto lock = FileLock::acquire(seeds / ".lock", seed_name(spec), deadline);
+  if (copy_if_intact(seed, directory.etcd_data())) return true;
+
+  progress.step(fmt::format("preparing Kubernetes {} for fast starts (once)",
+                            spec.component("kube-apiserver").version.to_string()));
+  const TempDir scratch{directory.path()};
+  make_seed(Directory{scratch.path()}, spec, lock_fd, seed, deadline);
+  return copy_if_intact(seed, directory.etcd_data());
+}
+
+}  // namespace slipway::cluster

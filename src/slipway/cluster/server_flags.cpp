@@ -1,0 +1,97 @@
+#include "slipway/cluster/server_flags.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "slipway/base/text.hpp"
+#include "slipway/cluster/keys.hpp"
+
+namespace slipway::cluster {
+namespace {
+
+// The two protection controllers take off the finalizers that admission puts on claims and volumes. Without
+// them a namespace that holds a claim could never go.
+constexpr std::string_view core_controllers =
+    "namespace-controller,garbage-collector-controller,serviceaccount-controller,serviceaccount-token-"
+    "controller,"
+    "root-ca-certificate-publisher-controller,clusterrole-aggregation-controller,"
+    "persistentvolumeclaim-protection-controller,persistentvolume-protection-controller";
+
+std::string flag(std::string_view name, const auto& value) {
+  return fmt::format("--{}={}", name, value);
+}
+
+std::string_view name_of(std::string_view whole_flag) {
+  return cut(whole_flag, "=").before;
+}
+
+}  // namespace
+
+std::vector<std::string> etcd_flags(const Spec& spec) {
+  const auto clients = fmt::format("unix://{}", etcd_client_socket);
+  const auto peers = fmt::format("unix://{}", etcd_peer_socket);
+  std::vector flags{
+      flag("data-dir", "etcd"),
+      flag("listen-client-urls", clients),
+      flag("advertise-client-urls", clients),
+      flag("listen-peer-urls", peers),
+      flag("initial-advertise-peer-urls", peers),
+      flag("initial-cluster", "default=" + peers),
+      // A lone member still waits out an election, which by default takes up to a second.
+      flag("heartbeat-interval", 2),
+      flag("election-timeout", 10),
+  };
+  const bool can_skip_fsync = spec.component("etcd").version >= components::Version{3, 4, 10};
+  if (spec.name.empty() && can_skip_fsync) flags.push_back(flag("unsafe-no-fsync", true));
+  return flags;
+}
+
+std::vector<std::string> apiserver_flags(const Spec& spec, int port) {
+  std::vector flags{
+      flag("etcd-servers", fmt::format("unix://{}", etcd_client_socket)),
+      flag("bind-address", "127.0.0.1"),
+      flag("secure-port", port),
+      // Otherwise it looks for a default route. Loopback cannot be an endpoint, so none is published.
+      flag("advertise-address", "127.0.0.1"),
+      flag("endpoint-reconciler-type", "none"),
+      flag("tls-cert-file", key_files::server),
+      flag("tls-private-key-file", key_files::server_key),
+      flag("client-ca-file", key_files::authority),
+      flag("authorization-mode", "RBAC"),
+      flag("allow-privileged", true),
+      flag("service-cluster-ip-range", spec.service_range),
+      flag("service-account-issuer", "https://kubernetes.default.svc.cluster.local"),
+      flag("service-account-key-file", key_files::token_key),
+      flag("service-account-signing-key-file", key_files::token_key),
+  };
+  if (spec.controllers == Controllers::none)
+    flags.push_back(flag("disable-admission-plugins", "ServiceAccount"));
+  std::erase_if(flags, [&](const std::string& own) {
+    return std::ranges::count(spec.apiserver_flags, name_of(own), name_of) > 0;
+  });
+  if (!spec.feature_gates.empty()) flags.push_back(flag("feature-gates", spec.feature_gates));
+  flags.insert(flags.end(), spec.apiserver_flags.begin(), spec.apiserver_flags.end());
+  return flags;
+}
+
+std::vector<std::string> controller_manager_flags(const Spec& spec) {
+  std::vector flags{
+      flag("kubeconfig", "kubeconfig"),
+      flag("controllers", spec.controllers == Controllers::all ? "*" : core_controllers),
+      flag("leader-elect", false),
+      flag("secure-port", 0),
+      flag("kube-api-qps", 1000),
+      flag("kube-api-burst", 1000),
+      flag("root-ca-file", key_files::authority),
+      flag("service-account-private-key-file", key_files::token_key),
+      flag("cluster-signing-cert-file", key_files::authority),
+      flag("cluster-signing-key-file", key_files::authority_key),
+      flag("flex-volume-plugin-dir",
+           "volume-plugins"),  // the default is a directory of the host that it would create
+  };
+  if (!spec.feature_gates.empty()) flags.push_back(flag("feature-gates", spec.feature_gates));
+  return flags;
+}
+
+}  // namespace slipway::cluster

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "slipway/cluster/spec.hpp"
+
+// The servers' command lines. Paths are relative to the cluster's directory.
+namespace slipway::cluster {
+
+/// etcd listens on these two files of the private directory, so it needs no port and no other user can reach
+/// it. It insists on names of the form "host:port".
+constexpr std::string_view etcd_client_socket = "c:0";
+constexpr std::string_view etcd_peer_socket = "p:0";
+
+std::vector<std::string> etcd_flags(const Spec& spec);
+std::vector<std::string> apiserver_flags(const Spec& spec, int port);
+std::vector<std::string> controller_manager_flags(const Spec& spec);
+
+}  // namespace slipway::cluster

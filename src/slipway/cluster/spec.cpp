@@ -1,0 +1,121 @@
+#include "slipway/cluster/spec.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "slipway/base/error.hpp"
+#include "slipway/base/text.hpp"
+#include "slipway/components/toolbox.hpp"
+
+namespace slipway::cluster {
+namespace {
+
+constexpr int format_version = 1;
+
+std::string checked_gates(const std::vector<std::string>& lists) {
+  std::vector<std::string> gates;
+  for (const auto& list : lists) {
+    for (const auto gate : split(list, ',')) {
+      const auto parts = cut(gate, "=");
+      const auto value = to_lower(trim(parts.after));
+      if (trim(parts.before).empty() || !is_one_of(value, {"true", "false"})) {
+        throw Error{fmt::format("\"{}\" is not a feature gate", gate), "write it like Name=true"};
+      }
+      gates.push_back(fmt::format("{}={}", trim(parts.before), value));
+    }
+  }
+  return join(gates, ",");
+}
+
+/// Servers run in the cluster's directory, so paths are made absolute.
+std::string checked_flag(std::string_view flag) {
+  const auto parts = cut(flag.substr(std::min(flag.find_first_not_of('-'), flag.size())), "=");
+  const auto name = parts.before;
+  if (name.empty() || contains(name, " ")) {
+    throw Error{fmt::format("\"{}\" is not an API server flag", flag), "write it like --name=value"};
+  }
+  if (is_one_of(name, {"secure-port", "bind-address", "etcd-servers", "client-ca-file", "tls-cert-file",
+                       "tls-private-key-file"})) {
+    throw Error{fmt::format("Slipway needs to set the API server's --{} itself", name),
+                "leave that flag out"};
+  }
+  const bool takes_path = name != "runtime-config" && (name.ends_with("-file") || name.ends_with("-path") ||
+                                                       name.ends_with("-dir") || name.ends_with("config"));
+  if (takes_path && !is_one_of(parts.after, {"", "-"})) {
+    return fmt::format("--{}={}", name, std::filesystem::absolute(parts.after).string());
+  }
+  return fmt::format("--{}{}{}", name, parts.found ? "=" : "", parts.after);
+}
+
+}  // namespace
+
+const components::Component& Spec::component(std::string_view program) const {
+  const auto found = components.find(program);
+  if (found == components.end()) throw Error{fmt::format("it names no {}", program)};
+  return found->second;
+}
+
+Json Spec::to_json() const {
+  JsonObject programs;
+  for (const auto& [program, each] : components) {
+    programs[program] = JsonObject{{"version", each.version.to_string()}, {"path", each.path.string()}};
+  }
+  return JsonObject{{"formatVersion", format_version},
+                    {"name", name},
+                    {"components", programs},
+                    {"controllers", to_string(controllers)},
+                    {"apiserverFlags", to_json_array(apiserver_flags)},
+                    {"featureGates", feature_gates},
+                    {"serviceRange", service_range},
+                    {"port", port}};
+}
+
+Spec Spec::from_json(const Json& json) {
+  const auto format = integer_at(json, {"formatVersion"});
+  if (!format) throw Error{"it has no formatVersion"};
+  if (format != format_version) {
+    throw Error{fmt::format("it has format {}, and this release reads format {}", *format, format_version),
+                "upgrade Slipway"};
+  }
+  Spec spec{.name = text_at(json, {"name"}),
+            .controllers = parse_controllers(text_at(json, {"controllers"})),
+            .apiserver_flags = strings_at(json, {"apiserverFlags"}),
+            .feature_gates = text_at(json, {"featureGates"}),
+            .service_range = text_at(json, {"serviceRange"}),
+            .port = static_cast<int>(integer_at(json, {"port"}).value_or(0))};
+  for (const auto& [program, each] : members_at(json, {"components"})) {
+    const auto version = components::Version::parse(text_at(each, {"version"}));
+    if (!version) throw Error{fmt::format("it has no version for {}", std::string_view{program})};
+    spec.components[program] = {program, *version, text_at(each, {"path"})};
+  }
+  for (const auto* required : {"etcd", "kube-apiserver"}) spec.component(required);
+  return spec;
+}
+
+Spec make_spec(const Options& options) {
+  Spec spec{.controllers = options.controllers, .feature_gates = checked_gates(options.feature_gates)};
+  for (const auto& flag : options.apiserver_flags) spec.apiserver_flags.push_back(checked_flag(flag));
+
+  std::optional<components::Version> version;
+  if (!options.kubernetes_version.empty())
+    version = components::parse_kubernetes_version(options.kubernetes_version);
+  const components::Toolbox toolbox{version, options.start.progress};
+  const Deadline deadline{options.start.stop};
+  for (const auto* program : {"kube-apiserver", "etcd"})
+    spec.components[program] = toolbox.require(program, deadline);
+
+  try {
+    constexpr auto program = "kube-controller-manager";
+    if (spec.controllers != Controllers::none)
+      spec.components.emplace(program, toolbox.request(program, deadline));
+  } catch (const Error& error) {
+    spec.controllers = Controllers::none;
+    options.start.progress.notice(fmt::format(
+        "running with --controllers none: {}; try: slipway components install kube-controller-manager",
+        cut(error.message(), "\n").before));
+  }
+  return spec;
+}
+
+}  // namespace slipway::cluster

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "slipway/cluster/options.hpp"
+#include "slipway/components/store.hpp"
+#include "slipway/document/json.hpp"
+
+namespace slipway::cluster {
+
+/// All that is settled about a cluster. A named one keeps it in cluster.json.
+struct Spec {
+  /// Empty for a throwaway cluster.
+  std::string name;
+  std::map<std::string, components::Component, std::less<>> components;
+  Controllers controllers = Controllers::none;
+  std::vector<std::string> apiserver_flags;
+  std::string feature_gates;
+  std::string service_range = "10.0.0.0/16";
+  /// The last one used, which the next start tries first.
+  int port = 0;
+
+  /// Throws `Error` if the cluster does not have it.
+  const components::Component& component(std::string_view program) const;
+
+  Json to_json() const;
+  /// Throws `Error`, also for the format of a later release.
+  static Spec from_json(const Json& json);
+};
+
+/// Checks the options, and finds or installs the programs.
+Spec make_spec(const Options& options);
+
+}  // namespace slipway::cluster

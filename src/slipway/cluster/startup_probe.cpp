@@ -1,0 +1,59 @@
+#include "slipway/cluster/startup_probe.hpp"
+
+#include <fmt/core.h>
+
+#include "slipway/base/text.hpp"
+
+namespace slipway::cluster {
+namespace {
+
+using namespace std::chrono_literals;
+
+std::string describe_refusal(const net::Response& response) {
+  std::vector<std::string> failing_checks;
+  for (const auto line : split(response.body, '\n')) {
+    if (line.starts_with("[-]")) failing_checks.emplace_back(cut(line.substr(3), " ").before);
+  }
+  if (failing_checks.empty()) return kube::Status::from_reply(response.status, response.body).message;
+  return "these checks fail: " + join(failing_checks, ", ");
+}
+
+/// Readiness cannot be watched. Most of the wait is spent in one request, though, since the server listens
+/// long before it answers.
+void repeat_until_accepted(kube::Client& client, const kube::Call& call, const Deadline& deadline) {
+  std::string last_answer = "it does not answer";
+  do {
+    try {
+      const auto response = client.send(call, deadline);
+      if (response.ok()) return;
+      last_answer = describe_refusal(response);
+    } catch (const net::TransportError& error) {
+      last_answer = error.message();
+    } catch (const TimedOut&) {
+      break;
+    }
+  } while (deadline.pause_for(8ms));
+  throw TimedOut{last_answer};
+}
+
+}  // namespace
+
+void await_startup(kube::Client& client, StartupProbe probe, const Deadline& deadline) {
+  kube::Call ready{.path = "/readyz"};
+  if (probe.bootstrapped) {
+    ready.query = {{"exclude", "poststarthook/rbac/bootstrap-roles"},
+                   {"exclude", "poststarthook/scheduling/bootstrap-system-priority-classes"}};
+  }
+  repeat_until_accepted(client, ready, deadline);
+  for (const auto* name : {"default", "kube-system", "kube-public", "kube-node-lease"}) {
+    repeat_until_accepted(client, {.path = kube::builtin::namespaces().path({}, name)}, deadline);
+  }
+  if (!probe.with_default_account) return;
+  // The controller makes it in the end, should a user's admission rules refuse this.
+  client.send({.method = "POST",
+               .path = kube::builtin::service_accounts().path("default"),
+               .body = R"({"metadata":{"name":"default"}})"},
+              deadline);
+}
+
+}  // namespace slipway::cluster

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "slipway/kube/client.hpp"
+
+namespace slipway::cluster {
+
+struct StartupProbe {
+  /// etcd holds the built-in roles and priority classes, so the hooks that make them need not be awaited.
+  /// Each of the two sleeps for a second first.
+  bool bootstrapped = false;
+  /// Make the default namespace's service account, which a pod needs before the controllers are up.
+  bool with_default_account = false;
+};
+
+/// Returns when a starting API server is ready and has its namespaces. Throws `Cancelled`, and a `TimedOut`
+/// with the last answer.
+void await_startup(kube::Client& client, StartupProbe probe, const Deadline& deadline);
+
+}  // namespace slipway::cluster
