@@ -1,0 +1,7 @@
+slipway_layer(cli USES base document net components kube apply cluster)
+target_include_directories(slipway_cli SYSTEM PRIVATE ${CLI11_INCLUDE_DIR})
+
+add_executable(slipway main.cpp)
+target_link_libraries(slipway PRIVATE slipway_cli)
+set_target_properties(slipway PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+install(TARGETS slipway)

@@ -1,0 +1,129 @@
+#include <fmt/core.h>
+
+#include <memory>
+
+#include "slipway/base/files.hpp"
+#include "slipway/cli/flags.hpp"
+#include "slipway/cluster/named_cluster.hpp"
+
+namespace slipway::cli {
+namespace {
+
+using cluster::NamedCluster;
+
+struct Arguments {
+  std::string name;
+  cluster::Options options;
+  bool json = false;
+  bool path_only = false;
+};
+
+/// Declares a command that takes a cluster's name.
+std::shared_ptr<Arguments> on_name(Subcommand command, void (*perform)(const Arguments&, const Context&)) {
+  auto arguments = std::make_shared<Arguments>();
+  command.argument("NAME", arguments->name, "The cluster's name");
+  command.action([arguments, perform](const Context& context) {
+    perform(*arguments, context);
+    return 0;
+  });
+  return arguments;
+}
+
+JsonObject to_json(const NamedCluster& each) {
+  const auto status = each.status();
+  JsonObject json{{"name", each.name()},
+                  {"status", to_string(status.state)},
+                  {"server", status.server},
+                  {"kubernetesVersion", status.kubernetes_version},
+                  {"etcdVersion", status.etcd_version},
+                  {"controllers", to_string(status.controllers)},
+                  {"kubeconfig", each.kubeconfig().string()},
+                  {"directory", each.directory().string()}};
+  if (!status.reason.empty()) json["reason"] = status.reason;
+  return json;
+}
+
+void create(const Arguments& arguments, const Context& context) {
+  auto options = arguments.options;
+  options.start = attached(options.start, context);
+  const auto started = Clock::now();
+  const auto made = NamedCluster::create(arguments.name, options);
+  if (arguments.json) return context.console.print_json(to_json(made));
+  context.console.print(fmt::format("cluster/{} created\n", made.name()));
+  context.console.tell(
+      fmt::format("Kubernetes {0} was ready after {1}. Use it with --cluster {2}, or:\n"
+                  "  export KUBECONFIG=\"$(slipway cluster kubeconfig {2} --path)\"",
+                  made.status().kubernetes_version, format_duration(Clock::now() - started), made.name()));
+}
+
+void start(const Arguments& arguments, const Context& context) {
+  const bool started = NamedCluster::open(arguments.name).start(attached(arguments.options.start, context));
+  context.console.print(
+      fmt::format("cluster/{} {}\n", arguments.name, started ? "started" : "is already running"));
+}
+
+void stop(const Arguments& arguments, const Context& context) {
+  const bool stopped = NamedCluster::open(arguments.name).stop();
+  context.console.print(
+      fmt::format("cluster/{} {}\n", arguments.name, stopped ? "stopped" : "is already stopped"));
+}
+
+void remove(const Arguments& arguments, const Context& context) {
+  NamedCluster::open(arguments.name).remove();
+  context.console.print(fmt::format("cluster/{} deleted\n", arguments.name));
+}
+
+void kubeconfig(const Arguments& arguments, const Context& context) {
+  const auto path = NamedCluster::open(arguments.name).kubeconfig();
+  context.console.print(arguments.path_only ? path.string() + "\n" : read_file(path));
+}
+
+int list(bool json, const Context& context) {
+  JsonArray clusters;
+  for (const auto& each : NamedCluster::list()) clusters.emplace_back(to_json(each));
+  if (json) {
+    context.console.print_json(JsonObject{{"clusters", clusters}});
+    return 0;
+  }
+  std::vector<std::vector<std::string>> rows{{"NAME", "STATUS", "KUBERNETES", "CONTROLLERS", "SERVER"}};
+  for (const auto& each : clusters) {
+    auto& row = rows.emplace_back();
+    for (const auto* key : {"name", "status", "kubernetesVersion", "controllers", "server"})
+      row.push_back(text_at(each, {key}));
+  }
+  context.console.print_table(rows);
+  for (const auto& each : clusters) {
+    const auto reason = text_at(each, {"reason"});
+    if (!reason.empty()) context.console.print(fmt::format("\n{}: {}\n", text_at(each, {"name"}), reason));
+  }
+  return 0;
+}
+
+}  // namespace
+
+void add_cluster_commands(Subcommand root) {
+  const auto group = root.add("cluster", "Manage clusters that outlive a command");
+
+  const auto create_command = group.add("create", "Create and start a cluster");
+  const auto creation = on_name(create_command, create);
+  add_cluster_flags(create_command, creation->options);
+  add_timeout_flag(create_command, creation->options.start.timeout, "the start");
+  add_output_flag(create_command, creation->json);
+  create_command.example("slipway cluster create dev --kubernetes-version 1.33");
+
+  const auto list_command = group.add("list", "List the clusters");
+  const auto json = std::make_shared<bool>();
+  add_output_flag(list_command, *json);
+  list_command.action([json](const Context& context) { return list(*json, context); });
+
+  on_name(group.add("stop", "Stop a cluster and keep its content"), stop);
+  const auto start_command = group.add("start", "Start a stopped cluster again");
+  add_timeout_flag(start_command, on_name(start_command, start)->options.start.timeout, "the start");
+  on_name(group.add("delete", "Stop a cluster and remove all its files"), remove);
+
+  const auto kubeconfig_command = group.add("kubeconfig", "Print a cluster's kubeconfig");
+  kubeconfig_command.flag("--path", on_name(kubeconfig_command, kubeconfig)->path_only,
+                          "Print where it is instead");
+}
+
+}  // namespace slipway::cli

@@ -1,0 +1,160 @@
+#include "slipway/cli/command_line.hpp"
+
+#include <CLI/CLI.hpp>
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "slipway/base/text.hpp"
+
+namespace slipway::cli {
+namespace {
+
+std::string full_name(const CLI::App& app) {
+  return app.get_parent() == nullptr ? app.get_name() : full_name(*app.get_parent()) + " " + app.get_name();
+}
+
+/// kubectl takes "-o=json", which CLI11 would read as the value "=json".
+void drop_equals_after_short_flags(std::vector<std::string>& arguments) {
+  for (auto& word : arguments) {
+    if (word.size() > 3 && word[0] == '-' && word[1] != '-' && word[2] == '=') word.erase(2, 1);
+  }
+}
+
+}  // namespace
+
+Subcommand Subcommand::add(const std::string& name, const std::string& summary) const {
+  app_->require_subcommand(0, 1);
+  return {*owner_, *app_->add_subcommand(name, summary)->footer("")};
+}
+
+void Subcommand::flag(const std::string& names, bool& value, const std::string& help) const {
+  flag(names, [&value](const std::string& text) { value = parse_switch(text); }, help);
+}
+
+void Subcommand::flag(const std::string& names, const Take& take, const std::string& help) const {
+  owner_->callbacks_[app_->add_flag(names, help)->take_all()] = take;
+}
+
+void Subcommand::option(const std::string& names, const std::string& value_name, const Take& take,
+                        const std::string& help) const {
+  owner_->callbacks_[app_->add_option(names, help)->type_name(value_name)->take_all()] = take;
+}
+
+void Subcommand::option(const std::string& names, const std::string& value_name, std::string& value,
+                        const std::string& help) const {
+  option(names, value_name, [&value](const std::string& text) { value = text; }, help);
+}
+
+void Subcommand::argument(const std::string& name, std::string& value, const std::string& help) const {
+  app_->add_option(name, value, help)->required()->type_name("");
+}
+
+void Subcommand::optional_arguments(const std::string& name, std::vector<std::string>& values,
+                                    const std::string& help) const {
+  app_->add_option(name, values, help)->type_name("");
+}
+
+void Subcommand::trailing_command(std::vector<std::string>& words) const {
+  owner_->trailing_[app_] = &words;
+}
+
+void Subcommand::example(const std::string& text) const {
+  app_->footer("Example:\n  " + text);
+}
+
+void Subcommand::action(Action action, int failure_code) const {
+  owner_->actions_[app_] = {std::move(action), failure_code};
+}
+
+CommandLine::CommandLine(const std::string& name, const std::string& summary, std::string_view version)
+    : app_{std::make_unique<CLI::App>(summary, name)} {
+  app_->set_version_flag("--version", fmt::format("{} {}", name, version), "Print the version");
+  app_->set_help_flag("-h,--help", "Print this help");
+  app_->allow_extras();
+  app_->get_formatter()->column_width(34);
+  app_->get_formatter()->label("Subcommands", "Commands");
+  app_->get_formatter()->label("SUBCOMMAND", "COMMAND");
+}
+
+CommandLine::~CommandLine() = default;
+
+Invocation CommandLine::parse(std::vector<std::string> arguments) {
+  const auto separator = std::ranges::find(arguments, "--");
+  const std::vector trailing(separator == arguments.end() ? separator : separator + 1, arguments.end());
+  arguments.erase(separator, arguments.end());
+  if (!arguments.empty() && arguments[0] == "help") {
+    arguments.erase(arguments.begin());
+    arguments.emplace_back("--help");
+  }
+  drop_equals_after_short_flags(arguments);
+  std::ranges::reverse(arguments);  // CLI11 takes them from the back
+
+  try {
+    app_->parse(arguments);
+  } catch (const CLI::CallForHelp&) {
+    return {.help = chosen().help(chosen().get_parent() != nullptr ? full_name(*chosen().get_parent()) : "")};
+  } catch (const CLI::CallForVersion& version) {
+    return {.help = fmt::format("{}\n", version.what())};
+  } catch (const CLI::ParseError& error) {
+    fail(error.what());
+  }
+  reject_unknown_words();
+
+  const CLI::App& command = chosen();
+  if (!actions_.contains(&command))
+    throw UsageError{"a command is needed\n" + std::string{trim(command.help())}};
+  if (trailing_.contains(&command)) {
+    *trailing_[&command] = trailing;
+  } else if (!trailing.empty()) {
+    fail(fmt::format("unexpected argument \"{}\"", trailing.front()));
+  }
+
+  std::map<const CLI::Option*, std::size_t> seen;
+  for (const auto* option : command.parse_order()) {
+    try {
+      if (callbacks_.contains(option)) callbacks_[option](option->results().at(seen[option]++));
+    } catch (const Error& error) {
+      throw UsageError{fmt::format("{}: {}", option->get_name(), error.message()), error.hint()};
+    }
+  }
+  return actions_[&command];
+}
+
+CLI::App& CommandLine::chosen() const {
+  auto* app = app_.get();
+  while (!app->get_subcommands().empty()) app = app->get_subcommands().front();
+  return *app;
+}
+
+void CommandLine::fail(std::string message) const {
+  throw UsageError{std::move(message), fmt::format("see: {} --help", full_name(chosen()))};
+}
+
+void CommandLine::reject_unknown_words() const {
+  const auto unknown = app_->remaining(true);
+  if (unknown.empty()) return;
+  const CLI::App& command = chosen();
+  const auto& word = unknown.front();
+  if (!app_->remaining().empty() && word.starts_with('-') && &command != app_.get()) {
+    fail(fmt::format("{} stands before the command, and flags go after it", word));
+  }
+  if (trailing_.contains(&command) && !word.starts_with('-'))
+    fail(fmt::format(R"(put "--" before the command "{}")", word));
+
+  std::vector<std::string> known;
+  for (const auto* option : command.get_options()) known.push_back(option->get_name());
+  for (const auto* each : command.get_subcommands({})) known.push_back(each->get_name());
+  const auto meant = nearest(cut(word, "=").before, known);
+  fail(fmt::format("unknown {} \"{}\"{}", word.starts_with('-') ? "flag" : "argument", word,
+                   meant ? fmt::format("; did you mean {}?", *meant) : ""));
+}
+
+bool parse_switch(const std::string& text) {
+  const auto lower = to_lower(text);
+  if (!is_one_of(lower, {"true", "false", "1", "0"}))
+    throw Error{fmt::format("\"{}\" is neither true nor false", text)};
+  return is_one_of(lower, {"true", "1"});
+}
+
+}  // namespace slipway::cli

@@ -1,0 +1,120 @@
+#include "slipway/cli/console.hpp"
+
+#include <fmt/core.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+
+#include "slipway/base/environment.hpp"
+#include "slipway/base/fd.hpp"
+#include "slipway/base/text.hpp"
+#include "slipway/base/unicode.hpp"
+
+namespace slipway::cli {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::string_view erase_line = "\r\x1b[K";
+
+/// A message that cannot be written has nowhere else to go.
+void write_message(std::string_view bytes) {
+  std::ignore = std::fwrite(bytes.data(), 1, bytes.size(), stderr);
+}
+
+std::size_t terminal_width() {
+  winsize size{};
+  return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
+}
+
+}  // namespace
+
+Console::Console()
+    : live_{isatty(STDERR_FILENO) == 1 && env("TERM") != "dumb"},
+      coloured_{live_ && !env("NO_COLOR")},
+      next_status_{Clock::now() + (live_ ? 100ms : 5s)} {}
+
+void Console::print(std::string_view text) {
+  write_results(printable(text));
+}
+
+void Console::print_json(const Json& value) {
+  write_results(with_valid_utf8(to_pretty_json(value)));
+}
+
+void Console::print_table(const std::vector<std::vector<std::string>>& rows) {
+  std::vector<std::size_t> widths(rows.front().size());
+  for (const auto& row : rows) {
+    for (std::size_t column = 0; column < row.size(); ++column)
+      widths[column] = std::max(widths[column], row[column].size());
+  }
+  std::string table;
+  for (const auto& row : rows) {
+    std::string line;
+    for (std::size_t column = 0; column < row.size(); ++column)
+      line += fmt::format("{:{}}", row[column], widths[column] + 3);
+    table.append(trim(line)).append("\n");
+  }
+  print(table);
+}
+
+void Console::tell(std::string_view text) {
+  const std::scoped_lock lock{mutex_};
+  clear_status();
+  write_message(printable(text) + "\n");
+}
+
+void Console::error(const Error& error) {
+  const std::scoped_lock lock{mutex_};
+  clear_status();
+  write_message(label("error", "31") + printable(error.message()) + "\n");
+  if (!error.hint().empty()) write_message("  " + label("hint", "36") + printable(error.hint()) + "\n");
+}
+
+Progress Console::progress() {
+  return Progress{[this](const ProgressEvent& event) { on_progress(event); }};
+}
+
+void Console::clear_status() {
+  const std::scoped_lock lock{mutex_};
+  if (std::exchange(status_shown_, false)) write_message(erase_line);
+}
+
+void Console::on_progress(const ProgressEvent& event) {
+  using enum ProgressEvent::Kind;
+  const std::scoped_lock lock{mutex_};
+  if (event.kind == status) return show_status(event.text);
+  clear_status();
+  const auto prefix =
+      event.kind == warning ? label("warning", "33") : label(event.kind == notice ? "note" : "slipway", "36");
+  write_message(prefix + printable(event.text) + "\n");
+}
+
+/// A terminal's line is redrawn often. Elsewhere a plain line now and then shows that work goes on.
+void Console::show_status(std::string_view text) {
+  if (Clock::now() < next_status_) return;
+  next_status_ = Clock::now() + (live_ ? 50ms : 5s);
+  if (!live_) return tell(text);
+  const auto line = printable(cut(text, "\n").before).substr(0, terminal_width() - 1);
+  write_message(std::string{erase_line} + line.substr(0, valid_utf8_prefix(line)));
+  status_shown_ = true;
+}
+
+void Console::write_results(std::string_view bytes) {
+  const std::scoped_lock lock{mutex_};
+  clear_status();
+  try {
+    write_all(STDOUT_FILENO, bytes);
+  } catch (Error& error) {
+    error.add_context("standard output");
+    throw;
+  }
+}
+
+std::string Console::label(std::string_view word, std::string_view colour) const {
+  return coloured_ ? fmt::format("\x1b[1;{}m{}:\x1b[0m ", colour, word) : fmt::format("{}: ", word);
+}
+
+}  // namespace slipway::cli

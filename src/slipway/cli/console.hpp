@@ -1,0 +1,50 @@
+#pragma once
+
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "slipway/base/duration.hpp"
+#include "slipway/base/error.hpp"
+#include "slipway/base/progress.hpp"
+#include "slipway/document/json.hpp"
+
+namespace slipway::cli {
+
+/// Results go to standard output and all else to standard error, where a terminal also gets a live status
+/// line. Control characters in any text are escaped. Thread-safe.
+class Console {
+ public:
+  Console();
+  Console(const Console&) = delete;
+  Console& operator=(const Console&) = delete;
+  ~Console() { clear_status(); }
+
+  /// Throws `Error` if standard output cannot be written.
+  void print(std::string_view text);
+  void print_json(const Json& value);
+  /// The first row is the heading.
+  void print_table(const std::vector<std::vector<std::string>>& rows);
+
+  /// Lines for standard error.
+  void tell(std::string_view text);
+  void error(const Error& error);
+  Progress progress();
+
+  void clear_status();
+
+ private:
+  void on_progress(const ProgressEvent& event);
+  void show_status(std::string_view text);
+  void write_results(std::string_view bytes);
+  std::string label(std::string_view word, std::string_view colour) const;
+
+  bool live_;
+  bool coloured_;
+  std::recursive_mutex mutex_;
+  bool status_shown_ = false;
+  Clock::time_point next_status_;
+};
+
+}  // namespace slipway::cli

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "slipway/apply/options.hpp"
+#include "slipway/apply/sources.hpp"
+#include "slipway/cli/commands.hpp"
+#include "slipway/cluster/options.hpp"
+#include "slipway/kube/kubeconfig.hpp"
+
+// Flags that several commands share, so that each means the same everywhere.
+namespace slipway::cli {
+
+void add_timeout_flag(Subcommand command, Duration& timeout, const std::string& what);
+void add_output_flag(Subcommand command, bool& json);
+void add_kubernetes_version_flag(Subcommand command, std::string& version);
+
+/// What a new cluster is made of.
+void add_cluster_flags(Subcommand command, cluster::Options& options);
+/// `options` with this process's console, interrupts and program.
+cluster::StartOptions attached(cluster::StartOptions options, const Context& context);
+
+/// Which manifests to read.
+class InputFlags {
+ public:
+  void add_to(Subcommand command, apply::Options& options);
+  std::vector<apply::Source> sources() const;
+
+ private:
+  std::vector<apply::Source> sources_;
+  bool recursive_ = false;
+};
+
+/// Which cluster to talk to.
+class TargetFlags : public kube::Connectable {
+ public:
+  void add_to(Subcommand command);
+  kube::Connection connection() const override;
+
+ private:
+  kube::KubeconfigOptions kubeconfig_;
+  std::string cluster_;
+};
+
+}  // namespace slipway::cli

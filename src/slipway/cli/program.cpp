@@ -1,0 +1,69 @@
+#include "slipway/cli/program.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "slipway/base/build_info.hpp"
+#include "slipway/cli/commands.hpp"
+#include "slipway/cluster/supervisor.hpp"
+
+namespace slipway::cli {
+namespace {
+
+/// If one is closed, the next file to be opened would take its place and receive our messages.
+void ensure_standard_streams() {
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(stream, F_GETFD) < 0) open("/dev/null", O_RDWR);
+  }
+}
+
+int dispatch(std::vector<std::string> arguments, Console& console, int& failure_code) {
+  if (arguments.size() == 2 && arguments[0] == cluster::supervise_command) {
+    cluster::supervise(arguments[1]);
+    return 0;
+  }
+
+  CommandLine command_line{
+      "slipway", "A real Kubernetes cluster in about a second, and manifests applied to it", version()};
+  add_run_command(command_line.root());
+  add_cluster_commands(command_line.root());
+  add_manifest_commands(command_line.root());
+  add_component_commands(command_line.root());
+
+  const auto invocation = command_line.parse(std::move(arguments));
+  if (!invocation.action) {
+    console.print(invocation.help);
+    return 0;
+  }
+  failure_code = invocation.failure_code;
+  Interrupts interrupts;
+  try {
+    return invocation.action({console, interrupts});
+  } catch (const Cancelled&) {
+    console.error(Error{"interrupted"});
+    return interrupts.exit_code();
+  }
+}
+
+}  // namespace
+
+int run_program(std::vector<std::string> arguments) {
+  ensure_standard_streams();
+  Console console;
+  int failure_code = 1;
+  try {
+    return dispatch(std::move(arguments), console, failure_code);
+  } catch (const UsageError& error) {
+    console.error(error);
+    return 2;
+  } catch (const Error& error) {
+    console.error(error);
+  } catch (const std::bad_alloc&) {
+    console.error(Error{"out of memory"});
+  } catch (const std::exception& error) {
+    console.error(Error{error.what()});
+  }
+  return failure_code;
+}
+
+}  // namespace slipway::cli
