@@ -18,7 +18,8 @@ bool empty_out(kube::Client& client, const kube::Collection& collection, const D
   const auto remove = [&](std::string_view name) {
     client.send({.method = "DELETE",
                  .path = collection.resource.path(collection.namespace_name, name),
-                 .body = R"({"propagationPolicy":"Background"})"},
+                 .body = R"({"propagationPolicy":"Background"})",
+                 .quiet = true},
                 deadline);
   };
   try {
@@ -48,7 +49,8 @@ void sweep_namespace(kube::Client& client, const kube::Discovery& discovery, con
   for (const auto& resource : discovery.resources()) {
     const bool preferred = discovery.find_preferred(resource.group, resource.kind) == &resource;
     if (preferred && resource.namespaced && resource.allows("list") && resource.allows("delete")) {
-      collections.push_back({.resource = resource, .namespace_name = name, .metadata_only = true});
+      collections.push_back(
+          {.resource = resource, .namespace_name = name, .metadata_only = true, .quiet = true});
     }
   }
   std::atomic<bool> all_empty = discovery.unavailable().empty();

@@ -59,7 +59,10 @@ void StagedWriter::write_one(Target& target, const Sighting& sighting, Obstacle&
     if (dry_run && (target.kind_is_new || in_new_namespace)) {
       writer_.predict(target);
     } else {
-      writer_.write(target, sighting);
+      // What has just been given its namespace or its kind need not be looked for.
+      const bool is_new = (in_new_namespace || new_kinds_.contains({ref.group, ref.kind})) &&
+                          sighting.state == Sighting::State::not_looked_for;
+      writer_.write(target, is_new ? Sighting{.state = Sighting::State::absent} : sighting);
     }
     target.change.error.reset();
   } catch (const kube::ApiError& error) {
@@ -115,8 +118,10 @@ void StagedWriter::note_written(const Targets& targets) {
       new_references_.insert(ref.name);
     }
     if (is_crd(ref) && (created || target->change.action == Action::configured)) {
-      for (const auto& resource : resources_defined_by(parse_json(target->body)))
+      for (const auto& resource : resources_defined_by(parse_json(target->body))) {
         redefined_kinds_.emplace(resource.group, resource.kind);
+        if (created) new_kinds_.emplace(resource.group, resource.kind);
+      }
     }
   }
 }

@@ -42,6 +42,8 @@ class StagedWriter {
   std::set<std::string> new_references_;
   /// Group and kind of the CRDs that were created or changed.
   std::set<std::pair<std::string, std::string>> redefined_kinds_;
+  /// Those of them that were created.
+  std::set<std::pair<std::string, std::string>> new_kinds_;
 };
 
 }  // namespace slipway::apply

@@ -58,7 +58,8 @@ std::string escape_field_value(std::string_view value) {
 Call Collection::list_call() const {
   Call call{.path = resource.path(namespace_name),
             .query = {{"labelSelector", label_selector},
-                      {"fieldSelector", name.empty() ? "" : "metadata.name=" + escape_field_value(name)}}};
+                      {"fieldSelector", name.empty() ? "" : "metadata.name=" + escape_field_value(name)}},
+            .quiet = quiet};
   if (metadata_only)
     call.accept = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
   return call;
@@ -74,7 +75,7 @@ net::Response Client::send(const Call& call, const Deadline& deadline, const net
     const auto credentials = authenticator_.current(deadline);
     try {
       auto response = transport_for(credentials)->send(build_request(call, credentials), deadline, sink);
-      report_warnings(response);
+      if (!call.quiet) report_warnings(response);
       if (response.status == 401 && !std::exchange(renewed, true) && authenticator_.reject(credentials))
         continue;
       const auto pause = retry_after(response);

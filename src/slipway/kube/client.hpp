@@ -33,6 +33,8 @@ struct Call {
   std::string accept = "application/json";
   net::Headers headers;
   Duration silence = net::Request{}.silence;
+  /// Drop the server's warnings, for a request that the user did not ask for.
+  bool quiet = false;
 };
 
 /// The objects of one resource to list or watch.
@@ -45,6 +47,8 @@ struct Collection {
   std::string name;
   /// Ask the server to leave out all but `metadata`.
   bool metadata_only = false;
+  /// As in `Call`.
+  bool quiet = false;
 
   Call list_call() const;
 };

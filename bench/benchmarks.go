@@ -1,0 +1,158 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+type bench struct {
+	slipway, envtest, kubectl string
+	rounds                    int
+	scratch                   string
+}
+
+// findComponents points envtest at the programs that Slipway uses.
+func (b *bench) findComponents() error {
+	for _, name := range []string{"etcd", "kube-apiserver", "kubectl"} {
+		found, err := measure(b.slipway, "components", "path", name)
+		if err != nil {
+			return err
+		}
+		variable := "TEST_ASSET_" + strings.ToUpper(strings.ReplaceAll(name, "-", "_"))
+		if err := os.Setenv(variable, strings.TrimSpace(found.output)); err != nil {
+			return err
+		}
+	}
+	b.kubectl = os.Getenv("TEST_ASSET_KUBECTL")
+	return errors.Join(os.Setenv("KUBECACHEDIR", filepath.Join(b.scratch, "kubectl")), os.Unsetenv("USE_EXISTING_CLUSTER"))
+}
+
+func (b *bench) write(name, content string) (string, error) {
+	path := filepath.Join(b.scratch, name)
+	return path, os.WriteFile(path, []byte(content), 0o600)
+}
+
+func applying(c *cluster, file, namespace string, more ...string) []string {
+	return append([]string{"apply", "--kubeconfig", c.kubeconfig, "-f", file, "-n", namespace}, more...)
+}
+
+func (b *bench) start() ([]row, error) {
+	if _, err := measure(b.slipway, "run", "--", "true"); err != nil { // makes the seed, if there is none
+		return nil, err
+	}
+	s := series{}
+	for round := range 2 * b.rounds {
+		err := inTurn(round,
+			func() error { return s.add("slipway", "", 0, b.slipway, "run", "--", "true") },
+			func() error { return s.add("envtest", "", 0, b.envtest) })
+		if err != nil {
+			return nil, err
+		}
+	}
+	return []row{timesAsFast("`slipway run -- true`", s.median("slipway"), "envtest", s.median("envtest"), 2.5)}, nil
+}
+
+func (b *bench) thousand() ([]row, error) {
+	const count = 1000
+	objects := configMaps(count)
+	file, err := b.write("thousand.yaml", asManifest(objects))
+	if err != nil {
+		return nil, err
+	}
+	s := series{}
+	for round := range b.rounds {
+		err := withCluster(b.slipway, func(c *cluster) error {
+			twice := func(name, first, second, program string, more ...string) func() error {
+				arguments := applying(c, file, name, more...)
+				return func() error {
+					return errors.Join(c.createNamespace(name), s.add(name, first, count, program, arguments...),
+						s.add(name+" again", second, count, program, arguments...))
+				}
+			}
+			bare := func() error {
+				if err := c.createNamespace("bare"); err != nil {
+					return err
+				}
+				taken, err := c.bareApply(objects, "bare")
+				s["bare"] = append(s["bare"], taken)
+				return err
+			}
+			return errors.Join(b.warmUp(c), inTurn(round, twice("slipway", "created", "unchanged", b.slipway),
+				twice("kubectl", "serverside-applied", "serverside-applied", b.kubectl, "--server-side"), bare))
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	const first, peer = "First apply of 1,000 ConfigMaps", "`kubectl apply --server-side`"
+	return []row{
+		timesAsFast(first, s.median("slipway"), peer, s.median("kubectl"), 2.3),
+		timesAsLong(first, s.median("slipway"), "bare concurrent requests", s.median("bare"), 1.15),
+		timesAsFast("The same again, nothing changed", s.median("slipway again"), peer, s.median("kubectl again"), 10),
+	}, nil
+}
+
+// warmUp fills both programs' caches for this cluster, as any earlier command would have.
+func (b *bench) warmUp(c *cluster) error {
+	file, err := b.write("two.yaml", twoObjects)
+	if err != nil {
+		return err
+	}
+	_, theirs := measure(b.kubectl, applying(c, file, "default")...)
+	_, ours := measure(b.slipway, applying(c, file, "default")...)
+	return errors.Join(theirs, ours)
+}
+
+func (b *bench) two() ([]row, error) {
+	file, err := b.write("two.yaml", twoObjects)
+	if err != nil {
+		return nil, err
+	}
+	s := series{}
+	err = withCluster(b.slipway, func(c *cluster) error {
+		failure := b.warmUp(c)
+		for round := 0; round < 6*b.rounds && failure == nil; round++ {
+			contender := func(name, program string) func() error {
+				namespace := fmt.Sprintf("%s-%d", name, round)
+				return func() error {
+					return errors.Join(c.createNamespace(namespace), s.add(name, "created", 2, program, applying(c, file, namespace)...))
+				}
+			}
+			failure = inTurn(round, contender("slipway", b.slipway), contender("kubectl", b.kubectl))
+		}
+		return failure
+	})
+	if err != nil {
+		return nil, err
+	}
+	return []row{timesAsFast("Apply 2 objects", s.median("slipway"), "`kubectl apply`", s.median("kubectl"), 8)}, nil
+}
+
+func (b *bench) scale() ([]row, error) {
+	s := series{}
+	contender := func(name string, count int) func() error {
+		return func() error {
+			file, err := b.write(name+".yaml", asManifest(configMaps(count)))
+			if err != nil {
+				return err
+			}
+			return withCluster(b.slipway, func(c *cluster) error {
+				return errors.Join(c.createNamespace(name), s.add(name, "created", count, b.slipway, applying(c, file, name)...))
+			})
+		}
+	}
+	for round := range (b.rounds + 1) / 2 {
+		if err := inTurn(round, contender("small", 1000), contender("large", 10000)); err != nil {
+			return nil, err
+		}
+	}
+	const work = "First apply of 10,000 ConfigMaps"
+	peak := s.peakMegabytes("large")
+	return []row{
+		timesAsLong(work, s.median("large"), "Slipway with 1,000", s.median("small"), 12),
+		{work: work, slipway: fmt.Sprintf("%.0f MB resident", peak), target: "under 150 MB", met: peak < 150},
+	}, nil
+}

@@ -1,0 +1,106 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"os/exec"
+	"strings"
+	"sync"
+	"time"
+
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+)
+
+// A cluster is a throwaway control plane, reached by bare HTTP/2 requests.
+type cluster struct {
+	kubeconfig string
+	host       string
+	client     *http.Client
+}
+
+// withCluster gives `work` a new cluster that runs no controllers.
+func withCluster(slipway string, work func(*cluster) error) (err error) {
+	holder := exec.Command(slipway, "run", "--controllers", "none", "--", "sh", "-c", `echo "$KUBECONFIG"; exec cat`)
+	holder.Stderr = os.Stderr
+	hold, err := holder.StdinPipe()
+	if err != nil {
+		return err
+	}
+	output, err := holder.StdoutPipe()
+	if err != nil {
+		return err
+	}
+	if err := holder.Start(); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, hold.Close(), holder.Wait()) }()
+
+	line, err := bufio.NewReader(output).ReadString('\n')
+	if err != nil {
+		return fmt.Errorf("the cluster did not start: %w", err)
+	}
+	c := &cluster{kubeconfig: strings.TrimSpace(line)}
+	config, err := clientcmd.BuildConfigFromFlags("", c.kubeconfig)
+	if err != nil {
+		return err
+	}
+	c.host = config.Host
+	if c.client, err = rest.HTTPClientFor(config); err != nil {
+		return err
+	}
+	// The server finishes its own start-up work, and opens the connection that all requests will share.
+	time.Sleep(2 * time.Second)
+	if _, err := c.bareApply(configMaps(1), "default"); err != nil {
+		return err
+	}
+	return work(c)
+}
+
+func (c *cluster) create(path, body string) error {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
+	defer cancel()
+	request, err := http.NewRequestWithContext(ctx, http.MethodPatch, c.host+path+"?fieldManager=bare&fieldValidation=Strict", strings.NewReader(body))
+	if err != nil {
+		return err
+	}
+	request.Header.Set("Content-Type", "application/apply-patch+yaml")
+	response, err := c.client.Do(request)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	reply, err := io.ReadAll(response.Body)
+	if err == nil && response.StatusCode != http.StatusCreated {
+		return fmt.Errorf("%s: %s: %s", path, response.Status, reply)
+	}
+	return err
+}
+
+func (c *cluster) createNamespace(name string) error {
+	return c.create("/api/v1/namespaces/"+name, fmt.Sprintf(`{"apiVersion":"v1","kind":"Namespace","metadata":{"name":%q}}`, name))
+}
+
+// bareApply is the server's own limit: prepared bodies, 32 at a time on an open connection, and no program to start.
+func (c *cluster) bareApply(objects []configMap, namespace string) (sample, error) {
+	const inFlight = 32
+	failures := make([]error, inFlight)
+	var workers sync.WaitGroup
+	started := time.Now()
+	for worker := range inFlight {
+		workers.Add(1)
+		go func() {
+			defer workers.Done()
+			for i := worker; i < len(objects) && failures[worker] == nil; i += inFlight {
+				failures[worker] = c.create("/api/v1/namespaces/"+namespace+"/configmaps/"+objects[i].name, objects[i].json)
+			}
+		}()
+	}
+	workers.Wait()
+	return sample{seconds: time.Since(started).Seconds()}, errors.Join(failures...)
+}
