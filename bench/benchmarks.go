@@ -65,23 +65,32 @@ func (b *bench) thousand() ([]row, error) {
 	s := series{}
 	for round := range b.rounds {
 		err := withCluster(b.slipway, func(c *cluster) error {
-			twice := func(name, first, second, program string, more ...string) func() error {
-				arguments := applying(c, file, name, more...)
+			namespaces := 0
+			inNewNamespace := func(work func(namespace string) error) func() error {
 				return func() error {
-					return errors.Join(c.createNamespace(name), s.add(name, first, count, program, arguments...),
+					namespaces++
+					namespace := fmt.Sprint("bench-", namespaces)
+					return errors.Join(c.createNamespace(namespace), work(namespace))
+				}
+			}
+			twice := func(name, first, second, program string, more ...string) func() error {
+				return inNewNamespace(func(namespace string) error {
+					arguments := applying(c, file, namespace, more...)
+					return errors.Join(s.add(name, first, count, program, arguments...),
 						s.add(name+" again", second, count, program, arguments...))
-				}
+				})
 			}
-			bare := func() error {
-				if err := c.createNamespace("bare"); err != nil {
+			bareAs := func(name string) func() error {
+				return inNewNamespace(func(namespace string) error {
+					taken, err := c.bareApply(objects, namespace)
+					s[name] = append(s[name], taken)
 					return err
-				}
-				taken, err := c.bareApply(objects, "bare")
-				s["bare"] = append(s["bare"], taken)
-				return err
+				})
 			}
-			return errors.Join(b.warmUp(c), inTurn(round, twice("slipway", "created", "unchanged", b.slipway),
-				twice("kubectl", "serverside-applied", "serverside-applied", b.kubectl, "--server-side"), bare))
+			slipway, bare := twice("slipway", "created", "unchanged", b.slipway), bareAs("bare")
+			kubectl := twice("kubectl", "serverside-applied", "serverside-applied", b.kubectl, "--server-side")
+			// The two that are closest run three times, to tell them apart through the noise.
+			return errors.Join(b.warmUp(c), bareAs("warm-up")(), inTurn(round, slipway, bare, kubectl, bare, slipway, bare, slipway))
 		})
 		if err != nil {
 			return nil, err

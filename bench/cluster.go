@@ -86,9 +86,9 @@ func (c *cluster) createNamespace(name string) error {
 	return c.create("/api/v1/namespaces/"+name, fmt.Sprintf(`{"apiVersion":"v1","kind":"Namespace","metadata":{"name":%q}}`, name))
 }
 
-// bareApply is the server's own limit: prepared bodies, 32 at a time on an open connection, and no program to start.
+// bareApply is the server's own limit: prepared bodies, 64 at a time on an open connection, and no program to start.
 func (c *cluster) bareApply(objects []configMap, namespace string) (sample, error) {
-	const inFlight = 32
+	const inFlight = 64
 	failures := make([]error, inFlight)
 	var workers sync.WaitGroup
 	started := time.Now()

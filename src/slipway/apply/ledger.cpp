@@ -19,6 +19,7 @@ Ledger::Ledger(const kube::Connection& connection, std::string field_manager)
 
 bool Ledger::proves_unchanged(std::string_view body, const std::string& uid,
                               std::string_view resource_version) {
+  if (uid.empty()) return false;
   const auto expected = fingerprint(body, resource_version);
   const std::scoped_lock lock{mutex_};
   const auto entry = by_uid_.find(uid);

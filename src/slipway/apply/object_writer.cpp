@@ -167,6 +167,10 @@ net::Response ObjectWriter::send(Target& target, kube::Call call) const {
 
 void ObjectWriter::conclude(Target& target, Json before, Json after) const {
   auto& change = target.change;
+  if (before.is_null() && !settings_.with_diffs) {
+    change.action = Action::created;
+    return;
+  }
   before = content_of(std::move(before));
   after = content_of(std::move(after));
   if (before.is_null()) {

@@ -20,7 +20,7 @@ struct Operation {
 };
 
 /// Enough to keep an API server's cores busy, and within what one HTTP/2 connection carries.
-constexpr std::size_t requests_in_flight = 32;
+constexpr std::size_t requests_in_flight = 64;
 
 // Each of these throws only before its first write: an `Error` for input that the cluster cannot take.
 // Whatever goes wrong later, an interruption too, is in the report.

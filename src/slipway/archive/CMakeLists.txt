@@ -1,1 +1,1 @@
-slipway_layer(archive USES base PRIVATE LibArchive::LibArchive)
+slipway_layer(archive USES base PRIVATE Slipway::libarchive)

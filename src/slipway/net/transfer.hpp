@@ -27,6 +27,7 @@ class Transfer {
 
   CURL* handle() const { return easy_.get(); }
   const Request& request() const { return request_; }
+  bool streamed() const { return streamed_; }
 
   /// Waits for news, or for the deadline or a stop, when it returns nothing.
   std::optional<Delivery> collect(const Deadline& deadline);

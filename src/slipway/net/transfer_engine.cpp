@@ -3,11 +3,21 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 #include <utility>
 
 namespace slipway::net {
 namespace {
+
+// Each pass of libcurl makes system calls for every transfer, however few have news. When many requests
+// queue at a server anyway, a short pause lets one pass serve several replies.
+constexpr std::ptrdiff_t crowd = 16;
+constexpr std::chrono::milliseconds batching_pause{4};
+
+bool awaits_whole_reply(const std::pair<CURL* const, std::shared_ptr<Transfer>>& entry) {
+  return !entry.second->streamed();
+}
 
 CURLM* make_multi() {
   static const auto initialized = curl_global_init(CURL_GLOBAL_DEFAULT);
@@ -70,6 +80,8 @@ void TransferEngine::run(const std::stop_token& stop) {
     while (const auto* message = curl_multi_info_read(multi_.get(), &count)) {
       finish(message->easy_handle, message->data.result);
     }
+    if (std::ranges::count_if(active_, awaits_whole_reply) >= crowd)
+      std::this_thread::sleep_for(batching_pause);
     constexpr int idle_milliseconds = 60'000;  // libcurl shortens it to its own next timer
     curl_multi_poll(multi_.get(), nullptr, 0, idle_milliseconds, nullptr);
   }
