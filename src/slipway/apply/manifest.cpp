@@ -146,6 +146,11 @@ Manifest read_manifest(const Node& object, const Progress& progress) {
     fail_missing(metadata, "name", "metadata.name");
   check_metadata(metadata);
   check_nested_labels(manifest.ref, object["spec"]);
+  if (manifest.ref.is("", "Secret") || manifest.ref.is("", "ConfigMap")) {
+    // The server's own complaint would quote a Secret's value.
+    for (const auto* field : {"data", "stringData"})
+      check_string_map(object[field], fmt::format("{} value", field));
+  }
 
   if (metadata.has("managedFields")) {
     progress.warning(fmt::format("{}: metadata.managedFields belongs to the server and is not sent",

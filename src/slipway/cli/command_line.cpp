@@ -14,11 +14,19 @@ std::string full_name(const CLI::App& app) {
   return app.get_parent() == nullptr ? app.get_name() : full_name(*app.get_parent()) + " " + app.get_name();
 }
 
-/// kubectl takes "-o=json", which CLI11 would read as the value "=json".
-void drop_equals_after_short_flags(std::vector<std::string>& arguments) {
+/// CLI11 would read "-o=json" as the value "=json", and give "--cluster=" the next word.
+std::vector<std::string> spelled_for_cli11(std::vector<std::string> arguments) {
+  std::vector<std::string> words;
   for (auto& word : arguments) {
-    if (word.size() > 3 && word[0] == '-' && word[1] != '-' && word[2] == '=') word.erase(2, 1);
+    const auto equals = word.starts_with('-') ? word.find('=') : std::string::npos;
+    if (equals != std::string::npos && (equals == 2 || equals + 1 == word.size())) {
+      words.insert(words.end(), {word.substr(0, equals), word.substr(equals + 1)});
+    } else {
+      words.push_back(std::move(word));
+    }
   }
+  std::ranges::reverse(words);  // it takes them from the back
+  return words;
 }
 
 }  // namespace
@@ -72,8 +80,8 @@ CommandLine::CommandLine(const std::string& name, const std::string& summary, st
   app_->set_version_flag("--version", fmt::format("{} {}", name, version), "Print the version");
   app_->set_help_flag("-h,--help", "Print this help");
   app_->allow_extras();
+  app_->group("Commands");
   app_->get_formatter()->column_width(34);
-  app_->get_formatter()->label("Subcommands", "Commands");
   app_->get_formatter()->label("SUBCOMMAND", "COMMAND");
 }
 
@@ -87,11 +95,9 @@ Invocation CommandLine::parse(std::vector<std::string> arguments) {
     arguments.erase(arguments.begin());
     arguments.emplace_back("--help");
   }
-  drop_equals_after_short_flags(arguments);
-  std::ranges::reverse(arguments);  // CLI11 takes them from the back
 
   try {
-    app_->parse(arguments);
+    app_->parse(spelled_for_cli11(std::move(arguments)));
   } catch (const CLI::CallForHelp&) {
     return {.help = chosen().help(chosen().get_parent() != nullptr ? full_name(*chosen().get_parent()) : "")};
   } catch (const CLI::CallForVersion& version) {

@@ -83,16 +83,16 @@ class YamlParser {
     if (parser_.error == YAML_READER_ERROR) builder_.fail(line_at(parser_.problem_offset), problem);
 
     // libyaml notices a missing colon or closing quote only further down; the mistake is where it began.
+    const int last_line = line_at(text_.size() - 1);
     int line = line_of(parser_.problem_mark);
-    const bool noticed_late = contains(problem, "expected ':'") || line > line_at(text_.size() - 1) ||
-                              contains(problem, "end of stream");
-    if (noticed_late) {
-      line = parser_.context != nullptr ? line_of(parser_.context_mark) : line_at(text_.size() - 1);
+    if (parser_.context != nullptr && (line > last_line || contains(problem, "expected ':'"))) {
+      line = line_of(parser_.context_mark);
     }
+    line = std::min(line, last_line);
     auto message = fmt::format("not valid YAML: {}", problem);
     if (parser_.context != nullptr) {
       message += fmt::format(" {}", parser_.context);
-      if (const int start = line_of(parser_.context_mark); start != line) {
+      if (const int start = line_of(parser_.context_mark); start < line) {
         message += fmt::format(" that starts on line {}", start);
       }
     }

@@ -1,0 +1,20 @@
+find_package(GTest REQUIRED)
+find_library(RAPIDCHECK_LIBRARY rapidcheck REQUIRED)
+include(GoogleTest)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
+add_library(test_support STATIC ${support_sources})
+target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(test_support PUBLIC slipway_apply slipway_cluster fmt::fmt GTest::gmock ${RAPIDCHECK_LIBRARY}
+                                   PRIVATE OpenSSL::SSL)
+add_dependencies(test_support slipway)
+set_source_files_properties(support/places.cpp PROPERTIES COMPILE_DEFINITIONS
+  "SOURCE_DIRECTORY=\"${PROJECT_SOURCE_DIR}\";PROGRAM=\"${PROJECT_BINARY_DIR}/slipway\"")
+
+# One program for each directory. ctest gives every test a process, and so a cluster, of its own.
+foreach(layer IN ITEMS base document net components kube apply cluster cli)
+  file(GLOB sources CONFIGURE_DEPENDS ${layer}/*_test.cpp)
+  add_executable(${layer}_test ${sources})
+  target_link_libraries(${layer}_test PRIVATE test_support)
+  gtest_discover_tests(${layer}_test DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 300)
+endforeach()

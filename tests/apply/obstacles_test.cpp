@@ -1,0 +1,113 @@
+#include <fmt/core.h>
+
+#include <thread>
+
+#include "slipway/base/encoding.hpp"
+#include "slipway/base/text.hpp"
+#include "slipway/net/sockets.hpp"
+#include "support/cluster_fixture.hpp"
+#include "support/http_server.hpp"
+
+namespace slipway::test {
+namespace {
+
+class Webhook : public ClusterTest {
+ protected:
+  /// It guards the ConfigMaps of the default namespace, and refuses them while it cannot be reached.
+  std::string configuration() const {
+    return fmt::format(R"(---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata: {{name: guard}}
+webhooks:
+  - name: guard.test.slipway.dev
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    namespaceSelector: {{matchLabels: {{kubernetes.io/metadata.name: default}}}}
+    rules: [{{apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [configmaps]}}]
+    clientConfig: {{url: "https://127.0.0.1:{}", caBundle: {}}}
+)",
+                       port.number, to_base64(authority.certificate_pem));
+  }
+
+  void install_and_await_refusals() {
+    apply(configuration());
+    ASSERT_TRUE(eventually([&] {
+      return client
+                 .send({.method = "POST",
+                        .path = "/api/v1/namespaces/default/configmaps",
+                        .body = R"({"metadata":{"generateName":"probe"}})"},
+                       deadline)
+                 .status == 500;
+    }));
+  }
+
+  static HttpReply allow(const HttpRequest& request) {
+    return {
+        .body = fmt::format(
+            R"({{"apiVersion":"admission.k8s.io/v1","kind":"AdmissionReview","response":{{"uid":"{}","allowed":true}}}})",
+            text_at(parse_json(request.body), {"request", "uid"})),
+        .headers = {{"Content-Type", "application/json"}}};
+  }
+
+  net::ReservedPort port = net::reserve_port();
+  net::Credential authority = net::make_authority("webhook");
+};
+
+TEST_F(Webhook, IsAppliedAfterWhatItWouldRefuse) {
+  EXPECT_EQ(
+      apply(configuration() + config_map_yaml("c")),
+      "configmap/c created\nvalidatingwebhookconfiguration.admissionregistration.k8s.io/guard created\n");
+}
+
+TEST_F(Webhook, IsAwaitedWithoutHoldingBackItsOwnDeployment) {
+  install_and_await_refusals();
+  std::optional<HttpServer> server;
+  const std::jthread kubelet{[&] {
+    if (!eventually([&] { return !get("/apis/apps/v1/namespaces/default/deployments/guard").is_null(); }))
+      return;
+    server.emplace(allow, net::issue_certificate(authority, {.common_name = "guard", .hosts = {"127.0.0.1"}}),
+                   port.number);
+  }};
+  EXPECT_EQ(apply(config_map_yaml("c") + deployment_yaml("guard")),
+            "configmap/c created\ndeployment.apps/guard created\n");
+}
+
+TEST_F(Webhook, ThatNeverAnswersIsNamedAtTheTimeout) {
+  install_and_await_refusals();
+  const auto report =
+      failure_of([&] { apply(config_map_yaml("c") + deployment_yaml("d"), {.timeout = 5s}); });
+  EXPECT_THAT(lines_of(report), HasSubstr("deployment.apps/d created\n"));
+  EXPECT_THAT(
+      report.to_error().message(),
+      AllOf(HasSubstr("timed out after 5s"), HasSubstr("failed calling webhook \"guard.test.slipway.dev\"")));
+}
+
+TEST(DefaultAccount, IsAwaitedForAPodInANewNamespace) {
+  const cluster::ControlPlane cluster;
+  const auto input = namespace_yaml("new") +
+                     "---\n{apiVersion: v1, kind: Pod, metadata: {name: p, namespace: new}, spec: "
+                     "{containers: [{name: a, image: a}]}}";
+  EXPECT_EQ(apply::apply_yaml(cluster, input).summary(), "2 created");
+}
+
+TEST(LostReply, IsReportedAsUnknown) {
+  const HttpServer server{[](const HttpRequest& request) -> HttpReply {
+    if (request.target == "/api") return {.body = R"({"versions":["v1"]})"};
+    if (request.target == "/apis") return {.body = "{}"};
+    if (request.target == "/api/v1")
+      return {.body = R"({"resources":[{"name":"configmaps","kind":"ConfigMap","namespaced":true}]})"};
+    if (request.method == "GET") return {.status = 404};
+    return {.status = 201, .body = "{}", .hang_up = contains(request.target, "/lost?")};
+  }};
+  try {
+    apply::apply_yaml(kube::Endpoint{{.server = server.url()}},
+                      config_map_yaml("lost") + config_map_yaml("fine"));
+    ADD_FAILURE() << "the apply succeeded";
+  } catch (const apply::Incomplete& failure) {
+    EXPECT_EQ(lines_of(failure.report()), "configmap/lost unknown\nconfigmap/fine created\n");
+  }
+}
+
+}  // namespace
+}  // namespace slipway::test

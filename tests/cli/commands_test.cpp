@@ -1,0 +1,173 @@
+#include <fcntl.h>
+
+#include <csignal>
+
+#include "slipway/base/text.hpp"
+#include "support/cluster_fixture.hpp"
+#include "support/places.hpp"
+#include "support/programs.hpp"
+
+namespace slipway::test {
+namespace {
+
+using Commands = ClusterTest;
+
+std::string secret_yaml(const std::string& values) {
+  return "---\n{apiVersion: v1, kind: Secret, metadata: {name: s}, stringData: " + values + "}\n";
+}
+
+TEST(Usage, MistakesExitWithTwoAndSayWhatToDo) {
+  const std::vector<std::pair<Words, std::string>> cases{
+      {{}, "a command is needed"},
+      {{"aply"}, "did you mean apply?"},
+      {{"apply"}, "no manifests were given"},
+      {{"apply", "-f", "x", "--dryrun"}, "did you mean --dry-run?"},
+      {{"apply", "-f", "x", "--dry-run=maybe"}, "neither true nor false"},
+      {{"apply", "-f", "x", "y"}, "unknown argument \"y\""},
+      {{"apply", "-f", "x", "--timeout", "5"}, "--timeout: \"5\" is not a duration"},
+      {{"apply", "-f", "x", "--prune"}, "--prune and --applyset NAME go together"},
+      {{"apply", "-f", "x", "-o", "xml"}, "use text or json"},
+      {{"delete", "-f", "x", "--cluster", ""}, "--cluster: the value is empty"},
+      {{"delete", "-f", "x", "--cluster=", "--dry-run"}, "--cluster: the value is empty"},
+      {{"cluster", "create"}, "NAME is required"},
+      {{"cluster", "create", "a", "--controllers", "some"}, "use none, core or all"},
+      {{"run", "--kubernetes-version", "1.20", "--", "true"}, "use 1.30 or later"},
+  };
+  for (const auto& [words, expected] : cases) {
+    const auto outcome = slipway(words);
+    EXPECT_EQ(outcome.code, 2) << expected;
+    EXPECT_THAT(outcome.err, HasSubstr(expected));
+    EXPECT_EQ(outcome.out, "");
+  }
+  EXPECT_THAT(slipway({"cluster", "create", "--help"}).out, HasSubstr("Usage: slipway cluster create"));
+  EXPECT_THAT(slipway({"--version"}).out, StartsWith("slipway 0."));
+}
+
+TEST(ClusterCommands, GoThroughAClustersLife) {
+  // Reading to the end of a pipe shows that no server holds it.
+  EXPECT_EQ(run({"sh", "-c", "\"$0\" cluster create dev 2>&1 3>&1 | cat", slipway_program()}).code, 0);
+  EXPECT_THAT(slipway({"cluster", "create", "dev"}).err, HasSubstr("already a cluster named"));
+  EXPECT_THAT(slipway({"cluster", "list"}).out,
+              testing::ContainsRegex("dev +running +1\\.[0-9.]+ +core +https://127"));
+
+  const std::string path{trim(slipway({"cluster", "kubeconfig", "dev", "--path"}).out)};
+  EXPECT_EQ(slipway({"cluster", "kubeconfig", "dev"}).out, read_file(path));
+  EXPECT_EQ(kubectl({"--kubeconfig", path, "create", "configmap", "c"}), "configmap/c created\n");
+
+  EXPECT_EQ(slipway({"cluster", "stop", "dev"}).out, "cluster/dev stopped\n");
+  EXPECT_EQ(text_at(parse_json(slipway({"cluster", "list", "-o=json"}).out).at("clusters").at(0), {"status"}),
+            "stopped");
+  EXPECT_THAT(slipway({"apply", "--cluster", "dev", "-f", "-"}, config_map_yaml("c")).err,
+              HasSubstr("slipway cluster start dev"));
+  EXPECT_EQ(slipway({"cluster", "start", "dev"}).out, "cluster/dev started\n");
+  EXPECT_EQ(slipway({"delete", "--cluster", "dev", "-f", "-"}, config_map_yaml("c")).out,
+            "configmap/c deleted\n");
+  EXPECT_EQ(slipway({"cluster", "delete", "dev"}).out, "cluster/dev deleted\n");
+  EXPECT_EQ(slipway({"cluster", "delete", "dev"}).code, 1);
+}
+
+TEST_F(Commands, ApplyTakesItsFlagsAndNeedsNoOtherProgram) {
+  scratch.write("in/deep/a.yaml",
+                config_map_yaml("a", "{k: old, k: new}", "labels: {pick: 'yes'}") + config_map_yaml("b"));
+  const Words words{"apply",           "-Rf",   scratch / "in",          "-l", "pick", "-n=kube-public",
+                    "--field-manager", "a&b c", "--allow-duplicate-keys"};
+  auto dry = words;
+  dry.emplace_back("--dry-run=server");
+  EXPECT_EQ(slipway(dry).out, "configmap/a created (dry run)\n");
+  EXPECT_EQ(slipway(words, {}, {{"PATH", scratch.path()}}).out, "configmap/a created\n");
+  EXPECT_THAT(to_json(config_map("a", "kube-public")),
+              AllOf(HasSubstr(R"("k":"new")"), HasSubstr(R"("manager":"a&b c")")));
+}
+
+TEST_F(Commands, AFailedApplySaysWhatLanded) {
+  const auto file = scratch.write("in.yaml", config_map_yaml("good") + config_map_yaml(R"("bad\e[2J")"));
+  const auto text = slipway({"apply", "-f", file});
+  EXPECT_EQ(text.code, 1);
+  EXPECT_EQ(text.out, "configmap/good created\nconfigmap/bad\\x1b[2J failed\n");
+  EXPECT_THAT(text.err, AllOf(StartsWith("error: " + file + ":7: configmap/bad"),
+                              HasSubstr("1 created, 1 failed"), Not(HasSubstr("\x1b"))));
+
+  const auto json = parse_json(slipway({"apply", "-f", file, "-o", "json"}).out);
+  EXPECT_EQ(json.at("ok"), false);
+  EXPECT_EQ(
+      to_json(json.at("changes").at(0)),
+      R"({"group":"","kind":"ConfigMap","namespace":"default","name":"good","action":"unchanged","source":")" +
+          file + ":2\"}");
+  EXPECT_THAT(text_at(json.at("changes").at(1), {"error", "message"}), HasSubstr("is invalid"));
+}
+
+TEST_F(Commands, DiffExitsAsKubectlsDoes) {
+  apply(config_map_yaml("c", "{a: old}"));
+  const auto same = slipway({"diff", "-f", "-"}, config_map_yaml("c", "{a: old}"));
+  EXPECT_EQ(same.code, 0);
+  EXPECT_EQ(same.out, "");
+
+  const auto changed = slipway({"diff", "-f", "-"}, config_map_yaml("c", "{a: new}"));
+  EXPECT_EQ(changed.code, 1);
+  EXPECT_THAT(changed.out, StartsWith("--- live/default/configmap/c\n+++ merged/default/configmap/c\n@@ -1,6 "
+                                      "+1,6 @@\n apiVersion: v1\n data:\n-  a: old\n+  a: new\n"));
+  EXPECT_EQ(text_at(config_map("c"), {"data", "a"}), "old");
+
+  const auto fresh =
+      slipway({"diff", "-f", "-"}, instance_yaml("Widget", "w", "{size: 3}", "namespace: shop") +
+                                       crd_yaml("Widget") + namespace_yaml("shop"));
+  EXPECT_EQ(fresh.code, 1);
+  EXPECT_THAT(fresh.out, HasSubstr("+  size: 3\n"));
+  EXPECT_EQ(slipway({"diff", "-f", "-"}, "a: [").code, 2);
+  EXPECT_EQ(slipway({"diff", "-f", "-"}, config_map_yaml("Bad_Name")).code, 2);
+}
+
+TEST_F(Commands, DiffHidesSecretValues) {
+  // In base64, each of these values starts with "aHVudGVy".
+  const auto hidden = AllOf(Not(HasSubstr("hunter")), Not(HasSubstr("aHVudGVy")));
+  kubectl({"apply", "-f", "-"}, secret_yaml("{same: hunter1, changed: hunter2}"));
+  const auto changed = slipway({"diff", "-f", "-"}, secret_yaml("{same: hunter1, changed: hunter3}"));
+  EXPECT_THAT(
+      changed.out,
+      AllOf(hidden, HasSubstr("-  changed: '*** (before)'\n+  changed: '*** (after)'\n   same: '***'\n")));
+
+  const auto in_new_namespace = slipway({"diff", "-n", "new", "-o", "json", "-f", "-"},
+                                        namespace_yaml("new") + secret_yaml("{a: hunter4}"));
+  EXPECT_THAT(in_new_namespace.out, AllOf(hidden, HasSubstr("a: '***'")));
+
+  const auto mistyped = slipway({"diff", "-f", "-"}, secret_yaml("{pin: 271828, other: hunter5}"));
+  EXPECT_EQ(mistyped.code, 2);
+  EXPECT_THAT(mistyped.err, AllOf(hidden, Not(HasSubstr("271828")), HasSubstr("pin")));
+}
+
+TEST_F(Commands, WaitNamesWhatIsMissing) {
+  apply(config_map_yaml("there"));
+  const auto outcome =
+      slipway({"wait", "-f", "-", "--timeout", "3s"}, config_map_yaml("there") + config_map_yaml("missing"));
+  EXPECT_EQ(outcome.code, 1);
+  EXPECT_EQ(outcome.out, "configmap/there ready\nconfigmap/missing pending\n");
+  EXPECT_THAT(outcome.err, HasSubstr("configmap/missing in default: it does not exist"));
+}
+
+TEST_F(Commands, AnInterruptedApplyReportsTruthfully) {
+  std::string input;
+  for (int i = 0; i < 3000; ++i) input += config_map_yaml("c" + std::to_string(i));
+  const auto output = open_file(scratch / "out", O_WRONLY | O_CREAT);
+  auto command = slipway_command({"apply", "-f", scratch.write("in.yaml", input), "-o", "json"});
+  command.descriptors[1] = output.get();
+  Child child{command};
+  ASSERT_TRUE(eventually([&] { return !config_map("c100").is_null(); }));
+  child.signal(SIGTERM);
+  EXPECT_EQ(child.wait().code, 128 + SIGTERM);
+
+  const auto landed = kubectl({"get", "configmaps", "-o", "name"});
+  const auto report = parse_json(read_file(scratch / "out"));
+  std::map<std::string, int> counts;
+  for (const auto& change : items_at(report, {"changes"})) {
+    const auto action = text_at(change, {"action"});
+    ++counts[action];
+    if (action == "unknown") continue;
+    EXPECT_EQ(contains(landed, "/" + text_at(change, {"name"}) + "\n"), action == "created")
+        << to_json(change);
+  }
+  EXPECT_GT(counts["created"], 0);
+  EXPECT_GT(counts["skipped"], 0);
+}
+
+}  // namespace
+}  // namespace slipway::test

@@ -1,0 +1,117 @@
+#include "slipway/cluster/named_cluster.hpp"
+
+#include <sys/socket.h>
+
+#include <csignal>
+
+#include "slipway/base/text.hpp"
+#include "slipway/net/sockets.hpp"
+#include "slipway/net/url.hpp"
+#include "support/cluster_fixture.hpp"
+#include "support/places.hpp"
+#include "support/programs.hpp"
+
+namespace slipway::test {
+namespace {
+
+using cluster::NamedCluster;
+using State = cluster::ClusterStatus::State;
+
+const cluster::Options bare{.controllers = cluster::Controllers::none};
+
+void kill_all(const std::vector<pid_t>& processes) {
+  ASSERT_THAT(processes, Not(IsEmpty()));
+  for (const auto pid : processes) kill(pid, SIGKILL);
+}
+
+TEST(NamedCluster, KeepsEveryWriteHoweverItEnds) {
+  const auto dev = NamedCluster::create("dev", bare);
+  const auto server = dev.connection().server;
+  EXPECT_THAT(read_file("/proc/" + std::to_string(cluster_processes("etcd").at(0)) + "/cmdline"),
+              Not(HasSubstr("fsync")));
+  const std::vector<std::pair<std::string, std::function<void()>>> endings{
+      {"stopped", [&] { EXPECT_TRUE(dev.stop()); }},
+      {"etcd-killed", [] { kill_all(cluster_processes("etcd")); }},
+      {"server-killed", [] { kill_all(cluster_processes("kube-apiserver")); }},
+      {"supervisor-killed", [] { kill_all(cluster_processes("slipway")); }},
+      {"all-killed", [] { kill_all(cluster_processes()); }},
+  };
+  std::string written;
+  for (const auto& [name, end] : endings) {
+    written += config_map_yaml(name);
+    apply::apply_yaml(dev, config_map_yaml(name));
+    end();
+    dev.start();
+    EXPECT_EQ(apply::apply_yaml(dev, written, {.dry_run = true}).count(apply::Action::created), 0) << name;
+  }
+  EXPECT_EQ(dev.connection().server, server);
+  EXPECT_FALSE(dev.start());
+
+  dev.remove();
+  EXPECT_THAT(cluster_processes(), IsEmpty());
+  EXPECT_THAT(cluster_directories(), IsEmpty());
+}
+
+TEST(NamedCluster, SaysWhichServerDied) {
+  const auto dev = NamedCluster::create("dev");
+  ASSERT_TRUE(eventually([] { return !cluster_processes("kube-controller-manager").empty(); }));
+  kill_all(cluster_processes("kube-controller-manager"));
+  ASSERT_TRUE(eventually([] { return cluster_processes().empty(); }));
+  EXPECT_EQ(dev.status().state, State::failed);
+  EXPECT_THAT(
+      slipway({"cluster", "list"}).out,
+      HasSubstr("kube-controller-manager was killed by signal 9 (SIGKILL); see " + dev.directory().string()));
+  EXPECT_THAT(error_of([&] { dev.connection(); }), HasSubstr("slipway cluster start dev"));
+}
+
+TEST(NamedCluster, KeepsItsVersionAndMovesOnlyFromATakenPort) {
+  const auto old =
+      NamedCluster::create("old", {.kubernetes_version = "1.33", .controllers = cluster::Controllers::none});
+  const auto server = old.connection().server;
+  old.stop();
+  const auto squatter = net::reserve_port(std::stoi(net::Url::parse(server).port));
+  ASSERT_EQ(listen(squatter.socket.get(), 1), 0);
+  const ScopedVariable newer{"TEST_ASSET_KUBE_APISERVER", component("kube-apiserver")};
+
+  old.start();
+  EXPECT_NE(old.connection().server, server);
+  EXPECT_EQ(old.status().server, old.connection().server);
+  EXPECT_EQ(text_at(kube::Client{old.connection()}.request({.path = "/version"}, Deadline{1min}), {"minor"}),
+            "33");
+}
+
+TEST(NamedCluster, AFailedOrKilledCreateLeavesNothing) {
+  EXPECT_THROW(NamedCluster::create("dev", {.apiserver_flags = {"--no-such-flag"}}), Error);
+  EXPECT_THAT(cluster_directories(), IsEmpty());
+  {
+    const Child killed{slipway_command({"cluster", "create", "dev", "--apiserver-arg=--v=1"})};
+    ASSERT_TRUE(eventually([] { return !cluster_processes("etcd").empty(); }));
+    kill_all(cluster_processes("slipway"));
+  }
+  EXPECT_THAT(NamedCluster::list(), IsEmpty());
+  EXPECT_EQ(NamedCluster::create("dev", bare).status().state, State::running);
+}
+
+TEST(NamedCluster, ANewerFormatIsRefusedAndLeftAlone) {
+  const auto dev = NamedCluster::create("dev", bare);
+  dev.stop();
+  auto description = parse_json(read_file(dev.directory() / "cluster.json"));
+  EXPECT_EQ(description.at("formatVersion"), 1);
+  set_at(description, {"formatVersion"}, 2);
+  write_file(dev.directory() / "cluster.json", to_json(description));
+
+  EXPECT_THAT(error_of([&] { dev.start(); }), HasSubstr("upgrade Slipway"));
+  EXPECT_EQ(NamedCluster::list().at(0).status().state, State::unreadable);
+  EXPECT_TRUE(path_exists(dev.directory() / "etcd"));
+}
+
+TEST(NamedCluster, ANameCannotLeaveTheStateDirectory) {
+  for (const auto* name : {"", "..", "../x", "a/b", ".hidden", "a b"}) {
+    EXPECT_THAT(error_of([&] { NamedCluster::create(name); }), HasSubstr("cannot be a cluster's name"))
+        << name;
+    EXPECT_THAT(error_of([&] { NamedCluster::open(name); }), HasSubstr("cannot be a cluster's name")) << name;
+  }
+}
+
+}  // namespace
+}  // namespace slipway::test

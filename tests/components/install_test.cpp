@@ -1,0 +1,267 @@
+// A local server plays the makers' sites. Most tests serve small scripts that only print a version; the last
+// serves the real programs.
+
+#include <fmt/core.h>
+#include <sys/utsname.h>
+
+#include <atomic>
+#include <list>
+
+#include "slipway/archive/tar_reader.hpp"
+#include "slipway/base/digest.hpp"
+#include "slipway/base/encoding.hpp"
+#include "slipway/base/environment.hpp"
+#include "slipway/base/parallel.hpp"
+#include "slipway/base/text.hpp"
+#include "slipway/components/toolbox.hpp"
+#include "support/basics.hpp"
+#include "support/http_server.hpp"
+#include "support/places.hpp"
+#include "support/programs.hpp"
+
+namespace slipway::test {
+namespace {
+
+using components::Toolbox;
+using components::Version;
+
+std::string architecture() {
+  utsname system{};
+  uname(&system);
+  return std::string_view{system.machine} == "aarch64" ? "arm64" : "amd64";
+}
+
+class Install : public testing::Test {
+ protected:
+  Install() {
+    for (const auto* name : {"KUBEBUILDER_ASSETS", "TEST_ASSET_ETCD", "TEST_ASSET_KUBE_APISERVER",
+                             "TEST_ASSET_KUBECTL", "SLIPWAY_INSTALL_FROM"}) {
+      variables.emplace_back(name, std::nullopt);
+    }
+  }
+
+  void use_empty_cache() {
+    variables.emplace_back("SLIPWAY_CACHE_DIR", scratch / "cache");
+    variables.emplace_back("SLIPWAY_MIRROR", server.url());
+  }
+
+  std::string fake(const Path& file, const std::string& version) const {
+    return scratch.script(file, "echo Version: v" + version);
+  }
+
+  /// Packs the directory "stage" as controller-tools does, and lists it in the index.
+  void publish_archive(const std::string& version) {
+    const auto name = fmt::format("envtest-v{}-linux-{}.tar.gz", version, architecture());
+    const auto link = fmt::format(
+        "github.com/kubernetes-sigs/controller-tools/releases/download/envtest-v{}/{}", version, name);
+    const auto file = scratch.write("site/" + link, "");
+    run_checked(
+        {.arguments = {"tar", "-chf", file, "-I", "gzip -1", "-C", scratch / "stage", "controller-tools"}},
+        Deadline{2min});
+    Hasher hasher{Hasher::Algorithm::sha512};
+    hasher.add(read_file(file));
+    index += fmt::format("  v{}:\n    {}:\n      hash: {}\n      selfLink: https://{}\n", version, name,
+                         to_hex(hasher.finish()), link);
+    scratch.write(
+        "site/raw.githubusercontent.com/kubernetes-sigs/controller-tools/HEAD/envtest-releases.yaml", index);
+    last_archive = file;
+  }
+
+  void publish_program(const std::string& version, const std::string& name,
+                       const std::string& content) const {
+    const auto file =
+        fmt::format("site/dl.k8s.io/release/v{}/bin/linux/{}/{}", version, architecture(), name);
+    scratch.write(file, content);
+    scratch.write(file + ".sha256", sha256_hex(content));
+  }
+
+  void publish_fakes(const std::string& version) {
+    for (const auto* name : {"kube-apiserver", "kubectl"})
+      fake(Path{"stage/controller-tools/envtest"} / name, version);
+    fake("stage/controller-tools/envtest/etcd", "3.6.4");
+    publish_archive(version);
+    publish_program(version, "kube-controller-manager", read_file(fake("manager", version)));
+  }
+
+  static std::string version_of(const std::string& name, const std::string& kubernetes = {}) {
+    return Toolbox{Version::parse(kubernetes)}.require(name, Deadline{1min}).version.to_string();
+  }
+
+  std::size_t downloads_of(std::string_view suffix) const {
+    return std::ranges::count_if(server.requests(),
+                                 [&](const HttpRequest& each) { return each.target.ends_with(suffix); });
+  }
+
+  void TearDown() override {
+    while (!variables.empty()) variables.pop_back();
+  }
+
+  Scratch scratch;
+  std::string index = "releases:\n";
+  std::string last_archive;
+  std::atomic<bool> stall = false;
+  HttpServer server{[this, serve = HttpServer::files_in(scratch / "site")](const HttpRequest& request) {
+    if (request.target.ends_with(".tar.gz")) eventually([this] { return !stall; });
+    return serve(request);
+  }};
+  std::list<ScopedVariable> variables;
+};
+
+TEST_F(Install, TakesTheNewestListedPatchAndTheRestFromTheSameRelease) {
+  use_empty_cache();
+  for (const auto* version : {"1.33.0", "1.34.10", "1.34.2", "1.35.0"}) publish_fakes(version);
+  EXPECT_EQ(version_of("kube-apiserver"), "1.34.10");
+  EXPECT_EQ(version_of("etcd"), "3.6.4");
+  EXPECT_EQ(version_of("kubectl"), "1.34.10");
+  EXPECT_EQ(version_of("kube-controller-manager"), "1.34.10");
+  EXPECT_EQ(downloads_of(".tar.gz"), 1);
+  EXPECT_EQ(version_of("kubectl", "1.33"), "1.33.0");
+  EXPECT_THAT(error_of([] { version_of("kubectl", "1.31"); }), HasSubstr("lists no Kubernetes 1.31"));
+}
+
+TEST_F(Install, APatchWithoutAnArchiveComesFromTheKubernetesRelease) {
+  use_empty_cache();
+  publish_fakes("1.33.0");
+  publish_program("1.33.7", "kube-apiserver", read_file(fake("server", "1.33.7")));
+  EXPECT_EQ(version_of("kube-apiserver", "1.33.7"), "1.33.7");
+  EXPECT_EQ(version_of("etcd", "1.33.7"), "3.6.4");
+}
+
+TEST_F(Install, KustomizeIsCheckedAgainstItsReleasesList) {
+  use_empty_cache();
+  const auto release = "site/github.com/kubernetes-sigs/kustomize/releases/download/kustomize/v5.8.1/";
+  const auto name = fmt::format("kustomize_v5.8.1_linux_{}.tar.gz", architecture());
+  const auto file = scratch.write(release + name, "");
+  fake("stage/kustomize", "5.8.1");
+  run_checked({.arguments = {"tar", "-czf", file, "-C", scratch / "stage", "kustomize"}}, Deadline{1min});
+  scratch.write(std::string{release} + "checksums.txt",
+                fmt::format("00  other.zip\n{}  {}\n", sha256_hex(read_file(file)), name));
+  EXPECT_EQ(version_of("kustomize"), "5.8.1");
+}
+
+TEST_F(Install, ADamagedDownloadInstallsNothing) {
+  use_empty_cache();
+  publish_fakes("1.34.1");
+  write_file(last_archive, read_file(last_archive) + "x");
+  scratch.write(
+      fmt::format("site/dl.k8s.io/release/v1.34.1/bin/linux/{}/kube-controller-manager", architecture()),
+      "altered");
+  for (const auto* name : {"etcd", "kube-controller-manager"}) {
+    EXPECT_THAT(error_of([&] { version_of(name); }), HasSubstr("has the checksum"));
+    EXPECT_FALSE(Toolbox{}.find(name, Deadline{1min}));
+  }
+}
+
+TEST_F(Install, RacingInstallsDownloadOnceAndPrintOnlyThePath) {
+  use_empty_cache();
+  publish_fakes("1.34.1");
+  std::vector<Outcome> outcomes(4);
+  parallel_for_each(outcomes, 4, [](Outcome& each) { each = slipway({"components", "path", "kubectl"}); });
+  for (const auto& each : outcomes)
+    EXPECT_EQ(each.out, scratch / "cache/components-v1/kubectl/1.34.1/kubectl\n") << each.err;
+  EXPECT_EQ(downloads_of(".tar.gz"), 1);
+  EXPECT_THAT(slipway({"components", "list"}).out,
+              testing::ContainsRegex("kubectl +1.34.1 +selected.*\nkustomize +missing"));
+}
+
+TEST_F(Install, AKilledInstallIsClearedByTheNext) {
+  use_empty_cache();
+  publish_fakes("1.34.1");
+  stall = true;
+  {
+    const Child killed{slipway_command({"components", "install", "etcd"})};
+    ASSERT_TRUE(eventually([&] { return downloads_of(".tar.gz") == 1; }));
+  }
+  stall = false;
+  EXPECT_THAT(list_directory(scratch / "cache/components-v1/.staging"), Not(IsEmpty()));
+  EXPECT_EQ(version_of("etcd"), "3.6.4");
+  EXPECT_THAT(list_directory(scratch / "cache/components-v1/.staging"), IsEmpty());
+}
+
+TEST_F(Install, VariablesComeFirstUnlessAVersionIsChosen) {
+  use_empty_cache();
+  publish_fakes("1.34.1");
+  publish_fakes("1.32.0");
+  fake("assets/kube-apiserver", "1.32.0");
+  fake("assets/etcd", "3.5.1");
+  const ScopedVariable assets{"KUBEBUILDER_ASSETS", scratch / "assets"};
+  const ScopedVariable etcd{"TEST_ASSET_ETCD", fake("own-etcd", "3.5.2")};
+  EXPECT_EQ(version_of("kube-apiserver"), "1.32.0");
+  EXPECT_EQ(version_of("etcd"), "3.5.2");
+  EXPECT_THAT(server.requests(), IsEmpty());
+  EXPECT_EQ(version_of("kube-controller-manager"), "1.32.0");
+  EXPECT_EQ(version_of("kube-apiserver", "1.34"), "1.34.1");
+
+  fake("assets/kube-apiserver", "1.29.10");
+  EXPECT_THAT(error_of([] { version_of("kube-apiserver"); }),
+              HasSubstr("KUBEBUILDER_ASSETS: Kubernetes 1.29.10 is too old"));
+}
+
+TEST_F(Install, AnOptionalProgramIsNotTriedAgainAtOnce) {
+  use_empty_cache();
+  for (int i = 0; i < 2; ++i)
+    EXPECT_THROW(Toolbox{}.request("kube-controller-manager", Deadline{1min}), Error);
+  EXPECT_EQ(server.requests().size(), 1);
+}
+
+TEST_F(Install, AFailingCondaFallsBackToTheMakers) {
+  use_empty_cache();
+  publish_fakes("1.34.1");
+  scratch.script("bin/micromamba", "echo \"$@\" >" + scratch / "asked" + "; exit 1");
+  const ScopedVariable path{"PATH", scratch / "bin"};
+  const Toolbox toolbox{
+      {}, {}, {cache_directory(), {components::Source::conda, components::Source::makers}, server.url()}};
+  EXPECT_EQ(toolbox.require("kubectl", Deadline{1min}).version.to_string(), "1.34.1");
+  EXPECT_THAT(read_file(scratch / "asked"), HasSubstr("kubernetes-client=1.34.3"));
+}
+
+TEST_F(Install, CondaForgeGivesThePinnedRelease) {
+  if (!find_program("micromamba")) GTEST_SKIP() << "micromamba is not installed";
+  const Toolbox toolbox{{}, {}, {scratch / "cache", {components::Source::conda}, {}}};
+  EXPECT_EQ(toolbox.require("kustomize", Deadline{4min}).version.to_string(), "5.8.1");
+}
+
+TEST_F(Install, TheMakersPathRunsARealCluster) {
+  const auto version = version_of("kube-apiserver");
+  make_private_directories(scratch / "stage/controller-tools/envtest");
+  for (const auto* name : {"etcd", "kube-apiserver", "kubectl"})
+    create_symlink(component(name), scratch.path() / "stage/controller-tools/envtest" / name);
+  publish_archive(version);
+  use_empty_cache();
+
+  const auto outcome = slipway({"run", "--", "kubectl", "get", "namespace", "default", "-o", "name"});
+  EXPECT_EQ(outcome.out, "namespace/default\n") << outcome.err;
+  // The site has no controller manager.
+  EXPECT_THAT(outcome.err, AllOf(HasSubstr("installing kube-apiserver"),
+                                 HasSubstr("note: running with --controllers none")));
+}
+
+TEST(Archive, PathsAndLinksInsideDecideNothing) {
+  const Scratch scratch;
+  scratch.write("in/tool", std::string(5000, 't'));
+  std::filesystem::create_symlink(scratch / "in/tool", scratch / "in/link");
+  run_checked({.arguments = {"tar", "-cPf", scratch / "a.tar", "-C", scratch / "in",
+                             "--transform=s,^tool,../escaped/tool,", "tool", "link"}},
+              Deadline{1min});
+  make_private_directories(scratch / "out");
+  const std::map<std::string, Path> wanted{{"tool", scratch / "out/tool"}, {"link", scratch / "out/link"}};
+
+  archive::extract_programs(scratch / "a.tar", wanted, Deadline{});
+  EXPECT_THAT(list_directory(scratch / "out"), ElementsAre(scratch / "out/tool"));
+  EXPECT_FALSE(path_exists(scratch / "escaped"));
+  EXPECT_THAT(error_of([&] { archive::extract_programs(scratch / "a.tar", wanted, Deadline{}, 4096); }),
+              HasSubstr("past the limit"));
+  std::filesystem::resize_file(scratch / "a.tar", 2000);
+  EXPECT_THAT(error_of([&] { archive::extract_programs(scratch / "a.tar", wanted, Deadline{}); }),
+              HasSubstr("is damaged"));
+}
+
+TEST(Version, IsReadFromUsersAndPrograms) {
+  EXPECT_EQ(components::parse_kubernetes_version("v1.33.x").to_string(), "1.33");
+  EXPECT_EQ(Version::find_in("k8s v1.35.0-alpha.3")->to_string(), "1.35.0");
+  for (const auto* bad : {"1", "1.x.3", "latest", "1.-3", "1.29"})
+    EXPECT_THROW(components::parse_kubernetes_version(bad), Error) << bad;
+}
+
+}  // namespace
+}  // namespace slipway::test

@@ -1,0 +1,68 @@
+#include "support/basics.hpp"
+
+#include <sys/stat.h>
+
+#include <cstdlib>
+
+#include "slipway/base/environment.hpp"
+
+namespace slipway::test {
+namespace {
+
+void assign(const std::string& name, const std::optional<std::string>& value) {
+  value ? setenv(name.c_str(), value->c_str(), 1) : unsetenv(name.c_str());
+}
+
+}  // namespace
+
+std::string error_of(const std::function<void()>& work) {
+  try {
+    work();
+  } catch (const Error& error) {
+    return error.hint().empty() ? error.message() : error.message() + "\nhint: " + error.hint();
+  }
+  return "no error";
+}
+
+bool eventually(const std::function<bool()>& condition, Duration timeout) {
+  const Deadline deadline{timeout};
+  for (Backoff backoff{5ms, 100ms}; !condition();) {
+    if (!backoff.pause(deadline)) return false;
+  }
+  return true;
+}
+
+std::string Scratch::write(const Path& name, std::string_view content) const {
+  make_private_directories((path() / name).parent_path());
+  write_file(path() / name, content);
+  return path() / name;
+}
+
+std::string Scratch::script(const Path& name, std::string_view commands) const {
+  auto file = write(name, "#!/bin/sh\n" + std::string{commands} + "\n");
+  chmod(file.c_str(), 0700);
+  return file;
+}
+
+ScopedVariable::ScopedVariable(std::string name, const std::optional<std::string>& value)
+    : name_{std::move(name)}, previous_{env(name_)} {
+  assign(name_, value);
+}
+
+ScopedVariable::~ScopedVariable() {
+  assign(name_, previous_);
+}
+
+Progress ProgressLog::progress() {
+  return Progress{[this](const ProgressEvent& event) {
+    const std::scoped_lock lock{mutex_};
+    if (event.kind != ProgressEvent::Kind::status) text_ += event.text + "\n";
+  }};
+}
+
+std::string ProgressLog::text() const {
+  const std::scoped_lock lock{mutex_};
+  return text_;
+}
+
+}  // namespace slipway::test

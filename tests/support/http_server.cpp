@@ -1,0 +1,199 @@
+#include "support/http_server.hpp"
+
+#include <arpa/inet.h>
+#include <boost/beast/http/parser.hpp>
+#include <boost/beast/http/string_body.hpp>
+#include <fmt/core.h>
+#include <openssl/pem.h>
+#include <openssl/ssl.h>
+#include <sys/socket.h>
+
+#include <atomic>
+#include <csignal>
+#include <list>
+#include <mutex>
+#include <thread>
+
+#include "slipway/base/error.hpp"
+#include "slipway/base/handle.hpp"
+#include "slipway/base/text.hpp"
+#include "slipway/net/sockets.hpp"
+
+namespace slipway::test {
+namespace {
+
+namespace http = boost::beast::http;
+
+Handle<SSL_CTX, SSL_CTX_free> make_tls_context(const net::Credential& credential) {
+  const auto pem = credential.certificate_pem + credential.key_pem;
+  const Handle<BIO, BIO_free> reader{BIO_new_mem_buf(pem.data(), static_cast<int>(pem.size()))};
+  const Handle<X509, X509_free> certificate{PEM_read_bio_X509(reader.get(), nullptr, nullptr, nullptr)};
+  const Handle<EVP_PKEY, EVP_PKEY_free> key{PEM_read_bio_PrivateKey(reader.get(), nullptr, nullptr, nullptr)};
+  Handle<SSL_CTX, SSL_CTX_free> context{SSL_CTX_new(TLS_server_method())};
+  SSL_CTX_use_certificate(context.get(), certificate.get());
+  SSL_CTX_use_PrivateKey(context.get(), key.get());
+  return context;
+}
+
+/// One accepted connection, encrypted or not.
+class Peer {
+ public:
+  Peer(int socket, SSL_CTX* tls) : socket_{socket}, session_{tls != nullptr ? SSL_new(tls) : nullptr} {
+    if (session_ && (SSL_set_fd(session_.get(), socket) != 1 || SSL_accept(session_.get()) != 1))
+      throw Error{"no handshake"};
+  }
+
+  HttpRequest receive() {
+    http::request_parser<http::string_body> parser;
+    while (!parser.is_done()) {
+      boost::beast::error_code problem;
+      unread_.erase(0, parser.put(boost::asio::buffer(unread_), problem));
+      if (problem && (problem != http::error::need_more || !read_more())) throw Error{"no request"};
+      if (!problem && unread_.empty() && !parser.is_done() && !read_more()) throw Error{"no body"};
+    }
+    const auto& message = parser.get();
+    HttpRequest request{
+        .method = message.method_string(), .target = message.target(), .body = message.body()};
+    for (const auto& field : message)
+      request.headers.emplace(to_lower(std::string{field.name_string()}), field.value());
+    return request;
+  }
+
+  void send(const HttpReply& reply) {
+    auto bytes = fmt::format("HTTP/1.1 {} -\r\nContent-Length: {}\r\n", reply.status, reply.body.size());
+    for (const auto& [name, value] : reply.headers) bytes += fmt::format("{}: {}\r\n", name, value);
+    bytes.append("\r\n").append(reply.body);
+    if (!session_) return write_all(socket_, bytes);
+    SSL_write(session_.get(), bytes.data(), static_cast<int>(bytes.size()));
+  }
+
+  void tunnel_to_loopback(std::string_view authority) const {
+    const auto port = static_cast<std::uint16_t>(parse_integer(cut(authority, ":").after).value_or(0));
+    const sockaddr_in address{
+        .sin_family = AF_INET, .sin_port = htons(port), .sin_addr = {htonl(INADDR_LOOPBACK)}};
+    const Fd upstream{::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)};
+    if (connect(upstream.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0) return;
+    const std::array ends{socket_, upstream.get()};
+    for (std::string bytes;; bytes.clear()) {
+      const auto from = wait_readable(ends, Deadline{}).value_or(0);
+      if (!read_some(ends.at(from), bytes)) return;
+      write_all(ends.at(1 - from), bytes);
+    }
+  }
+
+ private:
+  bool read_more() {
+    if (!session_) return read_some(socket_, unread_);
+    std::array<char, 16384> chunk{};
+    const int count = SSL_read(session_.get(), chunk.data(), chunk.size());
+    if (count > 0) unread_.append(chunk.data(), count);
+    return count > 0;
+  }
+
+  int socket_;
+  Handle<SSL, SSL_free> session_;
+  std::string unread_;
+};
+
+}  // namespace
+
+class HttpServer::Listener {
+ public:
+  Listener(Handler handler, const std::optional<net::Credential>& tls, int port)
+      : handler_{std::move(handler)},
+        tls_{tls ? make_tls_context(*tls) : nullptr},
+        port_{net::reserve_port(port)} {
+    listen(port_.socket.get(), SOMAXCONN);
+    acceptor_ = std::thread{[this] { accept_all(); }};
+  }
+  Listener(const Listener&) = delete;
+  Listener& operator=(const Listener&) = delete;
+  ~Listener() {
+    shutdown(port_.socket.get(), SHUT_RDWR);
+    acceptor_.join();
+    for (const auto& [socket, thread] : connections_) shutdown(socket.get(), SHUT_RDWR);
+  }
+
+  int port() const { return port_.number; }
+  bool encrypted() const { return tls_ != nullptr; }
+  std::vector<HttpRequest> requests() {
+    const std::scoped_lock lock{mutex_};
+    return requests_;
+  }
+
+ private:
+  void accept_all() {
+    sigset_t broken_pipe;
+    sigemptyset(&broken_pipe);
+    sigaddset(&broken_pipe, SIGPIPE);
+    pthread_sigmask(SIG_BLOCK, &broken_pipe, nullptr);
+    while (Fd socket{accept4(port_.socket.get(), nullptr, nullptr, SOCK_CLOEXEC)}) {
+      const int number = socket.get();
+      connections_.emplace_back(std::move(socket), [this, number] {
+        try {
+          converse(number);
+        } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the client has left
+        }
+        shutdown(number, SHUT_RDWR);
+      });
+    }
+  }
+
+  void converse(int socket) {
+    for (Peer peer{socket, tls_.get()};;) {
+      const auto request = peer.receive();
+      {
+        const std::scoped_lock lock{mutex_};
+        requests_.push_back(request);
+      }
+      const auto reply = handler_(request);
+      if (reply.hang_up) return;
+      peer.send(reply);
+      if (request.method == "CONNECT" && reply.status == 200) return peer.tunnel_to_loopback(request.target);
+    }
+  }
+
+  Handler handler_;
+  Handle<SSL_CTX, SSL_CTX_free> tls_;
+  net::ReservedPort port_;
+  std::mutex mutex_;
+  std::vector<HttpRequest> requests_;
+  std::list<std::pair<Fd, std::jthread>> connections_;
+  std::thread acceptor_;
+};
+
+std::string HttpRequest::header(const std::string& name) const {
+  const auto found = headers.find(name);
+  return found != headers.end() ? found->second : "";
+}
+
+HttpServer::HttpServer(Handler handler, const std::optional<net::Credential>& tls, int port)
+    : listener_{std::make_unique<Listener>(std::move(handler), tls, port)} {}
+
+HttpServer::~HttpServer() = default;
+
+HttpServer::Handler HttpServer::files_in(Path root) {
+  return [root = std::move(root)](const HttpRequest& request) -> HttpReply {
+    const auto file = root / request.target.substr(1);
+    return path_exists(file) ? HttpReply{.body = read_file(file)} : HttpReply{.status = 404};
+  };
+}
+
+HttpServer::Handler HttpServer::in_turn(std::vector<HttpReply> replies) {
+  return [replies = std::move(replies), next = std::make_shared<std::atomic<std::size_t>>()](
+             const HttpRequest&) { return replies[std::min((*next)++, replies.size() - 1)]; };
+}
+
+int HttpServer::port() const {
+  return listener_->port();
+}
+
+std::string HttpServer::url() const {
+  return fmt::format("{}://127.0.0.1:{}", listener_->encrypted() ? "https" : "http", port());
+}
+
+std::vector<HttpRequest> HttpServer::requests() const {
+  return listener_->requests();
+}
+
+}  // namespace slipway::test

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "slipway/base/files.hpp"
+#include "slipway/net/certificates.hpp"
+
+namespace slipway::test {
+
+struct HttpRequest {
+  std::string method;
+  std::string target;
+  std::multimap<std::string, std::string> headers;  ///< Names in lower case.
+  std::string body;
+
+  std::string header(const std::string& name) const;
+};
+
+struct HttpReply {
+  int status = 200;
+  std::string body;
+  std::vector<std::pair<std::string, std::string>> headers;
+  /// Close the connection without answering.
+  bool hang_up = false;
+};
+
+/// An HTTP/1.1 server on loopback. It plays download sites, webhooks, proxies and faults that a real API
+/// server cannot be made to have. A CONNECT that the handler answers with 200 becomes a tunnel to loopback.
+class HttpServer {
+ public:
+  using Handler = std::function<HttpReply(const HttpRequest&)>;
+
+  explicit HttpServer(Handler handler, const std::optional<net::Credential>& tls = {}, int port = 0);
+  ~HttpServer();
+
+  /// Serves the files under `root`.
+  static Handler files_in(Path root);
+  /// Gives these replies in order, and the last from then on.
+  static Handler in_turn(std::vector<HttpReply> replies);
+
+  int port() const;
+  std::string url() const;
+  std::vector<HttpRequest> requests() const;
+
+ private:
+  class Listener;
+  std::unique_ptr<Listener> listener_;
+};
+
+}  // namespace slipway::test

@@ -1,0 +1,25 @@
+#include <gmock/gmock.h>
+
+#include <cstdlib>
+
+#include "slipway/cluster/named_cluster.hpp"
+#include "support/places.hpp"
+
+// No test may reach the developer's own clusters. Only the cache of components is shared.
+int main(int argc, char** argv) {
+  using namespace slipway;
+  testing::InitGoogleMock(&argc, argv);
+
+  const TempDir state;
+  setenv("SLIPWAY_STATE_DIR", state.path().c_str(), 1);
+  setenv("SLIPWAY_PROGRAM", test::slipway_program().c_str(), 1);
+  setenv("KUBECONFIG", (state.path() / "none").c_str(), 1);
+  setenv("KUBECACHEDIR", (state.path() / "kubectl").c_str(), 1);
+  setenv("RC_PARAMS", "seed=20260101 max_success=200", 0);
+  for (const auto* name : {"KUBERNETES_SERVICE_HOST", "USE_EXISTING_CLUSTER", "POD_NAMESPACE"})
+    unsetenv(name);
+
+  const int result = RUN_ALL_TESTS();
+  for (const auto& left : cluster::NamedCluster::list()) left.remove();
+  return result;
+}

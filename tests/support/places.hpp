@@ -1,0 +1,22 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "slipway/base/files.hpp"
+
+namespace slipway::test {
+
+Path source_directory();
+Path slipway_program();
+
+/// A component, installed if it is missing.
+Path component(const std::string& name);
+
+/// Real manifests that are kept beside the checkout, if they are there.
+std::optional<Path> real_manifests();
+
+/// A Go program that `./dev test` builds. Nothing where there is no Go; in CI that is an `Error`.
+std::optional<Path> go_peer(const std::string& name);
+
+}  // namespace slipway::test
