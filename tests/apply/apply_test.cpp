@@ -123,8 +123,9 @@ TEST_F(Apply, TakesOverWhatKubectlApplied) {
     std::vector<std::string> changed_lines;
     const auto diff = slipway({"diff", "-f", "-"}, newer).out;
     for (const auto line : split(diff, '\n')) {
-      if (line.starts_with("- ") || line.starts_with("+ "))
+      if (line.starts_with("- ") || line.starts_with("+ ")) {
         changed_lines.push_back(line[0] + std::string{trim(line.substr(1))});
+      }
     }
     EXPECT_THAT(changed_lines,
                 ElementsAre("-- name: DROPPED", "-value: a", "-workingDir: /old", "+workingDir: /new"));
@@ -134,6 +135,51 @@ TEST_F(Apply, TakesOverWhatKubectlApplied) {
                                           Not(HasSubstr("kubectl"))));
     EXPECT_EQ(apply(newer), "deployment.apps/" + name + " unchanged\n");
   }
+}
+
+TEST_F(Apply, AKeyDroppedFromStringDataGoes) {
+  const std::string secret =
+      "{apiVersion: v1, kind: Secret, metadata: {name: s}, data: {a: eA==}, stringData: ";
+  apply(secret + "{a: b, dropped: c}}");
+  EXPECT_EQ(apply(secret + "{a: b}}"), "secret/s configured\n");
+  EXPECT_EQ(to_json(get("/api/v1/namespaces/default/secrets/s").at("data")), R"({"a":"Yg=="})");
+}
+
+TEST_F(Apply, TakesOverWhatKubectlCreatedAndThenApplied) {
+  kubectl({"create", "configmap", "c", "--from-literal=a=old", "--from-literal=dropped=x",
+           "--from-literal=manual=y"});
+  kubectl({"apply", "-f", "-"}, config_map_yaml("c", "{a: old, dropped: x}"));
+  EXPECT_THAT(slipway({"diff", "-f", "-"}, config_map_yaml("c", "{a: new}")).out,
+              HasSubstr("-  a: old\n-  dropped: x\n+  a: new\n   manual:"));
+  apply(config_map_yaml("c", "{a: new}"));
+  EXPECT_EQ(to_json(config_map("c").at("data")), R"({"a":"new","manual":"y"})");
+}
+
+TEST_F(Apply, TakesTheOutputOfKubectlGet) {
+  apply(config_map_yaml("c", "{a: b}"));
+  const auto exported = kubectl({"get", "configmap", "c", "-o", "yaml", "--show-managed-fields"});
+  remove(exported);
+  EXPECT_EQ(apply(exported), "configmap/c created\n");
+  EXPECT_EQ(apply(exported), "configmap/c unchanged\n");
+}
+
+TEST_F(Apply, LeavesAnAggregatedRolesRulesToTheController) {
+  const std::string role =
+      "{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: r}, rules: [], "
+      "aggregationRule: {clusterRoleSelectors: [{matchLabels: {a: b}}]}}";
+  apply(role);
+  patch("/apis/rbac.authorization.k8s.io/v1/clusterroles/r",
+        R"({"rules":[{"nonResourceURLs":["/a"],"verbs":["get"]}]})");
+  EXPECT_EQ(apply(role), "clusterrole.rbac.authorization.k8s.io/r unchanged\n");
+}
+
+TEST_F(Apply, SkipsNoWriteOnceTheDefinitionHasChanged) {
+  const auto widget = instance_yaml("Widget", "w", "{size: 1}");
+  apply(crd_yaml("Widget") + widget);
+  apply(crd_yaml("Widget", "{other: {type: string}}"));
+  EXPECT_TRUE(eventually([&] {
+    return contains(error_of([&] { apply(widget, {.dry_run = true}); }), "not declared in schema");
+  }));
 }
 
 TEST_F(Apply, WritesNothingIfAnyOfTheInputIsWrong) {
@@ -196,8 +242,9 @@ TEST_F(Apply, GeneratedNamesAreCreatedAndReported) {
   const std::string one = "---\n{apiVersion: v1, kind: ConfigMap, metadata: {generateName: job-}}\n";
   const auto report = apply::apply_yaml(cluster, one + one);
   ASSERT_EQ(report.summary(), "2 created");
-  for (const auto& change : report.changes)
+  for (const auto& change : report.changes) {
     EXPECT_EQ(text_at(config_map(change.object.name), {"metadata", "generateName"}), "job-");
+  }
 }
 
 TEST_F(Apply, CreateOnlyLeavesWhatExists) {
@@ -224,8 +271,9 @@ TEST_F(Apply, NeedsNoRightToListOrRead) {
 
 TEST_F(Apply, ManyLargeObjectsShareTheConnection) {
   std::string input;
-  for (int i = 0; i < 40; ++i)
+  for (int i = 0; i < 40; ++i) {
     input += config_map_yaml(fmt::format("c{}", i), "{a: " + std::string(500'000, 'x') + "}");
+  }
   EXPECT_EQ(apply::apply_yaml(cluster, input).summary(), "40 created");
   EXPECT_EQ(apply::apply_yaml(cluster, input, {.field_manager = "second"}).summary(), "40 unchanged");
 }

@@ -21,6 +21,27 @@ TEST_F(Delete, GoesInReverseAndTakesAbsenceAsDone) {
             "absent\nconfigmap/c deleted\nnamespace/shop deleted\n");
 }
 
+TEST_F(Delete, AMisspeltKindIsNotTakenForAnAbsentOne) {
+  for (const auto* type : {"apiVersion: v1, kind: Configmap", "apiVersion: v1, kind: Deployment"}) {
+    EXPECT_THAT(error_of([&] { remove(std::string{"{metadata: {name: a}, "} + type + "}"); }),
+                HasSubstr("has no kind"));
+  }
+  EXPECT_THAT(error_of([&] { remove(config_map_yaml("a"), {.namespace_name = ".."}); }),
+              HasSubstr("cannot be a namespace"));
+}
+
+TEST_F(Delete, WaitsWithoutTheRightToWatch) {
+  apply(config_map_yaml("c"));
+  kubectl({"create", "role", "r", "--resource=configmaps", "--verb=get,delete"});
+  kubectl({"create", "rolebinding", "r", "--role=r", "--user=jo"});
+  auto jo = cluster.connection();
+  jo.impersonate.user = "jo";
+  EXPECT_TRUE(eventually([&] {
+    return error_of([&] { apply::delete_yaml(kube::Endpoint{jo}, config_map_yaml("c")); }) == "no error";
+  }));
+  EXPECT_TRUE(config_map("c").is_null());
+}
+
 TEST_F(Delete, KeepsAControllerUntilItsResourcesAreGone) {
   const auto input =
       crd_yaml("Widget") + deployment_yaml("operator") + instance_yaml("Widget", "w", "{}", held);
@@ -39,8 +60,9 @@ TEST_F(Delete, WaitsUntilTheObjectIsGone) {
   const auto input = config_map_yaml("c", "{}", held);
   apply(input);
   const std::jthread controller{[&] {
-    if (eventually([&] { return kube::is_terminating(config_map("c")); }))
+    if (eventually([&] { return kube::is_terminating(config_map("c")); })) {
       patch("/api/v1/namespaces/default/configmaps/c", release);
+    }
   }};
   EXPECT_EQ(remove(input), "configmap/c deleted\n");
   EXPECT_TRUE(config_map("c").is_null());

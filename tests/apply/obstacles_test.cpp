@@ -50,6 +50,18 @@ webhooks:
         .headers = {{"Content-Type", "application/json"}}};
   }
 
+  /// Plays the kubelet: the webhook comes up when its Deployment exists.
+  std::jthread serve_once_deployed(std::optional<HttpServer>& server) {
+    return std::jthread{[this, &server] {
+      if (!eventually([&] { return !get("/apis/apps/v1/namespaces/default/deployments/guard").is_null(); })) {
+        return;
+      }
+      server.emplace(allow,
+                     net::issue_certificate(authority, {.common_name = "guard", .hosts = {"127.0.0.1"}}),
+                     port.number);
+    }};
+  }
+
   net::ReservedPort port = net::reserve_port();
   net::Credential authority = net::make_authority("webhook");
 };
@@ -63,12 +75,7 @@ TEST_F(Webhook, IsAppliedAfterWhatItWouldRefuse) {
 TEST_F(Webhook, IsAwaitedWithoutHoldingBackItsOwnDeployment) {
   install_and_await_refusals();
   std::optional<HttpServer> server;
-  const std::jthread kubelet{[&] {
-    if (!eventually([&] { return !get("/apis/apps/v1/namespaces/default/deployments/guard").is_null(); }))
-      return;
-    server.emplace(allow, net::issue_certificate(authority, {.common_name = "guard", .hosts = {"127.0.0.1"}}),
-                   port.number);
-  }};
+  const auto kubelet = serve_once_deployed(server);
   EXPECT_EQ(apply(config_map_yaml("c") + deployment_yaml("guard")),
             "configmap/c created\ndeployment.apps/guard created\n");
 }
@@ -83,6 +90,29 @@ TEST_F(Webhook, ThatNeverAnswersIsNamedAtTheTimeout) {
       AllOf(HasSubstr("timed out after 5s"), HasSubstr("failed calling webhook \"guard.test.slipway.dev\"")));
 }
 
+TEST_F(Webhook, ThatHoldsBackANamespaceDelaysOnlyItsContent) {
+  install_and_await_refusals();
+  auto wider = configuration();
+  wider.replace(wider.find("[configmaps]"), 12, "[namespaces]");
+  wider.replace(wider.find("name: default"), 13, "name: shop");
+  apply(wider);
+  ASSERT_TRUE(eventually(
+      [&] { return error_of([&] { apply(namespace_yaml("shop"), {.dry_run = true}); }) != "no error"; }));
+  std::optional<HttpServer> server;
+  const auto kubelet = serve_once_deployed(server);
+  EXPECT_EQ(apply(config_map_yaml("c", "{}", "namespace: shop") + namespace_yaml("shop") +
+                  deployment_yaml("guard")),
+            "namespace/shop created\nconfigmap/c created\ndeployment.apps/guard created\n");
+}
+
+TEST(GoAway, LosesNoWrite) {
+  const cluster::ControlPlane cluster{
+      {.controllers = cluster::Controllers::none, .apiserver_flags = {"--goaway-chance=0.02"}}};
+  std::string input;
+  for (int i = 0; i < 500; ++i) input += config_map_yaml(fmt::format("c{}", i));
+  EXPECT_EQ(apply::apply_yaml(cluster, input).summary(), "500 created");
+}
+
 TEST(DefaultAccount, IsAwaitedForAPodInANewNamespace) {
   const cluster::ControlPlane cluster;
   const auto input = namespace_yaml("new") +
@@ -95,17 +125,20 @@ TEST(LostReply, IsReportedAsUnknown) {
   const HttpServer server{[](const HttpRequest& request) -> HttpReply {
     if (request.target == "/api") return {.body = R"({"versions":["v1"]})"};
     if (request.target == "/apis") return {.body = "{}"};
-    if (request.target == "/api/v1")
+    if (request.target == "/api/v1") {
       return {.body = R"({"resources":[{"name":"configmaps","kind":"ConfigMap","namespaced":true}]})"};
+    }
     if (request.method == "GET") return {.status = 404};
+    if (contains(request.target, "/late?")) return {.status = 504};
     return {.status = 201, .body = "{}", .hang_up = contains(request.target, "/lost?")};
   }};
   try {
     apply::apply_yaml(kube::Endpoint{{.server = server.url()}},
-                      config_map_yaml("lost") + config_map_yaml("fine"));
+                      config_map_yaml("lost") + config_map_yaml("late") + config_map_yaml("fine"));
     ADD_FAILURE() << "the apply succeeded";
   } catch (const apply::Incomplete& failure) {
-    EXPECT_EQ(lines_of(failure.report()), "configmap/lost unknown\nconfigmap/fine created\n");
+    EXPECT_EQ(lines_of(failure.report()),
+              "configmap/lost unknown\nconfigmap/late unknown\nconfigmap/fine created\n");
   }
 }
 

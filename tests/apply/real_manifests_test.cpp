@@ -42,8 +42,9 @@ TEST_P(RealManifests, ApplyThenAreUnchangedThenDelete) {
     ASSERT_EQ(outcome.code, 0) << outcome.err;
     const auto report = parse_json(outcome.out);
     EXPECT_EQ(items_at(report, {"changes"}).size(), set.objects);
-    for (const auto& change : items_at(report, {"changes"}))
+    for (const auto& change : items_at(report, {"changes"})) {
       EXPECT_EQ(text_at(change, {"action"}), action) << to_json(change);
+    }
   }
 }
 

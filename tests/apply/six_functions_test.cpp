@@ -63,8 +63,9 @@ class SixFunctions : public testing::TestWithParam<std::string> {
       return;
     }
     cluster = own = std::make_shared<cluster::ControlPlane>();
-    if (GetParam() == "Kubeconfig")
+    if (GetParam() == "Kubeconfig") {
       cluster = std::make_shared<kube::Kubeconfig>(kube::KubeconfigOptions{.path = own->kubeconfig()});
+    }
     if (GetParam() == "ThreeLines") {
       variable.emplace("KUBECONFIG", own->kubeconfig());
       cluster = std::make_shared<ThreeLines>();

@@ -10,8 +10,9 @@ using Kind = Source::Kind;
 
 std::string names_in(const std::vector<Source>& sources, const apply::Options& options = {}) {
   std::string names;
-  for (const auto& manifest : apply::load_manifests(sources, options, Deadline{1min}))
+  for (const auto& manifest : apply::load_manifests(sources, options, Deadline{1min})) {
     names += manifest.ref.to_string() + " ";
+  }
   return names;
 }
 
@@ -70,8 +71,9 @@ TEST(Sources, MistakesAreReportedAtTheirKeysLine) {
       {"apiVersion: v1\nkind: Service\nmetadata: {name: a}\nspec:\n selector: {v: 1}\n",
        ":5: the label \"v\""},
   };
-  for (const auto& [yaml, expected] : cases)
+  for (const auto& [yaml, expected] : cases) {
     EXPECT_THAT(refusal(yaml), StartsWith("<yaml>" + expected)) << yaml;
+  }
 }
 
 TEST(Sources, AllMistakesAreReportedTogether) {

@@ -61,8 +61,9 @@ TEST(Unicode, DecodesByByteOrderMark) {
 
 TEST(Unicode, RejectsOverlongFormsAndSurrogates) {
   EXPECT_EQ(valid_utf8_prefix("é😀"), 6);
-  for (const auto* bad : {"\xC0\x80", "\xE0\x80\x80", "\xED\xA0\x80", "\xF4\x90\x80\x80", "\xE2\x82"})
+  for (const auto* bad : {"\xC0\x80", "\xE0\x80\x80", "\xED\xA0\x80", "\xF4\x90\x80\x80", "\xE2\x82"}) {
     EXPECT_EQ(valid_utf8_prefix(bad), 0);
+  }
 }
 
 TEST(Unicode, PrintableTextCannotSteerATerminal) {
@@ -74,8 +75,9 @@ TEST(Encoding, Base64RoundTrips) {
   EXPECT_TRUE(
       rc::check([](const std::string& bytes) { RC_ASSERT(from_base64(to_base64(bytes)).value() == bytes); }));
   EXPECT_EQ(from_base64("aG\r\nk=\n"), "hi");
-  for (const auto* bad : {"aGk", "a=Gk", "aG=k", "!!!!", "a==="})
+  for (const auto* bad : {"aGk", "a=Gk", "aG=k", "!!!!", "a==="}) {
     EXPECT_EQ(from_base64(bad), std::nullopt) << bad;
+  }
 }
 
 TEST(Encoding, Sha256MatchesTheStandardsExample) {

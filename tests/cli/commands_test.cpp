@@ -126,8 +126,9 @@ TEST_F(Commands, DiffHidesSecretValues) {
       changed.out,
       AllOf(hidden, HasSubstr("-  changed: '*** (before)'\n+  changed: '*** (after)'\n   same: '***'\n")));
 
-  const auto in_new_namespace = slipway({"diff", "-n", "new", "-o", "json", "-f", "-"},
-                                        namespace_yaml("new") + secret_yaml("{a: hunter4}"));
+  const auto in_new_namespace =
+      slipway({"diff", "-n", "new", "-o", "json", "-f", "-"},
+              namespace_yaml("new") + secret_yaml("{a: hunter4}, stringdata: {b: hunter6}"));
   EXPECT_THAT(in_new_namespace.out, AllOf(hidden, HasSubstr("a: '***'")));
 
   const auto mistyped = slipway({"diff", "-f", "-"}, secret_yaml("{pin: 271828, other: hunter5}"));

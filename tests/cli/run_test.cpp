@@ -71,6 +71,21 @@ TEST_F(Run, PassesOnSignalsWhileTheClusterStaysUp) {
   EXPECT_TRUE(all_gone());
 }
 
+TEST_F(Run, ASignalToTheWholeGroupArrivesOnce) {
+  auto child =
+      start("trap 'echo x >>terms' TERM; trap 'exit 0' USR1; echo $$ >shell; while :; do sleep 0.01; done");
+  pid_in("shell");
+  // Held still, Slipway could pass the signal on only after the command has handled its own copy.
+  child.signal(SIGSTOP);
+  kill(-child.pid(), SIGTERM);
+  ASSERT_TRUE(eventually([&] { return path_exists(scratch / "terms"); }));
+  child.signal(SIGCONT);
+  Deadline{}.pause_for(300ms);
+  child.signal(SIGUSR1);
+  EXPECT_EQ(child.wait().code, 0);
+  EXPECT_EQ(read_file(scratch / "terms"), "x\n");
+}
+
 TEST_F(Run, GivesTheCommandTheTerminalAndOneInterrupt) {
   const Fd terminal{posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC)};
   ASSERT_TRUE(grantpt(terminal.get()) == 0 && unlockpt(terminal.get()) == 0);

@@ -52,6 +52,18 @@ TEST(NamedCluster, KeepsEveryWriteHoweverItEnds) {
   EXPECT_THAT(cluster_directories(), IsEmpty());
 }
 
+TEST(NamedCluster, IsReachedWhateverItsKubeconfigWasTurnedTo) {
+  const auto dev = NamedCluster::create("dev", bare);
+  const auto server = dev.connection().server;
+  const std::string file = "--kubeconfig=" + dev.kubeconfig().string();
+  kubectl({file, "config", "set-cluster", "other", "--server=https://127.0.0.1:1"});
+  kubectl({file, "config", "set-context", "--current", "--cluster=other"});
+  EXPECT_EQ(dev.connection().server, server);
+  dev.stop();
+  dev.start();
+  EXPECT_THAT(read_file(dev.kubeconfig()), HasSubstr("name: other"));
+}
+
 TEST(NamedCluster, SaysWhichServerDied) {
   const auto dev = NamedCluster::create("dev");
   ASSERT_TRUE(eventually([] { return !cluster_processes("kube-controller-manager").empty(); }));

@@ -76,8 +76,9 @@ class Install : public testing::Test {
   }
 
   void publish_fakes(const std::string& version) {
-    for (const auto* name : {"kube-apiserver", "kubectl"})
+    for (const auto* name : {"kube-apiserver", "kubectl"}) {
       fake(Path{"stage/controller-tools/envtest"} / name, version);
+    }
     fake("stage/controller-tools/envtest/etcd", "3.6.4");
     publish_archive(version);
     publish_program(version, "kube-controller-manager", read_file(fake("manager", version)));
@@ -157,8 +158,9 @@ TEST_F(Install, RacingInstallsDownloadOnceAndPrintOnlyThePath) {
   publish_fakes("1.34.1");
   std::vector<Outcome> outcomes(4);
   parallel_for_each(outcomes, 4, [](Outcome& each) { each = slipway({"components", "path", "kubectl"}); });
-  for (const auto& each : outcomes)
+  for (const auto& each : outcomes) {
     EXPECT_EQ(each.out, scratch / "cache/components-v1/kubectl/1.34.1/kubectl\n") << each.err;
+  }
   EXPECT_EQ(downloads_of(".tar.gz"), 1);
   EXPECT_THAT(slipway({"components", "list"}).out,
               testing::ContainsRegex("kubectl +1.34.1 +selected.*\nkustomize +missing"));
@@ -199,8 +201,9 @@ TEST_F(Install, VariablesComeFirstUnlessAVersionIsChosen) {
 
 TEST_F(Install, AnOptionalProgramIsNotTriedAgainAtOnce) {
   use_empty_cache();
-  for (int i = 0; i < 2; ++i)
+  for (int i = 0; i < 2; ++i) {
     EXPECT_THROW(Toolbox{}.request("kube-controller-manager", Deadline{1min}), Error);
+  }
   EXPECT_EQ(server.requests().size(), 1);
 }
 
@@ -224,8 +227,9 @@ TEST_F(Install, CondaForgeGivesThePinnedRelease) {
 TEST_F(Install, TheMakersPathRunsARealCluster) {
   const auto version = version_of("kube-apiserver");
   make_private_directories(scratch / "stage/controller-tools/envtest");
-  for (const auto* name : {"etcd", "kube-apiserver", "kubectl"})
+  for (const auto* name : {"etcd", "kube-apiserver", "kubectl"}) {
     create_symlink(component(name), scratch.path() / "stage/controller-tools/envtest" / name);
+  }
   publish_archive(version);
   use_empty_cache();
 
@@ -259,8 +263,9 @@ TEST(Archive, PathsAndLinksInsideDecideNothing) {
 TEST(Version, IsReadFromUsersAndPrograms) {
   EXPECT_EQ(components::parse_kubernetes_version("v1.33.x").to_string(), "1.33");
   EXPECT_EQ(Version::find_in("k8s v1.35.0-alpha.3")->to_string(), "1.35.0");
-  for (const auto* bad : {"1", "1.x.3", "latest", "1.-3", "1.29"})
+  for (const auto* bad : {"1", "1.x.3", "latest", "1.-3", "1.29"}) {
     EXPECT_THROW(components::parse_kubernetes_version(bad), Error) << bad;
+  }
 }
 
 }  // namespace

@@ -88,6 +88,25 @@ TEST_F(Faults, OnlyAGetIsRepeatedAfterALostConnection) {
   EXPECT_EQ(server->requests().size(), 1);
 }
 
+TEST_F(Faults, APostIsNotRepeatedWhenAReusedConnectionDies) {
+  auto& reusing = answer({empty_object, {.hang_up = true}, empty_object});
+  reusing.send({.path = "/"}, deadline);
+  EXPECT_THAT(error_of([&] { reusing.send({.method = "POST", .path = "/"}, deadline); }),
+              HasSubstr("before it answered"));
+  EXPECT_EQ(server->requests().size(), 2);
+}
+
+TEST_F(Faults, AWriteThatWentOutIsNotCalledUnsentWhenItsRepeatCannotConnect) {
+  auto& doomed = serve([&](const HttpRequest& request) {
+    if (request.method == "GET") return empty_object;
+    server->stop_listening();
+    return HttpReply{.hang_up = true};
+  });
+  doomed.send({.path = "/"}, deadline);
+  EXPECT_THAT(error_of([&] { doomed.send({.method = "PATCH", .path = "/"}, deadline); }),
+              HasSubstr("before it answered"));
+}
+
 TEST_F(Faults, AProxysPageBecomesAnError) {
   EXPECT_EQ(error_of([&] {
               answer({{.status = 502, .body = "<h1>Bad gateway</h1>"}}).request({.path = "/"}, deadline);
@@ -186,8 +205,9 @@ TEST_F(Faults, AWatchResumesAndRelists) {
   });
   EXPECT_EQ(seen, "listed changed deleted listed listed changed ");
   std::vector<std::string> versions;
-  for (const auto& request : server->requests())
+  for (const auto& request : server->requests()) {
     versions.emplace_back(cut(cut(request.target, "resourceVersion=").after, "&").before);
+  }
   EXPECT_THAT(versions, ElementsAre("", "1", "5", "5", "", "7", "", "8"));
 }
 
@@ -205,8 +225,9 @@ TEST(WatchCursor, JoinsEventsThatArriveByteByByte) {
   kube::WatchCursor cursor{count};
   cursor.on_list({.resource_version = "1"});
   for (const char byte :
-       event("ADDED", object("a", 2)) + event("ADDED", object("b", 3)) + event("ADDED", object("c", 4)))
+       event("ADDED", object("a", 2)) + event("ADDED", object("b", 3)) + event("ADDED", object("c", 4))) {
     cursor.on_bytes({&byte, 1});
+  }
   EXPECT_TRUE(cursor.finished());
   EXPECT_EQ(cursor.resource_version(), "3");
 }

@@ -81,8 +81,9 @@ TEST_F(KubeconfigTest, ContradictionsAreRefusedWithTheirLine) {
       {"server: s", "exec: {apiVersion: client.authentication.k8s.io/v1alpha1, command: x}",
        ":6: exec needs the apiVersion"},
   };
-  for (const auto& each : cases)
+  for (const auto& each : cases) {
     EXPECT_THAT(error_of([&] { read(config(each[0], each[1])); }), HasSubstr("config" + each[2]));
+  }
 }
 
 TEST_F(KubeconfigTest, FallsBackToHomeAndThenToThePodsAccount) {
@@ -118,8 +119,9 @@ TEST(Selector, MatchesAsKubectlDoes) {
   for (const auto* text : {"tier", "!app", "app=db", "app notin (web)", "app>1", "app,tier", "tier in (a)"}) {
     EXPECT_FALSE(kube::Selector::parse(text).matches(labels)) << text;
   }
-  for (const auto* text : {"=a", "a,", "a in b", "a in (b", "a>b", "a b", "a=b=c"})
+  for (const auto* text : {"=a", "a,", "a in b", "a in (b", "a>b", "a b", "a=b=c"}) {
     EXPECT_THROW(kube::Selector::parse(text), Error) << text;
+  }
 }
 
 }  // namespace

@@ -97,8 +97,9 @@ TEST(Proxy, FollowsGosRules) {
                              "a.star.test", "port.test:8443", "192.0.2.127", "[2001:db8::1]"}) {
     EXPECT_EQ(proxy(std::string{"https://"} + direct), "") << direct;
   }
-  for (const auto* proxied : {"notcorp.test", "sub.test", "port.test", "192.0.2.128"})
+  for (const auto* proxied : {"notcorp.test", "sub.test", "port.test", "192.0.2.128"}) {
     EXPECT_EQ(proxy(std::string{"https://"} + proxied), "http://secure") << proxied;
+  }
   EXPECT_EQ(proxy("http://other.test"), "http://plain");
 }
 

@@ -43,8 +43,9 @@ apply::Report ClusterTest::failure_of(const std::function<void()>& call) {
 
 std::string lines_of(const apply::Report& report) {
   std::string lines;
-  for (const auto& change : report.changes)
+  for (const auto& change : report.changes) {
     lines += fmt::format("{} {}\n", change.object.to_string(), to_string(change.action));
+  }
   return lines;
 }
 

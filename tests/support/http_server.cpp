@@ -39,8 +39,9 @@ Handle<SSL_CTX, SSL_CTX_free> make_tls_context(const net::Credential& credential
 class Peer {
  public:
   Peer(int socket, SSL_CTX* tls) : socket_{socket}, session_{tls != nullptr ? SSL_new(tls) : nullptr} {
-    if (session_ && (SSL_set_fd(session_.get(), socket) != 1 || SSL_accept(session_.get()) != 1))
+    if (session_ && (SSL_set_fd(session_.get(), socket) != 1 || SSL_accept(session_.get()) != 1)) {
       throw Error{"no handshake"};
+    }
   }
 
   HttpRequest receive() {
@@ -54,8 +55,9 @@ class Peer {
     const auto& message = parser.get();
     HttpRequest request{
         .method = message.method_string(), .target = message.target(), .body = message.body()};
-    for (const auto& field : message)
+    for (const auto& field : message) {
       request.headers.emplace(to_lower(std::string{field.name_string()}), field.value());
+    }
     return request;
   }
 
@@ -109,11 +111,12 @@ class HttpServer::Listener {
   Listener(const Listener&) = delete;
   Listener& operator=(const Listener&) = delete;
   ~Listener() {
-    shutdown(port_.socket.get(), SHUT_RDWR);
+    stop_listening();
     acceptor_.join();
     for (const auto& [socket, thread] : connections_) shutdown(socket.get(), SHUT_RDWR);
   }
 
+  void stop_listening() const { shutdown(port_.socket.get(), SHUT_RDWR); }
   int port() const { return port_.number; }
   bool encrypted() const { return tls_ != nullptr; }
   std::vector<HttpRequest> requests() {
@@ -182,6 +185,10 @@ HttpServer::Handler HttpServer::files_in(Path root) {
 HttpServer::Handler HttpServer::in_turn(std::vector<HttpReply> replies) {
   return [replies = std::move(replies), next = std::make_shared<std::atomic<std::size_t>>()](
              const HttpRequest&) { return replies[std::min((*next)++, replies.size() - 1)]; };
+}
+
+void HttpServer::stop_listening() const {
+  listener_->stop_listening();
 }
 
 int HttpServer::port() const {

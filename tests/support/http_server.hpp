@@ -43,6 +43,9 @@ class HttpServer {
   /// Gives these replies in order, and the last from then on.
   static Handler in_turn(std::vector<HttpReply> replies);
 
+  /// Refuses new connections, and keeps those that it has.
+  void stop_listening() const;
+
   int port() const;
   std::string url() const;
   std::vector<HttpRequest> requests() const;

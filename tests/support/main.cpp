@@ -16,8 +16,9 @@ int main(int argc, char** argv) {
   setenv("KUBECONFIG", (state.path() / "none").c_str(), 1);
   setenv("KUBECACHEDIR", (state.path() / "kubectl").c_str(), 1);
   setenv("RC_PARAMS", "seed=20260101 max_success=200", 0);
-  for (const auto* name : {"KUBERNETES_SERVICE_HOST", "USE_EXISTING_CLUSTER", "POD_NAMESPACE"})
+  for (const auto* name : {"KUBERNETES_SERVICE_HOST", "USE_EXISTING_CLUSTER", "POD_NAMESPACE"}) {
     unsetenv(name);
+  }
 
   const int result = RUN_ALL_TESTS();
   for (const auto& left : cluster::NamedCluster::list()) left.remove();

@@ -56,8 +56,9 @@ std::vector<pid_t> cluster_processes(const std::string& program) {
     std::error_code gone;
     const auto words = read_or_nothing(entry / "cmdline");
     const bool ours = contains(words, state) || read_symlink(entry / "cwd", gone).string().starts_with(state);
-    if (ours && (program.empty() || Path{words.substr(0, words.find('\0'))}.filename() == program))
+    if (ours && (program.empty() || Path{words.substr(0, words.find('\0'))}.filename() == program)) {
       found.push_back(static_cast<pid_t>(*pid));
+    }
   }
   return found;
 }

@@ -26,8 +26,10 @@ const kube::Resource& find_parent_resource(const Operation& operation, const kub
   const auto type = reference.found ? to_lower(reference.before) : "secret";
   const auto parts = cut(type, ".");
   for (const auto& resource : discovery.resources()) {
-    if (resource.group != parts.after || !is_one_of(parts.before, {resource.plural, to_lower(resource.kind)}))
+    if (resource.group != parts.after ||
+        !is_one_of(parts.before, {resource.plural, to_lower(resource.kind)})) {
       continue;
+    }
     if (resource.group.empty() && is_one_of(resource.kind, {"Secret", "ConfigMap"})) return resource;
     const auto crd = operation.client.get(kube::builtin::custom_resource_definitions(), {},
                                           resource.plural + "." + resource.group, operation.deadline);
@@ -47,6 +49,13 @@ std::set<std::string> listed_in(const Json& parent, std::string_view annotation)
 bool has_controller(const Json& object) {
   return std::ranges::any_of(items_at(object, {"metadata", "ownerReferences"}),
                              [](const Json& owner) { return flag_at(owner, {"controller"}); });
+}
+
+std::string diff_of_removal(const kube::ObjectRef& ref, const kube::Resource& resource, Json listed) {
+  // A list's items go without these two.
+  set_at(listed, {"apiVersion"}, Json(resource.api_version()));
+  set_at(listed, {"kind"}, Json(resource.kind));
+  return render_diff(ref, content_of(std::move(listed)), nullptr);
 }
 
 /// Deleting a namespace or a CRD deletes all that it holds.
@@ -84,8 +93,9 @@ ApplySet::ApplySet(const Operation& operation, const Plan& plan)
                   "give the ApplySet another name"};
     }
     current_.kinds.insert(ref.group.empty() ? ref.kind : ref.kind + "." + ref.group);
-    if (!ref.namespace_name.empty() && ref.namespace_name != parent_.namespace_name)
+    if (!ref.namespace_name.empty() && ref.namespace_name != parent_.namespace_name) {
       current_.namespaces.insert(ref.namespace_name);
+    }
   }
   read_parent();
 }
@@ -94,9 +104,10 @@ void ApplySet::read_parent() {
   const auto parent =
       operation_.client.get(parent_resource_, parent_.namespace_name, parent_.name, operation_.deadline);
   const bool custom = !parent_.group.empty();
-  if (!parent && custom)
+  if (!parent && custom) {
     throw Error{fmt::format("the ApplySet's parent {} does not exist", parent_.describe()),
                 "create it first"};
+  }
   if (!parent) return;
 
   const auto tool = text_at(*parent, {"metadata", "annotations", tooling_annotation});
@@ -167,8 +178,9 @@ std::vector<Target> ApplySet::find_strays(const Plan& plan, bool with_diffs) con
   };
   std::vector<Search> searches;
   for (const auto* resource : resources_to_search(plan.discovery())) {
-    if (!resource->namespaced || !parent_.namespace_name.empty())
+    if (!resource->namespaced || !parent_.namespace_name.empty()) {
       searches.push_back({resource, resource->namespaced ? parent_.namespace_name : ""});
+    }
     if (!resource->namespaced) continue;
     for (const auto& name : recorded_.namespaces) searches.push_back({resource, name});
   }
@@ -197,11 +209,12 @@ std::vector<Target> ApplySet::find_strays(const Plan& plan, bool with_diffs) con
       const auto ref = ref_of(search, item);
       if (stage_of(ref) == Stage::definitions) {
         require_nothing_kept_inside(ref, parent_, &parent_resource_);
-        for (const auto& target : plan.targets())
+        for (const auto& target : plan.targets()) {
           require_nothing_kept_inside(ref, target.ref(), target.resource);
+        }
       }
       strays.push_back(
-          {.change = {.object = ref, .diff = with_diffs ? render_diff(ref, content_of(item), nullptr) : ""},
+          {.change = {.object = ref, .diff = with_diffs ? diff_of_removal(ref, *search.resource, item) : ""},
            .resource = search.resource});
     }
   }

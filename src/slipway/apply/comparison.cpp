@@ -3,22 +3,24 @@
 #include <fmt/core.h>
 
 #include "slipway/apply/takeover.hpp"
+#include "slipway/base/text.hpp"
 #include "slipway/document/unified_diff.hpp"
 #include "slipway/document/yaml_writer.hpp"
 
 namespace slipway::apply {
 namespace {
 
+/// Hides all but the known harmless fields, so that a misspelt `data` shows nothing either.
 void hide_values(Json& secret, const Json& other, std::string_view side) {
-  for (const auto* field : {"data", "stringData"}) {
-    auto* values = find_at(secret, {field});
-    if (values == nullptr) continue;
-    if (!values->is_object()) {
-      *values = "***";
+  if (!secret.is_object()) return;
+  for (auto& field : secret.get_object()) {
+    if (is_one_of(field.key(), {"apiVersion", "kind", "metadata", "type", "immutable"})) continue;
+    if (!field.value().is_object()) {
+      field.value() = "***";
       continue;
     }
-    for (auto& member : values->get_object()) {
-      const auto* counterpart = find_at(other, {field, member.key()});
+    for (auto& member : field.value().get_object()) {
+      const auto* counterpart = find_at(other, {field.key(), member.key()});
       const bool changes = counterpart != nullptr && *counterpart != member.value();
       member.value() = changes ? fmt::format("*** ({})", side) : "***";
     }

@@ -42,8 +42,7 @@ void skip_instances(Plan& plan, const Target& crd) {
 
 }  // namespace
 
-void await_definitions(const Operation& operation, Plan& plan) {
-  const auto crds = plan.select([](const Target& target) { return is_crd(target.ref()); });
+void await_definitions(const Operation& operation, Plan& plan, const Targets& crds) {
   Targets unsettled;
   for (auto* crd : crds) {
     if (operation.options.dry_run || crd->change.error) continue;

@@ -4,11 +4,12 @@
 
 #include "slipway/base/digest.hpp"
 #include "slipway/base/text.hpp"
+#include "slipway/kube/object.hpp"
 
 namespace slipway::apply {
 
-Ledger::Ledger(const kube::Connection& connection, std::string field_manager)
-    : field_manager_{std::move(field_manager)} {
+Ledger::Ledger(const Operation& operation) : operation_{operation} {
+  const auto& connection = operation.client.connection();
   if (connection.ca_pem.empty()) return;
   const auto stored = memo_.emplace("applied-v1", connection.ca_pem).load().value_or("");
   for (const auto line : split(trim(stored), '\n')) {
@@ -17,10 +18,10 @@ Ledger::Ledger(const kube::Connection& connection, std::string field_manager)
   }
 }
 
-bool Ledger::proves_unchanged(std::string_view body, const std::string& uid,
+bool Ledger::proves_unchanged(const kube::Resource& resource, std::string_view body, const std::string& uid,
                               std::string_view resource_version) {
   if (uid.empty()) return false;
-  const auto expected = fingerprint(body, resource_version);
+  const auto expected = fingerprint(resource, body, resource_version);
   const std::scoped_lock lock{mutex_};
   const auto entry = by_uid_.find(uid);
   if (entry == by_uid_.end() || entry->second.fingerprint != expected) return false;
@@ -28,9 +29,15 @@ bool Ledger::proves_unchanged(std::string_view body, const std::string& uid,
   return true;
 }
 
-void Ledger::record(std::string_view body, const std::string& uid, std::string_view resource_version) {
+void Ledger::record(const kube::Resource& resource, std::string_view body, const std::string& uid,
+                    std::string_view resource_version) {
   if (uid.empty() || resource_version.empty()) return;
-  Entry entry{fingerprint(body, resource_version), true};
+  Entry entry{.used = true};
+  try {
+    entry.fingerprint = fingerprint(resource, body, resource_version);
+  } catch (const Error&) {
+    return;  // the write has landed all the same
+  }
   const std::scoped_lock lock{mutex_};
   by_uid_[uid] = std::move(entry);
   modified_ = true;
@@ -50,8 +57,30 @@ void Ledger::save() {
   memo_->save(text);
 }
 
-std::string Ledger::fingerprint(std::string_view body, std::string_view resource_version) const {
-  return sha256_hex(fmt::format("{}\n{}\n{}", field_manager_, resource_version, body)).substr(0, 32);
+std::string Ledger::fingerprint(const kube::Resource& resource, std::string_view body,
+                                std::string_view resource_version) {
+  const auto& manager = operation_.options.field_manager;
+  return sha256_hex(fmt::format("{}\n{}\n{}\n{}", manager, definition_of(resource), resource_version, body))
+      .substr(0, 32);
+}
+
+/// The UID and generation of the resource's CRD. Empty if it has none, or the user may not read it.
+std::string Ledger::definition_of(const kube::Resource& resource) {
+  if (!contains(resource.group, ".") ||
+      is_one_of(resource.group, {"rbac.authorization.k8s.io", "apiextensions.k8s.io"})) {
+    return {};
+  }
+  const auto name = resource.plural + "." + resource.group;
+  const std::scoped_lock lock{mutex_};
+  if (!definitions_.contains(name)) {
+    const auto response =
+        operation_.client.send({.path = kube::builtin::custom_resource_definitions().path({}, name),
+                                .accept = std::string{kube::accept_metadata}},
+                               operation_.deadline);
+    const Json crd = response.ok() ? kube::body_of(response) : Json{};
+    definitions_[name] = kube::uid_of(crd) + to_json(value_at(crd, {"metadata", "generation"}));
+  }
+  return definitions_[name];
 }
 
 }  // namespace slipway::apply

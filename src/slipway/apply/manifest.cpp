@@ -127,8 +127,9 @@ Manifest read_manifest(const Node& object, const Progress& progress) {
                    fmt::format("expected a Kubernetes object, not {}", describe_type(object.value())),
                    "each document needs apiVersion, kind and metadata; put \"---\" between objects");
   }
-  if (is_kustomization(object))
+  if (is_kustomization(object)) {
     throw error_at(object.location(), "this is a kustomization", "give its directory to -k");
+  }
   const auto metadata = object["metadata"];
   Manifest manifest{.api_version = required_text(object, "apiVersion"),
                     .location = object.location(),
@@ -142,14 +143,16 @@ Manifest read_manifest(const Node& object, const Progress& progress) {
   require_mapping(metadata, "metadata");
   manifest.ref.name = path_segment(metadata, "name");
   manifest.ref.namespace_name = path_segment(metadata, "namespace");
-  if (manifest.ref.name.empty() && path_segment(metadata, "generateName").empty())
+  if (manifest.ref.name.empty() && path_segment(metadata, "generateName").empty()) {
     fail_missing(metadata, "name", "metadata.name");
+  }
   check_metadata(metadata);
   check_nested_labels(manifest.ref, object["spec"]);
   if (manifest.ref.is("", "Secret") || manifest.ref.is("", "ConfigMap")) {
     // The server's own complaint would quote a Secret's value.
-    for (const auto* field : {"data", "stringData"})
+    for (const auto* field : {"data", "stringData"}) {
       check_string_map(object[field], fmt::format("{} value", field));
+    }
   }
 
   if (metadata.has("managedFields")) {

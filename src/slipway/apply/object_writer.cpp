@@ -4,6 +4,7 @@
 
 #include "slipway/apply/applyset.hpp"
 #include "slipway/apply/comparison.hpp"
+#include "slipway/apply/desired_state.hpp"
 #include "slipway/apply/requests.hpp"
 #include "slipway/kube/object.hpp"
 
@@ -28,17 +29,19 @@ void overlay(Json& base, const Json& top) {
 }  // namespace
 
 void ObjectWriter::write(Target& target, const Sighting& sighting) const {
-  const auto body = to_json(desired_state(target));
-  if (target.ref().name.empty() || operation_.options.policy == WritePolicy::create_only)
+  const auto body = to_json(desired_state(target, settings_.applyset_id));
+  if (target.ref().name.empty() || operation_.options.policy == WritePolicy::create_only) {
     return create(target, body);
-  if (ledger_.proves_unchanged(body, sighting.uid, sighting.resource_version)) {
+  }
+  if (ledger_.proves_unchanged(*target.resource, body, sighting.uid, sighting.resource_version)) {
     target.change.action = Action::unchanged;
     return;
   }
 
   for (int tries = 1;; ++tries) {
     const auto live = sighting.state == Sighting::State::absent && tries == 1 ? std::nullopt : read(target);
-    if (live && ledger_.proves_unchanged(body, kube::uid_of(*live), kube::resource_version_of(*live))) {
+    if (live && ledger_.proves_unchanged(*target.resource, body, kube::uid_of(*live),
+                                         kube::resource_version_of(*live))) {
       target.change.action = Action::unchanged;
       return;
     }
@@ -54,21 +57,10 @@ void ObjectWriter::predict(Target& target) const {
   const Json before =
       target.ref().name.empty() || target.kind_is_new ? Json{} : read(target).value_or(nullptr);
   Json after = before;
-  if (before.is_null() || operation_.options.policy == WritePolicy::apply)
-    overlay(after, desired_state(target));
-  conclude(target, before, std::move(after));
-}
-
-Json ObjectWriter::desired_state(const Target& target) const {
-  auto object = parse_json(target.body);
-  if (target.resource->namespaced) {
-    set_at(object, {"metadata", "namespace"}, Json(target.ref().namespace_name));
-  } else {
-    erase_at(object, {"metadata", "namespace"});
+  if (before.is_null() || operation_.options.policy == WritePolicy::apply) {
+    overlay(after, desired_state(target, settings_.applyset_id));
   }
-  if (!settings_.applyset_id.empty())
-    set_at(object, {"metadata", "labels", member_label}, Json(settings_.applyset_id));
-  return object;
+  conclude(target, before, std::move(after));
 }
 
 std::optional<Json> ObjectWriter::read(const Target& target) const {
@@ -101,12 +93,19 @@ void ObjectWriter::update(Target& target, const std::string& body, const std::op
                           bool guarded) const {
   const auto& options = operation_.options;
   Json before = live.value_or(nullptr);
+  auto object = parse_json(body);
+  if (drop_foreign_identity(object, before)) {
+    options.progress.warning(target.change.source +
+                             ": its uid and resourceVersion are another object's, and are not sent");
+  }
   require_no_other_applyset(before, settings_.applyset_id);
   if (kube::is_terminating(before)) options.progress.warning(target.ref().describe() + " is being deleted");
 
   auto version = kube::resource_version_of(before);
   if (const Takeover takeover{before, options.field_manager}; takeover.needed()) {
-    if (options.dry_run) return conclude(target, before, rehearse_takeover(target, body, takeover));
+    if (options.dry_run) {
+      return conclude(target, before, rehearse_takeover(target, to_json(object), takeover));
+    }
     const auto moved = send(target, {.method = "PATCH",
                                      .path = target.path(),
                                      .body = to_json(takeover.patch(before)),
@@ -114,16 +113,13 @@ void ObjectWriter::update(Target& target, const std::string& body, const std::op
     version = kube::resource_version_of(kube::body_of(moved));
   }
 
-  auto sent = body;
-  if (guarded && live) {
-    auto object = parse_json(body);
-    if (kube::resource_version_of(object).empty())
-      set_at(object, {"metadata", "resourceVersion"}, Json(version));
-    sent = to_json(object);
+  if (guarded && live && kube::resource_version_of(object).empty()) {
+    set_at(object, {"metadata", "resourceVersion"}, Json(version));
   }
-  const auto response = server_side_apply(target, std::move(sent), options.force);
+  const auto response = server_side_apply(target, to_json(object), options.force);
   auto after = kube::body_of(response);
-  if (!options.dry_run) ledger_.record(body, kube::uid_of(after), kube::resource_version_of(after));
+  const auto uid = kube::uid_of(after);
+  version = kube::resource_version_of(after);
 
   if (response.status == 201) {
     before = nullptr;
@@ -134,6 +130,7 @@ void ObjectWriter::update(Target& target, const std::string& body, const std::op
     erase_at(after, {"status"});
   }
   conclude(target, std::move(before), std::move(after));
+  if (!options.dry_run) ledger_.record(*target.resource, body, uid, version);
 }
 
 Json ObjectWriter::rehearse_takeover(Target& target, const std::string& body,

@@ -31,7 +31,6 @@ class ObjectWriter {
   void predict(Target& target) const;
 
  private:
-  Json desired_state(const Target& target) const;
   std::optional<Json> read(const Target& target) const;
   void create(Target& target, std::string body) const;
   void update(Target& target, const std::string& body, const std::optional<Json>& live, bool guarded) const;

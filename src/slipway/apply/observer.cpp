@@ -75,27 +75,39 @@ class Observer {
     const auto deadline = operation_.deadline.with_stop(stop_.get_token());
     while (!pending.empty() && !deadline.expired()) {
       try {
-        kube::watch(operation_.client, group.collection, deadline.at_most(second_look), handle);
+        watch_or_poll(group, pending, deadline.at_most(second_look), handle);
       } catch (const Cancelled&) {
         return;
       } catch (const TimedOut& error) {
         if (seen) continue;
         for (const auto index : pending) verdicts_[index].message = error.message();
       } catch (const Error& error) {
-        on_error(error, handle, pending);
+        for (const auto index : Pending{pending}) {
+          record(index, {Verdict::State::failed, "cannot read it: " + error.message()}, pending);
+        }
+        handle({kube::WatchEvent::Type::changed, {}});
       }
     }
   }
 
-  void on_error(const Error& error, const kube::WatchHandler& handle, Pending& pending) {
-    const auto* refusal = dynamic_cast<const kube::ApiError*>(&error);
-    if (refusal != nullptr && refusal->code() == 404) {  // the kind is not there, so neither are its objects
-      if (handle({kube::WatchEvent::Type::listed, {}})) operation_.deadline.pause_for(100ms);
-      return;
+  /// Reads the objects again and again if the user may not watch them, or their kind is not there.
+  void watch_or_poll(const TargetGroup& group, const Pending& pending, const Deadline& deadline,
+                     const kube::WatchHandler& handle) const {
+    try {
+      return kube::watch(operation_.client, group.collection, deadline, handle);
+    } catch (const kube::ApiError& error) {
+      if (error.code() != 403 && error.code() != 404) throw;
     }
-    for (const auto index : Pending{pending})
-      record(index, {Verdict::State::failed, "cannot watch it: " + error.message()}, pending);
-    handle({kube::WatchEvent::Type::changed, {}});
+    for (Backoff backoff{50ms, 2s};;) {
+      std::vector<Json> found;
+      for (const auto& [name, index] : group.members) {
+        if (!pending.contains(index)) continue;
+        auto live =
+            operation_.client.get(group.collection.resource, group.collection.namespace_name, name, deadline);
+        if (live) found.push_back(std::move(*live));
+      }
+      if (!handle({kube::WatchEvent::Type::listed, found}) || !backoff.pause(deadline)) return;
+    }
   }
 
   void on_event(const TargetGroup& group, const kube::WatchEvent& event, Pending& pending) {
@@ -142,8 +154,9 @@ std::vector<Verdict> observe(const Operation& operation, const Targets& targets,
 std::string list_targets(const Targets& targets, const std::vector<Verdict>& verdicts, Verdict::State state) {
   std::string lines;
   for (std::size_t index = 0; index < targets.size(); ++index) {
-    if (verdicts[index].state == state)
+    if (verdicts[index].state == state) {
       lines += fmt::format("\n  {}: {}", targets[index]->ref().describe(), verdicts[index].message);
+    }
   }
   return lines;
 }

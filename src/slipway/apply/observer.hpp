@@ -21,7 +21,7 @@ struct Observation {
 };
 
 /// Watches the targets until none is pending or the deadline passes, and returns each one's last verdict.
-/// One that cannot be watched has failed. Throws only `Cancelled`.
+/// One that cannot be read has failed. Throws only `Cancelled`.
 std::vector<Verdict> observe(const Operation& operation, const Targets& targets, Observation how,
                              const Judge& judge);
 

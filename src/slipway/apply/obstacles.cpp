@@ -9,8 +9,9 @@ Obstacle obstacle_in(const kube::Status& status, bool definition_changed) {
     return status.code == code && contains(status.message, words);
   };
   if (says(500, "failed calling webhook") || says(500, "conversion webhook for")) return Obstacle::webhook;
-  if (says(403, "serviceaccount \"default\" not found") || says(403, "status unknown for quota"))
+  if (says(403, "serviceaccount \"default\" not found") || says(403, "status unknown for quota")) {
     return Obstacle::controller;
+  }
   if (says(403, "no PriorityClass with name")) return Obstacle::cache;
 
   const bool schema_refuses =

@@ -30,7 +30,7 @@ class Application {
       : operation_{operation},
         with_diffs_{with_diffs},
         plan_{operation, std::move(manifests), Plan::Purpose::apply},
-        ledger_{operation.client.connection(), operation.options.field_manager} {
+        ledger_{operation} {
     check_field_manager(operation.options.field_manager);
     if (!operation.options.applyset.empty()) applyset_.emplace(operation, plan_);
   }
@@ -41,8 +41,9 @@ class Application {
       const bool all_landed = std::ranges::none_of(
           plan_.targets(), [](const Target& each) { return each.change.error.has_value(); });
       if (applyset_ && all_landed) prune(*applyset_);
-      if (applyset_ && !all_landed)
+      if (applyset_ && !all_landed) {
         operation_.options.progress.warning("nothing was pruned, because some objects failed");
+      }
       announce(operation_, plan_);
       if (!waits() || !all_landed) return;
       pruner_.await_all();
@@ -69,8 +70,9 @@ class Application {
     for (auto& stray : applyset.find_strays(plan_, with_diffs_)) plan_.add(std::move(stray));
     const auto strays = plan_.select([](const Target& each) { return each.body.empty(); });
     pruner_.remove(strays);
-    if (std::ranges::none_of(strays, [](const Target* each) { return each->change.error.has_value(); }))
+    if (std::ranges::none_of(strays, [](const Target* each) { return each->change.error.has_value(); })) {
       applyset.narrow();
+    }
   }
 
   const Operation& operation_;

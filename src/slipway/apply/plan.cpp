@@ -13,10 +13,9 @@ namespace {
 
 using document::error_at;
 
-std::string settle_namespace(const Operation& operation, const Manifest& manifest,
-                             const kube::Resource* resource) {
+std::string settle_namespace(const Manifest& manifest, const kube::Resource* resource,
+                             const std::string& chosen, const std::string& fallback) {
   const auto& written = manifest.ref.namespace_name;
-  const auto& chosen = operation.options.namespace_name;
   if (resource == nullptr) return written;
   if (!resource->namespaced) return {};
   if (!written.empty() && !chosen.empty() && written != chosen) {
@@ -25,7 +24,16 @@ std::string settle_namespace(const Operation& operation, const Manifest& manifes
         fmt::format(R"(this object is in the namespace "{}", but "{}" was asked for)", written, chosen),
         "leave out the namespace here, or on the command line");
   }
-  return written.empty() ? default_namespace(operation) : written;
+  return written.empty() ? fallback : written;
+}
+
+/// An unknown kind that stands for a served one, whose object may well exist: the letter case is wrong, or
+/// the group is one that no CRD can have.
+bool is_misspelt(const kube::ObjectRef& ref, const kube::Discovery& discovery) {
+  const auto kind = to_lower(ref.kind);
+  return std::ranges::any_of(discovery.resources(), [&](const kube::Resource& served) {
+    return (served.group == ref.group || !contains(ref.group, ".")) && to_lower(served.kind) == kind;
+  });
 }
 
 /// Manifests of one object may differ in whether they spell its namespace out.
@@ -51,6 +59,7 @@ Plan::Plan(const Operation& operation, std::vector<Manifest> manifests, Purpose 
     std::ranges::move(resources_defined_by(parse_json(manifest.body)), std::back_inserter(defined_in_input_));
   }
 
+  const auto fallback_namespace = default_namespace(operation);
   Problems problems;
   std::map<kube::ObjectRef, std::size_t> first_mention;
   targets_.reserve(manifests.size());
@@ -59,7 +68,8 @@ Plan::Plan(const Operation& operation, std::vector<Manifest> manifests, Purpose 
       Target target{.change = {.object = manifest.ref, .source = manifest.location.to_string()},
                     .body = std::move(manifest.body)};
       resolve_kind(manifest, purpose, target);
-      target.change.object.namespace_name = settle_namespace(operation, manifest, target.resource);
+      target.change.object.namespace_name =
+          settle_namespace(manifest, target.resource, operation.options.namespace_name, fallback_namespace);
 
       if (target.ref().name.empty() && purpose != Purpose::apply) {
         operation.options.progress.warning(target.change.source +
@@ -103,7 +113,9 @@ void Plan::resolve_kind(const Manifest& manifest, Purpose purpose, Target& targe
                       "look at its APIService, and at the pods behind that"});
   } else if (purpose == Purpose::remove) {
     target.resource = discovery_.find_preferred(manifest.ref.group, manifest.ref.kind);
-    if (target.resource == nullptr) target.change.action = Action::absent;
+    if (target.resource != nullptr) return;
+    if (is_misspelt(manifest.ref, discovery_)) throw unknown_kind(manifest);
+    target.change.action = Action::absent;
   } else {
     throw unknown_kind(manifest);
   }
@@ -162,7 +174,12 @@ std::vector<kube::Resource> resources_defined_by(const Json& crd) {
 
 std::string default_namespace(const Operation& operation) {
   const auto& chosen = operation.options.namespace_name;
-  return chosen.empty() ? operation.client.connection().default_namespace : chosen;
+  auto name = chosen.empty() ? operation.client.connection().default_namespace : chosen;
+  if (name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-") != std::string::npos) {
+    throw Error{fmt::format("\"{}\" cannot be a namespace", name),
+                "use lower-case letters, digits and \"-\""};
+  }
+  return name;
 }
 
 Report report_on(const Plan& plan, const std::function<void()>& work) {

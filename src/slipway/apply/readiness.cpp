@@ -45,8 +45,9 @@ Verdict await_condition(const Json& live, std::string_view type) {
 /// Every one of the status fields must reach `wanted`, and no pod beyond that may be left.
 Verdict await_counts(const Json& live, std::int64_t wanted, std::initializer_list<std::string_view> fields) {
   for (const auto field : fields) {
-    if (const auto count = status_count(live, field); count < wanted)
+    if (const auto count = status_count(live, field); count < wanted) {
       return pending(fmt::format("{} is {} of {}", field, count, wanted));
+    }
   }
   const auto surplus = status_count(live, "replicas") - wanted;
   return surplus > 0 ? pending(fmt::format("{} still to end", count_of(surplus, "pod"))) : done();
@@ -74,8 +75,9 @@ Verdict stateful_set(const Json& live) {
   if (text_at(live, {"spec", "updateStrategy", "type"}) == "OnDelete") return done();
   const auto wanted = wanted_replicas(live);
   if (auto counts = await_counts(live, wanted, {"replicas", "readyReplicas"});
-      counts.state != Verdict::State::done)
+      counts.state != Verdict::State::done) {
     return counts;
+  }
   if (const auto partition = integer_at(live, {"spec", "updateStrategy", "rollingUpdate", "partition"})) {
     const auto updated = status_count(live, "updatedReplicas");
     return updated >= wanted - *partition
@@ -89,15 +91,17 @@ Verdict stateful_set(const Json& live) {
 }
 
 Verdict daemon_set(const Json& live) {
-  if (!integer_at(live, {"status", "observedGeneration"}))
+  if (!integer_at(live, {"status", "observedGeneration"})) {
     return pending("its controller has not seen it yet");
+  }
   return await_counts(live, status_count(live, "desiredNumberScheduled"),
                       {"currentNumberScheduled", "updatedNumberScheduled", "numberAvailable", "numberReady"});
 }
 
 Verdict replica_set(const Json& live) {
-  if (const auto failure = condition_of(live, "ReplicaFailure"); failure.is_true())
+  if (const auto failure = condition_of(live, "ReplicaFailure"); failure.is_true()) {
     return pending(failure.describe());
+  }
   return await_counts(live, wanted_replicas(live),
                       {"fullyLabeledReplicas", "availableReplicas", "readyReplicas"});
 }
@@ -105,15 +109,17 @@ Verdict replica_set(const Json& live) {
 Verdict pod(const Json& live) {
   const auto phase = text_at(live, {"status", "phase"});
   if (phase == "Succeeded" || (phase == "Running" && condition_of(live, "Ready").is_true())) return done();
-  if (phase == "Failed")
+  if (phase == "Failed") {
     return failed(std::string{trim("the pod failed " + text_at(live, {"status", "message"}))});
+  }
 
   std::string waiting;
   for (const auto* list : {"containerStatuses", "initContainerStatuses"}) {
     for (const auto& container : items_at(live, {"status", list})) {
       const auto reason = text_at(container, {"state", "waiting", "reason"});
-      if (!reason.empty())
+      if (!reason.empty()) {
         waiting = fmt::format("container {} is in {}", text_at(container, {"name"}), reason);
+      }
       if (reason == "CrashLoopBackOff") return failed(waiting);
     }
   }
@@ -144,8 +150,9 @@ Verdict service(const Json& live) {
 }
 
 Verdict definition(const Json& live) {
-  if (const auto names = condition_of(live, "NamesAccepted"); names.is_false())
+  if (const auto names = condition_of(live, "NamesAccepted"); names.is_false()) {
     return failed(names.describe());
+  }
   const auto established = condition_of(live, "Established");
   if (established.is_false() && established.reason != "Installing") return failed(established.describe());
   return await_condition(live, "Established");
@@ -191,8 +198,9 @@ Verdict assess_readiness(const kube::ObjectRef& ref, const Json& live, bool expe
     return pending(fmt::format("its controller has seen generation {} of {}", *observed, *generation));
   }
   if (const auto busy = condition_of(live, "Reconciling"); busy.is_true()) return pending(busy.describe());
-  if (const auto stalled = condition_of(live, "Stalled"); stalled.is_true())
+  if (const auto stalled = condition_of(live, "Stalled"); stalled.is_true()) {
     return failed(stalled.describe());
+  }
 
   if (const auto* rule = rule_for(ref)) return rule->assess(live);
   return expects_ready || condition_of(live, "Ready").exists() ? await_condition(live, "Ready") : done();
@@ -204,8 +212,9 @@ bool promises_ready_condition(const Json& crd, std::string_view version) {
     for (const auto& column : items_at(each, {"additionalPrinterColumns"})) {
       const auto path = text_at(column, {"jsonPath"});
       if (path.starts_with(".status.conditions[") &&
-          (contains(path, "\"Ready\"") || contains(path, "'Ready'")))
+          (contains(path, "\"Ready\"") || contains(path, "'Ready'"))) {
         return true;
+      }
     }
   }
   return false;

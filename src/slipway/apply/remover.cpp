@@ -29,12 +29,14 @@ Targets those_of(const Targets& targets, const std::function<bool(const kube::Ob
 Verdict assess_gone(const Json* live, const std::string& uid) {
   if (live == nullptr || (!uid.empty() && kube::uid_of(*live) != uid)) return {Verdict::State::done};
   const auto finalizers = strings_at(*live, {"metadata", "finalizers"});
-  if (!finalizers.empty())
+  if (!finalizers.empty()) {
     return {Verdict::State::pending, "held by the finalizer " + join(finalizers, ", ")};
+  }
   for (const auto* type :
        {"NamespaceFinalizersRemaining", "NamespaceContentRemaining", "NamespaceDeletionDiscoveryFailure"}) {
-    if (const auto condition = kube::condition_of(*live, type); condition.is_true())
+    if (const auto condition = kube::condition_of(*live, type); condition.is_true()) {
       return {Verdict::State::pending, condition.message};
+    }
   }
   return {Verdict::State::pending, "it is still terminating"};
 }
@@ -48,8 +50,9 @@ void Remover::remove(const Targets& targets) {
     remove_stage(staged);
     // Built-in kinds need nothing of the input to go, and a claim even waits for the workload that mounts it.
     if (stage == others) await_gone([](const Target& target) { return contains(target.ref().group, "."); });
-    if (stage == definitions && !those_of(staged, is_namespace).empty() && has_no_nodes(operation_))
+    if (stage == definitions && !those_of(staged, is_namespace).empty() && has_no_nodes(operation_)) {
       sweep_namespaces(staged);
+    }
   }
 }
 
@@ -132,8 +135,9 @@ void Remover::sweep_namespaces(const Targets& targets) const {
   const auto discovery = kube::Discovery::fetch(operation_.client, operation_.deadline);
   constexpr std::size_t at_once = 2;  // each sweep has many requests in flight itself
   parallel_for_each(namespaces, at_once, [&](const Target* each) {
-    if (each->change.action == action_)
+    if (each->change.action == action_) {
       sweep_namespace(operation_.client, discovery, each->ref().name, operation_.deadline);
+    }
   });
 }
 

@@ -66,8 +66,9 @@ class Loader {
   std::vector<Manifest> finish() {
     problems_.throw_if_any();
     if (!manifests_.empty()) return std::move(manifests_);
-    if (left_out_ == 0)
+    if (left_out_ == 0) {
       throw Error{"the input holds no objects", "check that the files are not empty or all comments"};
+    }
     throw Error{fmt::format("none of the input's {} matches the selector \"{}\"",
                             count_of(left_out_, "object"), options_.selector)};
   }
@@ -85,8 +86,9 @@ class Loader {
         throw Error{fmt::format("{} holds no .yaml, .yml or .json file", path.string()),
                     recursive ? "" : "add -R to look in its subdirectories"};
       }
-      for (const auto& file : files)
+      for (const auto& file : files) {
         guarded([&] { parse(read_file(file, max_input_bytes, deadline_), file); });
+      }
     }
   }
 

@@ -12,16 +12,19 @@ Stage stage_of(const kube::ObjectRef& object) {
 
   if (is_crd(object) || is_namespace(object) || is(rbac, {"ClusterRole"})) return Stage::definitions;
   if (object.kind.ends_with("Class")) return Stage::classes;
-  if (is(rbac, {"ClusterRoleBinding", "Role"}) || is("", {"ResourceQuota", "ServiceAccount"}))
+  if (is(rbac, {"ClusterRoleBinding", "Role"}) || is("", {"ResourceQuota", "ServiceAccount"})) {
     return Stage::identities;
-  if (is(rbac, {"RoleBinding"}) || is("", {"ConfigMap", "Secret", "Service", "LimitRange"}))
+  }
+  if (is(rbac, {"RoleBinding"}) || is("", {"ConfigMap", "Secret", "Service", "LimitRange"})) {
     return Stage::configuration;
+  }
   if (is("apps", {"Deployment", "StatefulSet"}) || is("batch", {"CronJob"}) ||
       is("policy", {"PodDisruptionBudget"})) {
     return Stage::workloads;
   }
-  if (is_one_of(object.group, {"admissionregistration.k8s.io", "apiregistration.k8s.io"}))
+  if (is_one_of(object.group, {"admissionregistration.k8s.io", "apiregistration.k8s.io"})) {
     return Stage::gates;
+  }
   return Stage::others;
 }
 

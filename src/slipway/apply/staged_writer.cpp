@@ -28,15 +28,39 @@ void StagedWriter::write_namespace(const std::string& name) {
 }
 
 void StagedWriter::write_all() {
+  // What a webhook holds back must not hold back that webhook's own pods, so it is awaited only at the end.
+  // A second pass then takes what needed a namespace or CRD that was among it.
+  write_stages();
+  if (held_.empty()) return;
+  retry_held(true);
+  write_stages();
+  retry_held(true);
+}
+
+void StagedWriter::write_stages() {
   using enum Stage;
   for (const auto stage : {definitions, classes, identities, configuration, workloads, others, gates}) {
-    write_round(plan_.select(
-        [&](const Target& target) { return stage_of(target.ref()) == stage && is_unwritten(target); }));
-    // Everything waits for its definitions, but what a webhook holds back must not hold back that webhook's
-    // pods.
-    retry_held(stage == definitions || stage == gates);
-    if (stage == definitions) await_definitions(operation_, plan_);
+    write_round(plan_.select([&](const Target& target) {
+      return stage_of(target.ref()) == stage && is_unwritten(target) && !needs_held_definition(target);
+    }));
+    retry_held(false);
+    if (stage != definitions) continue;
+    await_definitions(operation_, plan_, plan_.select([&](const Target& target) {
+      return is_crd(target.ref()) && std::ranges::count(held_, &target, &Held::target) == 0;
+    }));
   }
+}
+
+bool StagedWriter::needs_held_definition(const Target& target) const {
+  for (const auto& each : held_) {
+    const auto& held = each.target->ref();
+    if (stage_of(held) != Stage::definitions) break;  // they come first
+    if ((is_namespace(held) && held.name == target.ref().namespace_name) ||
+        (is_crd(held) && target.kind_is_new)) {
+      return true;
+    }
+  }
+  return false;
 }
 
 void StagedWriter::write_round(const Targets& targets) {
@@ -73,7 +97,8 @@ void StagedWriter::write_one(Target& target, const Sighting& sighting, Obstacle&
                       target.change.source, ref.describe(), error.message()));
       return writer_.predict(target);
     }
-    obstacle = found;
+    // A dry run starts nothing that could bring a webhook up.
+    obstacle = dry_run && found == Obstacle::webhook ? Obstacle::cache : found;
     throw;
   }
 }
@@ -81,10 +106,13 @@ void StagedWriter::write_one(Target& target, const Sighting& sighting, Obstacle&
 void StagedWriter::retry_held(bool webhooks_too) {
   const auto caches_settled = Clock::now() + cache_lag;
   Backoff backoff{10ms, 1s};
+  // A round that the deadline cut short would turn a known refusal into an unknown outcome.
+  const auto last_round = operation_.deadline.at_most(operation_.deadline.time() - Clock::now() - 250ms);
   bool announced = false;
   while (true) {
-    if (Clock::now() > caches_settled)
+    if (Clock::now() > caches_settled) {
       std::erase_if(held_, [](const Held& each) { return each.obstacle == Obstacle::cache; });
+    }
     const auto is_due = [&](const Held& each) { return webhooks_too || each.obstacle != Obstacle::webhook; };
     Targets due;
     for (const auto& each : held_) {
@@ -98,7 +126,7 @@ void StagedWriter::retry_held(bool webhooks_too) {
           fmt::format("trying {} until the timeout of {}: {}", count_of(due.size(), "object"),
                       format_duration(operation_.deadline.timeout()), error->message()));
     }
-    if (!backoff.pause(operation_.deadline)) {
+    if (!backoff.pause(last_round)) {
       throw TimedOut{fmt::format("timed out after {} with {} still refused",
                                  format_duration(operation_.deadline.timeout()),
                                  count_of(held_.size(), "object"))};

@@ -26,6 +26,8 @@ class StagedWriter {
     Obstacle obstacle;
   };
 
+  void write_stages();
+  bool needs_held_definition(const Target& target) const;
   void write_round(const Targets& targets);
   void write_one(Target& target, const Sighting& sighting, Obstacle& obstacle) const;
   void retry_held(bool webhooks_too);

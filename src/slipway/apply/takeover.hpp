@@ -14,8 +14,9 @@ constexpr std::string_view last_applied_annotation = "kubectl.kubernetes.io/last
 /// Passes the fields that `kubectl apply` set on an object to our field manager. Otherwise a changed field
 /// would conflict, and one that was dropped from the manifest would stay for ever. It does no I/O.
 ///
-/// A client-side apply is always taken over. A server-side one is if it is kubectl's default manager, ours is
-/// the default too, and we have not applied the object before.
+/// A client-side apply is always taken over, with those fields of its manifest that `kubectl create` set
+/// first. A server-side one is if it is kubectl's default manager, ours is the default too, and we have not
+/// applied the object before.
 class Takeover {
  public:
   Takeover(const Json& live, std::string field_manager);
@@ -35,8 +36,11 @@ class Takeover {
  private:
   bool is_predecessor(const Json& entry) const;
   bool is_ours(const Json& entry) const;
+  JsonObject take_fields(Json& entry) const;
 
   std::string field_manager_;
+  /// kubectl's copy of the manifest, or null.
+  Json last_applied_;
   /// Manager and operation.
   std::vector<std::pair<std::string, std::string>> predecessors_;
 };

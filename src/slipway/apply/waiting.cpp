@@ -19,16 +19,18 @@ std::set<const kube::Resource*> resources_promising_ready(const Operation& opera
                                                           const Targets& targets) {
   std::set<const kube::Resource*> distinct;
   for (const auto* target : targets) {
-    if (contains(target->ref().group, ".") && has_status(target->ref()) && !is_crd(target->ref()))
+    if (contains(target->ref().group, ".") && has_status(target->ref()) && !is_crd(target->ref())) {
       distinct.insert(target->resource);
+    }
   }
   std::vector<const kube::Resource*> resources{distinct.begin(), distinct.end()};
   parallel_for_each(resources, requests_in_flight, [&](const kube::Resource*& resource) {
     const auto path =
         kube::builtin::custom_resource_definitions().path({}, resource->plural + "." + resource->group);
     const auto response = operation.client.send({.path = path}, operation.deadline);
-    if (!response.ok() || !promises_ready_condition(kube::body_of(response), resource->version))
+    if (!response.ok() || !promises_ready_condition(kube::body_of(response), resource->version)) {
       resource = nullptr;
+    }
   });
   return {resources.begin(), resources.end()};
 }
@@ -57,8 +59,9 @@ void await_readiness(const Operation& operation, const Targets& targets,
         if (live == nullptr) return {Verdict::State::pending, "it does not exist"};
         const auto& target = *targets[index];
         auto verdict = assess_readiness(target.ref(), *live, promising.contains(target.resource));
-        if (verdict.state != Verdict::State::pending || !pods_cannot_run || !is_workload(target.ref()))
+        if (verdict.state != Verdict::State::pending || !pods_cannot_run || !is_workload(target.ref())) {
           return verdict;
+        }
         if (integer_at(*live, {"spec", "replicas"}) == 0) return {Verdict::State::done};
         return {Verdict::State::failed, std::string{no_node}};
       });

@@ -72,8 +72,9 @@ void extract_programs(const Path& archive, const std::map<std::string, Path>& wa
     }
     const char* name = archive_entry_pathname(entry);
     if (name == nullptr || archive_entry_filetype(entry) != AE_IFREG ||
-        archive_entry_hardlink(entry) != nullptr)
+        archive_entry_hardlink(entry) != nullptr) {
       continue;
+    }
     if (const auto target = wanted.find(Path{name}.filename()); target != wanted.end()) {
       reader.copy_to(open_file(target->second, O_WRONLY | O_CREAT | O_TRUNC, 0755), deadline);
     }

@@ -41,8 +41,9 @@ Pipe make_pipe() {
 
 std::optional<std::size_t> wait_readable(std::span<const int> fds, const Deadline& deadline) {
   Fd stopped;
-  if (deadline.stop().stop_possible())
+  if (deadline.stop().stop_possible()) {
     stopped = Fd::checked(eventfd(0, EFD_CLOEXEC), "cannot make an eventfd");
+  }
   const std::stop_callback wake{deadline.stop(), [&] { eventfd_write(stopped.get(), 1); }};
 
   std::vector<pollfd> watched;

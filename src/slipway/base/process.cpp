@@ -61,8 +61,9 @@ class Launch {
     Fd null;
     if (!command.inherit_descriptors) {
       null = open_file("/dev/null", O_RDWR);
-      for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO})
+      for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
         wanted.emplace(stream, null.get());
+      }
     }
     // Copies above every target cannot be overwritten while the targets are filled in.
     const int first_free = wanted.empty() ? 3 : wanted.rbegin()->first + 1;

@@ -21,8 +21,9 @@ SignalQueue::SignalQueue(std::initializer_list<int> numbers) {
 
 SignalQueue::Signal SignalQueue::take() const {
   signalfd_siginfo info{};
-  if (TEMP_FAILURE_RETRY(read(fd_.get(), &info, sizeof info)) < 0)
+  if (TEMP_FAILURE_RETRY(read(fd_.get(), &info, sizeof info)) < 0) {
     throw_system_error("cannot receive a signal");
+  }
   return {.number = static_cast<int>(info.ssi_signo), .from_terminal = info.ssi_code == SI_KERNEL};
 }
 

@@ -88,8 +88,9 @@ int list(bool json, const Context& context) {
   std::vector<std::vector<std::string>> rows{{"NAME", "STATUS", "KUBERNETES", "CONTROLLERS", "SERVER"}};
   for (const auto& each : clusters) {
     auto& row = rows.emplace_back();
-    for (const auto* key : {"name", "status", "kubernetesVersion", "controllers", "server"})
+    for (const auto* key : {"name", "status", "kubernetesVersion", "controllers", "server"}) {
       row.push_back(text_at(each, {key}));
+    }
   }
   context.console.print_table(rows);
   for (const auto& each : clusters) {

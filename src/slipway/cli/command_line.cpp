@@ -108,8 +108,9 @@ Invocation CommandLine::parse(std::vector<std::string> arguments) {
   reject_unknown_words();
 
   const CLI::App& command = chosen();
-  if (!actions_.contains(&command))
+  if (!actions_.contains(&command)) {
     throw UsageError{"a command is needed\n" + std::string{trim(command.help())}};
+  }
   if (trailing_.contains(&command)) {
     *trailing_[&command] = trailing;
   } else if (!trailing.empty()) {
@@ -145,8 +146,9 @@ void CommandLine::reject_unknown_words() const {
   if (!app_->remaining().empty() && word.starts_with('-') && &command != app_.get()) {
     fail(fmt::format("{} stands before the command, and flags go after it", word));
   }
-  if (trailing_.contains(&command) && !word.starts_with('-'))
+  if (trailing_.contains(&command) && !word.starts_with('-')) {
     fail(fmt::format(R"(put "--" before the command "{}")", word));
+  }
 
   std::vector<std::string> known;
   for (const auto* option : command.get_options()) known.push_back(option->get_name());
@@ -158,8 +160,9 @@ void CommandLine::reject_unknown_words() const {
 
 bool parse_switch(const std::string& text) {
   const auto lower = to_lower(text);
-  if (!is_one_of(lower, {"true", "false", "1", "0"}))
+  if (!is_one_of(lower, {"true", "false", "1", "0"})) {
     throw Error{fmt::format("\"{}\" is neither true nor false", text)};
+  }
   return is_one_of(lower, {"true", "1"});
 }
 

@@ -34,7 +34,7 @@ std::size_t terminal_width() {
 Console::Console()
     : live_{isatty(STDERR_FILENO) == 1 && env("TERM") != "dumb"},
       coloured_{live_ && !env("NO_COLOR")},
-      next_status_{Clock::now() + (live_ ? 100ms : 5s)} {}
+      next_status_{Clock::now() + 100ms} {}
 
 void Console::print(std::string_view text) {
   write_results(printable(text));
@@ -47,14 +47,16 @@ void Console::print_json(const Json& value) {
 void Console::print_table(const std::vector<std::vector<std::string>>& rows) {
   std::vector<std::size_t> widths(rows.front().size());
   for (const auto& row : rows) {
-    for (std::size_t column = 0; column < row.size(); ++column)
+    for (std::size_t column = 0; column < row.size(); ++column) {
       widths[column] = std::max(widths[column], row[column].size());
+    }
   }
   std::string table;
   for (const auto& row : rows) {
     std::string line;
-    for (std::size_t column = 0; column < row.size(); ++column)
+    for (std::size_t column = 0; column < row.size(); ++column) {
       line += fmt::format("{:{}}", row[column], widths[column] + 3);
+    }
     table.append(trim(line)).append("\n");
   }
   print(table);
@@ -94,8 +96,11 @@ void Console::on_progress(const ProgressEvent& event) {
 
 /// A terminal's line is redrawn often. Elsewhere a plain line now and then shows that work goes on.
 void Console::show_status(std::string_view text) {
-  if (Clock::now() < next_status_) return;
-  next_status_ = Clock::now() + (live_ ? 50ms : 5s);
+  const auto now = Clock::now();
+  const Duration interval = live_ ? 50ms : 5s;
+  if (!live_ && now - std::exchange(last_heard_, now) > 1s) next_status_ = now + interval;  // new work begins
+  if (now < next_status_) return;
+  next_status_ = now + interval;
   if (!live_) return tell(text);
   const auto line = printable(cut(text, "\n").before).substr(0, terminal_width() - 1);
   write_message(std::string{erase_line} + line.substr(0, valid_utf8_prefix(line)));

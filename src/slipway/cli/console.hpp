@@ -44,6 +44,7 @@ class Console {
   bool coloured_;
   std::recursive_mutex mutex_;
   bool status_shown_ = false;
+  Clock::time_point last_heard_;
   Clock::time_point next_status_;
 };
 

@@ -31,8 +31,9 @@ void add_timeout_flag(Subcommand command, Duration& timeout, const std::string& 
 void add_output_flag(Subcommand command, bool& json) {
   const auto take = [&json](const std::string& format) {
     json = to_lower(format) == "json";
-    if (!json && format != "text")
+    if (!json && format != "text") {
       throw Error{fmt::format("\"{}\" is not an output format", format), "use text or json"};
+    }
   };
   command.option("-o,--output", "text|json", take, "Format of the result");
 }

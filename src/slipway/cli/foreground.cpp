@@ -13,6 +13,7 @@
 #include "slipway/base/signals.hpp"
 #include "slipway/base/text.hpp"
 #include "slipway/base/unicode.hpp"
+#include "slipway/cli/group_witness.hpp"
 #include "slipway/cluster/supervisor.hpp"
 #include "slipway/net/sockets.hpp"
 
@@ -32,8 +33,9 @@ std::vector<pid_t> children_to_end() {
       const auto pid = parse_integer(entry.filename().string());
       if (!pid) continue;
       const auto status = read_file(entry / "stat");  // "PID (NAME) STATE PARENT ..."
-      if (parse_integer(split(std::string_view{status}.substr(status.rfind(')')), ' ').at(2)) != getpid())
+      if (parse_integer(split(std::string_view{status}.substr(status.rfind(')')), ' ').at(2)) != getpid()) {
         continue;
+      }
       const auto command_line = read_file(entry / "cmdline");
       const auto words = split(command_line, '\0');
       const bool supervises =
@@ -50,32 +52,42 @@ class Keeper {
   explicit Keeper(Fd owner) : owner_{std::move(owner)} {}
 
   /// Returns the command's exit code.
-  int run(Command command) {
-    command.process_group = getpgrp();
+  int run(Command command) const {
+    const pid_t group = getpgrp();
+    command.process_group = group;
     setpgid(0, 0);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
-    Child child{command};
-
-    // Each byte from the owner is a signal to pass on.
-    for (std::string signals; !child.wait(Deadline{0s}); signals.clear()) {
-      const auto event =
-          wait_readable(std::array{child.exit_fd(), owner_.get(), child_ended_.fd()}, Deadline{});
-      if (event == 1 && !read_some(owner_.get(), signals)) child.signal(SIGKILL);
-      if (event == 2) reap_orphans(child.pid());
-      for (const char number : signals) child.signal(number);
-    }
+    const int code = attend(command, group);
     end_orphans();
-    return child.wait().code;
+    return code;
   }
 
  private:
+  int attend(const Command& command, pid_t group) const {
+    GroupWitness witness{group};
+    Child child{command};
+    // Each byte from the owner is a signal that it got.
+    for (std::string signals; !child.wait(Deadline{0s}); signals.clear()) {
+      const auto event = wait_readable(
+          std::array{child.exit_fd(), witness.exit_fd(), owner_.get(), child_ended_.fd()}, Deadline{});
+      if (event == 1) witness.note_death();
+      if (event == 2 && !read_some(owner_.get(), signals)) child.signal(SIGKILL);
+      if (event == 3) reap_orphans({child.pid(), witness.pid()});
+      for (const char number : signals) {
+        // To many programs a second SIGTERM means "exit without cleaning up".
+        if (getpgid(child.pid()) != group || !witness.saw(number)) child.signal(number);
+      }
+    }
+    return child.wait().code;
+  }
+
   /// Returns whether any child is left.
-  bool reap_orphans(pid_t spared = 0) const {
+  bool reap_orphans(const std::set<pid_t>& spared = {}) const {
     while (wait_readable(child_ended_.fd(), Deadline{0s})) child_ended_.take();
     while (true) {
       siginfo_t ended{};
       if (waitid(P_ALL, 0, &ended, WEXITED | WNOHANG | WNOWAIT) != 0) return false;
-      if (ended.si_pid == 0 || ended.si_pid == spared) return true;
+      if (ended.si_pid == 0 || spared.contains(ended.si_pid)) return true;
       waitpid(ended.si_pid, nullptr, 0);
     }
   }

@@ -51,8 +51,9 @@ class ManifestCommand {
   int report_changes(Operate operate, const Context& context) {
     bool printed = false;
     const auto print = [&](const apply::Report& report) {
-      if (!json_ && !std::exchange(printed, true))
+      if (!json_ && !std::exchange(printed, true)) {
         context.console.print(format_changes(report, options_.dry_run));
+      }
     };
     const auto report = run(operate, context, print);
     print(report);
@@ -73,8 +74,9 @@ class ManifestCommand {
   apply::Report run(Operate operate, const Context& context,
                     std::function<void(const apply::Report&)> on_written) {
     const auto sources = input_.sources();
-    if (sources.empty())
+    if (sources.empty()) {
       throw UsageError{"no manifests were given", "pass -f FILE, DIR, URL or -, or -k DIR"};
+    }
     if (prune_ == options_.applyset.empty()) throw UsageError{"--prune and --applyset NAME go together"};
     options_.progress = context.console.progress();
     const Deadline deadline{options_.timeout, context.interrupts.token()};
@@ -87,8 +89,9 @@ class ManifestCommand {
     if (json_) context.console.print_json(report_to_json(report, options_.dry_run));
     if (report.ok()) return 0;
     context.console.error(report.to_error());
-    if (report.changes.size() > 1)
+    if (report.changes.size() > 1) {
       context.console.tell(report.summary() + (options_.dry_run ? " (dry run)" : ""));
+    }
     return report.interrupted ? context.interrupts.exit_code() : failure_code;
   }
 

@@ -27,9 +27,12 @@ JsonObject change_to_json(const apply::Change& change) {
 }  // namespace
 
 std::string format_changes(const apply::Report& report, bool dry_run) {
+  std::map<std::string, int> mentions;
+  for (const auto& change : report.changes) ++mentions[change.object.to_string()];
   std::string lines;
-  for (const auto& change : report.changes) {
-    lines += fmt::format("{} {}{}\n", change.object.to_string(), to_string(change.action),
+  for (const auto& [object, action, source, error, diff] : report.changes) {
+    const bool ambiguous = action == apply::Action::pruned && mentions[object.to_string()] > 1;
+    lines += fmt::format("{} {}{}\n", ambiguous ? object.describe() : object.to_string(), to_string(action),
                          dry_run ? " (dry run)" : "");
   }
   return lines;
@@ -40,8 +43,9 @@ Json report_to_json(const apply::Report& report, bool dry_run) {
   for (const auto& change : report.changes) changes.emplace_back(change_to_json(change));
   JsonObject json{{"ok", report.ok()}, {"dryRun", dry_run}};
   json["changes"] = std::move(changes);
-  if (report.failure || report.interrupted)
+  if (report.failure || report.interrupted) {
     json["error"] = error_to_json(report.failure.value_or(Error{"interrupted"}));
+  }
   return json;
 }
 

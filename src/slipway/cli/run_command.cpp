@@ -32,8 +32,9 @@ class RunCommand {
   }
 
   int run(const Context& context) {
-    if (words_.empty())
+    if (words_.empty()) {
       throw UsageError{"no command was given", "write: slipway run [FLAGS] -- COMMAND [ARGUMENT]..."};
+    }
     if (const auto& name = words_.front();
         !find_program(name) && !is_one_of(name, {"kubectl", "etcd", "kube-apiserver"})) {
       const bool exists = contains(name, "/") && path_exists(name);
@@ -44,8 +45,9 @@ class RunCommand {
 
     cluster_options_.start = attached(cluster_options_.start, context);
     apply_options_.progress = context.console.progress();
-    if (const auto sources = input_.sources(); !sources.empty())
+    if (const auto sources = input_.sources(); !sources.empty()) {
       manifests_ = apply::load_manifests(sources, apply_options_, new_deadline());
+    }
 
     if (keep_) {
       const auto kept = cluster::NamedCluster::create("run-" + random_hex(6), cluster_options_);
@@ -55,8 +57,9 @@ class RunCommand {
     }
     cluster::ControlPlane throwaway{cluster_options_};
     const int code = run_on(throwaway, context);
-    if (const auto failure = throwaway.failure())
+    if (const auto failure = throwaway.failure()) {
       context.console.progress().warning("the cluster stopped early: " + failure->message());
+    }
     return code;
   }
 

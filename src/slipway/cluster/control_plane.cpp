@@ -13,6 +13,8 @@ struct ControlPlane::State {
   Spec spec;
   Directory directory = Directory::unnamed();
   Supervised servers;
+  /// Read before anyone can edit the file.
+  kube::Connection admin = kube::Kubeconfig{{.path = directory.kubeconfig()}}.connection();
 };
 
 ControlPlane::ControlPlane(const Options& options)
@@ -23,7 +25,7 @@ ControlPlane& ControlPlane::operator=(ControlPlane&&) noexcept = default;
 ControlPlane::~ControlPlane() = default;
 
 kube::Connection ControlPlane::connection() const {
-  return kube::Kubeconfig{{.path = kubeconfig_}}.connection();
+  return state_->admin;
 }
 
 Path ControlPlane::programs(const StartOptions& options) const {

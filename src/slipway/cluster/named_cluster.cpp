@@ -5,11 +5,11 @@
 #include <array>
 
 #include "slipway/base/text.hpp"
+#include "slipway/cluster/keys.hpp"
 #include "slipway/cluster/program_links.hpp"
 #include "slipway/cluster/supervised.hpp"
 #include "slipway/components/toolbox.hpp"
 #include "slipway/kube/client.hpp"
-#include "slipway/kube/kubeconfig.hpp"
 #include "slipway/net/sockets.hpp"
 
 namespace slipway::cluster {
@@ -37,10 +37,15 @@ Spec read_spec(const Directory& directory) {
   }
 }
 
+/// Not by the kubeconfig, whose current context another tool may have turned to another cluster.
+kube::Connection connection_to(const Directory& directory) {
+  return admin_connection(directory, read_spec(directory).port);
+}
+
 /// A server that was killed a moment ago may not have been missed yet, so ask for something from etcd.
 bool answers(const Directory& directory, const Deadline& deadline) {
   try {
-    kube::Client client{kube::Kubeconfig{{.path = directory.kubeconfig()}}.connection()};
+    kube::Client client{connection_to(directory)};
     return client.get(kube::builtin::namespaces(), {}, "default", deadline.at_most(10s)).has_value();
   } catch (const Error&) {
     return false;
@@ -123,7 +128,7 @@ kube::Connection NamedCluster::connection() const {
         fmt::format("the cluster \"{}\" is not running{}{}", name_, reason.empty() ? "" : ": ", reason),
         "start it with: slipway cluster start " + name_};
   }
-  return kube::Kubeconfig{{.path = directory.kubeconfig()}}.connection();
+  return connection_to(directory);
 }
 
 Path NamedCluster::programs(const StartOptions& options) const {

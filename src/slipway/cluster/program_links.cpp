@@ -17,8 +17,9 @@ Path link_programs(const Directory& directory, const Spec& spec, const StartOpti
   for (const auto& [name, component] : programs) {
     const auto link = bin / name;
     if (!path_exists(link)) remove_tree(link);  // its target moved
-    if (symlink(component.path.c_str(), link.c_str()) != 0 && errno != EEXIST)
+    if (symlink(component.path.c_str(), link.c_str()) != 0 && errno != EEXIST) {
       throw_system_error("cannot create " + link.string());
+    }
   }
   return bin;
 }

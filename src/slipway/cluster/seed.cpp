@@ -54,8 +54,9 @@ void erase_identity(const Directory& directory, const Deadline& deadline) {
     const auto response = etcd.send(
         {.method = "POST", .url = fmt::format("http://localhost/v3/kv/{}", method), .body = to_json(request)},
         deadline);
-    if (!response.ok())
+    if (!response.ok()) {
       throw Error{fmt::format("etcd answers {} to {}: {}", response.status, method, response.body)};
+    }
     return text_at(parse_json(response.body), {"header", "revision"});
   };
   std::string revision;
@@ -68,13 +69,16 @@ void erase_identity(const Directory& directory, const Deadline& deadline) {
 
 /// etcd allocates 64 MB for each file of its log. A reader needs only a little of the zeros at the end.
 void trim_log(const Path& data) {
-  constexpr std::size_t page = 4096;
+  const std::string empty_page(4096, '\0');
   for (const auto& file : list_directory(data / "member/wal")) {
-    if (file.extension() == ".wal") {
-      fs::resize_file(file, (read_file(file).find_last_not_of('\0') / page + 2) * page);
-    } else {
+    if (file.extension() != ".wal") {
       remove_tree(file);
+      continue;
     }
+    const auto content = read_file(file);
+    std::string_view used = content;
+    while (used.ends_with(empty_page)) used.remove_suffix(empty_page.size());
+    fs::resize_file(file, (used.size() / empty_page.size() + 2) * empty_page.size());
   }
 }
 

@@ -65,11 +65,16 @@ std::vector<std::string> apiserver_flags(const Spec& spec, int port) {
       flag("service-account-key-file", key_files::token_key),
       flag("service-account-signing-key-file", key_files::token_key),
   };
-  if (spec.controllers == Controllers::none)
-    flags.push_back(flag("disable-admission-plugins", "ServiceAccount"));
   std::erase_if(flags, [&](const std::string& own) {
     return std::ranges::count(spec.apiserver_flags, name_of(own), name_of) > 0;
   });
+  // The server adds these two to a user's own lists.
+  const bool wants_accounts = std::ranges::any_of(spec.apiserver_flags, [](const std::string& each) {
+    return name_of(each) == "--enable-admission-plugins" && contains(each, "ServiceAccount");
+  });
+  if (spec.controllers == Controllers::none && !wants_accounts) {
+    flags.push_back(flag("disable-admission-plugins", "ServiceAccount"));
+  }
   if (!spec.feature_gates.empty()) flags.push_back(flag("feature-gates", spec.feature_gates));
   flags.insert(flags.end(), spec.apiserver_flags.begin(), spec.apiserver_flags.end());
   return flags;
@@ -77,7 +82,7 @@ std::vector<std::string> apiserver_flags(const Spec& spec, int port) {
 
 std::vector<std::string> controller_manager_flags(const Spec& spec) {
   std::vector flags{
-      flag("kubeconfig", "kubeconfig"),
+      flag("kubeconfig", controllers_kubeconfig),
       flag("controllers", spec.controllers == Controllers::all ? "*" : core_controllers),
       flag("leader-elect", false),
       flag("secure-port", 0),

@@ -14,6 +14,8 @@ namespace slipway::cluster {
 constexpr std::string_view etcd_client_socket = "c:0";
 constexpr std::string_view etcd_peer_socket = "p:0";
 
+constexpr std::string_view controllers_kubeconfig = "controllers.kubeconfig";
+
 std::vector<std::string> etcd_flags(const Spec& spec);
 std::vector<std::string> apiserver_flags(const Spec& spec, int port);
 std::vector<std::string> controller_manager_flags(const Spec& spec);

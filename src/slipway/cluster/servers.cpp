@@ -40,15 +40,22 @@ void Servers::start(bool bootstrapped, const Deadline& deadline) {
   for (int tries = 1;; ++tries) {
     port_ = net::reserve_port(tries == 1 ? spec_.port : 0);
     launch("kube-apiserver", apiserver_flags(spec_, port()));
-    write_file_durably(directory_.kubeconfig(),
-                       kube::format_kubeconfig(admin_connection(directory_, port()),
-                                               spec_.name.empty() ? "slipway" : "slipway-" + spec_.name));
+    write_kubeconfigs();
     if (await_ready(bootstrapped, deadline)) return;
 
     const auto error = failure().value_or(Error{"cannot watch the servers"});
     if (tries == most_ports_tried || !contains(error.message(), "address already in use")) throw Error{error};
     stop_last();
   }
+}
+
+void Servers::write_kubeconfigs() const {
+  const auto admin = admin_connection(directory_, port());
+  const auto text = kube::format_kubeconfig(admin, spec_.name.empty() ? "slipway" : "slipway-" + spec_.name);
+  write_file(directory_.path() / controllers_kubeconfig, text);
+  // Users and their tools edit the other one, so it is replaced only when it no longer leads here.
+  const auto path = directory_.kubeconfig();
+  if (!path_exists(path) || !contains(read_file(path), admin.server)) write_file(path, text);
 }
 
 /// Returns false if a server ends first.
@@ -73,8 +80,9 @@ bool Servers::await_ready(bool bootstrapped, const Deadline& deadline) {
 }
 
 void Servers::start_controllers() {
-  if (spec_.controllers != Controllers::none)
+  if (spec_.controllers != Controllers::none) {
     launch("kube-controller-manager", controller_manager_flags(spec_));
+  }
 }
 
 void Servers::launch(const std::string& program, std::vector<std::string> flags) {

@@ -48,6 +48,7 @@ class Servers {
   };
 
   void launch(const std::string& program, std::vector<std::string> flags);
+  void write_kubeconfigs() const;
   bool await_ready(bool bootstrapped, const Deadline& deadline);
 
   Directory directory_;

@@ -98,17 +98,20 @@ Spec make_spec(const Options& options) {
   for (const auto& flag : options.apiserver_flags) spec.apiserver_flags.push_back(checked_flag(flag));
 
   std::optional<components::Version> version;
-  if (!options.kubernetes_version.empty())
+  if (!options.kubernetes_version.empty()) {
     version = components::parse_kubernetes_version(options.kubernetes_version);
+  }
   const components::Toolbox toolbox{version, options.start.progress};
   const Deadline deadline{options.start.stop};
-  for (const auto* program : {"kube-apiserver", "etcd"})
+  for (const auto* program : {"kube-apiserver", "etcd"}) {
     spec.components[program] = toolbox.require(program, deadline);
+  }
 
   try {
     constexpr auto program = "kube-controller-manager";
-    if (spec.controllers != Controllers::none)
+    if (spec.controllers != Controllers::none) {
       spec.components.emplace(program, toolbox.request(program, deadline));
+    }
   } catch (const Error& error) {
     spec.controllers = Controllers::none;
     options.start.progress.notice(fmt::format(

@@ -69,8 +69,9 @@ void Supervised::release() {
 }
 
 std::optional<Error> Supervised::failure() {
-  if (!failure_ && wait_readable(channel_->fd(), Deadline{0s}))
+  if (!failure_ && wait_readable(channel_->fd(), Deadline{0s})) {
     failure_ = failure_in(channel_->receive(Deadline{patience}));
+  }
   return failure_;
 }
 

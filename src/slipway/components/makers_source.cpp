@@ -82,8 +82,9 @@ class MakersSource {
         const auto version = Version::parse(tag);  // leaves out pre-releases
         const auto* file = find_at(
             files, {fmt::format("envtest-{}-linux-{}.tar.gz", std::string_view{tag}, architecture())});
-        if (version && file != nullptr)
+        if (version && file != nullptr) {
           archives[*version] = {text_at(*file, {"selfLink"}), text_at(*file, {"hash"})};
+        }
       }
     }
     return archives;
@@ -115,8 +116,9 @@ class MakersSource {
     const auto checksums = fetch_text(release + "checksums.txt");
     for (const auto line : split(checksums, '\n')) {
       const auto entry = cut(line, " ");
-      if (trim(entry.after) == file)
+      if (trim(entry.after) == file) {
         return fetch_archive(release + file, Hasher::Algorithm::sha256, entry.before);
+      }
     }
     throw Error{fmt::format("{}checksums.txt does not list {}", mirrored(release), file)};
   }

@@ -20,8 +20,9 @@ StoreSettings StoreSettings::from_environment() {
     throw Error{fmt::format("SLIPWAY_INSTALL_FROM is \"{}\"", choice),
                 "set it to auto, conda, makers or nowhere"};
   }
-  if (choice == "conda" || (choice == "auto" && settings.mirror.empty()))
+  if (choice == "conda" || (choice == "auto" && settings.mirror.empty())) {
     settings.sources.push_back(Source::conda);
+  }
   if (choice == "makers" || choice == "auto") settings.sources.push_back(Source::makers);
   return settings;
 }
@@ -38,8 +39,9 @@ std::vector<Component> Store::installed(const Program& program) const {
   for (const auto& directory : list_directory(root() / program.name)) {
     const auto version = Version::parse(directory.filename().string());
     const auto path = directory / program.name;
-    if (version && path_exists(path))
+    if (version && path_exists(path)) {
       components.push_back({std::string{program.name}, *version, path, "cache"});
+    }
   }
   std::ranges::sort(components, std::greater{}, &Component::version);
   return components;
@@ -47,8 +49,9 @@ std::vector<Component> Store::installed(const Program& program) const {
 
 std::optional<Component> Store::find(const Program& program, const std::optional<Version>& version) const {
   for (auto& component : installed(program)) {
-    if (is_supported(program, component.version) && (!version || version->admits(component.version)))
+    if (is_supported(program, component.version) && (!version || version->admits(component.version))) {
       return component;
+    }
   }
   return std::nullopt;
 }

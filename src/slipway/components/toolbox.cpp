@@ -87,8 +87,9 @@ Component Toolbox::recover(const Component& recorded, const Deadline& deadline) 
 
 std::optional<Component> Toolbox::from_variables(const Program& program, const Deadline& deadline) const {
   std::string variable = "TEST_ASSET_";
-  for (const char letter : program.name)
+  for (const char letter : program.name) {
     variable += letter == '-' ? '_' : static_cast<char>(std::toupper(letter));
+  }
   Path path;
   if (const auto file = env(variable)) {
     path = *file;
@@ -103,8 +104,9 @@ std::optional<Component> Toolbox::from_variables(const Program& program, const D
   const bool overruled = kubernetes_ && program.maker == Maker::kubernetes;
   try {
     const auto found = find_program(path);
-    if (!found)
+    if (!found) {
       throw Error{fmt::format("{} is not a program", path.string()), "correct the variable, or unset it"};
+    }
     path = canonical(*found);
     const auto version = version_of_file(program, path, deadline);
     if (overruled && !kubernetes_->admits(version)) return std::nullopt;

@@ -131,14 +131,16 @@ Node Node::operator[](std::string_view key) const {
 
 std::vector<Node> Node::elements() const {
   std::vector<Node> nodes;
-  for (const auto& item : items_at(*value_, {}))
+  for (const auto& item : items_at(*value_, {})) {
     nodes.emplace_back(*file_, item, lines_->children[nodes.size()]);
+  }
   return nodes;
 }
 
 void Document::add(std::string_view key, Json scalar) {
-  if (value_.as_object().emplace(key, std::move(scalar)).second)
+  if (value_.as_object().emplace(key, std::move(scalar)).second) {
     lines_.children.push_back({.line = lines_.line});
+  }
 }
 
 void read_documents(std::string bytes, const std::string& file, const ReadOptions& options,

@@ -122,8 +122,9 @@ StringMap string_map_at(const Json& value, JsonPath path) {
 
 void set_at(Json& value, JsonPath path, Json content) {
   Json* place = &value;
-  for (const auto key : path)
+  for (const auto key : path) {
     place = &(place->is_object() ? place->get_object() : place->emplace_object())[key];
+  }
   *place = std::move(content);
 }
 

@@ -96,8 +96,9 @@ Json decode_binary(std::string_view text) {
 Json resolve_plain(std::string_view text) {
   if (is_one_of(text, {"", "~", "null", "Null", "NULL"})) return nullptr;
   if (is_one_of(text, {"y", "Y", "yes", "Yes", "YES", "on", "On", "ON", "true", "True", "TRUE"})) return true;
-  if (is_one_of(text, {"n", "N", "no", "No", "NO", "off", "Off", "OFF", "false", "False", "FALSE"}))
+  if (is_one_of(text, {"n", "N", "no", "No", "NO", "off", "Off", "OFF", "false", "False", "FALSE"})) {
     return false;
+  }
   if (is_digit(text[0]) || text[0] == '+' || text[0] == '-' || text[0] == '.') {
     if (auto number = resolve_number(text)) return std::move(*number);
   }

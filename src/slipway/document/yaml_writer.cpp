@@ -70,8 +70,9 @@ class YamlWriter {
   }
 
   void write_string(std::string_view text) {
-    if (text == "<<" || !resolve_plain(text).is_string())
+    if (text == "<<" || !resolve_plain(text).is_string()) {
       return write_scalar(text, YAML_DOUBLE_QUOTED_SCALAR_STYLE);
+    }
     write_scalar(text, contains(text, "\n") ? YAML_LITERAL_SCALAR_STYLE : YAML_ANY_SCALAR_STYLE);
   }
 

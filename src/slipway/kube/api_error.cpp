@@ -19,8 +19,9 @@ Json parse_or_null(std::string_view body) {
 }
 
 std::string hint_for(const Status& status) {
-  if (status.code == 401)
+  if (status.code == 401) {
     return "the cluster refuses these credentials: log in again, or check the kubeconfig";
+  }
   if (status.has_cause("FieldManagerConflict")) {
     return "remove these fields from the manifest, or take them over with --force-conflicts";
   }

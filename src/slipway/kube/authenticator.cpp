@@ -16,8 +16,9 @@ net::Headers impersonation_headers(const Impersonation& as) {
   if (!as.uid.empty()) headers.emplace_back("Impersonate-Uid", as.uid);
   for (const auto& group : as.groups) headers.emplace_back("Impersonate-Group", group);
   for (const auto& [key, values] : as.extra) {
-    for (const auto& value : values)
+    for (const auto& value : values) {
       headers.emplace_back("Impersonate-Extra-" + net::percent_encode(key), value);
+    }
   }
   return headers;
 }

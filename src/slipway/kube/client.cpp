@@ -60,8 +60,9 @@ Call Collection::list_call() const {
             .query = {{"labelSelector", label_selector},
                       {"fieldSelector", name.empty() ? "" : "metadata.name=" + escape_field_value(name)}},
             .quiet = quiet};
-  if (metadata_only)
+  if (metadata_only) {
     call.accept = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
+  }
   return call;
 }
 
@@ -76,8 +77,9 @@ net::Response Client::send(const Call& call, const Deadline& deadline, const net
     try {
       auto response = transport_for(credentials)->send(build_request(call, credentials), deadline, sink);
       if (!call.quiet) report_warnings(response);
-      if (response.status == 401 && !std::exchange(renewed, true) && authenticator_.reject(credentials))
+      if (response.status == 401 && !std::exchange(renewed, true) && authenticator_.reject(credentials)) {
         continue;
+      }
       const auto pause = retry_after(response);
       if (!pause || retries >= most_retries || !deadline.pause_for(*pause)) return response;
     } catch (const net::TransportError& error) {
@@ -132,8 +134,9 @@ net::Request Client::build_request(const Call& call, const Credentials& credenti
                        .silence = call.silence};
   char separator = '?';
   for (const auto& [key, value] : call.query) {
-    if (!value.empty())
+    if (!value.empty()) {
       request.url += fmt::format("{}{}={}", std::exchange(separator, '&'), key, net::percent_encode(value));
+    }
   }
   request.headers.insert(request.headers.end(), call.headers.begin(), call.headers.end());
   request.headers.emplace_back("Accept", call.accept);

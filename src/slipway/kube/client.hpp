@@ -21,6 +21,10 @@
 
 namespace slipway::kube {
 
+/// Asks for an object's `metadata` alone.
+constexpr std::string_view accept_metadata =
+    "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json";
+
 /// A request to an API server.
 struct Call {
   std::string method = "GET";

@@ -32,8 +32,9 @@ Index fetch_index(Client& client, const std::string& path, const Deadline& deadl
   if (response.status == 404 && path == "/api") return {};  // a server without the core group
 
   Index index{body_of(response), contains(response.header("content-type"), "as=APIGroupDiscoveryList")};
-  if (const auto tag = response.header("etag"); index.aggregated && !tag.empty())
+  if (const auto tag = response.header("etag"); index.aggregated && !tag.empty()) {
     memo.save(tag + "\n" + response.body);
+  }
   return index;
 }
 
@@ -44,8 +45,9 @@ std::vector<std::string> api_versions_in(const Json& index) {
     const auto preferred = text_at(group, {"preferredVersion", "groupVersion"});
     if (!preferred.empty()) api_versions.push_back(preferred);
     for (const auto& version : items_at(group, {"versions"})) {
-      if (auto name = text_at(version, {"groupVersion"}); name != preferred)
+      if (auto name = text_at(version, {"groupVersion"}); name != preferred) {
         api_versions.push_back(std::move(name));
+      }
     }
   }
   return api_versions;

@@ -59,8 +59,9 @@ IssuedCredentials read_reply(std::string output, const std::string& api_version)
       (issued.token.empty() && issued.key_pem.empty())) {
     throw Error{"it gave neither a token nor a certificate with its key"};
   }
-  if (const auto time = text_at(status, {"expirationTimestamp"}); !time.empty())
+  if (const auto time = text_at(status, {"expirationTimestamp"}); !time.empty()) {
     issued.expiry = parse_timestamp(time);
+  }
   return issued;
 }
 

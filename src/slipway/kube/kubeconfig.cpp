@@ -47,8 +47,9 @@ class MergedFiles {
       read_user_entry(user.node, user.directory, connection);
     }
     if (connection.exec) connection.exec->cluster_config = exec_config_of(cluster.node);
-    if (auto name = text_of(context, "namespace"); !name.empty())
+    if (auto name = text_of(context, "namespace"); !name.empty()) {
       connection.default_namespace = std::move(name);
+    }
     return connection;
   }
 

@@ -160,8 +160,9 @@ void read_user_entry(const Node& user, const Path& directory, Connection& connec
 
 std::string exec_config_of(const Node& cluster) {
   for (const auto& entry : items_at(cluster.value(), {"extensions"})) {
-    if (text_at(entry, {"name"}) == "client.authentication.k8s.io/exec")
+    if (text_at(entry, {"name"}) == "client.authentication.k8s.io/exec") {
       return to_json(value_at(entry, {"extension"}));
+    }
   }
   return {};
 }

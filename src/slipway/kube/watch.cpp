@@ -18,8 +18,7 @@ constexpr auto silence_limit = stream_length + 15s;
 void follow_one_stream(Client& client, const Collection& collection, WatchCursor& cursor,
                        const Deadline& deadline) {
   auto call = collection.list_call();
-  if (collection.metadata_only)
-    call.accept = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json";
+  if (collection.metadata_only) call.accept = accept_metadata;
   call.silence = silence_limit;
   call.query.insert(call.query.end(), {{"watch", "true"},
                                        {"resourceVersion", cursor.resource_version()},
@@ -86,8 +85,9 @@ void watch(Client& client, const Collection& collection, const Deadline& deadlin
     }
     if (cursor.finished()) return;
     if (Clock::now() - started > 1s) backoff = first_pause;
-    if (!backoff.pause(deadline))
+    if (!backoff.pause(deadline)) {
       throw TimedOut{fmt::format("timed out watching {}{}", collection.resource.plural, trouble)};
+    }
   }
 }
 

@@ -45,8 +45,10 @@ Response with_retries(const std::string& url, const Deadline& deadline,
           throw Error{fmt::format("the server answered {}", response.status), "check the URL"};
         }
       } catch (const TransportError& error) {
-        if (error.kind() == TransportError::Kind::refused || tries == most_tries || !backoff.pause(deadline))
+        if (error.kind() == TransportError::Kind::refused || tries == most_tries ||
+            !backoff.pause(deadline)) {
           throw;
+        }
       }
     }
   } catch (Error& error) {

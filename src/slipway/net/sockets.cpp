@@ -45,8 +45,9 @@ ReservedPort reserve_port(int preferred) {
 
 std::pair<Fd, Fd> make_socket_pair() {
   std::array<int, 2> ends{};
-  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
     throw_system_error("cannot make a socket");
+  }
   return {Fd{ends[0]}, Fd{ends[1]}};
 }
 

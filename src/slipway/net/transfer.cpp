@@ -51,6 +51,7 @@ Transfer::Transfer(Request request, const HttpOptions& options, bool streamed)
     set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request_.body.size()));
     set(CURLOPT_POSTFIELDS, request_.body.data());
     append(headers_, "Expect:");
+    track_sending();
   }
   for (const auto& [name, value] : request_.headers) add_header(name, value);
   set(CURLOPT_HTTPHEADER, headers_.get());
@@ -115,6 +116,19 @@ void Transfer::configure_tls(const HttpOptions& options) {
   }
 }
 
+/// libcurl sends a request again when a reused connection ends before any answer, and does not say whether a
+/// GOAWAY proved it unprocessed. Other writes are idempotent or carry a precondition, but a POST must go
+/// once.
+void Transfer::track_sending() {
+  set(CURLOPT_PREREQDATA, this);
+  set(
+      CURLOPT_PREREQFUNCTION, +[](void* data, char*, char*, int, int) noexcept {
+        auto& self = *static_cast<Transfer*>(data);
+        const bool again = std::exchange(self.write_was_sent_, true);
+        return again && self.request_.method == "POST" ? CURL_PREREQFUNC_ABORT : CURL_PREREQFUNC_OK;
+      });
+}
+
 void Transfer::on_header(std::string_view line) {
   const std::scoped_lock lock{mutex_};
   last_heard_ = Clock::now();
@@ -160,6 +174,10 @@ void Transfer::throw_failure(CURLcode result) const {
   using enum TransportError::Kind;
   const auto server = Url::parse(request_.url).authority();
   const std::string_view reason = error_text_[0] != '\0' ? error_text_.data() : curl_easy_strerror(result);
+  if (write_was_sent_) {
+    throw TransportError{broken, fmt::format("lost the connection to {} before it answered", server),
+                         "try again"};
+  }
   switch (result) {
     case CURLE_COULDNT_RESOLVE_HOST:
     case CURLE_COULDNT_RESOLVE_PROXY:

@@ -45,6 +45,7 @@ class Transfer {
   void add_header(const std::string& name, const std::string& value);
   void configure_route(const HttpOptions& options);
   void configure_tls(const HttpOptions& options);
+  void track_sending();
   void on_header(std::string_view line);
   bool on_body(std::string_view bytes);
 
@@ -54,6 +55,8 @@ class Transfer {
   Handle<curl_slist, curl_slist_free_all> connect_to_;
   std::array<char, CURL_ERROR_SIZE> error_text_{};
   Handle<CURL, curl_easy_cleanup> easy_;
+
+  bool write_was_sent_ = false;
 
   std::mutex mutex_;
   std::condition_variable_any news_;

@@ -80,8 +80,9 @@ void TransferEngine::run(const std::stop_token& stop) {
     while (const auto* message = curl_multi_info_read(multi_.get(), &count)) {
       finish(message->easy_handle, message->data.result);
     }
-    if (std::ranges::count_if(active_, awaits_whole_reply) >= crowd)
+    if (std::ranges::count_if(active_, awaits_whole_reply) >= crowd) {
       std::this_thread::sleep_for(batching_pause);
+    }
     constexpr int idle_milliseconds = 60'000;  // libcurl shortens it to its own next timer
     curl_multi_poll(multi_.get(), nullptr, 0, idle_milliseconds, nullptr);
   }
