@@ -68,14 +68,14 @@ TEST(SameAsKubectl, Scalars) {
 TEST(SameAsKubectl, Structures) {
   expect_same_fields({
       "v:",
-      "v: [!!str 1, !!int '2', !!float 3, !!bool 'yes', !!null '', !!binary aGk=, !custom 4, ! 5, "
-      "!!timestamp 2001-12-14]",
+      "v: [!!str 1, !!int '2', !!float 3, !!bool 'yes', !!null '']",
+      "v: [!!binary aGk=, !custom 4, ! 5, !!timestamp 2001-12-14]",
       "v: |\n  a\n\n   b\n\nw: >-\n  a\n  b\n\n  c\nx: |+\n  a\n\n",
       "v: |\n  text\n  --- not a separator\n  # not a comment",
       R"(v: "\t\x41\u00e9\U0001F600\N\_\0 \e")",
       "v: 'it''s\n  folded\n\n  here'\nw: plain\n  too",
-      "a: &a {p: 1, q: 2}\nb: &b {q: 3, r: 4}\nc: {<<: [*a, *b], r: 5}\nd: {q: 0, <<: *a}\ne: {'<<': *a}\nf: "
-      "{<<: *a, <<: *b}",
+      "a: &a {p: 1, q: 2}\nb: &b {q: 3, r: 4}\nc: {<<: [*a, *b], r: 5}\nd: {q: 0, <<: *a}",
+      "a: &a {p: 1, q: 2}\nb: &b {q: 3, r: 4}\ne: {'<<': *a}\nf: {<<: *a, <<: *b}",
       "a: &s text\nb: [*s, &s other, *s]\n*s : as key",
       "v: [[], {}, [[1]], {a: [b: c]}, ? k : v]",
       "v:\n- - 1\n  - 2\n-\n- ? a\n  : b",

@@ -8,7 +8,7 @@
 namespace slipway::test {
 
 struct Outcome {
-  int code;
+  int code = 0;
   std::string out;
   std::string err;
 };

@@ -10,7 +10,7 @@ namespace slipway::cli {
 namespace {
 
 /// An unset shell variable must not turn into "whichever cluster is current".
-const std::string& not_empty(const std::string& value) {
+std::string not_empty(const std::string& value) {
   if (value.empty()) throw Error{"the value is empty"};
   return value;
 }

@@ -52,7 +52,7 @@ std::optional<Json> parse_go_integer(std::string_view text) {
 
 std::optional<double> parse_double(std::string_view text) {
   const bool negative = take_sign(text);
-  if (text.empty() || !(is_digit(text[0]) || text[0] == '.')) return std::nullopt;
+  if (text.empty() || (!is_digit(text[0]) && text[0] != '.')) return std::nullopt;
   double number = 0;
   const auto [end, problem] = std::from_chars(text.begin(), text.end(), number);
   const bool underflows = problem == std::errc::result_out_of_range && contains(text, "-");
