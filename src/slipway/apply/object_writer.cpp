@@ -29,7 +29,8 @@ void overlay(Json& base, const Json& top) {
 }  // namespace
 
 void ObjectWriter::write(Target& target, const Sighting& sighting) const {
-  const auto body = to_json(desired_state(target, settings_.applyset_id));
+  const auto desired = desired_state(target, settings_.applyset_id);
+  const auto body = to_json(desired);
   if (target.ref().name.empty() || operation_.options.policy == WritePolicy::create_only) {
     return create(target, body);
   }
@@ -46,7 +47,7 @@ void ObjectWriter::write(Target& target, const Sighting& sighting) const {
       return;
     }
     try {
-      return update(target, body, live, tries <= guarded_tries);
+      return update(target, desired, body, live, tries <= guarded_tries);
     } catch (const kube::ApiError& error) {
       if (!lost_a_race(error) || tries > guarded_tries) throw;
     }
@@ -89,11 +90,10 @@ void ObjectWriter::create(Target& target, std::string body) const {
 
 /// A guarded write holds only for the version that was read, so any difference in the reply is our doing
 /// and not a controller's. An object that changes all the time is in the end written without the guard.
-void ObjectWriter::update(Target& target, const std::string& body, const std::optional<Json>& live,
-                          bool guarded) const {
+void ObjectWriter::update(Target& target, Json object, const std::string& body,
+                          const std::optional<Json>& live, bool guarded) const {
   const auto& options = operation_.options;
   Json before = live.value_or(nullptr);
-  auto object = parse_json(body);
   if (drop_foreign_identity(object, before)) {
     options.progress.warning(target.change.source +
                              ": its uid and resourceVersion are another object's, and are not sent");

@@ -33,7 +33,8 @@ class ObjectWriter {
  private:
   std::optional<Json> read(const Target& target) const;
   void create(Target& target, std::string body) const;
-  void update(Target& target, const std::string& body, const std::optional<Json>& live, bool guarded) const;
+  void update(Target& target, Json object, const std::string& body, const std::optional<Json>& live,
+              bool guarded) const;
   Json rehearse_takeover(Target& target, const std::string& body, const Takeover& takeover) const;
   net::Response server_side_apply(Target& target, std::string body, bool force) const;
   net::Response send(Target& target, kube::Call call) const;

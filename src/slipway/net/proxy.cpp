@@ -56,11 +56,13 @@ ProxyEnvironment ProxyEnvironment::current() {
 }
 
 std::string proxy_for(const Url& url, const ProxyEnvironment& environment) {
+  const auto& proxy = url.scheme == "https" ? environment.https_proxy : environment.http_proxy;
+  if (proxy.empty()) return {};
   const auto exemptions = "localhost,127.0.0.0/8,::1," + to_lower(environment.no_proxy);
   for (const auto entry : split(exemptions, ',')) {
     if (is_exempted_by(url, trim(entry))) return {};
   }
-  return url.scheme == "https" ? environment.https_proxy : environment.http_proxy;
+  return proxy;
 }
 
 }  // namespace slipway::net

@@ -12,8 +12,8 @@ namespace {
 
 // Each pass of libcurl makes system calls for every transfer, however few have news. When many requests
 // queue at a server anyway, a short pause lets one pass serve several replies.
-constexpr std::ptrdiff_t crowd = 16;
-constexpr std::chrono::milliseconds batching_pause{4};
+constexpr std::ptrdiff_t crowd = 32;
+constexpr std::chrono::milliseconds batching_pause{8};
 
 bool awaits_whole_reply(const std::pair<CURL* const, std::shared_ptr<Transfer>>& entry) {
   return !entry.second->streamed();
