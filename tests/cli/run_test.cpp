@@ -48,6 +48,13 @@ ls "$KUBEBUILDER_ASSETS"; [ "$(command -v kubectl)" = "$KUBEBUILDER_ASSETS/kubec
   EXPECT_TRUE(all_gone());
 }
 
+TEST_F(Run, KeepsTheUsersOwnKustomizeWithinReach) {
+  const auto own = scratch.script("assets/kustomize", "echo v5.0.0");
+  const auto outcome = slipway({"run", "--", slipway_program(), "components", "path", "kustomize"}, {},
+                               {{"KUBEBUILDER_ASSETS", scratch / "assets"}});
+  EXPECT_EQ(outcome.out, own + "\n") << outcome.err;
+}
+
 TEST_F(Run, ItsOwnFailuresHaveTheirOwnCodesAndSkipTheCommand) {
   EXPECT_EQ(slipway({"run", "--", "no-such-command"}).code, 127);
   EXPECT_EQ(slipway({"run", "--", scratch.write("data", "")}).code, 126);

@@ -11,6 +11,9 @@ Path link_programs(const Directory& directory, const Spec& spec, const StartOpti
   const components::Toolbox toolbox{spec.component("kube-apiserver").version.any_patch(), options.progress};
   auto programs = spec.components;
   programs.emplace("kubectl", toolbox.require("kubectl", Deadline{options.stop}));
+  // The new directory takes the place of the user's, and must not hide what that held.
+  const auto kustomize = toolbox.find("kustomize", Deadline{options.stop});
+  if (kustomize && kustomize->origin == "KUBEBUILDER_ASSETS") programs.emplace("kustomize", *kustomize);
 
   auto bin = directory.path() / "bin";
   make_private_directories(bin);
