@@ -50,6 +50,17 @@ void ObjectWriter::write(Target& target, const Sighting& sighting) const {
       return update(target, desired, body, live, tries <= guarded_tries);
     } catch (const kube::ApiError& error) {
       if (!lost_a_race(error) || tries > guarded_tries) throw;
+    } catch (const net::TransportError& error) {
+      // libcurl fails some streams that a GOAWAY cut off. An untouched object shows that ours was not
+      // processed.
+      const auto version_of = [](const std::optional<Json>& state) {
+        return state ? kube::resource_version_of(*state) : "";
+      };
+      if (error.kind() != net::TransportError::Kind::broken || tries > guarded_tries ||
+          version_of(read(target)) != version_of(live)) {
+        throw;
+      }
+      target.change.action = Action::skipped;
     }
   }
 }

@@ -32,9 +32,7 @@ std::size_t terminal_width() {
 }  // namespace
 
 Console::Console()
-    : live_{isatty(STDERR_FILENO) == 1 && env("TERM") != "dumb"},
-      coloured_{live_ && !env("NO_COLOR")},
-      next_status_{Clock::now() + 100ms} {}
+    : live_{isatty(STDERR_FILENO) == 1 && env("TERM") != "dumb"}, coloured_{live_ && !env("NO_COLOR")} {}
 
 void Console::print(std::string_view text) {
   write_results(printable(text));
@@ -82,6 +80,7 @@ Progress Console::progress() {
 void Console::clear_status() {
   const std::scoped_lock lock{mutex_};
   if (std::exchange(status_shown_, false)) write_message(erase_line);
+  if (live_) next_status_ = {};
 }
 
 void Console::on_progress(const ProgressEvent& event) {
