@@ -38,9 +38,9 @@ TEST_F(RealServer, AcceptsEveryWayToAuthenticate) {
                                  .token = text_at(issued, {"status", "token"})}),
                     {"username"}),
             "system:serviceaccount:default:robot");
-  EXPECT_THAT(
-      error_of([&] { identity_of({.server = admin.server, .ca_pem = admin.ca_pem, .token = "wrong"}); }),
-      HasSubstr("log in again"));
+  // A GET, as every command starts with. The server hangs up after a 401, which can cut a request's body off.
+  kube::Client stranger{{.server = admin.server, .ca_pem = admin.ca_pem, .token = "wrong"}};
+  EXPECT_THAT(error_of([&] { stranger.request({.path = "/api"}, deadline); }), HasSubstr("log in again"));
 
   Json reply = parse_json(R"({"apiVersion":"client.authentication.k8s.io/v1","kind":"ExecCredential"})");
   set_at(reply, {"status"},
