@@ -10,11 +10,12 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(yaml REQUIRED IMPORTED_TARGET yaml-0.1)
 find_path(CLI11_INCLUDE_DIR CLI/CLI.hpp REQUIRED)
 
-# The shared libarchive would load libxml2 and ICU into every command. Its static form gives only the tar
-# and gzip code that is used.
+# The shared libarchive would load libxml2 and ICU into every command. Its static form gives only the tar,
+# gzip and zstd code that is used.
 find_package(LibArchive REQUIRED)
 find_package(ZLIB REQUIRED)
+pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
 find_library(SLIPWAY_LIBARCHIVE NAMES libarchive.a archive REQUIRED)
 add_library(Slipway::libarchive INTERFACE IMPORTED)
 target_include_directories(Slipway::libarchive INTERFACE ${LibArchive_INCLUDE_DIRS})
-target_link_libraries(Slipway::libarchive INTERFACE ${SLIPWAY_LIBARCHIVE} ZLIB::ZLIB)
+target_link_libraries(Slipway::libarchive INTERFACE ${SLIPWAY_LIBARCHIVE} ZLIB::ZLIB PkgConfig::zstd)

@@ -2,12 +2,11 @@
 // serves the real programs.
 
 #include <fmt/core.h>
-#include <sys/utsname.h>
 
 #include <atomic>
 #include <list>
 
-#include "slipway/archive/tar_reader.hpp"
+#include "slipway/archive/programs.hpp"
 #include "slipway/base/digest.hpp"
 #include "slipway/base/encoding.hpp"
 #include "slipway/base/environment.hpp"
@@ -24,12 +23,6 @@ namespace {
 
 using components::Toolbox;
 using components::Version;
-
-std::string architecture() {
-  utsname system{};
-  uname(&system);
-  return std::string_view{system.machine} == "aarch64" ? "arm64" : "amd64";
-}
 
 class Install : public testing::Test {
  protected:
@@ -51,7 +44,7 @@ class Install : public testing::Test {
 
   /// Packs the directory "stage" as controller-tools does, and lists it in the index.
   void publish_archive(const std::string& version) {
-    const auto name = fmt::format("envtest-v{}-linux-{}.tar.gz", version, architecture());
+    const auto name = fmt::format("envtest-v{}-linux-{}.tar.gz", version, host_architecture());
     const auto link = fmt::format(
         "github.com/kubernetes-sigs/controller-tools/releases/download/envtest-v{}/{}", version, name);
     const auto file = scratch.write("site/" + link, "");
@@ -70,7 +63,7 @@ class Install : public testing::Test {
   void publish_program(const std::string& version, const std::string& name,
                        const std::string& content) const {
     const auto file =
-        fmt::format("site/dl.k8s.io/release/v{}/bin/linux/{}/{}", version, architecture(), name);
+        fmt::format("site/dl.k8s.io/release/v{}/bin/linux/{}/{}", version, host_architecture(), name);
     scratch.write(file, content);
     scratch.write(file + ".sha256", sha256_hex(content));
   }
@@ -131,7 +124,7 @@ TEST_F(Install, APatchWithoutAnArchiveComesFromTheKubernetesRelease) {
 TEST_F(Install, KustomizeIsCheckedAgainstItsReleasesList) {
   use_empty_cache();
   const auto release = "site/github.com/kubernetes-sigs/kustomize/releases/download/kustomize/v5.8.1/";
-  const auto name = fmt::format("kustomize_v5.8.1_linux_{}.tar.gz", architecture());
+  const auto name = fmt::format("kustomize_v5.8.1_linux_{}.tar.gz", host_architecture());
   const auto file = scratch.write(release + name, "");
   fake("stage/kustomize", "5.8.1");
   run_checked({.arguments = {"tar", "-czf", file, "-C", scratch / "stage", "kustomize"}}, Deadline{1min});
@@ -145,7 +138,7 @@ TEST_F(Install, ADamagedDownloadInstallsNothing) {
   publish_fakes("1.34.1");
   write_file(last_archive, read_file(last_archive) + "x");
   scratch.write(
-      fmt::format("site/dl.k8s.io/release/v1.34.1/bin/linux/{}/kube-controller-manager", architecture()),
+      fmt::format("site/dl.k8s.io/release/v1.34.1/bin/linux/{}/kube-controller-manager", host_architecture()),
       "altered");
   for (const auto* name : {"etcd", "kube-controller-manager"}) {
     EXPECT_THAT(error_of([&] { version_of(name); }), HasSubstr("has the checksum"));

@@ -74,7 +74,9 @@ void await_readiness(const Operation& operation, const Targets& targets,
     const auto others = list_targets(targets, verdicts, Verdict::State::pending);
     throw Error{fmt::format("{} will not become ready:{}{}{}", count_of(failed, "object"), failures,
                             others.empty() ? "" : "\nnot ready yet:", others),
-                contains(failures, no_node) ? "do not wait on this cluster, or use one that has a node" : ""};
+                contains(failures, no_node)
+                    ? "do not wait on this cluster, or make one that has a node with --node"
+                    : ""};
   }
   require_none_pending(operation, targets, verdicts, "to be ready");
 }

@@ -1,1 +1,1 @@
-slipway_layer(archive USES base PRIVATE Slipway::libarchive)
+slipway_layer(archive USES base PRIVATE Slipway::libarchive ZLIB::ZLIB)

@@ -2,83 +2,92 @@
 
 #include <archive.h>
 #include <archive_entry.h>
-#include <fcntl.h>
 #include <fmt/core.h>
 
 #include <vector>
 
 #include "slipway/base/error.hpp"
-#include "slipway/base/handle.hpp"
 #include "slipway/base/text.hpp"
 
 namespace slipway::archive {
 namespace {
 
-constexpr std::size_t block_size = 262'144;
-
-class TarReader {
- public:
-  explicit TarReader(const Path& path) : path_{path}, file_{open_file(path, O_RDONLY)} {
-    if (!reader_) throw std::bad_alloc{};
-    archive_read_support_format_tar(reader_.get());
-    archive_read_support_filter_gzip(reader_.get());
-    check(archive_read_open_fd(reader_.get(), file_.get(), block_size));
+TarReader::Entry describe(archive_entry* header) {
+  using enum TarReader::Entry::Type;
+  const auto text = [](const char* bytes) { return bytes != nullptr ? bytes : ""; };
+  const auto* path = text(archive_entry_pathname(header));
+  if (const char* target = archive_entry_hardlink(header)) return {hard_link, path, target};
+  switch (archive_entry_filetype(header)) {
+    case AE_IFREG: return {file, path};
+    case AE_IFDIR: return {directory, path};
+    case AE_IFLNK: return {symbolic_link, path, text(archive_entry_symlink(header))};
+    default: return {other, path};
   }
-
-  /// Null at the end.
-  archive_entry* next() {
-    archive_entry* entry = nullptr;
-    return check(archive_read_next_header(reader_.get(), &entry)) == ARCHIVE_EOF ? nullptr : entry;
-  }
-
-  void copy_to(const Fd& out, const Deadline& deadline) {
-    std::vector<char> block(block_size);
-    while (const auto count = archive_read_data(reader_.get(), block.data(), block.size())) {
-      if (count < 0) fail();
-      deadline.throw_if_cancelled();
-      write_all(out.get(), {block.data(), static_cast<std::size_t>(count)});
-    }
-  }
-
- private:
-  int check(int result) const {
-    if (result < ARCHIVE_WARN) fail();
-    return result;
-  }
-
-  [[noreturn]] void fail() const {
-    const char* reason = archive_error_string(reader_.get());
-    throw Error{fmt::format("{} is damaged, or no tar archive: {}", path_.filename().string(),
-                            reason != nullptr ? reason : "it ends early")};
-  }
-
-  Path path_;
-  Fd file_;
-  Handle<::archive, archive_read_free> reader_{archive_read_new()};
-};
+}
 
 }  // namespace
 
-void extract_programs(const Path& archive, const std::map<std::string, Path>& wanted,
-                      const Deadline& deadline, std::uint64_t limit) {
+TarReader::TarReader(int fd, std::string name, const Deadline& deadline, std::uint64_t limit)
+    : fd_{fd},
+      name_{std::move(name)},
+      deadline_{deadline},
+      limit_{limit},
+      reader_{archive_read_new(), archive_read_free} {
+  if (!reader_) throw std::bad_alloc{};
+  archive_read_support_format_tar(reader_.get());
+  archive_read_support_filter_gzip(reader_.get());
+  archive_read_support_filter_zstd(reader_.get());
+  const auto read = [](::archive*, void* self, const void** bytes) {
+    return static_cast<TarReader*>(self)->refill(bytes);
+  };
+  check(archive_read_open(reader_.get(), this, nullptr, read, nullptr));
+}
+
+std::optional<TarReader::Entry> TarReader::next() {
+  archive_entry* header = nullptr;
+  const int result = archive_read_next_header(reader_.get(), &header);
+  if (result == ARCHIVE_EOF) return std::nullopt;
+  // A warning is about a name's encoding. After a damaged header, libarchive offers to look for the next.
+  if (result != ARCHIVE_WARN) check(result);
+
   constexpr std::uint64_t header_size = 512;
-  TarReader reader{archive};
-  std::uint64_t unpacked = 0;
-  while (auto* entry = reader.next()) {
-    unpacked += header_size + archive_entry_size(entry);
-    if (unpacked > limit) {
-      throw Error{
-          fmt::format("{} unpacks past the limit of {}", archive.filename().string(), format_size(limit))};
-    }
-    const char* name = archive_entry_pathname(entry);
-    if (name == nullptr || archive_entry_filetype(entry) != AE_IFREG ||
-        archive_entry_hardlink(entry) != nullptr) {
-      continue;
-    }
-    if (const auto target = wanted.find(Path{name}.filename()); target != wanted.end()) {
-      reader.copy_to(open_file(target->second, O_WRONLY | O_CREAT | O_TRUNC, 0755), deadline);
-    }
+  if (archive_filter_code(reader_.get(), 0) != ARCHIVE_FILTER_NONE ||
+      archive_entry_sparse_count(header) > 0) {
+    expanded_ += header_size + archive_entry_size(header);
   }
+  if (expanded_ > limit_) {
+    throw Error{fmt::format("{} unpacks past the limit of {}", name_, format_size(limit_)),
+                "a tar archive that is not compressed has no limit"};
+  }
+  return describe(header);
+}
+
+void TarReader::copy_to(const ByteSink& sink) {
+  std::vector<char> block(262'144);
+  while (const auto count = archive_read_data(reader_.get(), block.data(), block.size())) {
+    check(count);
+    sink({block.data(), static_cast<std::size_t>(count)});
+  }
+}
+
+long TarReader::refill(const void** bytes) noexcept try {
+  input_.clear();
+  if (!wait_readable(fd_, deadline_)) throw TimedOut{"timed out reading " + name_};
+  read_some(fd_, input_);
+  *bytes = input_.data();
+  return std::ssize(input_);
+} catch (...) {
+  input_failure_ = std::current_exception();
+  return ARCHIVE_FATAL;
+}
+
+void TarReader::check(long result) const {
+  if (result >= 0) return;
+  if (input_failure_) std::rethrow_exception(input_failure_);
+  const char* reason = archive_error_string(reader_.get());
+  throw Error{fmt::format("{} is damaged, or no tar archive: {}", name_,
+                          reason != nullptr ? reason : "it ends early"),
+              "make or fetch it again"};
 }
 
 }  // namespace slipway::archive

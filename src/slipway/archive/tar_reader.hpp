@@ -1,22 +1,56 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
+#include <memory>
+#include <optional>
 #include <string>
 
-#include "slipway/base/deadline.hpp"
-#include "slipway/base/files.hpp"
+#include "slipway/base/spool.hpp"
+
+struct archive;
 
 namespace slipway::archive {
 
 constexpr std::uint64_t max_unpacked_bytes = std::uint64_t{1} << 30;
 
-/// Copies regular files out of a tar archive, plain or gzipped, and makes them executable.
+/// Reads a tar archive once from start to end, be it plain or compressed with gzip or zstd. It writes
+/// nothing, so the archive's paths and links decide nothing.
 ///
-/// `wanted` maps a file name, in whichever of the archive's directories, to where it goes. Paths and links
-/// in the archive never decide where anything is written. A wanted name that is absent is passed over.
-/// Throws `Error` for a damaged archive, or one that unpacks past `limit`.
-void extract_programs(const Path& archive, const std::map<std::string, Path>& wanted,
-                      const Deadline& deadline, std::uint64_t limit = max_unpacked_bytes);
+/// Calls throw `Error` for a damaged archive, and for one that expands past `limit`. Plain content does not
+/// expand, and may have any size.
+class TarReader {
+ public:
+  struct Entry {
+    enum class Type { file, directory, symbolic_link, hard_link, other };
+
+    Type type = Type::other;
+    std::string path;
+    std::string link_target;
+  };
+
+  /// `fd` may be a pipe, and must outlive this object. `name` is for messages.
+  TarReader(int fd, std::string name, const Deadline& deadline, std::uint64_t limit = max_unpacked_bytes);
+  TarReader(const TarReader&) = delete;
+  TarReader& operator=(const TarReader&) = delete;
+  ~TarReader() = default;
+
+  /// Nothing at the end.
+  std::optional<Entry> next();
+  /// The content of the entry that `next` gave last.
+  void copy_to(const ByteSink& sink);
+
+ private:
+  long refill(const void** bytes) noexcept;
+  void check(long result) const;
+
+  int fd_;
+  std::string name_;
+  Deadline deadline_;
+  std::uint64_t limit_;
+  std::uint64_t expanded_ = 0;
+  std::string input_;
+  std::exception_ptr input_failure_;
+  std::unique_ptr<::archive, int (*)(::archive*)> reader_;
+};
 
 }  // namespace slipway::archive

@@ -1,6 +1,7 @@
 #include "slipway/base/environment.hpp"
 
 #include <pwd.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include <array>
@@ -11,6 +12,8 @@
 
 namespace slipway {
 namespace {
+
+constexpr auto default_search_path = "/usr/local/bin:/usr/bin:/bin";
 
 Path xdg_directory(const std::string& override_name, const std::string& xdg_name, const Path& below_home) {
   if (const auto chosen = env(override_name)) return std::filesystem::absolute(*chosen);
@@ -51,15 +54,35 @@ Path cache_directory() {
   return xdg_directory("SLIPWAY_CACHE_DIR", "XDG_CACHE_HOME", ".cache");
 }
 
-std::optional<Path> find_program(const std::string& name, const std::optional<std::string>& search_path) {
+std::string search_path() {
+  return env("PATH").value_or(default_search_path);
+}
+
+std::optional<Path> find_program(const std::string& name, const std::optional<std::string>& directories) {
   if (contains(name, "/")) {
     return is_executable(name) ? std::optional{std::filesystem::absolute(name)} : std::nullopt;
   }
-  const auto directories = search_path.value_or("/usr/local/bin:/usr/bin:/bin");
-  for (const auto directory : split(directories, ':')) {
+  const auto list = directories.value_or(default_search_path);
+  for (const auto directory : split(list, ':')) {
     if (const auto path = Path{directory} / name; is_executable(path)) return std::filesystem::absolute(path);
   }
   return std::nullopt;
+}
+
+std::optional<Path> find_system_program(const std::string& name) {
+  return find_program(name, search_path() + ":/usr/sbin:/usr/bin:/sbin:/bin");
+}
+
+std::string host_machine() {
+  utsname system{};
+  uname(&system);
+  return system.machine;
+}
+
+std::string host_architecture() {
+  const auto machine = host_machine();
+  if (machine == "x86_64") return "amd64";
+  return machine == "aarch64" ? "arm64" : machine;
 }
 
 }  // namespace slipway

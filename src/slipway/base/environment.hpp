@@ -19,8 +19,18 @@ Path state_directory();
 /// What can be made again: `SLIPWAY_CACHE_DIR`, else `slipway` in XDG's cache directory. Absolute.
 Path cache_directory();
 
+/// `PATH`, or what a shell takes in its absence.
+std::string search_path();
+
 /// The program that a shell would run for `name`, which may also be a path.
 std::optional<Path> find_program(const std::string& name,
-                                 const std::optional<std::string>& search_path = env("PATH"));
+                                 const std::optional<std::string>& directories = env("PATH"));
+/// As `find_program`, but also in the sbin directories, which an ordinary user's `PATH` may leave out.
+std::optional<Path> find_system_program(const std::string& name);
+
+/// This machine's architecture as Go and images name it: "amd64", "arm64".
+std::string host_architecture();
+/// The same as the kernel names it: "x86_64", "aarch64".
+std::string host_machine();
 
 }  // namespace slipway

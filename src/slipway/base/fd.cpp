@@ -40,6 +40,10 @@ Pipe make_pipe() {
 }
 
 std::optional<std::size_t> wait_readable(std::span<const int> fds, const Deadline& deadline) {
+  return wait_for_events(fds, POLLIN, deadline);
+}
+
+std::optional<std::size_t> wait_for_events(std::span<const int> fds, short events, const Deadline& deadline) {
   Fd stopped;
   if (deadline.stop().stop_possible()) {
     stopped = Fd::checked(eventfd(0, EFD_CLOEXEC), "cannot make an eventfd");
@@ -47,7 +51,7 @@ std::optional<std::size_t> wait_readable(std::span<const int> fds, const Deadlin
   const std::stop_callback wake{deadline.stop(), [&] { eventfd_write(stopped.get(), 1); }};
 
   std::vector<pollfd> watched;
-  for (const int fd : fds) watched.push_back({.fd = fd, .events = POLLIN});
+  for (const int fd : fds) watched.push_back({.fd = fd, .events = events});
   watched.push_back({.fd = stopped.get(), .events = POLLIN});
 
   while (true) {

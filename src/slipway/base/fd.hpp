@@ -41,6 +41,8 @@ Pipe make_pipe();
 /// Negative numbers are passed over. Throws `Cancelled`.
 std::optional<std::size_t> wait_readable(std::span<const int> fds, const Deadline& deadline);
 bool wait_readable(int fd, const Deadline& deadline);
+/// The same for any of poll(2)'s events.
+std::optional<std::size_t> wait_for_events(std::span<const int> fds, short events, const Deadline& deadline);
 
 /// Blocks until some bytes are there, and appends them to `buffer`. Returns false at the end.
 bool read_some(int fd, std::string& buffer);

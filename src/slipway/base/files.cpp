@@ -20,18 +20,14 @@ namespace fs = std::filesystem;
   throw_system_error(fmt::format("cannot {} {}", action, path.string()), code);
 }
 
-void sync_one(const Path& path) {
-  if (fsync(open_file(path, O_RDONLY).get()) != 0) fail("flush", path);
-}
-
 void replace_file(const Path& path, std::string_view content, bool durably) {
   const auto draft = path.parent_path() / fmt::format(".{}.{}", path.filename().string(), random_hex(8));
   try {
     const auto file = open_file(draft, O_WRONLY | O_CREAT | O_EXCL);
     write_all(file.get(), content);
-    if (durably) sync_one(draft);
+    if (durably) sync_file(draft);
     rename_path(draft, path);
-    if (durably) sync_one(fs::absolute(path).parent_path());
+    if (durably) sync_file(fs::absolute(path).parent_path());
   } catch (Error& error) {
     unlink(draft.c_str());
     error.add_context(path.string());
@@ -76,6 +72,10 @@ void write_file_durably(const Path& path, std::string_view content) {
   replace_file(path, content, true);
 }
 
+void sync_file(const Path& path) {
+  if (fsync(open_file(path, O_RDONLY).get()) != 0) fail("flush", path);
+}
+
 void sync_tree(const Path& path) {
   if (fs::is_directory(path)) {
     for (const auto& entry : fs::recursive_directory_iterator{path}) {
@@ -85,8 +85,8 @@ void sync_tree(const Path& path) {
       if (file ? fsync(file.get()) != 0 : errno != ENOENT) fail("flush", entry.path());
     }
   }
-  sync_one(path);
-  sync_one(fs::absolute(path).parent_path());
+  sync_file(path);
+  sync_file(fs::absolute(path).parent_path());
 }
 
 void make_private_directories(const Path& path) {

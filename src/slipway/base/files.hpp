@@ -37,6 +37,9 @@ void write_file_durably(const Path& path, std::string_view content);
 /// Flushes a file, or a directory with all below it, and its entry in its parent to the disk.
 void sync_tree(const Path& path);
 
+/// Flushes one file, or one directory's list of entries.
+void sync_file(const Path& path);
+
 /// Creates the directory and its parents. Those that are new get mode 0700.
 void make_private_directories(const Path& path);
 

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sched.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -21,7 +22,7 @@ namespace {
 
 std::vector<std::string> environment_with(const EnvironmentChanges& changes) {
   std::vector<std::string> entries;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
+  for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
     if (!changes.contains(std::string{cut(*entry, "=").before})) entries.emplace_back(*entry);
   }
   for (const auto& [name, value] : changes) {
@@ -76,8 +77,14 @@ class Launch {
 
   pid_t start() {
     const pid_t parent = getpid();
-    const pid_t pid = fork();
-    if (pid < 0) throw_system_error("cannot start a process");
+    // glibc's clone() would need a stack. The bare call behaves like fork.
+    const auto pid =
+        command_.new_namespaces == 0
+            ? fork()
+            : static_cast<pid_t>(syscall(SYS_clone, command_.new_namespaces | SIGCHLD, 0, 0, 0, 0));
+    if (pid < 0) {
+      throw_system_error(command_.new_namespaces == 0 ? "cannot start a process" : "cannot make namespaces");
+    }
     if (pid == 0) {
       become_program(parent);
       const int code = errno;
@@ -85,6 +92,7 @@ class Launch {
       _exit(127);
     }
     failure_.write.close();
+    if (command_.on_created) open_gate(pid);
     int code = 0;
     if (TEMP_FAILURE_RETRY(read(failure_.read.get(), &code, sizeof code)) > 0) {
       waitpid(pid, nullptr, 0);
@@ -94,9 +102,31 @@ class Launch {
   }
 
  private:
+  void open_gate(pid_t child) const {
+    try {
+      command_.on_created(child);
+      write_all(gate_.write.get(), "+");
+    } catch (...) {
+      kill(child, SIGKILL);
+      waitpid(child, nullptr, 0);
+      throw;
+    }
+  }
+
+  bool pass_gate() const {
+    close(gate_.write.get());
+    char byte = 0;
+    return TEMP_FAILURE_RETRY(read(gate_.read.get(), &byte, 1)) == 1;
+  }
+
   /// Returns only on failure.
   void become_program(pid_t parent) const {
-    if (command_.die_with_parent && (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != parent)) return;
+    if (command_.on_created && !pass_gate()) return;
+    if (command_.prepare && !command_.prepare()) return;
+    // This comes after `prepare`, as a change of credentials undoes it.
+    if (command_.die_with_parent && prctl(PR_SET_PDEATHSIG, SIGKILL) != 0) return;
+    const bool sees_parent = (command_.new_namespaces & CLONE_NEWPID) == 0;
+    if (command_.die_with_parent && sees_parent && getppid() != parent) return;
     if (command_.new_session && setsid() < 0) return;
     if (command_.process_group && setpgid(0, *command_.process_group) != 0) return;
     if (!command_.directory.empty() && chdir(command_.directory.c_str()) != 0) return;
@@ -124,16 +154,21 @@ class Launch {
   std::vector<char*> envp_;
   std::map<int, Fd> descriptors_;
   Pipe failure_ = make_pipe();
+  Pipe gate_ = command_.on_created ? make_pipe() : Pipe{};
 };
 
 ExitStatus reap(pid_t pid) {
   int raw = 0;
   TEMP_FAILURE_RETRY(waitpid(pid, &raw, 0));
-  if (WIFSIGNALED(raw)) return {.code = 128 + WTERMSIG(raw), .signal = WTERMSIG(raw)};
-  return {.code = WEXITSTATUS(raw)};
+  return ExitStatus::from_wait(raw);
 }
 
 }  // namespace
+
+ExitStatus ExitStatus::from_wait(int raw) {
+  if (WIFSIGNALED(raw)) return {.code = 128 + WTERMSIG(raw), .signal = WTERMSIG(raw)};
+  return {.code = WEXITSTATUS(raw)};
+}
 
 std::string ExitStatus::describe() const {
   if (signal == 0) return fmt::format("exited with code {}", code);
@@ -141,8 +176,12 @@ std::string ExitStatus::describe() const {
   return fmt::format("was killed by signal {} (SIG{})", signal, name != nullptr ? name : "RT");
 }
 
+pid_t spawn(const Command& command) {
+  return Launch{command}.start();
+}
+
 Child::Child(const Command& command)
-    : pid_{Launch{command}.start()}, pidfd_{static_cast<int>(syscall(SYS_pidfd_open, pid_, 0))} {
+    : pid_{spawn(command)}, pidfd_{static_cast<int>(syscall(SYS_pidfd_open, pid_, 0))} {
   if (!pidfd_) {
     const int code = errno;
     kill(pid_, SIGKILL);

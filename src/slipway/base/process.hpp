@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -33,16 +34,29 @@ struct Command {
   std::optional<pid_t> process_group;
   /// Have the kernel kill the child when the *thread* that started it ends.
   bool die_with_parent = true;
+  /// `CLONE_NEW*` flags: the namespaces to make for the child.
+  int new_namespaces = 0;
+  /// Runs in this process while the child waits to go on, as writing a new user namespace's maps needs.
+  std::function<void(pid_t)> on_created;
+  /// Runs in the child before the program, where it must not allocate. It fails by setting `errno` and
+  /// returning false.
+  std::function<bool()> prepare;
 };
 
 struct ExitStatus {
   int code = 0;  ///< As a shell gives it: 128 plus the signal's number if one ended the process.
   int signal = 0;
 
+  /// From what waitpid(2) gives.
+  static ExitStatus from_wait(int raw);
+
   bool ok() const { return code == 0; }
   /// "exited with code 1", "was killed by signal 9 (SIGKILL)".
   std::string describe() const;
 };
+
+/// Starts a program that the caller will reap. Throws `Error`. Most callers want a `Child`.
+pid_t spawn(const Command& command);
 
 /// A running program, killed and reaped on destruction. Not thread-safe.
 class Child {

@@ -3,8 +3,10 @@
 #include <memory>
 
 #include "slipway/base/files.hpp"
+#include "slipway/cli/cluster_program.hpp"
 #include "slipway/cli/flags.hpp"
 #include "slipway/cluster/named_cluster.hpp"
+#include "slipway/cluster/node_access.hpp"
 
 namespace slipway::cli {
 namespace {
@@ -37,6 +39,8 @@ JsonObject to_json(const NamedCluster& each) {
                   {"kubernetesVersion", status.kubernetes_version},
                   {"etcdVersion", status.etcd_version},
                   {"controllers", to_string(status.controllers)},
+                  {"node", !status.registry.empty()},
+                  {"registry", status.registry},
                   {"kubeconfig", each.kubeconfig().string()},
                   {"directory", each.directory().string()}};
   if (!status.reason.empty()) json["reason"] = status.reason;
@@ -85,10 +89,11 @@ int list(bool json, const Context& context) {
     context.console.print_json(JsonObject{{"clusters", clusters}});
     return 0;
   }
-  std::vector<std::vector<std::string>> rows{{"NAME", "STATUS", "KUBERNETES", "CONTROLLERS", "SERVER"}};
+  std::vector<std::vector<std::string>> rows{
+      {"NAME", "STATUS", "KUBERNETES", "CONTROLLERS", "SERVER", "REGISTRY"}};
   for (const auto& each : clusters) {
     auto& row = rows.emplace_back();
-    for (const auto* key : {"name", "status", "kubernetesVersion", "controllers", "server"}) {
+    for (const auto* key : {"name", "status", "kubernetesVersion", "controllers", "server", "registry"}) {
       row.push_back(text_at(each, {key}));
     }
   }
@@ -100,6 +105,32 @@ int list(bool json, const Context& context) {
   return 0;
 }
 
+class ExecCommand {
+ public:
+  void add_to(Subcommand command) {
+    command.argument("NAME", name_, "The cluster's name");
+    command.trailing_command(words_);
+    command.example("slipway cluster exec dev -- curl http://web.default.svc");
+  }
+
+  int run(const Context& context) const {
+    if (words_.empty()) {
+      throw UsageError{"no command was given", "write: slipway cluster exec NAME -- COMMAND [ARGUMENT]..."};
+    }
+    if (const auto code = refuse_unrunnable(words_.front(), context.console)) return *code;
+    const auto named = NamedCluster::open(name_);
+    const auto node = cluster::NodeAccess::of(named);
+    auto command =
+        with_cluster(words_, {named.kubeconfig(), named.programs(attached({}, context)), node.registry()});
+    node.put_on_network(command);
+    return hand_over_to(std::move(command), context);
+  }
+
+ private:
+  std::string name_;
+  std::vector<std::string> words_;
+};
+
 }  // namespace
 
 void add_cluster_commands(Subcommand root) {
@@ -110,7 +141,7 @@ void add_cluster_commands(Subcommand root) {
   add_cluster_flags(create_command, creation->options);
   add_timeout_flag(create_command, creation->options.start.timeout, "the start");
   add_output_flag(create_command, creation->json);
-  create_command.example("slipway cluster create dev --kubernetes-version 1.33");
+  create_command.example("slipway cluster create dev --node --kubernetes-version 1.33");
 
   const auto list_command = group.add("list", "List the clusters");
   const auto json = std::make_shared<bool>();
@@ -121,6 +152,9 @@ void add_cluster_commands(Subcommand root) {
   const auto start_command = group.add("start", "Start a stopped cluster again");
   add_timeout_flag(start_command, on_name(start_command, start)->options.start.timeout, "the start");
   on_name(group.add("delete", "Stop a cluster and remove all its files"), remove);
+
+  declare<ExecCommand>(group.add("exec", "Run a program of this machine on a node's network"),
+                       slipway_failed);
 
   const auto kubeconfig_command = group.add("kubeconfig", "Print a cluster's kubeconfig");
   kubeconfig_command.flag("--path", on_name(kubeconfig_command, kubeconfig)->path_only,

@@ -12,9 +12,19 @@ struct Context {
   Interrupts& interrupts;
 };
 
+/// Declares a command that is a class with `add_to(Subcommand)` and `int run(const Context&)`.
+template <class Self>
+void declare(Subcommand command, int failure_code = 1) {
+  const auto self = std::make_shared<Self>();
+  self->add_to(command);
+  command.action([self](const Context& context) { return self->run(context); }, failure_code);
+}
+
 void add_run_command(Subcommand root);
 void add_cluster_commands(Subcommand root);
 void add_manifest_commands(Subcommand root);
+void add_image_commands(Subcommand root);
 void add_component_commands(Subcommand root);
+void add_doctor_command(Subcommand root);
 
 }  // namespace slipway::cli

@@ -45,15 +45,30 @@ void add_kubernetes_version_flag(Subcommand command, std::string& version) {
         version = components::parse_kubernetes_version(text).to_string();
       },
       fmt::format("Such as 1.33 or 1.33.4 (default {})",
-                  components::pinned_version(components::Maker::kubernetes).any_patch().to_string()));
+                  components::program_named("kube-apiserver").pinned.any_patch().to_string()));
 }
 
 void add_cluster_flags(Subcommand command, cluster::Options& options) {
   add_kubernetes_version_flag(command, options.kubernetes_version);
-  command.option(
-      "--controllers", "none|core|all",
-      [&options](const std::string& text) { options.controllers = cluster::parse_controllers(text); },
-      "Which controllers run (default core)");
+  // Either flag may come first.
+  const auto chosen = std::make_shared<bool>();
+  const auto check = [&options, chosen] {
+    if (options.node && *chosen && options.controllers != cluster::Controllers::all) {
+      throw Error{"a node needs all controllers", "leave out --controllers or --node"};
+    }
+  };
+  const auto take_node = [&options, check](const std::string& text) {
+    options.node = parse_switch(text);
+    check();
+  };
+  const auto take_controllers = [&options, chosen, check](const std::string& text) {
+    options.controllers = cluster::parse_controllers(text);
+    *chosen = true;
+    check();
+  };
+  command.flag("--node", take_node, "Also run a node, with pods, Services and a registry");
+  command.option("--controllers", "none|core|all", take_controllers,
+                 "Which controllers run (default core, or all with a node)");
   command.option(
       "--apiserver-arg", "--NAME=VALUE",
       [&options](const std::string& flag) { options.apiserver_flags.push_back(flag); },
@@ -61,7 +76,7 @@ void add_cluster_flags(Subcommand command, cluster::Options& options) {
   command.option(
       "--feature-gates", "NAME=BOOL,...",
       [&options](const std::string& gates) { options.feature_gates.push_back(gates); },
-      "Feature gates for the API server and controllers");
+      "Feature gates for the API server, controllers and kubelet");
 }
 
 cluster::StartOptions attached(cluster::StartOptions options, const Context& context) {

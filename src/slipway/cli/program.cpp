@@ -6,6 +6,7 @@
 #include "slipway/base/build_info.hpp"
 #include "slipway/cli/commands.hpp"
 #include "slipway/cluster/supervisor.hpp"
+#include "slipway/sandbox/init.hpp"
 
 namespace slipway::cli {
 namespace {
@@ -22,13 +23,19 @@ int dispatch(std::vector<std::string> arguments, Console& console, int& failure_
     cluster::supervise(arguments[1]);
     return 0;
   }
+  if (arguments.size() == 1 && arguments[0] == sandbox::init_command) {
+    sandbox::run_init();
+    return 0;
+  }
 
   CommandLine command_line{
       "slipway", "A real Kubernetes cluster in about a second, and manifests applied to it", version()};
   add_run_command(command_line.root());
   add_cluster_commands(command_line.root());
   add_manifest_commands(command_line.root());
+  add_image_commands(command_line.root());
   add_component_commands(command_line.root());
+  add_doctor_command(command_line.root());
 
   const auto invocation = command_line.parse(std::move(arguments));
   if (!invocation.action) {

@@ -1,24 +1,17 @@
 #include <fmt/core.h>
 
-#include <memory>
-
 #include "slipway/apply/operations.hpp"
 #include "slipway/base/encoding.hpp"
-#include "slipway/base/environment.hpp"
 #include "slipway/base/text.hpp"
+#include "slipway/cli/cluster_program.hpp"
 #include "slipway/cli/flags.hpp"
-#include "slipway/cli/foreground.hpp"
 #include "slipway/cli/report_format.hpp"
 #include "slipway/cluster/control_plane.hpp"
 #include "slipway/cluster/named_cluster.hpp"
+#include "slipway/cluster/node_access.hpp"
 
 namespace slipway::cli {
 namespace {
-
-// As env(1) and timeout(1) have them, to tell our failures from the command's.
-constexpr int slipway_failed = 125;
-constexpr int command_not_runnable = 126;
-constexpr int command_not_found = 127;
 
 class RunCommand {
  public:
@@ -26,6 +19,10 @@ class RunCommand {
     input_.add_to(command, apply_options_);
     command.flag("--keep", keep_, "Leave the cluster running, under a name that is printed");
     add_cluster_flags(command, cluster_options_);
+    command.flag("--cluster-network", on_cluster_network_, "Run the command on the node's network");
+    command.flag(
+        "--wait", [this](const std::string& text) { apply_options_.wait = parse_switch(text); },
+        "Wait until the manifests' objects are ready");
     add_timeout_flag(command, cluster_options_.start.timeout, "the start, and again for applying");
     command.trailing_command(words_);
     command.example("slipway run -f config/crd -- go test ./...");
@@ -35,13 +32,10 @@ class RunCommand {
     if (words_.empty()) {
       throw UsageError{"no command was given", "write: slipway run [FLAGS] -- COMMAND [ARGUMENT]..."};
     }
-    if (const auto& name = words_.front();
-        !find_program(name) && !is_one_of(name, {"kubectl", "etcd", "kube-apiserver"})) {
-      const bool exists = contains(name, "/") && path_exists(name);
-      context.console.error(Error{
-          fmt::format("cannot run {}: {}", name, exists ? "it is not a program" : "command not found")});
-      return exists ? command_not_runnable : command_not_found;
+    if (on_cluster_network_ && !cluster_options_.node) {
+      throw UsageError{"only a node has a network of its own", "add --node"};
     }
+    if (const auto code = refuse_unrunnable(words_.front(), context.console)) return *code;
 
     cluster_options_.start = attached(cluster_options_.start, context);
     apply_options_.progress = context.console.progress();
@@ -69,26 +63,17 @@ class RunCommand {
   }
 
   int run_on(const auto& started, const Context& context) {
-    const auto programs = started.programs(cluster_options_.start).string();
+    auto command = with_cluster(
+        words_, {started.kubeconfig(), started.programs(cluster_options_.start), started.registry()});
+    if (on_cluster_network_) {
+      cluster::NodeAccess{cluster::Directory{started.directory()}}.put_on_network(command);
+    }
     if (!manifests_.empty()) apply_manifests(started, context.console);
-
-    context.console.clear_status();
-    context.interrupts.hand_over();
-    new_deadline().throw_if_cancelled();
-    return run_in_foreground(
-        {.arguments = words_,
-         .environment = {{"KUBECONFIG", started.kubeconfig().string()},
-                         {"USE_EXISTING_CLUSTER", "true"},
-                         {"KUBEBUILDER_ASSETS", programs},
-                         {"PATH", programs + ":" + env("PATH").value_or("/usr/local/bin:/usr/bin:/bin")},
-                         // These would override KUBEBUILDER_ASSETS.
-                         {"TEST_ASSET_ETCD", std::nullopt},
-                         {"TEST_ASSET_KUBE_APISERVER", std::nullopt},
-                         {"TEST_ASSET_KUBECTL", std::nullopt}}});
+    return hand_over_to(std::move(command), context);
   }
 
-  /// It waits for CRDs alone: with no node, and the user's controller not yet running, nothing else could
-  /// become ready. Standard output is the command's, so the lines go to standard error.
+  /// Unless asked, it waits for CRDs alone: the rest may need a controller or an image that the command is
+  /// yet to bring. Standard output is the command's, so the lines go to standard error.
   void apply_manifests(const kube::Connectable& started, Console& console) {
     kube::Client client{started.connection(), apply_options_.progress};
     const auto report = apply::apply_objects({client, apply_options_, new_deadline()}, std::move(manifests_));
@@ -101,6 +86,7 @@ class RunCommand {
   apply::Options apply_options_;
   cluster::Options cluster_options_;
   bool keep_ = false;
+  bool on_cluster_network_ = false;
   std::vector<std::string> words_;
   std::vector<apply::Manifest> manifests_;
 };
@@ -108,11 +94,9 @@ class RunCommand {
 }  // namespace
 
 void add_run_command(Subcommand root) {
-  const auto command =
-      root.add("run", "Run a command with a cluster of its own: slipway run [FLAGS] -- COMMAND...");
-  const auto self = std::make_shared<RunCommand>();
-  self->add_to(command);
-  command.action([self](const Context& context) { return self->run(context); }, slipway_failed);
+  declare<RunCommand>(
+      root.add("run", "Run a command with a cluster of its own: slipway run [FLAGS] -- COMMAND..."),
+      slipway_failed);
 }
 
 }  // namespace slipway::cli

@@ -1,1 +1,1 @@
-slipway_layer(cluster USES base document net components kube)
+slipway_layer(cluster USES base document net components oci kube controller sandbox)

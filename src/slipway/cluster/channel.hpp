@@ -9,7 +9,7 @@
 // An owner and its supervisor exchange JSON objects over a socket, one to a line, each with a "type":
 //
 //   owner       start {protocol, spec, timeoutMs}   the first message
-//   supervisor  step {text}                         any number of times
+//   supervisor  step {kind, text}                   any number of times
 //   supervisor  ready
 //   supervisor  failed {message, hint}              in place of ready, or later if a server dies
 //   owner       release                             for a named cluster: it is to outlive this socket

@@ -1,5 +1,6 @@
 #include "slipway/cluster/control_plane.hpp"
 
+#include "slipway/cluster/node_access.hpp"
 #include "slipway/cluster/program_links.hpp"
 #include "slipway/cluster/supervised.hpp"
 #include "slipway/kube/kubeconfig.hpp"
@@ -26,6 +27,14 @@ ControlPlane::~ControlPlane() = default;
 
 kube::Connection ControlPlane::connection() const {
   return state_->admin;
+}
+
+Path ControlPlane::directory() const {
+  return state_->directory.path();
+}
+
+std::string ControlPlane::registry() const {
+  return state_->spec.node ? NodeAccess{state_->directory}.registry() : "";
 }
 
 Path ControlPlane::programs(const StartOptions& options) const {

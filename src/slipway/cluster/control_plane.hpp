@@ -10,8 +10,8 @@
 
 namespace slipway::cluster {
 
-/// A real etcd and API server, for the life of this object. However the process ends, SIGKILL included,
-/// the servers and their files go with it.
+/// A real etcd and API server, and a node if the options ask for one, for the life of this object. However
+/// the process ends, SIGKILL included, the servers and their files go with it.
 class ControlPlane : public kube::Connectable {
  public:
   /// Installs the programs that are missing, and returns when the cluster is ready. Throws `Cancelled`, or
@@ -25,6 +25,10 @@ class ControlPlane : public kube::Connectable {
   kube::Connection connection() const override;
   const std::filesystem::path& kubeconfig() const { return kubeconfig_; }
 
+  /// Where its files and logs are.
+  std::filesystem::path directory() const;
+  /// The node's, as "localhost:PORT". Empty without a node.
+  std::string registry() const;
   /// A directory with this cluster's etcd, kube-apiserver and matching kubectl, which is installed if it is
   /// missing. It is what `KUBEBUILDER_ASSETS` should name.
   std::filesystem::path programs(const StartOptions& options = {}) const;

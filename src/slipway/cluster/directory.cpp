@@ -7,6 +7,7 @@
 #include "slipway/base/encoding.hpp"
 #include "slipway/base/environment.hpp"
 #include "slipway/base/error.hpp"
+#include "slipway/sandbox/id_map.hpp"
 
 namespace slipway::cluster {
 namespace {
@@ -34,7 +35,7 @@ FileLock lock_root(const Path& root) {
 void remove_whole(const Path& path) {
   const auto hidden = hidden_in(path.parent_path());
   rename_path(path, hidden);
-  remove_tree(hidden);
+  sandbox::remove_sandbox_tree(hidden);
 }
 
 }  // namespace
@@ -72,7 +73,10 @@ void Directory::sweep() {
     const Directory directory{path};
     const bool abandoned = !FileLock::is_held(directory.lock_file()) &&
                            (directory.name().starts_with(".tmp-") || path_exists(path / provisional_mark));
-    if (abandoned) remove_whole(path);
+    try {
+      if (abandoned) remove_whole(path);
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): it is out of the way, and tried again next time
+    }
   }
 }
 
@@ -94,7 +98,12 @@ FileLock Directory::create() const {
 
 void Directory::commit() const {
   if (is_committed()) return;
-  sync_tree(path_);
+  // A new node holds nothing that a start would not make again.
+  for (const auto& entry : list_directory(path_)) {
+    if (is_regular_file(entry)) sync_file(entry);
+  }
+  sync_tree(etcd_data());
+  sync_file(path_.parent_path());
   remove_tree(path_ / provisional_mark);
   sync_tree(spec_file());
 }

@@ -34,6 +34,10 @@ class Directory {
   /// Says why the servers stopped, if they were not asked to.
   Path failure_file() const { return path_ / "failure"; }
   Path etcd_data() const { return path_ / "etcd"; }
+  Path node_directory() const { return path_ / "node"; }
+  /// The node's "/". It holds files of many users, and nothing in it can be trusted.
+  Path node_root() const { return node_directory() / "root"; }
+  Path node_configuration() const { return node_directory() / "configuration"; }
   Path log_of(std::string_view program) const { return path_ / (std::string{program} + ".log"); }
 
   /// Sweeps, and makes the directory, provisional and locked. Throws `Error` if it exists.

@@ -2,19 +2,21 @@
 
 #include <fmt/core.h>
 
+#include "slipway/cluster/node_layout.hpp"
 #include "slipway/net/certificates.hpp"
 
 namespace slipway::cluster {
 
-void write_keys(const Directory& directory) {
+void write_keys(const Directory& directory, bool with_node) {
   const auto store = [&](const net::Credential& credential, std::string_view certificate,
                          std::string_view key) {
     write_file(directory.path() / certificate, credential.certificate_pem);
     write_file(directory.path() / key, credential.key_pem);
   };
-  const net::Subject server{
-      .common_name = "kube-apiserver",
-      .hosts = {"127.0.0.1", "localhost", "kubernetes", "kubernetes.default", "kubernetes.default.svc"}};
+  const net::Subject server{.common_name = "kube-apiserver",
+                            .hosts = {"127.0.0.1", "localhost", "kubernetes", "kubernetes.default",
+                                      "kubernetes.default.svc", "kubernetes.default.svc.cluster.local",
+                                      node_layout::address, node_layout::api_service_address}};
   const net::Subject admin{.common_name = "admin", .organizations = {"system:masters"}};
 
   const auto authority = net::make_authority("slipway");
@@ -22,6 +24,15 @@ void write_keys(const Directory& directory) {
   store(net::issue_certificate(authority, server), key_files::server, key_files::server_key);
   store(net::issue_certificate(authority, admin), key_files::admin, key_files::admin_key);
   write_file(directory.path() / key_files::token_key, net::make_private_key());
+  if (!with_node) return;
+
+  store(net::issue_certificate(
+            authority, {.common_name = "kubelet", .hosts = {node_layout::name, node_layout::address}}),
+        key_files::kubelet, key_files::kubelet_key);
+  const auto proxy_authority = net::make_authority("slipway-front-proxy");
+  write_file(directory.path() / key_files::front_proxy_authority, proxy_authority.certificate_pem);
+  store(net::issue_certificate(proxy_authority, {.common_name = "front-proxy"}), key_files::front_proxy,
+        key_files::front_proxy_key);
 }
 
 kube::Connection admin_connection(const Directory& directory, int port) {

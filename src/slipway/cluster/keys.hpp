@@ -16,10 +16,16 @@ constexpr std::string_view server_key = "apiserver.key";
 constexpr std::string_view admin = "admin.crt";
 constexpr std::string_view admin_key = "admin.key";
 constexpr std::string_view token_key = "service-account.key";
+// For a node. The front proxy is the API server, when it passes a request on to an APIService.
+constexpr std::string_view kubelet = "kubelet.crt";
+constexpr std::string_view kubelet_key = "kubelet.key";
+constexpr std::string_view front_proxy_authority = "front-proxy-ca.crt";
+constexpr std::string_view front_proxy = "front-proxy.crt";
+constexpr std::string_view front_proxy_key = "front-proxy.key";
 }  // namespace key_files
 
 /// Gives a new cluster its own authority, certificates and token key.
-void write_keys(const Directory& directory);
+void write_keys(const Directory& directory, bool with_node);
 
 /// As a member of system:masters.
 kube::Connection admin_connection(const Directory& directory, int port);

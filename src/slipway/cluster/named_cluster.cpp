@@ -6,9 +6,9 @@
 
 #include "slipway/base/text.hpp"
 #include "slipway/cluster/keys.hpp"
+#include "slipway/cluster/node_access.hpp"
 #include "slipway/cluster/program_links.hpp"
 #include "slipway/cluster/supervised.hpp"
-#include "slipway/components/toolbox.hpp"
 #include "slipway/kube/client.hpp"
 #include "slipway/net/sockets.hpp"
 
@@ -107,7 +107,8 @@ ClusterStatus NamedCluster::status() const {
                          .server = fmt::format("https://127.0.0.1:{}", spec.port),
                          .kubernetes_version = spec.component("kube-apiserver").version.to_string(),
                          .etcd_version = spec.component("etcd").version.to_string(),
-                         .controllers = spec.controllers};
+                         .controllers = spec.controllers,
+                         .registry = spec.node ? registry_name(spec.registry_port) : ""};
     if (path_exists(directory.failure_file())) {
       status.state = failed;
       status.reason = cut(read_file(directory.failure_file()), "\n").before;
@@ -143,8 +144,7 @@ bool NamedCluster::start(const StartOptions& options) const {
   auto spec = read_spec(directory);
   if (FileLock::is_held(directory.lock_file()) && answers(directory, until_stopped)) return false;
 
-  const components::Toolbox toolbox{spec.component("kube-apiserver").version, options.progress};
-  for (auto& [program, component] : spec.components) component = toolbox.recover(component, until_stopped);
+  recover_components(spec, options);
   Supervised{directory, stop_servers(directory), spec, options}.release();
   return true;
 }

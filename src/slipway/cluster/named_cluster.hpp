@@ -24,6 +24,8 @@ struct ClusterStatus {
   std::string kubernetes_version;
   std::string etcd_version;
   Controllers controllers = Controllers::none;
+  /// The node's, as "localhost:PORT". Empty without a node.
+  std::string registry;
 };
 
 std::string_view to_string(ClusterStatus::State state);
@@ -42,6 +44,8 @@ class NamedCluster : public kube::Connectable {
   std::filesystem::path directory() const;
   std::filesystem::path kubeconfig() const;
   ClusterStatus status() const;
+  /// As `ControlPlane::registry`.
+  std::string registry() const { return status().registry; }
 
   /// As an administrator. Throws if the cluster is not running.
   kube::Connection connection() const override;

@@ -36,6 +36,8 @@ struct StartOptions {
 
 /// What a new cluster is made of.
 struct Options {
+  /// Also run a node, and so pods. It needs all controllers, whatever `controllers` says.
+  bool node = false;
   /// "1.33" or "1.33.4". Empty means that of `KUBEBUILDER_ASSETS`, or else Slipway's default.
   std::string kubernetes_version;
   /// Falls back to `none`, with a notice, if no controller manager can be had.

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "slipway/base/error.hpp"
+#include "slipway/base/text.hpp"
 #include "slipway/components/toolbox.hpp"
 
 namespace slipway::cluster {
@@ -10,6 +11,10 @@ namespace slipway::cluster {
 Path link_programs(const Directory& directory, const Spec& spec, const StartOptions& options) {
   const components::Toolbox toolbox{spec.component("kube-apiserver").version.any_patch(), options.progress};
   auto programs = spec.components;
+  // A node's programs must not hide the host's own runc or nft.
+  std::erase_if(programs, [](const auto& each) {
+    return !is_one_of(each.first, {"etcd", "kube-apiserver", "kube-controller-manager"});
+  });
   programs.emplace("kubectl", toolbox.require("kubectl", Deadline{options.stop}));
   // The new directory takes the place of the user's, and must not hide what that held.
   const auto kustomize = toolbox.find("kustomize", Deadline{options.stop});

@@ -85,11 +85,12 @@ void trim_log(const Path& data) {
 void make_seed(const Directory& scratch, Spec spec, int lock_fd, const Path& seed, const Deadline& deadline) {
   spec.name = "seed";  // a named cluster's etcd writes all out before it ends
   spec.controllers = Controllers::none;
-  write_keys(scratch);
+  spec.node = false;
+  write_keys(scratch, false);
   {
     Servers servers{scratch, spec, lock_fd};
-    servers.start(false, deadline);
-    servers.stop_last();
+    servers.start(false, {}, deadline);
+    servers.group().stop_last();
     erase_identity(scratch, deadline);
   }
   trim_log(scratch.etcd_data());

@@ -6,6 +6,7 @@
 
 #include "slipway/base/text.hpp"
 #include "slipway/cluster/keys.hpp"
+#include "slipway/cluster/node_layout.hpp"
 
 namespace slipway::cluster {
 namespace {
@@ -24,6 +25,28 @@ std::string flag(std::string_view name, const auto& value) {
 
 std::string_view name_of(std::string_view whole_flag) {
   return cut(whole_flag, "=").before;
+}
+
+std::vector<std::string> node_flags() {
+  return {flag("kubelet-client-certificate", key_files::admin),
+          flag("kubelet-client-key", key_files::admin_key),
+          flag("kubelet-certificate-authority", key_files::authority),
+          flag("kubelet-preferred-address-types", "InternalIP"),
+          flag("egress-selector-config-file", egress_config),
+          flag("proxy-client-cert-file", key_files::front_proxy),
+          flag("proxy-client-key-file", key_files::front_proxy_key),
+          flag("requestheader-client-ca-file", key_files::front_proxy_authority),
+          flag("requestheader-username-headers", "X-Remote-User"),
+          flag("requestheader-group-headers", "X-Remote-Group"),
+          flag("requestheader-extra-headers-prefix", "X-Remote-Extra-")};
+}
+
+/// For a server that is a client of the API server, and has no clients of its own.
+std::vector<std::string> client_flags(const Spec& spec) {
+  std::vector flags{flag("kubeconfig", controllers_kubeconfig), flag("leader-elect", false),
+                    flag("secure-port", 0), flag("kube-api-qps", 1000), flag("kube-api-burst", 1000)};
+  if (!spec.feature_gates.empty()) flags.push_back(flag("feature-gates", spec.feature_gates));
+  return flags;
 }
 
 }  // namespace
@@ -47,13 +70,14 @@ std::vector<std::string> etcd_flags(const Spec& spec) {
   return flags;
 }
 
-std::vector<std::string> apiserver_flags(const Spec& spec, int port) {
+std::vector<std::string> apiserver_flags(const Spec& spec) {
   std::vector flags{
       flag("etcd-servers", fmt::format("unix://{}", etcd_client_socket)),
-      flag("bind-address", "127.0.0.1"),
-      flag("secure-port", port),
-      // Otherwise it looks for a default route. Loopback cannot be an endpoint, so none is published.
-      flag("advertise-address", "127.0.0.1"),
+      flag("bind-address", spec.node ? "0.0.0.0" : "127.0.0.1"),
+      flag("secure-port", spec.port),
+      // Otherwise it looks for a default route. Loopback cannot be an endpoint, and a node's is published by
+      // Slipway, a second sooner.
+      flag("advertise-address", spec.node ? node_layout::address : "127.0.0.1"),
       flag("endpoint-reconciler-type", "none"),
       flag("tls-cert-file", key_files::server),
       flag("tls-private-key-file", key_files::server_key),
@@ -65,6 +89,7 @@ std::vector<std::string> apiserver_flags(const Spec& spec, int port) {
       flag("service-account-key-file", key_files::token_key),
       flag("service-account-signing-key-file", key_files::token_key),
   };
+  if (spec.node) std::ranges::copy(node_flags(), std::back_inserter(flags));
   std::erase_if(flags, [&](const std::string& own) {
     return std::ranges::count(spec.apiserver_flags, name_of(own), name_of) > 0;
   });
@@ -80,22 +105,20 @@ std::vector<std::string> apiserver_flags(const Spec& spec, int port) {
   return flags;
 }
 
+std::vector<std::string> scheduler_flags(const Spec& spec) {
+  return client_flags(spec);
+}
+
 std::vector<std::string> controller_manager_flags(const Spec& spec) {
-  std::vector flags{
-      flag("kubeconfig", controllers_kubeconfig),
-      flag("controllers", spec.controllers == Controllers::all ? "*" : core_controllers),
-      flag("leader-elect", false),
-      flag("secure-port", 0),
-      flag("kube-api-qps", 1000),
-      flag("kube-api-burst", 1000),
-      flag("root-ca-file", key_files::authority),
-      flag("service-account-private-key-file", key_files::token_key),
-      flag("cluster-signing-cert-file", key_files::authority),
-      flag("cluster-signing-key-file", key_files::authority_key),
-      flag("flex-volume-plugin-dir",
-           "volume-plugins"),  // the default is a directory of the host that it would create
-  };
-  if (!spec.feature_gates.empty()) flags.push_back(flag("feature-gates", spec.feature_gates));
+  auto flags = client_flags(spec);
+  flags.insert(flags.end(),
+               {flag("controllers", spec.controllers == Controllers::all ? "*" : core_controllers),
+                flag("root-ca-file", key_files::authority),
+                flag("service-account-private-key-file", key_files::token_key),
+                flag("cluster-signing-cert-file", key_files::authority),
+                flag("cluster-signing-key-file", key_files::authority_key),
+                // The default is a directory of the host, which it would create.
+                flag("flex-volume-plugin-dir", "volume-plugins")});
   return flags;
 }
 

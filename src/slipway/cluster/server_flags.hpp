@@ -15,9 +15,13 @@ constexpr std::string_view etcd_client_socket = "c:0";
 constexpr std::string_view etcd_peer_socket = "p:0";
 
 constexpr std::string_view controllers_kubeconfig = "controllers.kubeconfig";
+/// With a node: where the API server asks for a way to a webhook, and the file that tells it so.
+constexpr std::string_view egress_socket = "egress";
+constexpr std::string_view egress_config = "egress.yaml";
 
 std::vector<std::string> etcd_flags(const Spec& spec);
-std::vector<std::string> apiserver_flags(const Spec& spec, int port);
+std::vector<std::string> apiserver_flags(const Spec& spec);
+std::vector<std::string> scheduler_flags(const Spec& spec);
 std::vector<std::string> controller_manager_flags(const Spec& spec);
 
 }  // namespace slipway::cluster

@@ -6,6 +6,9 @@
 
 #include "slipway/base/error.hpp"
 #include "slipway/base/text.hpp"
+#include "slipway/cluster/diagnosis.hpp"
+#include "slipway/cluster/node_config.hpp"
+#include "slipway/cluster/node_layout.hpp"
 #include "slipway/components/toolbox.hpp"
 
 namespace slipway::cluster {
@@ -29,14 +32,16 @@ std::string checked_gates(const std::vector<std::string>& lists) {
 }
 
 /// Servers run in the cluster's directory, so paths are made absolute.
-std::string checked_flag(std::string_view flag) {
+std::string checked_flag(std::string_view flag, bool node) {
   const auto parts = cut(flag.substr(std::min(flag.find_first_not_of('-'), flag.size())), "=");
   const auto name = parts.before;
   if (name.empty() || contains(name, " ")) {
     throw Error{fmt::format("\"{}\" is not an API server flag", flag), "write it like --name=value"};
   }
   if (is_one_of(name, {"secure-port", "bind-address", "etcd-servers", "client-ca-file", "tls-cert-file",
-                       "tls-private-key-file"})) {
+                       "tls-private-key-file"}) ||
+      (node && is_one_of(name, {"service-cluster-ip-range", "egress-selector-config-file",
+                                "endpoint-reconciler-type"}))) {
     throw Error{fmt::format("Slipway needs to set the API server's --{} itself", name),
                 "leave that flag out"};
   }
@@ -46,6 +51,22 @@ std::string checked_flag(std::string_view flag) {
     return fmt::format("--{}={}", name, std::filesystem::absolute(parts.after).string());
   }
   return fmt::format("--{}{}{}", name, parts.found ? "=" : "", parts.after);
+}
+
+/// A node starts without it, and says so.
+void add_outbound_program(Spec& spec, const components::Toolbox& toolbox, const Deadline& deadline) try {
+  spec.components["slirp4netns"] = toolbox.request("slirp4netns", deadline);
+} catch (const Error&) {  // NOLINT(bugprone-empty-catch)
+}
+
+void add_node(Spec& spec, const components::Toolbox& toolbox, const Deadline& deadline) {
+  spec.node = true;
+  spec.controllers = Controllers::all;
+  spec.service_range = node_layout::service_range;
+  for (const auto program : node_programs()) {
+    spec.components.emplace(program, toolbox.require(program, deadline));
+  }
+  add_outbound_program(spec, toolbox, deadline);
 }
 
 }  // namespace
@@ -61,14 +82,16 @@ Json Spec::to_json() const {
   for (const auto& [program, each] : components) {
     programs[program] = JsonObject{{"version", each.version.to_string()}, {"path", each.path.string()}};
   }
-  return JsonObject{{"formatVersion", format_version},
-                    {"name", name},
-                    {"components", programs},
-                    {"controllers", to_string(controllers)},
-                    {"apiserverFlags", to_json_array(apiserver_flags)},
-                    {"featureGates", feature_gates},
-                    {"serviceRange", service_range},
-                    {"port", port}};
+  JsonObject json{{"formatVersion", format_version},
+                  {"name", name},
+                  {"components", programs},
+                  {"controllers", to_string(controllers)},
+                  {"apiserverFlags", to_json_array(apiserver_flags)},
+                  {"featureGates", feature_gates},
+                  {"serviceRange", service_range},
+                  {"port", port}};
+  if (node) json["node"] = JsonObject{{"registryPort", registry_port}, {"idMap", id_map}};
+  return json;
 }
 
 Spec Spec::from_json(const Json& json) {
@@ -83,7 +106,10 @@ Spec Spec::from_json(const Json& json) {
             .apiserver_flags = strings_at(json, {"apiserverFlags"}),
             .feature_gates = text_at(json, {"featureGates"}),
             .service_range = text_at(json, {"serviceRange"}),
-            .port = static_cast<int>(integer_at(json, {"port"}).value_or(0))};
+            .port = static_cast<int>(integer_at(json, {"port"}).value_or(0)),
+            .node = find_at(json, {"node"}) != nullptr,
+            .registry_port = static_cast<int>(integer_at(json, {"node", "registryPort"}).value_or(0)),
+            .id_map = text_at(json, {"node", "idMap"})};
   for (const auto& [program, each] : members_at(json, {"components"})) {
     const auto version = components::Version::parse(text_at(each, {"version"}));
     if (!version) throw Error{fmt::format("it has no version for {}", std::string_view{program})};
@@ -95,7 +121,9 @@ Spec Spec::from_json(const Json& json) {
 
 Spec make_spec(const Options& options) {
   Spec spec{.controllers = options.controllers, .feature_gates = checked_gates(options.feature_gates)};
-  for (const auto& flag : options.apiserver_flags) spec.apiserver_flags.push_back(checked_flag(flag));
+  for (const auto& flag : options.apiserver_flags) {
+    spec.apiserver_flags.push_back(checked_flag(flag, options.node));
+  }
 
   std::optional<components::Version> version;
   if (!options.kubernetes_version.empty()) {
@@ -103,8 +131,16 @@ Spec make_spec(const Options& options) {
   }
   const components::Toolbox toolbox{version, options.start.progress};
   const Deadline deadline{options.start.stop};
+  // No one should wait for downloads only to learn that they are of no use.
+  const auto is_there = [&](std::string_view program) { return toolbox.find(program, deadline).has_value(); };
+  if (options.node && !std::ranges::all_of(node_programs(), is_there)) require_fit_host();
+
   for (const auto* program : {"kube-apiserver", "etcd"}) {
     spec.components[program] = toolbox.require(program, deadline);
+  }
+  if (options.node) {
+    add_node(spec, toolbox, deadline);
+    return spec;
   }
 
   try {
@@ -119,6 +155,14 @@ Spec make_spec(const Options& options) {
         cut(error.message(), "\n").before));
   }
   return spec;
+}
+
+void recover_components(Spec& spec, const StartOptions& options) {
+  const components::Toolbox toolbox{spec.component("kube-apiserver").version, options.progress};
+  const Deadline deadline{options.stop};
+  spec.components.erase("slirp4netns");
+  for (auto& [program, component] : spec.components) component = toolbox.recover(component, deadline);
+  if (spec.node) add_outbound_program(spec, toolbox, deadline);
 }
 
 }  // namespace slipway::cluster

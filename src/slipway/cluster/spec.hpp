@@ -22,6 +22,12 @@ struct Spec {
   /// The last one used, which the next start tries first.
   int port = 0;
 
+  bool node = false;
+  /// As `port`.
+  int registry_port = 0;
+  /// Who owns the node's files, as `IdMap::to_string` gives it.
+  std::string id_map;
+
   /// Throws `Error` if the cluster does not have it.
   const components::Component& component(std::string_view program) const;
 
@@ -32,5 +38,8 @@ struct Spec {
 
 /// Checks the options, and finds or installs the programs.
 Spec make_spec(const Options& options);
+
+/// Finds or installs a stored cluster's programs again.
+void recover_components(Spec& spec, const StartOptions& options);
 
 }  // namespace slipway::cluster

@@ -18,9 +18,11 @@ std::string describe_refusal(const net::Response& response) {
   return "these checks fail: " + join(failing_checks, ", ");
 }
 
+}  // namespace
+
 /// Readiness cannot be watched. Most of the wait is spent in one request, though, since the server listens
 /// long before it answers.
-void repeat_until_accepted(kube::Client& client, const kube::Call& call, const Deadline& deadline) {
+void await_success(kube::Client& client, const kube::Call& call, const Deadline& deadline) {
   std::string last_answer = "it does not answer";
   do {
     try {
@@ -36,7 +38,11 @@ void repeat_until_accepted(kube::Client& client, const kube::Call& call, const D
   throw TimedOut{last_answer};
 }
 
-}  // namespace
+bool is_healthy(kube::Client& client, const Deadline& deadline) try {
+  return client.send({.path = "/healthz"}, deadline).ok();
+} catch (const Error&) {
+  return false;
+}
 
 void await_startup(kube::Client& client, StartupProbe probe, const Deadline& deadline) {
   kube::Call ready{.path = "/readyz"};
@@ -44,9 +50,9 @@ void await_startup(kube::Client& client, StartupProbe probe, const Deadline& dea
     ready.query = {{"exclude", "poststarthook/rbac/bootstrap-roles"},
                    {"exclude", "poststarthook/scheduling/bootstrap-system-priority-classes"}};
   }
-  repeat_until_accepted(client, ready, deadline);
+  await_success(client, ready, deadline);
   for (const auto* name : {"default", "kube-system", "kube-public", "kube-node-lease"}) {
-    repeat_until_accepted(client, {.path = kube::builtin::namespaces().path({}, name)}, deadline);
+    await_success(client, {.path = kube::builtin::namespaces().path({}, name)}, deadline);
   }
   if (!probe.with_default_account) return;
   // The controller makes it in the end, should a user's admission rules refuse this.

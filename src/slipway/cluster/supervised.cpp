@@ -6,6 +6,7 @@
 
 #include "slipway/base/build_info.hpp"
 #include "slipway/base/environment.hpp"
+#include "slipway/cluster/diagnosis.hpp"
 #include "slipway/cluster/supervisor.hpp"
 #include "slipway/net/sockets.hpp"
 
@@ -55,6 +56,10 @@ Supervised::Supervised(const Directory& directory, FileLock lock, const Spec& sp
     channel_->send(
         "start", {{"protocol", protocol_version}, {"spec", spec.to_json()}, {"timeoutMs", timeout.count()}});
     await("ready", options.progress, Deadline{options.timeout + patience, options.stop});
+  } catch (const Error& error) {
+    stop();
+    if (spec.node) throw with_diagnosis(error);
+    throw;
   } catch (...) {
     stop();
     throw;
@@ -81,7 +86,8 @@ void Supervised::await(std::string_view type, const Progress& progress, const De
     const auto received = message ? text_at(*message, {"type"}) : "failed";
     if (received == type) return;
     if (!message || received == "failed") throw failure_in(message);
-    progress.step(text_at(*message, {"text"}));
+    progress.report({static_cast<ProgressEvent::Kind>(integer_at(*message, {"kind"}).value_or(0)),
+                     text_at(*message, {"text"})});
   }
 }
 

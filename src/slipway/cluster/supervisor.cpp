@@ -1,5 +1,6 @@
 #include "slipway/cluster/supervisor.hpp"
 
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 
@@ -47,32 +48,34 @@ class Supervisor {
     const StopTrigger abandoned{{owner_.fd(), signals_.fd()}};
     const Deadline deadline{std::chrono::milliseconds{integer_at(*order, {"timeoutMs"}).value_or(0)},
                             abandoned.token()};
-    const Progress progress{
-        [this](const ProgressEvent& event) { owner_.send("step", {{"text", event.text}}); }};
+    const Progress progress{[this](const ProgressEvent& event) {
+      owner_.send("step", {{"kind", static_cast<int>(event.kind)}, {"text", event.text}});
+    }};
 
     bool bootstrapped = true;
     if (!directory_.is_committed()) {
-      write_keys(directory_);
+      write_keys(directory_, spec_.node);
       bootstrapped = plant_seed(directory_, spec_, directory_lock_fd, progress, deadline);
     } else if (!path_exists(directory_.etcd_data())) {
       throw Error{"its data is gone from " + directory_.etcd_data().string(),
                   "restore that directory, or delete the cluster"};
     }
     remove_tree(directory_.failure_file());
-    servers_.start(bootstrapped, deadline);
+    servers_.start(bootstrapped, progress, deadline);
     owner_.send("ready");
-    servers_.start_controllers();
   }
 
   /// Returns when the cluster is to stop. Throws if a server ends.
   void serve() {
-    while (true) {
-      auto fds = servers_.exit_fds();
+    const Deadline patience{5s};
+    for (bool complete = false;;) {
+      complete = complete || servers_.start_controllers(patience);
+      auto fds = servers_.group().exit_fds();
       fds.insert(fds.begin(), {signals_.fd(), control_ ? control_.get() : owner_.fd()});
-      const auto event = wait_readable(fds, Deadline{});
+      const auto event = wait_readable(fds, complete ? Deadline{} : Deadline{20ms});
       if (event == 0) return;
       if (event == 1 && !(control_ ? hear_visitor() : hear_owner())) return;
-      if (const auto failure = servers_.failure()) throw Error{*failure};
+      if (const auto failure = servers_.group().failure()) throw Error{*failure};
     }
   }
 
@@ -81,7 +84,6 @@ class Supervisor {
     const auto message = owner_.receive(Deadline{});
     if (!message) return false;
     if (text_at(*message, {"type"}) != "release") return true;
-    spec_.port = servers_.port();
     write_file_durably(directory_.spec_file(), to_pretty_json(spec_.to_json()));
     control_ = net::listen_unix(directory_.control_socket());
     directory_.commit();
@@ -112,6 +114,14 @@ class Supervisor {
   Servers servers_{directory_, spec_, directory_lock_fd};
 };
 
+/// Each connection into a node takes two descriptors here.
+void allow_many_connections() {
+  rlimit limit{};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
+}
+
 }  // namespace
 
 void supervise(const std::filesystem::path& directory) {
@@ -121,6 +131,7 @@ void supervise(const std::filesystem::path& directory) {
     throw Error{"only Slipway itself can start a supervisor", "use: slipway cluster create NAME"};
   }
   umask(077);
+  allow_many_connections();
   Supervisor{Directory{directory}}.run();
 }
 

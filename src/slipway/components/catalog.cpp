@@ -14,18 +14,98 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr std::array programs{
-    Program{"etcd", Maker::etcd, "etcd", "--version", true},
-    Program{"kube-apiserver", Maker::kubernetes, "kubernetes-server", "--version", true},
-    Program{"kube-controller-manager", Maker::kubernetes, "kubernetes-server", "--version", false},
-    Program{"kubectl", Maker::kubernetes, "kubernetes-client", "version --client", true},
-    Program{"kustomize", Maker::kustomize, "kustomize", "version", false},
-};
-
-Version oldest_supported(Maker maker) {
-  if (maker == Maker::kubernetes) return {1, 30};
-  return maker == Maker::etcd ? Version{3, 4} : Version{5, 0};
+constexpr Program of_kubernetes(std::string_view name, std::string_view conda_package, Program rest = {}) {
+  rest.name = name;
+  rest.maker = Maker::kubernetes;
+  rest.pinned = {1, 34, 3};
+  rest.oldest = {1, 30};
+  rest.conda_package = conda_package;
+  return rest;
 }
+
+constexpr std::array programs{
+    Program{.name = "etcd",
+            .maker = Maker::etcd,
+            .pinned = {3, 4, 16},
+            .oldest = {3, 4},
+            .conda_package = "etcd",
+            .in_envtest_archive = true},
+    of_kubernetes("kube-apiserver", "kubernetes-server", {.in_envtest_archive = true}),
+    of_kubernetes("kube-controller-manager", "kubernetes-server"),
+    of_kubernetes("kubectl", "kubernetes-client",
+                  {.version_arguments = "version --client", .in_envtest_archive = true}),
+    Program{.name = "kustomize",
+            .pinned = {5, 8, 1},
+            .oldest = {5, 0},
+            .version_arguments = "version",
+            .conda_package = "kustomize",
+            .download = "https://github.com/kubernetes-sigs/kustomize/releases/download/kustomize/v{version}/"
+                        "kustomize_v{version}_linux_{arch}.tar.gz",
+            .checksums = "checksums.txt"},
+
+    of_kubernetes("kube-scheduler", "kubernetes-server", {.from_path = true}),
+    of_kubernetes("kubelet", "kubernetes-node", {.from_path = true}),
+    of_kubernetes("kube-proxy", "kubernetes-node", {.from_path = true}),
+    Program{.name = "containerd",
+            .pinned = {1, 6, 20},
+            .oldest = {1, 6, 20},
+            .too_new = Version{2, 0},  // it has lost the setting that runs pods without cgroups
+            .file_names = "containerd containerd-shim-runc-v2",
+            .debian_package = "containerd",
+            .download = "https://github.com/containerd/containerd/releases/download/v{version}/"
+                        "containerd-{version}-linux-{arch}.tar.gz",
+            .checksums = "{url}.sha256sum",
+            .from_path = true},
+    Program{.name = "runc",
+            .pinned = {1, 4, 1},
+            .oldest = {1, 1},
+            .conda_package = "runc",
+            .conda_library = "libseccomp",
+            .debian_package = "runc",
+            .download = "https://github.com/opencontainers/runc/releases/download/v{version}/runc.{arch}",
+            .checksums = "runc.sha256sum",
+            .from_path = true},
+    Program{.name = "cni-plugins",
+            .pinned = {1, 3, 0},
+            .oldest = {1, 0},
+            .version_arguments = "",
+            .file_names = "ptp host-local loopback",
+            .conda_package = "cni-plugins",
+            .download = "https://github.com/containernetworking/plugins/releases/download/v{version}/"
+                        "cni-plugins-linux-{arch}-v{version}.tgz",
+            .checksums = "{url}.sha256"},
+    Program{.name = "coredns",
+            .pinned = {1, 8, 4},
+            .oldest = {1, 8, 4},
+            .conda_package = "coredns",
+            .download = "https://github.com/coredns/coredns/releases/download/v{version}/"
+                        "coredns_{version}_linux_{arch}.tgz",
+            .checksums = "{url}.sha256",
+            .from_path = true},
+    Program{.name = "registry",
+            .pinned = {2, 8, 2},
+            .oldest = {2, 8},
+            .too_new = Version{3, 0},
+            .debian_package = "docker-registry",
+            .download = "https://github.com/distribution/distribution/releases/download/v{version}/"
+                        "registry_{version}_linux_{arch}.tar.gz",
+            .checksums = "{url}.sha256",
+            .from_path = true},
+    Program{.name = "nft", .oldest = {1, 0, 1}, .debian_package = "nftables", .from_path = true},
+    Program{.name = "catatonit", .oldest = {0, 1, 7}, .debian_package = "catatonit", .from_path = true},
+    Program{.name = "slirp4netns",
+            .pinned = {1, 2, 0},
+            .oldest = {1, 0},
+            .debian_package = "slirp4netns",
+            .download = "https://github.com/rootless-containers/slirp4netns/releases/download/v{version}/"
+                        "slirp4netns-{machine}",
+            .checksums = "SHA256SUMS",
+            .from_path = true},
+    Program{.name = "busybox",
+            .oldest = {1, 30},
+            .version_arguments = "--help",
+            .debian_package = "busybox-static"},
+};
 
 }  // namespace
 
@@ -42,27 +122,32 @@ const Program& program_named(std::string_view name) {
   throw Error{fmt::format("there is no component \"{}\"", name), "choose from " + join(names, ", ")};
 }
 
-Version pinned_version(Maker maker) {
-  if (maker == Maker::kubernetes) return {1, 34, 3};
-  return maker == Maker::etcd ? Version{3, 4, 16} : Version{5, 8, 1};
+std::vector<std::string> Program::files() const {
+  const auto names = split(file_names.empty() ? name : file_names, ' ');
+  return {names.begin(), names.end()};
 }
 
 bool is_supported(const Program& program, const Version& version) {
-  return version >= oldest_supported(program.maker);
+  return version >= program.oldest && !(program.too_new && version >= *program.too_new);
 }
 
 void require_supported(const Program& program, const Version& version) {
   if (is_supported(program, version)) return;
   const auto name = program.maker == Maker::kubernetes ? "Kubernetes" : program.name;
-  throw Error{fmt::format("{} {} is too old", name, version.to_string()),
-              fmt::format("use {} or later", oldest_supported(program.maker).to_string())};
+  throw Error{
+      fmt::format("{} {} is too {}", name, version.to_string(), version < program.oldest ? "old" : "new"),
+      fmt::format("use {} or later{}", program.oldest.to_string(),
+                  program.too_new ? ", but before " + program.too_new->to_string() : "")};
 }
 
-Version ask_version(const Program& program, const Path& path, const Deadline& deadline) {
+Version ask_version(const Program& program, const Path& path, const Deadline& deadline,
+                    const Path& libraries) {
+  if (program.version_arguments.empty()) return program.pinned;
   Command command{.arguments = {path}};
   for (const auto argument : split(program.version_arguments, ' ')) command.arguments.emplace_back(argument);
-  const auto printed = run_checked(command, deadline.at_most(1min)).output;
-  if (const auto version = Version::find_in(printed)) return *version;
+  if (!libraries.empty()) command.environment["LD_LIBRARY_PATH"] = libraries;
+  const auto printed = run_checked(command, deadline.at_most(1min));
+  if (const auto version = Version::find_in(printed.output + printed.errors)) return *version;
   throw Error{fmt::format("{} prints no version, so it does not seem to be {}", path.string(), program.name)};
 }
 

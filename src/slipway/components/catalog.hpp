@@ -2,6 +2,7 @@
 
 #include <span>
 #include <string_view>
+#include <vector>
 
 #include "slipway/base/deadline.hpp"
 #include "slipway/base/files.hpp"
@@ -10,31 +11,51 @@
 namespace slipway::components {
 
 /// The project that releases a program, and so decides its version numbers.
-enum class Maker { kubernetes, etcd, kustomize };
+enum class Maker { kubernetes, etcd, other };
 
 /// What Slipway knows of a program that it runs.
 struct Program {
   std::string_view name;
-  Maker maker;
+  Maker maker = Maker::other;
+  /// The release to install when the user names none, and where the source leaves a choice.
+  Version pinned;
+  Version oldest;
+  /// The first release that no longer fits, if one is known.
+  std::optional<Version> too_new;
+  /// Space-separated arguments that make it print its version. One that cannot is taken to be `pinned`.
+  std::string_view version_arguments = "--version";
+  /// Space-separated, if it is more than one file or has another name. The first is the one that is run.
+  std::string_view file_names;
   std::string_view conda_package;
-  /// Space-separated arguments that make it print its version.
-  std::string_view version_arguments;
+  /// A package whose shared library the conda build needs in a newer release than hosts have.
+  std::string_view conda_library;
+  /// The package may call the program by this name too.
+  std::string_view debian_package;
+  /// The makers' download and the list that holds its SHA-256. `{version}`, `{arch}` (amd64) and `{machine}`
+  /// (x86_64) are filled in, and in the second also `{url}`. Kubernetes and etcd are found another way.
+  std::string_view download;
+  std::string_view checksums;
   /// controller-tools' envtest archives hold it.
   bool in_envtest_archive = false;
+  /// A copy on `PATH` will do, if its version fits.
+  bool from_path = false;
+
+  std::vector<std::string> files() const;
 };
+
+/// Where a program from conda looks for its library, if that is not in "lib" beside it.
+constexpr std::string_view spare_library_directory = "/run/slipway/lib";
 
 std::span<const Program> catalog();
 
 /// Throws an `Error` that lists the names.
 const Program& program_named(std::string_view name);
 
-/// The release to install when the user names none.
-Version pinned_version(Maker maker);
-
 bool is_supported(const Program& program, const Version& version);
 void require_supported(const Program& program, const Version& version);
 
-/// Runs the program at `path` to ask. Throws `Error`.
-Version ask_version(const Program& program, const Path& path, const Deadline& deadline);
+/// Runs the program at `path` to ask, with `libraries` on its library path if there are any. Throws `Error`.
+Version ask_version(const Program& program, const Path& path, const Deadline& deadline,
+                    const Path& libraries = {});
 
 }  // namespace slipway::components

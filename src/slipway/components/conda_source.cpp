@@ -5,6 +5,33 @@
 #include "slipway/components/sources.hpp"
 
 namespace slipway::components {
+namespace {
+
+/// conda has written the environment's path into the program, as the place of its libraries. It is changed
+/// the same way, because runc starts itself again without LD_LIBRARY_PATH and from a copy that has no
+/// directory.
+void relocate(const Path& program, const Path& prefix) {
+  auto bytes = read_file(program);
+  const auto old_place = (prefix / "lib").string();
+  const auto new_place = fmt::format("$ORIGIN/lib:{}{}", spare_library_directory, '\0');
+  if (const auto at = bytes.find(old_place); at != std::string::npos) {
+    bytes.replace(at, new_place.size(), new_place);
+  }
+  write_file(program, bytes);
+}
+
+void take_library(const Order& order, const Path& prefix) {
+  make_private_directories(order.directory / "lib");
+  for (const auto& file : list_directory(prefix / "lib")) {
+    const auto name = file.filename().string();
+    if (name.starts_with(fmt::format("{}.so.", order.program.conda_library))) {
+      copy_path(file, order.directory / "lib" / name);
+    }
+  }
+  relocate(order.directory / order.program.name, prefix);
+}
+
+}  // namespace
 
 std::optional<Path> find_conda() {
   for (const auto* name : {"micromamba", "mamba", "conda"}) {
@@ -14,22 +41,28 @@ std::optional<Path> find_conda() {
 }
 
 void fetch_from_conda(const Path& conda, const Order& order, const Deadline& deadline) {
-  const auto pinned = pinned_version(order.program.maker);
+  const auto& pinned = order.program.pinned;
   const auto version = !order.version || order.version->admits(pinned) ? pinned : *order.version;
   const auto prefix = order.directory / "environment";
+  const auto library = order.program.conda_library;
 
-  // The programs need no other package. "name=1.33" takes the newest 1.33 release.
-  run_checked({.arguments = {conda, "create", "--quiet", "--yes", "--no-deps", "--override-channels",
-                             "--channel", "conda-forge", "--prefix", prefix,
-                             fmt::format("{}={}", order.program.conda_package, version.to_string())},
-               .environment = {{"CONDA_REGISTER_ENVS", "false"}, {"MAMBA_REGISTER_ENVS", "false"}}},
-              deadline);
+  // The catalog says what else a program needs. "name=1.33" takes the newest 1.33 release.
+  Command command{.arguments = {conda, "create", "--quiet", "--yes", "--no-deps", "--override-channels",
+                                "--channel", "conda-forge", "--prefix", prefix,
+                                fmt::format("{}={}", order.program.conda_package, version.to_string())},
+                  .environment = {{"CONDA_REGISTER_ENVS", "false"}, {"MAMBA_REGISTER_ENVS", "false"}}};
+  if (!library.empty()) command.arguments.emplace_back(library);
+  run_checked(command, deadline);
 
   // Copied, because the environment's files are links into conda's own cache.
   for (const auto& program : catalog()) {
-    const auto file = prefix / "bin" / program.name;
-    if (path_exists(file)) copy_path(file, order.directory / program.name);
+    for (const auto& name : program.files()) {
+      for (const auto& file : {prefix / "bin" / name, prefix / "lib/cni" / name}) {
+        if (path_exists(file)) copy_path(file, order.directory / name);
+      }
+    }
   }
+  if (!library.empty()) take_library(order, prefix);
 }
 
 }  // namespace slipway::components

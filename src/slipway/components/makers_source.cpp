@@ -1,14 +1,15 @@
 #include <fmt/core.h>
-#include <sys/utsname.h>
 
 #include <algorithm>
 #include <map>
 
-#include "slipway/archive/tar_reader.hpp"
+#include "slipway/archive/programs.hpp"
+#include "slipway/base/environment.hpp"
 #include "slipway/base/text.hpp"
 #include "slipway/components/sources.hpp"
 #include "slipway/document/document.hpp"
 #include "slipway/net/download.hpp"
+#include "slipway/net/url.hpp"
 
 namespace slipway::components {
 namespace {
@@ -16,17 +17,6 @@ namespace {
 constexpr std::string_view envtest_index =
     "https://raw.githubusercontent.com/kubernetes-sigs/controller-tools/HEAD/envtest-releases.yaml";
 constexpr std::string_view kubernetes_releases = "https://dl.k8s.io/release";
-constexpr std::string_view kustomize_releases =
-    "https://github.com/kubernetes-sigs/kustomize/releases/download";
-
-/// This machine's architecture, as Go names it.
-std::string architecture() {
-  utsname system{};
-  uname(&system);
-  const std::string_view machine = system.machine;
-  if (machine == "x86_64") return "amd64";
-  return std::string{machine == "aarch64" ? "arm64" : machine};
-}
 
 struct EnvtestArchive {
   std::string url;
@@ -41,7 +31,7 @@ class MakersSource {
 
   void fetch() const {
     const auto& program = order_.program;
-    if (program.maker == Maker::kustomize) return fetch_kustomize();
+    if (program.maker == Maker::other) return fetch_own_release();
     const auto wanted =
         program.maker == Maker::kubernetes ? order_.version.value_or(order_.kubernetes) : order_.kubernetes;
     if (wanted.patch && !program.in_envtest_archive) return fetch_from_kubernetes_release(wanted);
@@ -59,7 +49,7 @@ class MakersSource {
     }
     if (listed == archives.rend()) {
       throw Error{fmt::format("{} lists no Kubernetes {} for linux-{}", mirrored(envtest_index),
-                              wanted.to_string(), architecture())};
+                              wanted.to_string(), host_architecture())};
     }
     if (!program.in_envtest_archive) return fetch_from_kubernetes_release(listed->first);
     fetch_archive(listed->second.url, Hasher::Algorithm::sha512, listed->second.sha512);
@@ -81,7 +71,7 @@ class MakersSource {
       for (const auto& [tag, files] : members_at(index, {"releases"})) {
         const auto version = Version::parse(tag);  // leaves out pre-releases
         const auto* file = find_at(
-            files, {fmt::format("envtest-{}-linux-{}.tar.gz", std::string_view{tag}, architecture())});
+            files, {fmt::format("envtest-{}-linux-{}.tar.gz", std::string_view{tag}, host_architecture())});
         if (version && file != nullptr) {
           archives[*version] = {text_at(*file, {"selfLink"}), text_at(*file, {"hash"})};
         }
@@ -94,33 +84,43 @@ class MakersSource {
     const auto file = order_.directory / "archive.tar.gz";
     net::download_file({mirrored(url), file, algorithm, std::string{digest}}, progress_, deadline_);
     std::map<std::string, Path> wanted;
-    for (const auto& program : catalog()) wanted.emplace(program.name, order_.directory / program.name);
+    for (const auto& program : catalog()) {
+      for (const auto& name : program.files()) wanted.emplace(name, order_.directory / name);
+    }
     archive::extract_programs(file, wanted, deadline_);
   }
 
   void fetch_from_kubernetes_release(const Version& version) const {
-    const auto name = order_.program.name;
-    const auto url =
-        fmt::format("{}/v{}/bin/linux/{}/{}", kubernetes_releases, version.to_string(), architecture(), name);
-    const auto checksum = fetch_text(url + ".sha256");
-    net::download_file({.url = mirrored(url),
-                        .destination = order_.directory / name,
-                        .expected_hex = std::string{cut(trim(checksum), " ").before}},
-                       progress_, deadline_);
+    const auto url = fmt::format("{}/v{}/bin/linux/{}/{}", kubernetes_releases, version.to_string(),
+                                 host_architecture(), order_.program.name);
+    fetch_listed(url, url + ".sha256");
   }
 
-  void fetch_kustomize() const {
-    const auto version = pinned_version(Maker::kustomize).to_string();
-    const auto release = fmt::format("{}/kustomize/v{}/", kustomize_releases, version);
-    const auto file = fmt::format("kustomize_v{}_linux_{}.tar.gz", version, architecture());
-    const auto checksums = fetch_text(release + "checksums.txt");
-    for (const auto line : split(checksums, '\n')) {
-      const auto entry = cut(line, " ");
-      if (trim(entry.after) == file) {
-        return fetch_archive(release + file, Hasher::Algorithm::sha256, entry.before);
-      }
+  void fetch_own_release() const {
+    const auto& program = order_.program;
+    const auto url = fmt::format(fmt::runtime(program.download),
+                                 fmt::arg("version", order_.version.value_or(program.pinned).to_string()),
+                                 fmt::arg("arch", host_architecture()), fmt::arg("machine", host_machine()));
+    fetch_listed(url,
+                 net::resolve_url(url, fmt::format(fmt::runtime(program.checksums), fmt::arg("url", url))));
+  }
+
+  /// Fetches an archive or a bare program. The list has lines of "DIGEST  FILE", or is one digest.
+  void fetch_listed(const std::string& url, const std::string& list_url) const {
+    const auto file = Path{url}.filename();
+    const auto list = fetch_text(list_url);
+    for (const auto line : split(list, '\n')) {
+      const auto entry = cut(trim(line), " ");
+      auto listed = trim(entry.after);
+      if (listed.starts_with('*')) listed.remove_prefix(1);
+      if (entry.found ? Path{listed}.filename() != file : entry.before != trim(list)) continue;
+      if (url.ends_with("gz")) return fetch_archive(url, Hasher::Algorithm::sha256, entry.before);
+      return net::download_file({.url = mirrored(url),
+                                 .destination = order_.directory / order_.program.name,
+                                 .expected_hex = std::string{entry.before}},
+                                progress_, deadline_);
     }
-    throw Error{fmt::format("{}checksums.txt does not list {}", mirrored(release), file)};
+    throw Error{fmt::format("{} does not list {}", mirrored(list_url), file.string())};
   }
 
   const std::string& mirror_;

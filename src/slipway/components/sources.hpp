@@ -15,13 +15,17 @@ struct Order {
   /// The Kubernetes release that the program is for.
   Version kubernetes;
   /// An empty private directory. The program goes here under its name, and so may others of the catalog
-  /// that came with it.
+  /// that came with it. Shared libraries that the host lacks go into "lib".
   Path directory;
 };
 
 /// micromamba, mamba or conda, if one is on `PATH`.
 std::optional<Path> find_conda();
 void fetch_from_conda(const Path& conda, const Order& order, const Deadline& deadline);
+
+/// Downloads and unpacks the host's own release of the package, without root. If the system's package lists
+/// are missing or stale, it keeps its own in `lists`.
+void fetch_from_debian(const Order& order, const Path& lists, const Deadline& deadline);
 
 /// With a `mirror`, https://HOST/PATH is fetched as MIRROR/HOST/PATH.
 void fetch_from_makers(const std::string& mirror, const Order& order, const Progress& progress,

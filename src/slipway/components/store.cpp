@@ -9,20 +9,44 @@
 #include "slipway/base/error.hpp"
 #include "slipway/base/file_lock.hpp"
 #include "slipway/base/text.hpp"
-#include "slipway/components/sources.hpp"
 
 namespace slipway::components {
+
+namespace {
+
+std::string_view to_string(Source source) {
+  if (source == Source::conda) return "conda-forge";
+  return source == Source::debian ? "the distribution's packages" : "its makers";
+}
+
+bool offers(Source source, const Program& program) {
+  if (source == Source::conda) return !program.conda_package.empty();
+  if (source == Source::debian) return !program.debian_package.empty();
+  return program.maker != Maker::other || !program.download.empty();
+}
+
+std::string title_of(const Program& program, const std::optional<Version>& version) {
+  return version ? fmt::format("{} {}", program.name, version->to_string()) : std::string{program.name};
+}
+
+}  // namespace
+
+Path Component::libraries() const {
+  const auto directory = path.parent_path() / "lib";
+  return is_from_store() && path_exists(directory) ? directory : Path{};
+}
 
 StoreSettings StoreSettings::from_environment() {
   StoreSettings settings{.cache = cache_directory(), .mirror = env("SLIPWAY_MIRROR").value_or("")};
   const auto choice = to_lower(env("SLIPWAY_INSTALL_FROM").value_or("auto"));
-  if (!is_one_of(choice, {"auto", "conda", "makers", "nowhere"})) {
+  if (!is_one_of(choice, {"auto", "conda", "debian", "makers", "nowhere"})) {
     throw Error{fmt::format("SLIPWAY_INSTALL_FROM is \"{}\"", choice),
-                "set it to auto, conda, makers or nowhere"};
+                "set it to auto, conda, debian, makers or nowhere"};
   }
   if (choice == "conda" || (choice == "auto" && settings.mirror.empty())) {
     settings.sources.push_back(Source::conda);
   }
+  if (choice == "debian" || choice == "auto") settings.sources.push_back(Source::debian);
   if (choice == "makers" || choice == "auto") settings.sources.push_back(Source::makers);
   return settings;
 }
@@ -38,7 +62,7 @@ std::vector<Component> Store::installed(const Program& program) const {
   std::vector<Component> components;
   for (const auto& directory : list_directory(root() / program.name)) {
     const auto version = Version::parse(directory.filename().string());
-    const auto path = directory / program.name;
+    const auto path = directory / program.files()[0];
     if (version && path_exists(path)) {
       components.push_back({std::string{program.name}, *version, path, "cache"});
     }
@@ -59,10 +83,9 @@ std::optional<Component> Store::find(const Program& program, const std::optional
 Component Store::install(const Program& program, const std::optional<Version>& version,
                          const Version& kubernetes, const Deadline& deadline) const {
   if (auto found = find(program, version)) return *found;
-  const auto title =
-      version ? fmt::format("{} {}", program.name, version->to_string()) : std::string{program.name};
   if (settings_.sources.empty()) {
-    throw Error{fmt::format("{} is not installed, and SLIPWAY_INSTALL_FROM forbids installing it", title),
+    throw Error{fmt::format("{} is not installed, and SLIPWAY_INSTALL_FROM forbids installing it",
+                            title_of(program, version)),
                 "unset that variable, or name the programs' directory in KUBEBUILDER_ASSETS"};
   }
 
@@ -75,44 +98,66 @@ Component Store::install(const Program& program, const std::optional<Version>& v
 
   std::string reasons;
   for (const auto source : settings_.sources) {
-    const auto* name = source == Source::conda ? "conda-forge" : "its makers";
-    const auto conda = find_conda();
-    if (source == Source::conda && !conda) {
-      reasons += "\nfrom conda-forge: none of micromamba, mamba and conda is on PATH";
-      continue;
-    }
+    if (!offers(source, program)) continue;
     try {
-      progress_.step(fmt::format("installing {} from {}", title, name));
       const TempDir scratch{staging};
-      const Order order{program, version, kubernetes, scratch.path()};
-      if (conda && source == Source::conda) {
-        fetch_from_conda(*conda, order, deadline);
-      } else {
-        fetch_from_makers(settings_.mirror, order, progress_, deadline);
-      }
+      fetch(source, {program, version, kubernetes, scratch.path()}, deadline);
       admit_programs(scratch.path(), deadline);
       if (auto found = find(program, version)) return *found;
+      if (const auto others = installed(program); !others.empty()) {
+        require_supported(program, others[0].version);
+      }
       throw Error{"the release does not hold it"};
     } catch (const Error& error) {
-      reasons += fmt::format("\nfrom {}: {}", name, error.message());
+      reasons += fmt::format("\nfrom {}: {}", to_string(source), error.message());
     }
   }
   throw Error{
-      fmt::format("cannot install {}{}", title, reasons),
-      "check the version and the network; or set SLIPWAY_MIRROR, or KUBEBUILDER_ASSETS to a directory "
-      "that holds the programs"};
+      fmt::format("cannot install {}{}", title_of(program, version), reasons),
+      program.debian_package.empty()
+          ? "check the version and the network; or set SLIPWAY_MIRROR, or KUBEBUILDER_ASSETS to a "
+            "directory that holds the programs"
+          : fmt::format("check the network, or install your distribution's package of it (Debian's is {})",
+                        program.debian_package)};
+}
+
+void Store::fetch(Source source, const Order& order, const Deadline& deadline) const {
+  const auto conda = find_conda();
+  if (source == Source::conda && !conda) throw Error{"none of micromamba, mamba and conda is on PATH"};
+  if (source == Source::debian && !find_program("apt-get")) throw Error{"apt-get is not on PATH"};
+
+  progress_.step(
+      fmt::format("installing {} from {}", title_of(order.program, order.version), to_string(source)));
+  if (conda && source == Source::conda) return fetch_from_conda(*conda, order, deadline);
+  if (source == Source::debian) return fetch_from_debian(order, root() / ".apt-lists", deadline);
+  fetch_from_makers(settings_.mirror, order, progress_, deadline);
 }
 
 void Store::admit_programs(const Path& directory, const Deadline& deadline) const {
   for (const auto& program : catalog()) {
-    const auto file = directory / program.name;
-    if (!path_exists(file)) continue;
-    chmod(file.c_str(), 0755);
-    const auto home = root() / program.name / ask_version(program, file, deadline).to_string();
-    if (path_exists(home / program.name)) continue;
-    sync_tree(file);
-    make_private_directories(home);
-    rename_path(file, home / program.name);
+    const auto files = program.files();
+    if (!std::ranges::all_of(files, [&](const auto& name) { return path_exists(directory / name); })) {
+      continue;
+    }
+
+    const auto draft = directory / ".component";
+    remove_tree(draft);
+    make_private_directories(draft);
+    for (const auto& name : files) rename_path(directory / name, draft / name);
+    if (path_exists(directory / "lib")) rename_path(directory / "lib", draft / "lib");
+    // In root's node they run as another user.
+    chmod(draft.c_str(), 0755);
+    for (const auto& entry : std::filesystem::recursive_directory_iterator{draft}) {
+      chmod(entry.path().c_str(), 0755);
+    }
+
+    const auto version = ask_version(program, draft / files[0], deadline, draft / "lib");
+    const auto home = root() / program.name / version.to_string();
+    if (path_exists(home / files[0])) continue;
+    sync_tree(draft);
+    remove_tree(home);
+    make_private_directories(home.parent_path());
+    rename_path(draft, home);
   }
 }
 

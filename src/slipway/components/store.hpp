@@ -7,7 +7,7 @@
 #include "slipway/base/deadline.hpp"
 #include "slipway/base/files.hpp"
 #include "slipway/base/progress.hpp"
-#include "slipway/components/catalog.hpp"
+#include "slipway/components/sources.hpp"
 
 namespace slipway::components {
 
@@ -16,11 +16,16 @@ struct Component {
   std::string name;
   Version version;
   Path path;
-  /// "cache", or the variable that named it.
+  /// "cache", "PATH", or the variable that named it.
   std::string origin;
+
+  /// Tells by the path, which is all that a stored cluster keeps.
+  bool is_from_store() const { return path.parent_path().filename() == version.to_string(); }
+  /// A directory of shared libraries that came with it, for `LD_LIBRARY_PATH`. Usually empty.
+  Path libraries() const;
 };
 
-enum class Source { conda, makers };
+enum class Source { conda, debian, makers };
 
 struct StoreSettings {
   Path cache;
@@ -52,6 +57,7 @@ class Store {
 
  private:
   Path root() const;
+  void fetch(Source source, const Order& order, const Deadline& deadline) const;
   void admit_programs(const Path& directory, const Deadline& deadline) const;
 
   StoreSettings settings_;

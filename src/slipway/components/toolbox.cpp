@@ -9,8 +9,8 @@
 #include "slipway/base/environment.hpp"
 #include "slipway/base/error.hpp"
 #include "slipway/base/memo.hpp"
+#include "slipway/base/spool.hpp"
 #include "slipway/base/text.hpp"
-#include "slipway/components/sources.hpp"
 
 namespace slipway::components {
 namespace {
@@ -39,14 +39,14 @@ std::optional<Component> Toolbox::find(std::string_view name, const Deadline& de
   for (const auto& version : acceptable_versions(program, deadline)) {
     if (auto stored = store_.find(program, version)) return stored;
   }
-  return std::nullopt;
+  return from_path(program, deadline);
 }
 
 Component Toolbox::require(std::string_view name, const Deadline& deadline) const {
   if (auto found = find(name, deadline)) return *found;
   const auto& program = program_named(name);
   const auto versions = acceptable_versions(program, deadline);
-  const auto release = program.maker == Maker::kustomize ? Version{} : kubernetes_release(deadline);
+  const auto release = program.maker == Maker::other ? Version{} : kubernetes_release(deadline);
   try {
     return store_.install(program, versions.front(), release, deadline);
   } catch (const Error&) {
@@ -82,6 +82,7 @@ Component Toolbox::recover(const Component& recorded, const Deadline& deadline) 
   if (path_exists(recorded.path) && version_of_file(program, recorded.path, deadline) == recorded.version) {
     return recorded;
   }
+  if (!program.debian_package.empty()) return require(recorded.name, deadline);
   return store_.install(program, recorded.version, kubernetes_release(deadline), deadline);
 }
 
@@ -113,15 +114,37 @@ std::optional<Component> Toolbox::from_variables(const Program& program, const D
     require_supported(program, version);
     return Component{std::string{program.name}, version, path, variable};
   } catch (Error& error) {
-    if (kubernetes_) return std::nullopt;
+    if (overruled) return std::nullopt;
     error.add_context(variable);
     throw;
   }
 }
 
+std::optional<Component> Toolbox::from_path(const Program& program, const Deadline& deadline) const {
+  if (!program.from_path) return std::nullopt;
+  const auto files = program.files();
+  for (const auto& name : {files[0], std::string{program.debian_package}}) {
+    const auto found = name.empty() ? std::nullopt : find_system_program(name);
+    if (!found) continue;
+    const auto path = canonical(*found);
+    const auto is_beside = [&](const std::string& other) { return path_exists(path.parent_path() / other); };
+    if (!std::all_of(files.begin() + 1, files.end(), is_beside)) continue;
+    try {
+      if (FileSlice::open(path).head(2) == "#!") continue;  // what a wrapper calls would not be in the node
+      const auto version = version_of_file(program, path, deadline);
+      const auto wanted = acceptable_versions(program, deadline).back();
+      if (is_supported(program, version) && (!wanted || wanted->admits(version))) {
+        return Component{std::string{program.name}, version, path, "PATH"};
+      }
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): another program has this name
+    }
+  }
+  return std::nullopt;
+}
+
 Version Toolbox::kubernetes_release(const Deadline& deadline) const {
   const auto& api_server = program_named("kube-apiserver");
-  const auto wanted = kubernetes_.value_or(pinned_version(Maker::kubernetes).any_patch());
+  const auto wanted = kubernetes_.value_or(api_server.pinned.any_patch());
   auto present = from_variables(api_server, deadline);
   if (!present) present = store_.find(api_server, wanted);
   return present ? present->version : wanted;

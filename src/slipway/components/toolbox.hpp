@@ -9,8 +9,8 @@ namespace slipway::components {
 
 /// Decides which copy of each program to run, so that all suit one Kubernetes release.
 ///
-/// A program comes from its `TEST_ASSET_*` variable, else `KUBEBUILDER_ASSETS`, else the store. A chosen
-/// `kubernetes` version beats the variables. Every call throws `Error`.
+/// A program comes from its `TEST_ASSET_*` variable, else `KUBEBUILDER_ASSETS`, else the store, else for a
+/// node's programs `PATH`. A chosen `kubernetes` version beats the variables. Every call throws `Error`.
 class Toolbox {
  public:
   explicit Toolbox(std::optional<Version> kubernetes = {}, const Progress& progress = {},
@@ -26,13 +26,15 @@ class Toolbox {
   /// hour without trying again.
   Component request(std::string_view name, const Deadline& deadline) const;
 
-  /// A stored cluster's program: `recorded` if it is still there, else the same release from the store.
+  /// A stored cluster's program: `recorded` if it is still there, else the same release from the store. A
+  /// distribution moves on, so for the programs that it provides any release that fits will do.
   Component recover(const Component& recorded, const Deadline& deadline) const;
 
   const Store& store() const { return store_; }
 
  private:
   std::optional<Component> from_variables(const Program& program, const Deadline& deadline) const;
+  std::optional<Component> from_path(const Program& program, const Deadline& deadline) const;
   Version kubernetes_release(const Deadline& deadline) const;
   std::vector<std::optional<Version>> acceptable_versions(const Program& program,
                                                           const Deadline& deadline) const;

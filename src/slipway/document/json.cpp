@@ -57,6 +57,14 @@ Json parse_json(std::string_view text) {
   return value;
 }
 
+Json parse_json_or_null(std::string_view text) {
+  try {
+    return parse_json(text);
+  } catch (const Error&) {
+    return nullptr;
+  }
+}
+
 std::string to_json(const Json& value) {
   return boost::json::serialize(value);
 }

@@ -27,6 +27,8 @@ constexpr std::size_t max_nesting = 1000;
 
 /// Reads what a program wrote; `read_documents` reads what people write. Throws `Error`.
 Json parse_json(std::string_view text);
+/// Null for text that is not JSON, as an error page may be.
+Json parse_json_or_null(std::string_view text);
 std::string to_json(const Json& value);
 /// Indented, with a final newline.
 std::string to_pretty_json(const Json& value);

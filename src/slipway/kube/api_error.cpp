@@ -10,14 +10,6 @@
 namespace slipway::kube {
 namespace {
 
-Json parse_or_null(std::string_view body) {
-  try {
-    return parse_json(body);
-  } catch (const Error&) {
-    return nullptr;
-  }
-}
-
 std::string hint_for(const Status& status) {
   if (status.code == 401) {
     return "the cluster refuses these credentials: log in again, or check the kubeconfig";
@@ -38,7 +30,7 @@ std::string hint_for(const Status& status) {
 }  // namespace
 
 Status Status::from_reply(int code, std::string_view body) {
-  const auto reply = parse_or_null(body);
+  const auto reply = parse_json_or_null(body);
   Status status{.code = code, .reason = text_at(reply, {"reason"}), .message = text_at(reply, {"message"})};
   for (const auto& cause : items_at(reply, {"details", "causes"})) {
     status.causes.push_back(

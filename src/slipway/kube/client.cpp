@@ -94,6 +94,30 @@ Json Client::request(const Call& call, const Deadline& deadline) {
   return body_of(send(call, deadline));
 }
 
+net::WebSocket Client::upgrade(const Call& call, const Deadline& deadline) {
+  for (bool renewed = false;; renewed = true) {
+    const auto credentials = authenticator_.current(deadline);
+    net::WebSocket socket{build_request(call, credentials), options_for(credentials), deadline};
+    if (socket.accepted()) return socket;
+    const auto& refusal = socket.response();
+    if (refusal.status != 401 || renewed || !authenticator_.reject(credentials)) {
+      throw ApiError{Status::from_reply(refusal.status, refusal.body)};
+    }
+  }
+}
+
+Json Client::apply(const Resource& resource, const Json& object, const Deadline& deadline) {
+  auto typed = object;
+  set_at(typed, {"apiVersion"}, Json(resource.api_version()));
+  set_at(typed, {"kind"}, Json(resource.kind));
+  return request({.method = "PATCH",
+                  .path = resource.path(namespace_of(object), name_of(object)),
+                  .query = {{"fieldManager", "slipway"}, {"force", "true"}},
+                  .body = to_json(typed),
+                  .content_type = "application/apply-patch+yaml"},
+                 deadline);
+}
+
 std::optional<Json> Client::get(const Resource& resource, std::string_view namespace_name,
                                 std::string_view name, const Deadline& deadline) {
   const auto response = send({.path = resource.path(namespace_name, name)}, deadline);
@@ -132,7 +156,7 @@ net::Request Client::build_request(const Call& call, const Credentials& credenti
                        .headers = credentials.headers,
                        .body = call.body,
                        .silence = call.silence};
-  char separator = '?';
+  char separator = contains(call.path, "?") ? '&' : '?';
   for (const auto& [key, value] : call.query) {
     if (!value.empty()) {
       request.url += fmt::format("{}{}={}", std::exchange(separator, '&'), key, net::percent_encode(value));
@@ -144,18 +168,21 @@ net::Request Client::build_request(const Call& call, const Credentials& credenti
   return request;
 }
 
+net::HttpOptions Client::options_for(const Credentials& credentials) const {
+  return {.ca_pem = connection_.ca_pem,
+          .insecure = connection_.insecure_skip_tls_verify,
+          .server_name = connection_.tls_server_name,
+          .certificate_pem = credentials.certificate_pem,
+          .key_pem = credentials.key_pem,
+          .proxy_url = connection_.proxy_url,
+          .compression = !connection_.disable_compression};
+}
+
 /// A new certificate needs new connections. The old ones close when their last request ends.
 std::shared_ptr<net::HttpClient> Client::transport_for(const Credentials& credentials) {
   const std::scoped_lock lock{mutex_};
   if (!transport_ || transport_->options().certificate_pem != credentials.certificate_pem) {
-    transport_ =
-        std::make_shared<net::HttpClient>(net::HttpOptions{.ca_pem = connection_.ca_pem,
-                                                           .insecure = connection_.insecure_skip_tls_verify,
-                                                           .server_name = connection_.tls_server_name,
-                                                           .certificate_pem = credentials.certificate_pem,
-                                                           .key_pem = credentials.key_pem,
-                                                           .proxy_url = connection_.proxy_url,
-                                                           .compression = !connection_.disable_compression});
+    transport_ = std::make_shared<net::HttpClient>(options_for(credentials));
   }
   return transport_;
 }

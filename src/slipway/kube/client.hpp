@@ -17,7 +17,7 @@
 #include "slipway/kube/authenticator.hpp"
 #include "slipway/kube/connection.hpp"
 #include "slipway/kube/resource.hpp"
-#include "slipway/net/http.hpp"
+#include "slipway/net/websocket.hpp"
 
 namespace slipway::kube {
 
@@ -53,6 +53,8 @@ struct Collection {
   bool metadata_only = false;
   /// As in `Call`.
   bool quiet = false;
+  /// How long the server is to keep each stream of a watch open. A dead connection is noticed 15 s later.
+  std::chrono::seconds watch_length{30};
 
   Call list_call() const;
 };
@@ -88,6 +90,10 @@ class Client {
 
   // These throw `ApiError` for a status that is no success.
   Json request(const Call& call, const Deadline& deadline);
+  /// Turns a GET into a WebSocket, on a connection of its own.
+  net::WebSocket upgrade(const Call& call, const Deadline& deadline);
+  /// Server-side apply of a whole object, by force.
+  Json apply(const Resource& resource, const Json& object, const Deadline& deadline);
   /// Nothing for a 404.
   std::optional<Json> get(const Resource& resource, std::string_view namespace_name, std::string_view name,
                           const Deadline& deadline);
@@ -96,6 +102,7 @@ class Client {
 
  private:
   net::Request build_request(const Call& call, const Credentials& credentials) const;
+  net::HttpOptions options_for(const Credentials& credentials) const;
   std::shared_ptr<net::HttpClient> transport_for(const Credentials& credentials);
   void report_warnings(const net::Response& response);
 

@@ -56,6 +56,46 @@ const Resource& service_accounts() {
   return resource;
 }
 
+const Resource& pods() {
+  static const Resource resource{"", "v1", "Pod", "pods", true};
+  return resource;
+}
+
+const Resource& services() {
+  static const Resource resource{"", "v1", "Service", "services", true};
+  return resource;
+}
+
+const Resource& config_maps() {
+  static const Resource resource{"", "v1", "ConfigMap", "configmaps", true};
+  return resource;
+}
+
+const Resource& events() {
+  static const Resource resource{"", "v1", "Event", "events", true};
+  return resource;
+}
+
+const Resource& persistent_volumes() {
+  static const Resource resource{"", "v1", "PersistentVolume", "persistentvolumes", false};
+  return resource;
+}
+
+const Resource& persistent_volume_claims() {
+  static const Resource resource{"", "v1", "PersistentVolumeClaim", "persistentvolumeclaims", true};
+  return resource;
+}
+
+const Resource& endpoint_slices() {
+  static const Resource resource{"discovery.k8s.io", "v1", "EndpointSlice", "endpointslices", true};
+  return resource;
+}
+
+const Resource& storage_classes() {
+  static const Resource resource{"storage.k8s.io", "v1", "StorageClass", "storageclasses", false};
+  return resource;
+}
+
 const Resource& custom_resource_definitions() {
   static const Resource resource{"apiextensions.k8s.io", "v1", "CustomResourceDefinition",
                                  "customresourcedefinitions", false};

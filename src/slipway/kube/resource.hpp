@@ -40,6 +40,14 @@ namespace builtin {
 const Resource& namespaces();
 const Resource& nodes();
 const Resource& service_accounts();
+const Resource& pods();
+const Resource& services();
+const Resource& config_maps();
+const Resource& events();
+const Resource& persistent_volumes();
+const Resource& persistent_volume_claims();
+const Resource& endpoint_slices();
+const Resource& storage_classes();
 const Resource& custom_resource_definitions();
 }  // namespace builtin
 

@@ -10,20 +10,17 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// The server ends each stream after 30 s, so 15 s more of silence show a dead connection. This stands in
-// for HTTP/2 pings, which libcurl cannot send.
-constexpr auto stream_length = 30s;
-constexpr auto silence_limit = stream_length + 15s;
-
 void follow_one_stream(Client& client, const Collection& collection, WatchCursor& cursor,
                        const Deadline& deadline) {
   auto call = collection.list_call();
   if (collection.metadata_only) call.accept = accept_metadata;
-  call.silence = silence_limit;
+  // The server ends each stream in time, so silence beyond that shows a dead connection. This stands in for
+  // HTTP/2 pings, which libcurl cannot send.
+  call.silence = collection.watch_length + 15s;
   call.query.insert(call.query.end(), {{"watch", "true"},
                                        {"resourceVersion", cursor.resource_version()},
                                        {"allowWatchBookmarks", "true"},
-                                       {"timeoutSeconds", std::to_string(stream_length.count())}});
+                                       {"timeoutSeconds", std::to_string(collection.watch_length.count())}});
   cursor.on_new_stream();
   const auto response = client.send(
       call, deadline, [&](const net::Response&, std::string_view bytes) { return cursor.on_bytes(bytes); });

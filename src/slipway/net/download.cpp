@@ -5,7 +5,7 @@
 
 #include "slipway/base/encoding.hpp"
 #include "slipway/base/text.hpp"
-#include "slipway/net/http.hpp"
+#include "slipway/net/redirects.hpp"
 #include "slipway/net/url.hpp"
 
 namespace slipway::net {
@@ -14,22 +14,11 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr int most_tries = 3;
-constexpr int most_redirects = 10;
 constexpr std::size_t largest_download = 1024 * mebibyte;
 
-Response get_following_redirects(Request request, const Deadline& deadline, const BodySink& sink) {
+Response get(Request request, const Deadline& deadline, const BodySink& sink) {
   HttpClient client;
-  for (int hops = 0; hops <= most_redirects; ++hops) {
-    auto response = client.send(request, deadline, sink);
-    const auto location = response.header("location");
-    if (response.status / 100 != 3 || location.empty()) return response;
-    const auto next = resolve_url(request.url, location);
-    if (Url::parse(request.url).scheme == "https" && Url::parse(next).scheme != "https") {
-      throw Error{fmt::format("redirected to {}, which is not encrypted", redact_url(next))};
-    }
-    request.url = next;
-  }
-  throw Error{fmt::format("more than {} redirects", most_redirects)};
+  return send_following_redirects(client, std::move(request), deadline, sink);
 }
 
 /// `attempt` starts from nothing each time that it is called.
@@ -60,9 +49,7 @@ Response with_retries(const std::string& url, const Deadline& deadline,
 }  // namespace
 
 std::string fetch_text(const std::string& url, std::size_t limit, const Deadline& deadline) {
-  return with_retries(url, deadline,
-                      [&] { return get_following_redirects({.url = url, .limit = limit}, deadline, {}); })
-      .body;
+  return with_retries(url, deadline, [&] { return get({.url = url, .limit = limit}, deadline, {}); }).body;
 }
 
 void download_file(const Download& download, const Progress& progress, const Deadline& deadline) {
@@ -87,7 +74,7 @@ void download_file(const Download& download, const Progress& progress, const Dea
                                   total ? " of " + format_size(*total) : ""));
       return true;
     };
-    auto response = get_following_redirects({.url = download.url}, deadline, store);
+    auto response = get({.url = download.url}, deadline, store);
     digest = to_hex(hasher.finish());
     return response;
   });

@@ -21,7 +21,9 @@ class Exchange {
   Exchange(const Exchange&) = delete;
   Exchange& operator=(const Exchange&) = delete;
   ~Exchange() {
-    if (!result_) engine_.abandon(transfer_);
+    if (result_) return;
+    transfer_->silence_callbacks();
+    engine_.abandon(transfer_);
   }
 
   Response complete(const Deadline& deadline, const BodySink& sink) {

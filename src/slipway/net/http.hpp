@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -10,6 +11,7 @@
 
 #include "slipway/base/deadline.hpp"
 #include "slipway/base/error.hpp"
+#include "slipway/base/spool.hpp"
 
 namespace slipway::net {
 
@@ -20,6 +22,10 @@ struct Request {
   std::string url;
   Headers headers;
   std::string body;
+  /// Sent in place of `body`, without being held in memory.
+  std::optional<FileSlice> upload;
+  /// Told how much of `upload` has been read so far. It is called on another thread, and must not block.
+  std::function<void(std::uint64_t)> on_uploaded;
   /// After this long without a byte from the server, the client's connections count as dead.
   Duration silence = std::chrono::seconds{90};
   /// The largest body to hold in memory.
@@ -67,6 +73,8 @@ struct HttpOptions {
   /// Connect to this socket, whatever the URL's host.
   std::string unix_socket;
   bool compression = false;
+  /// Speak HTTP/2 from the first byte, without TLS to agree on it, as a gRPC server expects.
+  bool plain_http2 = false;
 };
 
 /// Receives a successful response's body piece by piece, on the calling thread. It returns false to stop.

@@ -3,15 +3,20 @@
 #include <arpa/inet.h>
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <netdb.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 
+#include <algorithm>
 #include <array>
 
 #include "slipway/base/error.hpp"
+#include "slipway/base/handle.hpp"
 
 namespace slipway::net {
 namespace {
+
+using namespace std::chrono_literals;
 
 Fd make_socket(int family) {
   return Fd::checked(socket(family, SOCK_STREAM | SOCK_CLOEXEC, 0), "cannot make a socket");
@@ -25,10 +30,50 @@ int with_unix_address(const Path& path, const Fd& socket, int (*call)(int, const
   return call(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address);
 }
 
+bool connect_within(const Fd& socket, const sockaddr* address, socklen_t size, const Deadline& deadline) {
+  const std::stop_callback interrupt{deadline.stop(), [&] { shutdown(socket.get(), SHUT_RDWR); }};
+  const Duration left = std::clamp<Duration>(deadline.time() - Clock::now(), 1ms, 1min);
+  timeval limit{.tv_sec = left / 1s, .tv_usec = left % 1s / 1us};
+  setsockopt(socket.get(), SOL_SOCKET, SO_SNDTIMEO, &limit, sizeof limit);
+  deadline.throw_if_cancelled();
+  const bool connected = connect(socket.get(), address, size) == 0;
+  limit = {};
+  setsockopt(socket.get(), SOL_SOCKET, SO_SNDTIMEO, &limit, sizeof limit);
+  return connected;
+}
+
 }  // namespace
 
+Fd make_tcp_socket() {
+  return make_socket(AF_INET);
+}
+
+bool connect_tcp(const Fd& socket, const std::string& address, int port, const Deadline& deadline) {
+  sockaddr_in target{.sin_family = AF_INET, .sin_port = htons(static_cast<std::uint16_t>(port))};
+  return inet_pton(AF_INET, address.c_str(), &target.sin_addr) == 1 &&
+         connect_within(socket, reinterpret_cast<const sockaddr*>(&target), sizeof target, deadline);
+}
+
+std::optional<Fd> dial(const std::string& host, int port, const Deadline& deadline) {
+  const addrinfo wanted{.ai_socktype = SOCK_STREAM};
+  addrinfo* found = nullptr;
+  if (getaddrinfo(host.c_str(), std::to_string(port).c_str(), &wanted, &found) != 0) return std::nullopt;
+  const Handle<addrinfo, freeaddrinfo> addresses{found};
+  for (const auto* each = found; each != nullptr; each = each->ai_next) {
+    Fd socket{::socket(each->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0)};
+    if (socket && connect_within(socket, each->ai_addr, each->ai_addrlen, deadline)) return socket;
+  }
+  return std::nullopt;
+}
+
+void start_listening(const ReservedPort& port) {
+  if (listen(port.socket.get(), SOMAXCONN) != 0) {
+    throw_system_error(fmt::format("cannot listen on 127.0.0.1:{}", port.number));
+  }
+}
+
 ReservedPort reserve_port(int preferred) {
-  auto socket = make_socket(AF_INET);
+  auto socket = make_tcp_socket();
   const int on = 1;
   setsockopt(socket.get(), SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
   sockaddr_in address{.sin_family = AF_INET,

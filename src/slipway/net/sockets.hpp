@@ -18,7 +18,16 @@ struct ReservedPort {
 /// Reserves `preferred` if it is free, and otherwise any port. Throws `Error`.
 ReservedPort reserve_port(int preferred = 0);
 
+/// Makes a reserved port accept connections. Throws `Error`.
+void start_listening(const ReservedPort& port);
+
 std::pair<Fd, Fd> make_socket_pair();
+Fd make_tcp_socket();
+
+/// Connects `socket` to an IPv4 address. Returns false if that fails, or takes until the deadline.
+bool connect_tcp(const Fd& socket, const std::string& address, int port, const Deadline& deadline);
+/// Connects to a host by name or address, trying each of its addresses. Nothing if none answers.
+std::optional<Fd> dial(const std::string& host, int port, const Deadline& deadline);
 
 /// A short name for a Unix socket, whose address holds only 107 bytes. Valid while the object lives.
 class SocketPath {

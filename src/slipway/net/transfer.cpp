@@ -2,126 +2,87 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
-#include "slipway/base/build_info.hpp"
 #include "slipway/base/text.hpp"
-#include "slipway/net/proxy.hpp"
 #include "slipway/net/url.hpp"
 
 namespace slipway::net {
 namespace {
 
-constexpr std::size_t mailbox_capacity = std::size_t{8} << 20;
-constexpr long connect_timeout_seconds = 30;
-
-void append(Handle<curl_slist, curl_slist_free_all>& list, const std::string& line) {
-  auto* longer = curl_slist_append(list.get(), line.c_str());
-  if (longer == nullptr) throw std::bad_alloc{};
-  if (!list) list.reset(longer);
-}
+constexpr std::size_t mailbox_capacity = std::size_t{2} << 20;
 
 }  // namespace
 
-void Transfer::set(CURLoption option, auto value) {
-  if (const auto code = curl_easy_setopt(easy_.get(), option, value); code != CURLE_OK) {
-    throw Error{
-        fmt::format("libcurl refuses option {}: {}", static_cast<int>(option), curl_easy_strerror(code))};
-  }
-}
-
 Transfer::Transfer(Request request, const HttpOptions& options, bool streamed)
-    : request_{std::move(request)}, streamed_{streamed}, easy_{curl_easy_init()} {
-  if (!easy_) throw std::bad_alloc{};
-  set(CURLOPT_NOSIGNAL, 1L);
-  set(CURLOPT_ERRORBUFFER, error_text_.data());
-  set(CURLOPT_USERAGENT, fmt::format("slipway/{}", version()).c_str());
-  set(CURLOPT_PIPEWAIT, 1L);
-  set(CURLOPT_CONNECTTIMEOUT, connect_timeout_seconds);
-  set(CURLOPT_TCP_KEEPALIVE, 1L);
-  set(CURLOPT_TCP_KEEPIDLE, 30L);
-  set(CURLOPT_TCP_KEEPINTVL, 5L);
-  set(CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
-  if (options.compression) set(CURLOPT_ACCEPT_ENCODING, "gzip");
-  configure_route(options);
-  configure_tls(options);
-
-  if (request_.method != "GET") {
-    set(CURLOPT_CUSTOMREQUEST, request_.method.c_str());
-    set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request_.body.size()));
-    set(CURLOPT_POSTFIELDS, request_.body.data());
-    append(headers_, "Expect:");
+    : request_{std::move(request)}, streamed_{streamed}, easy_{request_.url, options} {
+  easy_.set(CURLOPT_PIPEWAIT, 1L);
+  if (options.compression) easy_.set(CURLOPT_ACCEPT_ENCODING, "gzip");
+  if (options.plain_http2) easy_.set(CURLOPT_HTTP_VERSION, long{CURL_HTTP_VERSION_2_PRIOR_KNOWLEDGE});
+  if (request_.method == "HEAD") {
+    easy_.set(CURLOPT_NOBODY, 1L);
+  } else if (request_.method != "GET") {
+    easy_.set(CURLOPT_CUSTOMREQUEST, request_.method.c_str());
+    request_.upload ? send_upload() : send_body();
+    easy_.omit_header("Expect");
     track_sending();
   }
-  for (const auto& [name, value] : request_.headers) add_header(name, value);
-  set(CURLOPT_HTTPHEADER, headers_.get());
+  for (const auto& [name, value] : request_.headers) easy_.add_header(name, value);
 
-  set(CURLOPT_HEADERDATA, this);
-  set(
+  easy_.set(CURLOPT_HEADERDATA, this);
+  easy_.set(
       CURLOPT_HEADERFUNCTION, +[](char* bytes, std::size_t, std::size_t size, void* self) noexcept {
         static_cast<Transfer*>(self)->on_header({bytes, size});
         return size;
       });
-  set(CURLOPT_WRITEDATA, this);
-  set(
+  easy_.set(CURLOPT_WRITEDATA, this);
+  easy_.set(
       CURLOPT_WRITEFUNCTION, +[](char* bytes, std::size_t, std::size_t size, void* self) noexcept {
         return static_cast<Transfer*>(self)->on_body({bytes, size}) ? size : CURL_WRITEFUNC_PAUSE;
       });
 }
 
-void Transfer::add_header(const std::string& name, const std::string& value) {
-  const auto is_control = [](unsigned char c) { return c < ' ' && c != '\t'; };
-  const auto line = value.empty() ? name + ";" : name + ": " + value;
-  if (std::ranges::any_of(line, is_control)) {
-    throw Error{
-        fmt::format("the value for the header {} holds a line break or another control character", name)};
-  }
-  append(headers_, line);
+void Transfer::send_body() {
+  easy_.set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request_.body.size()));
+  easy_.set(CURLOPT_POSTFIELDS, request_.body.data());
 }
 
-void Transfer::configure_route(const HttpOptions& options) {
-  auto url = Url::parse(request_.url);
-  auto proxy = options.proxy_url.empty() ? proxy_for(url, ProxyEnvironment::current()) : options.proxy_url;
-  if (proxy.starts_with("socks5:")) proxy.replace(0, 6, "socks5h");  // the proxy resolves names, as for Go
-  set(CURLOPT_PROXY, proxy.c_str());
-  set(CURLOPT_NOPROXY, "");
-  if (!options.unix_socket.empty()) set(CURLOPT_UNIX_SOCKET_PATH, options.unix_socket.c_str());
-
-  if (options.server_name.empty() || url.scheme != "https") return set(CURLOPT_URL, request_.url.c_str());
-  // libcurl verifies the URL's host, so that becomes the name, and the connection is steered back.
-  add_header("Host", url.authority());
-  append(connect_to_, "::" + url.authority());
-  set(CURLOPT_CONNECT_TO, connect_to_.get());
-  url.host = contains(options.server_name, ":") ? "[" + options.server_name + "]"
-                                                : percent_encode(options.server_name);
-  set(CURLOPT_URL, url.to_string().c_str());
+void Transfer::send_upload() {
+  easy_.set(CURLOPT_UPLOAD, 1L);
+  easy_.set(CURLOPT_INFILESIZE_LARGE, static_cast<curl_off_t>(request_.upload->size));
+  easy_.set(CURLOPT_READDATA, this);
+  easy_.set(
+      CURLOPT_READFUNCTION, +[](char* bytes, std::size_t, std::size_t size, void* self) noexcept {
+        return static_cast<Transfer*>(self)->on_upload({bytes, size});
+      });
+  easy_.set(CURLOPT_SEEKDATA, this);
+  easy_.set(
+      CURLOPT_SEEKFUNCTION, +[](void* self, curl_off_t offset, int) noexcept {
+        static_cast<Transfer*>(self)->uploaded_ = offset;
+        return CURL_SEEKFUNC_OK;
+      });
 }
 
-void Transfer::set_pem(CURLoption option, const std::string& pem) {
-  curl_blob blob{.data = const_cast<char*>(pem.data()), .len = pem.size(), .flags = CURL_BLOB_COPY};
-  if (!pem.empty()) set(option, &blob);
+std::size_t Transfer::on_upload(std::span<char> buffer) try {
+  const auto count = request_.upload->read_at(uploaded_, buffer);
+  uploaded_ += count;
+  const std::scoped_lock lock{mutex_};
+  last_heard_ = Clock::now();
+  if (request_.on_uploaded) request_.on_uploaded(uploaded_);
+  return count;
+} catch (const std::exception&) {
+  return CURL_READFUNC_ABORT;
 }
 
-void Transfer::configure_tls(const HttpOptions& options) {
-  set_pem(CURLOPT_SSLCERT_BLOB, options.certificate_pem);
-  set_pem(CURLOPT_SSLKEY_BLOB, options.key_pem);
-  set_pem(CURLOPT_CAINFO_BLOB, options.ca_pem);
-  if (options.insecure || !options.ca_pem.empty()) {
-    set(CURLOPT_CAINFO, static_cast<const char*>(nullptr));
-    set(CURLOPT_CAPATH, static_cast<const char*>(nullptr));
-  }
-  if (options.insecure) {
-    set(CURLOPT_SSL_VERIFYPEER, 0L);
-    set(CURLOPT_SSL_VERIFYHOST, 0L);
-  }
+void Transfer::silence_callbacks() {
+  const std::scoped_lock lock{mutex_};
+  request_.on_uploaded = nullptr;
 }
 
 /// libcurl sends a request again when a reused connection ends before any answer, and does not say whether a
 /// GOAWAY proved it unprocessed. Other writes are idempotent or carry a precondition, but a POST must go
 /// once.
 void Transfer::track_sending() {
-  set(CURLOPT_PREREQDATA, this);
-  set(
+  easy_.set(CURLOPT_PREREQDATA, this);
+  easy_.set(
       CURLOPT_PREREQFUNCTION, +[](void* data, char*, char*, int, int) noexcept {
         auto& self = *static_cast<Transfer*>(data);
         const bool again = std::exchange(self.write_was_sent_, true);
@@ -171,34 +132,13 @@ Clock::time_point Transfer::last_heard() {
 }
 
 void Transfer::throw_failure(CURLcode result) const {
-  using enum TransportError::Kind;
-  const auto server = Url::parse(request_.url).authority();
-  const std::string_view reason = error_text_[0] != '\0' ? error_text_.data() : curl_easy_strerror(result);
   if (write_was_sent_) {
-    throw TransportError{broken, fmt::format("lost the connection to {} before it answered", server),
-                         "try again"};
+    throw TransportError{
+        TransportError::Kind::broken,
+        fmt::format("lost the connection to {} before it answered", Url::parse(request_.url).authority()),
+        "try again"};
   }
-  switch (result) {
-    case CURLE_COULDNT_RESOLVE_HOST:
-    case CURLE_COULDNT_RESOLVE_PROXY:
-    case CURLE_COULDNT_CONNECT:
-    case CURLE_OPERATION_TIMEDOUT:
-    case CURLE_SSL_CONNECT_ERROR:
-    case CURLE_PROXY:
-      throw TransportError{unreachable, fmt::format("cannot connect to {}: {}", server, reason),
-                           "check that the server runs, and its address and proxy"};
-    case CURLE_SEND_ERROR:
-    case CURLE_RECV_ERROR:
-    case CURLE_GOT_NOTHING:
-    case CURLE_PARTIAL_FILE:
-    case CURLE_HTTP2:
-    case CURLE_HTTP2_STREAM:
-      throw TransportError{broken, fmt::format("lost the connection to {}: {}", server, reason), "try again"};
-    case CURLE_PEER_FAILED_VERIFICATION:
-      throw TransportError{refused, fmt::format("cannot trust {}: {}", server, reason),
-                           "check the server's address and the certificate authority given for it"};
-    default: throw TransportError{refused, fmt::format("cannot talk to {}: {}", server, reason)};
-  }
+  easy_.throw_failure(result);
 }
 
 }  // namespace slipway::net

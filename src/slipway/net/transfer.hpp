@@ -1,14 +1,10 @@
 #pragma once
 
-#include <curl/curl.h>
-
-#include <array>
 #include <condition_variable>
 #include <mutex>
 #include <optional>
 
-#include "slipway/base/handle.hpp"
-#include "slipway/net/http.hpp"
+#include "slipway/net/easy_handle.hpp"
 
 namespace slipway::net {
 
@@ -31,6 +27,8 @@ class Transfer {
 
   /// Waits for news, or for the deadline or a stop, when it returns nothing.
   std::optional<Delivery> collect(const Deadline& deadline);
+  /// The caller is leaving, and what its callbacks refer to with it.
+  void silence_callbacks();
   /// Called by the engine.
   void finish(CURLcode result);
   /// Call it after the end.
@@ -40,22 +38,17 @@ class Transfer {
   Clock::time_point last_heard();
 
  private:
-  void set(CURLoption option, auto value);
-  void set_pem(CURLoption option, const std::string& pem);
-  void add_header(const std::string& name, const std::string& value);
-  void configure_route(const HttpOptions& options);
-  void configure_tls(const HttpOptions& options);
+  void send_body();
+  void send_upload();
   void track_sending();
+  std::size_t on_upload(std::span<char> buffer);
   void on_header(std::string_view line);
   bool on_body(std::string_view bytes);
 
   Request request_;
   bool streamed_;
-  Handle<curl_slist, curl_slist_free_all> headers_;
-  Handle<curl_slist, curl_slist_free_all> connect_to_;
-  std::array<char, CURL_ERROR_SIZE> error_text_{};
-  Handle<CURL, curl_easy_cleanup> easy_;
-
+  EasyHandle easy_;
+  std::uint64_t uploaded_ = 0;
   bool write_was_sent_ = false;
 
   std::mutex mutex_;

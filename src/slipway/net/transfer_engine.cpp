@@ -20,9 +20,9 @@ bool awaits_whole_reply(const std::pair<CURL* const, std::shared_ptr<Transfer>>&
 }
 
 CURLM* make_multi() {
-  static const auto initialized = curl_global_init(CURL_GLOBAL_DEFAULT);
-  auto* multi = initialized == CURLE_OK ? curl_multi_init() : nullptr;
-  if (multi == nullptr) throw Error{"cannot initialize libcurl"};
+  initialize_curl();
+  auto* multi = curl_multi_init();
+  if (multi == nullptr) throw std::bad_alloc{};
   return multi;
 }
 

@@ -60,6 +60,15 @@ std::string percent_encode(std::string_view text) {
   return encoded.get();
 }
 
+std::string percent_decode(std::string_view text) {
+  if (text.empty()) return {};
+  int size = 0;
+  const Handle<char, curl_free> decoded{
+      curl_easy_unescape(nullptr, text.data(), static_cast<int>(text.size()), &size)};
+  if (!decoded) throw std::bad_alloc{};
+  return {decoded.get(), static_cast<std::size_t>(size)};
+}
+
 std::string redact_url(std::string_view url) {
   std::string shown{cut(url, "?").before};
   const auto scheme_end = shown.find("://");

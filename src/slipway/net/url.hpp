@@ -16,7 +16,8 @@ struct Url {
   static Url parse(const std::string& text);
 
   std::string authority() const { return host + ":" + port; }
-  std::string to_string() const { return scheme + "://" + authority() + target; }
+  std::string origin() const { return scheme + "://" + authority(); }
+  std::string to_string() const { return origin() + target; }
 };
 
 bool is_http_url(std::string_view text);
@@ -26,6 +27,7 @@ std::string resolve_url(const std::string& base, const std::string& reference);
 
 /// Makes any text one path segment or query value.
 std::string percent_encode(std::string_view text);
+std::string percent_decode(std::string_view text);
 
 /// A URL without its password and query, which may hold secrets, for messages.
 std::string redact_url(std::string_view url);

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "slipway/base/spool.hpp"
+
+struct z_stream_s;
+
+namespace slipway::archive {
+
+enum class Compression { none, gzip, zstd };
+
+/// Tells by the first bytes.
+Compression compression_of(const FileSlice& content);
+
+/// Streams what `content` decompresses to, or `content` itself if it is plain. Throws `Error`.
+void decompress(const FileSlice& content, const ByteSink& sink, const Deadline& deadline);
+
+/// Compresses a stream with gzip. Under one `edition`, the same input gives the same bytes.
+class Gzip {
+ public:
+  explicit Gzip(ByteSink sink);
+  Gzip(const Gzip&) = delete;
+  Gzip& operator=(const Gzip&) = delete;
+  ~Gzip();
+
+  /// Names the library's release and the settings.
+  static std::string edition();
+
+  void add(std::string_view bytes);
+  void finish();
+
+ private:
+  void drain(int flush);
+
+  ByteSink sink_;
+  std::unique_ptr<z_stream_s> stream_;
+  std::string block_;
+};
+
+}  // namespace slipway::archive

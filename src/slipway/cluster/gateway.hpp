@@ -1,0 +1,27 @@
+#pragma once
+
+#include "slipway/cluster/directory.hpp"
+#include "slipway/net/relay.hpp"
+#include "slipway/net/sockets.hpp"
+#include "slipway/sandbox/sandbox.hpp"
+
+namespace slipway::cluster {
+
+/// The ways between a node's network and the host's, for the life of this object.
+///
+/// The API server's and the registry's ports of the host's loopback lead to the same ports inside, so one
+/// kubeconfig and one image name serve both sides. The registry has no passwords, and answers our own user
+/// alone. In the other direction, the API server asks here for a way to each webhook that is named by URL.
+class Gateway {
+ public:
+  /// Both ports are listening already. `sandbox` must outlive this object.
+  Gateway(const Directory& directory, const sandbox::Sandbox& sandbox, net::ReservedPort api,
+          net::ReservedPort registry);
+
+ private:
+  net::Acceptor api_;
+  net::Acceptor registry_;
+  net::Acceptor webhooks_;
+};
+
+}  // namespace slipway::cluster

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <optional>
+
+#include "slipway/cluster/gateway.hpp"
+#include "slipway/cluster/node_controllers.hpp"
+#include "slipway/cluster/server_group.hpp"
+
+namespace slipway::cluster {
+
+/// A supervisor's node. The functions are the steps of its start, in their order. Its processes join
+/// `servers`, and this object must go before they do.
+///
+/// What runs containers lives wholly in the sandbox. The control plane only joins its network, and so keeps
+/// reading the user's files as the user.
+class Node {
+ public:
+  /// Takes the ports and notes them in `spec`, and makes the sandbox.
+  Node(Directory directory, Spec& spec, ServerGroup& servers, const Deadline& deadline);
+
+  /// For `Command::prepare`.
+  std::function<bool()> joining_network() const;
+  /// As an administrator.
+  kube::Client& client() { return *client_; }
+
+  /// containerd, the registry and the way out. Returns when the image that every pod needs is there.
+  void start_runtime(const Progress& progress, const Deadline& deadline);
+  /// The kubelet, the scheduler, CoreDNS and kube-proxy, each as early as it can start without a failed try.
+  void start_agents(const Deadline& deadline);
+  /// Returns when a pod can be created and run.
+  void await_ready(const Progress& progress, const Deadline& deadline);
+
+ private:
+  void launch(const std::string& program);
+  void await_answer(const kube::Call& call, const std::string& program, const Deadline& deadline);
+  void await_port(const std::string& program, const std::string& address, int port, const Deadline& deadline);
+
+  Directory directory_;
+  const Spec& spec_;
+  ServerGroup& servers_;
+  const bool is_new_ = !directory_.is_committed();
+  const sandbox::IdMap ids_ = sandbox::IdMap::for_this_user();
+  sandbox::Sandbox sandbox_;
+  std::optional<Gateway> gateway_;
+  std::optional<kube::Client> client_;
+  std::optional<NodeControllers> controllers_;
+};
+
+}  // namespace slipway::cluster

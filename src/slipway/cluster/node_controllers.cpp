@@ -1,0 +1,134 @@
+#include "slipway/cluster/node_controllers.hpp"
+
+#include <fmt/core.h>
+
+#include "slipway/cluster/node_config.hpp"
+#include "slipway/cluster/node_layout.hpp"
+#include "slipway/kube/object.hpp"
+
+namespace slipway::cluster {
+namespace {
+
+namespace builtin = kube::builtin;
+using Rules = controller::Controller::Rules;
+
+constexpr auto provisioned_by = "pv.kubernetes.io/provisioned-by";
+
+/// The server is on this machine and its death is noticed anyway, so an idle watch need not be renewed.
+kube::Collection everywhere(const kube::Resource& resource) {
+  return {.resource = resource, .quiet = true, .watch_length = std::chrono::hours{1}};
+}
+
+/// By the volume's name, which the server has checked, and never by a path in its spec.
+std::string directory_of(const std::string& volume_name) {
+  return fmt::format("{}/{}", node_layout::volumes, volume_name);
+}
+
+JsonObject reference_to(const Json& claim) {
+  return {{"apiVersion", "v1"},
+          {"kind", "PersistentVolumeClaim"},
+          {"namespace", kube::namespace_of(claim)},
+          {"name", kube::name_of(claim)},
+          {"uid", kube::uid_of(claim)}};
+}
+
+void refuse(kube::Client& client, const Json& claim, const Deadline& deadline) {
+  const JsonObject metadata{{"namespace", kube::namespace_of(claim)},
+                            {"name", "refused-" + kube::uid_of(claim)}};
+  client.apply(
+      builtin::events(),
+      JsonObject{{"metadata", metadata},
+                 {"involvedObject", reference_to(claim)},
+                 {"type", "Warning"},
+                 {"reason", "ProvisioningFailed"},
+                 {"source", JsonObject{{"component", volume_provisioner}}},
+                 {"message", "Slipway provides empty directories: no block device, selector or data source"}},
+      deadline);
+}
+
+Json volume_for(const Json& claim, const Json& storage_class) {
+  const auto name = "pvc-" + kube::uid_of(claim);
+  return JsonObject{
+      {"metadata",
+       JsonObject{{"name", name}, {"annotations", JsonObject{{provisioned_by, volume_provisioner}}}}},
+      {"spec",
+       JsonObject{{"capacity",
+                   JsonObject{{"storage", value_at(claim, {"spec", "resources", "requests", "storage"})}}},
+                  {"accessModes", value_at(claim, {"spec", "accessModes"})},
+                  {"storageClassName", kube::name_of(storage_class)},
+                  {"persistentVolumeReclaimPolicy", text_at(storage_class, {"reclaimPolicy"})},
+                  {"claimRef", reference_to(claim)},
+                  {"hostPath", JsonObject{{"path", directory_of(name)}, {"type", "Directory"}}}}}};
+}
+
+Rules provisioning(kube::Client& client, const sandbox::Sandbox& sandbox) {
+  const auto is_waiting = [](const Json& claim) {
+    return text_at(claim, {"metadata", "annotations", "volume.kubernetes.io/storage-provisioner"}) ==
+               volume_provisioner &&
+           text_at(claim, {"spec", "volumeName"}).empty() && !kube::is_terminating(claim);
+  };
+  const auto provision = [&](const Json& claim, const Deadline& deadline) {
+    const auto& spec = value_at(claim, {"spec"});
+    if (text_at(spec, {"volumeMode"}) == "Block" || find_at(spec, {"selector"}) != nullptr ||
+        find_at(spec, {"dataSourceRef"}) != nullptr) {
+      return refuse(client, claim, deadline);
+    }
+    auto class_name = text_at(claim, {"metadata", "annotations", "volume.beta.kubernetes.io/storage-class"});
+    if (class_name.empty()) class_name = text_at(spec, {"storageClassName"});
+    const auto volume = volume_for(
+        claim, client.request({.path = builtin::storage_classes().path({}, class_name)}, deadline));
+    // The kubelet applies no fsGroup to a host path, so the directory is open to every user of a pod.
+    sandbox.run(tool_command({"mkdir", "-p", "-m", "0777", directory_of(kube::name_of(volume))}), deadline);
+    const auto response = client.send(
+        {.method = "POST", .path = builtin::persistent_volumes().path(), .body = to_json(volume)}, deadline);
+    if (response.status != 409) kube::body_of(response);
+  };
+  return {everywhere(builtin::persistent_volume_claims()), is_waiting, provision};
+}
+
+Rules reclaiming(kube::Client& client, const sandbox::Sandbox& sandbox) {
+  const auto is_released = [](const Json& volume) {
+    return text_at(volume, {"metadata", "annotations", provisioned_by}) == volume_provisioner &&
+           text_at(volume, {"status", "phase"}) == "Released" &&
+           text_at(volume, {"spec", "persistentVolumeReclaimPolicy"}) == "Delete";
+  };
+  const auto reclaim = [&](const Json& volume, const Deadline& deadline) {
+    const auto name = kube::name_of(volume);
+    sandbox.run(tool_command({"rm", "-rf", directory_of(name)}), deadline);
+    const auto response =
+        client.send({.method = "DELETE", .path = builtin::persistent_volumes().path({}, name)}, deadline);
+    if (response.status != 404) kube::body_of(response);
+  };
+  return {everywhere(builtin::persistent_volumes()), is_released, reclaim};
+}
+
+Rules balancing(kube::Client& client) {
+  const auto lacks_address = [](const Json& service) {
+    return text_at(service, {"spec", "type"}) == "LoadBalancer" &&
+           text_at(service, {"spec", "loadBalancerClass"}).empty() &&
+           items_at(service, {"status", "loadBalancer", "ingress"}).empty();
+  };
+  const auto give_address = [&](const Json& service, const Deadline& deadline) {
+    Json patch;
+    set_at(patch, {"metadata", "resourceVersion"}, Json(kube::resource_version_of(service)));
+    set_at(patch, {"status", "loadBalancer", "ingress"},
+           JsonArray{JsonObject{{"ip", text_at(service, {"spec", "clusterIP"})}, {"ipMode", "Proxy"}}});
+    client.request(
+        {.method = "PATCH",
+         .path = builtin::services().path(kube::namespace_of(service), kube::name_of(service)) + "/status",
+         .body = to_json(patch),
+         .content_type = "application/merge-patch+json"},
+        deadline);
+  };
+  return {everywhere(builtin::services()), lacks_address, give_address};
+}
+
+}  // namespace
+
+NodeControllers::NodeControllers(kube::Client& client, const sandbox::Sandbox& sandbox,
+                                 const Progress& progress)
+    : claims_{client, provisioning(client, sandbox), progress},
+      volumes_{client, reclaiming(client, sandbox), progress},
+      load_balancers_{client, balancing(client), progress} {}
+
+}  // namespace slipway::cluster

@@ -1,0 +1,1 @@
+slipway_layer(controller USES base document kube)

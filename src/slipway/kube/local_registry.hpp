@@ -1,0 +1,24 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "slipway/kube/client.hpp"
+
+// The ConfigMap kube-public/local-registry-hosting, by which a cluster says where to push images (KEP-1755).
+namespace slipway::kube {
+
+struct LocalRegistry {
+  /// As the developer's machine reaches it: "localhost:5000".
+  std::string host;
+  /// The cluster is a node of Slipway's.
+  bool is_slipways = false;
+};
+
+/// Nothing if the cluster announces none, or does not let us read that. Throws `Error`.
+std::optional<LocalRegistry> find_local_registry(Client& client, const Deadline& deadline);
+
+/// The ConfigMap for a node of Slipway's.
+Json announce_own_registry(const std::string& host);
+
+}  // namespace slipway::kube

@@ -1,0 +1,33 @@
+#include "slipway/net/redirects.hpp"
+
+#include <fmt/core.h>
+
+#include "slipway/net/url.hpp"
+
+namespace slipway::net {
+
+std::string follow_location(const std::string& url, const std::string& location) {
+  auto next = resolve_url(url, location);
+  if (Url::parse(url).scheme == "https" && Url::parse(next).scheme != "https") {
+    throw Error{fmt::format("redirected to {}, which is not encrypted", redact_url(next))};
+  }
+  return next;
+}
+
+Response send_following_redirects(HttpClient& client, Request request, const Deadline& deadline,
+                                  const BodySink& sink) {
+  constexpr int most_redirects = 10;
+  for (int hops = 0; hops <= most_redirects; ++hops) {
+    auto response = client.send(request, deadline, sink);
+    const auto location = response.header("location");
+    if (response.status / 100 != 3 || location.empty()) return response;
+    auto next = follow_location(request.url, location);
+    if (Url::parse(next).origin() != Url::parse(request.url).origin()) {
+      std::erase_if(request.headers, [](const auto& header) { return header.first == "Authorization"; });
+    }
+    request.url = std::move(next);
+  }
+  throw Error{fmt::format("more than {} redirects", most_redirects)};
+}
+
+}  // namespace slipway::net

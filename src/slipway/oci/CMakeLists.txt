@@ -1,0 +1,1 @@
+slipway_layer(oci USES base document net archive)

@@ -1,0 +1,116 @@
+#include "slipway/oci/credentials.hpp"
+
+#include <fmt/core.h>
+
+#include "slipway/base/encoding.hpp"
+#include "slipway/base/environment.hpp"
+#include "slipway/base/process.hpp"
+#include "slipway/base/text.hpp"
+#include "slipway/document/document.hpp"
+
+namespace slipway::oci {
+namespace {
+
+using namespace std::chrono_literals;
+
+std::vector<Path> credential_files() {
+  const Path home = env("HOME").value_or("/");
+  std::vector<Path> files;
+  if (const auto chosen = env("REGISTRY_AUTH_FILE")) files.emplace_back(*chosen);
+  files.push_back(Path{env("DOCKER_CONFIG").value_or(home / ".docker")} / "config.json");
+  if (const auto runtime = env("XDG_RUNTIME_DIR")) files.push_back(Path{*runtime} / "containers/auth.json");
+  files.push_back(Path{env("XDG_CONFIG_HOME").value_or(home / ".config")} / "containers/auth.json");
+  return files;
+}
+
+/// A key is "host", Podman's "host/path", or a URL, of which only the host counts.
+std::string normalized_key(std::string_view key) {
+  if (contains(key, "://")) key = cut(cut(key, "://").after, "/").before;
+  while (key.ends_with('/')) key.remove_suffix(1);
+  const auto lower = to_lower(key);
+  return is_one_of(lower, {"index.docker.io", "registry-1.docker.io"}) ? "docker.io" : lower;
+}
+
+/// The member with the longest key that covers the repository.
+std::string best_key(const Json& entries, const Reference& reference) {
+  std::string best;
+  for (const auto& entry : members_at(entries, {})) {
+    const auto key = normalized_key(entry.key());
+    if ((reference.name() + "/").starts_with(key + "/") && key.size() > normalized_key(best).size()) {
+      best = entry.key();
+    }
+  }
+  return best;
+}
+
+std::optional<Credentials> ask_helper(const std::string& name, const Reference& reference,
+                                      const Deadline& deadline) {
+  const auto program = "docker-credential-" + name;
+  if (contains(name, "/") || !find_program(program)) {
+    throw Error{fmt::format("the credential helper {} is not on PATH", program),
+                "install it, or remove it from that file"};
+  }
+  auto question = make_pipe();
+  write_all(question.write.get(),
+            reference.registry == "docker.io" ? "https://index.docker.io/v1/" : reference.registry);
+  question.write.close();
+  const auto reply = capture({.arguments = {program, "get"}, .descriptors = {{0, question.read.get()}}},
+                             deadline.at_most(2min), mebibyte);
+  if (!reply.status.ok()) {
+    if (contains(reply.output + reply.errors, "credentials not found")) return std::nullopt;
+    throw Error{fmt::format("{} {}:\n{}", program, reply.status.describe(),
+                            quote_last_lines(reply.output + reply.errors, 5))};
+  }
+
+  const auto answer = parse_json_or_null(reply.output);
+  if (!answer.is_object()) throw Error{program + " did not answer in JSON"};
+  const auto username = text_at(answer, {"Username"});
+  const auto secret = text_at(answer, {"Secret"});
+  if (secret.empty()) return std::nullopt;
+  if (username == "<token>") return Credentials{.identity_token = secret, .source = program};
+  return Credentials{.username = username, .password = secret, .source = program};
+}
+
+std::optional<Credentials> read_entry(const document::Node& entry) {
+  Credentials credentials{text_at(entry.value(), {"username"}), text_at(entry.value(), {"password"}),
+                          text_at(entry.value(), {"identitytoken"}), entry.location().file};
+  if (const auto encoded = text_at(entry.value(), {"auth"}); !encoded.empty()) {
+    const auto decoded = from_base64(encoded).value_or("");
+    const auto pair = cut(decoded, ":");
+    if (!pair.found) {
+      throw error_at(entry["auth"].location(), "this is not USER:PASSWORD in base64", "log in again");
+    }
+    credentials.username = pair.before;
+    credentials.password = pair.after;
+  }
+  if (credentials.username.empty() && credentials.identity_token.empty()) return std::nullopt;
+  return credentials;
+}
+
+std::optional<Credentials> look_in(const document::Node& file, const Reference& reference,
+                                   const Deadline& deadline) {
+  const auto& helpers = file["credHelpers"].value();
+  auto helper = text_at(helpers, {best_key(helpers, reference)});
+  if (helper.empty()) helper = text_at(file.value(), {"credsStore"});
+  try {
+    if (auto found = helper.empty() ? std::nullopt : ask_helper(helper, reference, deadline)) return found;
+  } catch (Error& error) {
+    error.add_context(file.location().file);
+    throw;
+  }
+  return read_entry(file["auths"][best_key(file["auths"].value(), reference)]);
+}
+
+}  // namespace
+
+std::optional<Credentials> find_credentials(const Reference& reference, const Deadline& deadline) {
+  std::optional<Credentials> found;
+  for (const auto& path : credential_files()) {
+    if (found || !path_exists(path)) continue;
+    document::read_documents(read_file(path), path, {.allow_duplicate_keys = true},
+                             [&](const document::Node& file) { found = look_in(file, reference, deadline); });
+  }
+  return found;
+}
+
+}  // namespace slipway::oci

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "slipway/oci/layer.hpp"
+
+namespace slipway::oci {
+
+/// The largest manifest, index or configuration that is read.
+constexpr std::size_t largest_document = 4 * mebibyte;
+
+struct Platform {
+  std::string os = "linux";
+  std::string architecture;
+
+  static Platform host();
+  /// From an image's configuration, or the `platform` of an index's entry.
+  static Platform from_json(const Json& json);
+  /// "linux/amd64".
+  std::string to_string() const { return os + "/" + architecture; }
+
+  bool operator==(const Platform&) const = default;
+};
+
+/// A manifest or an index, as the exact bytes that its digest names.
+struct Document {
+  std::string media_type;
+  std::string text;
+
+  /// Takes the media type from the text, which may leave it out. Throws `Error` for anything else.
+  static Document parse(std::string text);
+  Descriptor descriptor() const { return Descriptor::of(media_type, text); }
+  bool is_index() const;
+};
+
+/// An image for one platform. Copies share their blobs.
+struct Image {
+  Document manifest;
+  BlobPtr config_blob;
+  Json config;
+  std::vector<Layer> layers;
+
+  /// Makes the manifest, and sets the configuration's list of layers.
+  static Image assemble(Json config, std::vector<Layer> layers);
+  /// Makes the manifest, and keeps the configuration's bytes, whose digest is the image's ID.
+  static Image assemble(BlobPtr config_blob, std::vector<Layer> layers, const Deadline& deadline);
+  /// Keeps `manifest` as it is. Only the configuration is opened. Throws `Error`.
+  static Image from_manifest(Document manifest, const std::function<BlobPtr(const Descriptor&)>& find_blob,
+                             const Deadline& deadline);
+
+  Platform platform() const { return Platform::from_json(config); }
+  std::string digest() const { return manifest.descriptor().digest; }
+};
+
+Document make_index(std::span<const Image> images);
+
+/// The entry of an index for `platform`. Throws an `Error` that names the platforms that it has.
+Descriptor select_platform(const Document& index, const Platform& platform);
+
+}  // namespace slipway::oci

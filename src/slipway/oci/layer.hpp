@@ -1,0 +1,23 @@
+#pragma once
+
+#include "slipway/archive/tar_writer.hpp"
+#include "slipway/oci/blob.hpp"
+
+namespace slipway::oci {
+
+struct Layer {
+  BlobPtr blob;
+  /// The digest of the tar archive, without compression.
+  std::string diff_id;
+};
+
+enum class Packing {
+  plain,  ///< For a registry on this machine, where compressing takes longer than copying.
+  gzip,
+};
+
+/// The same files give the same digest. A layer that was compressed before is only hashed: it is compressed
+/// again if a registry turns out to lack it. Throws `Error`.
+Layer make_layer(archive::Tree tree, Packing packing, const Deadline& deadline);
+
+}  // namespace slipway::oci

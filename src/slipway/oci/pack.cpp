@@ -1,0 +1,189 @@
+#include "slipway/oci/pack.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "slipway/base/environment.hpp"
+#include "slipway/base/error.hpp"
+#include "slipway/base/parallel.hpp"
+#include "slipway/base/text.hpp"
+#include "slipway/oci/host_program.hpp"
+
+namespace slipway::oci {
+namespace {
+
+using archive::Tree;
+
+constexpr auto libraries_apart = "/.slipway/lib";
+constexpr auto authorities_file = "/etc/ssl/certs/ca-certificates.crt";
+constexpr auto usual_path = "PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
+constexpr std::size_t layers_at_once = 4;
+
+void check_settings(const PackOptions& options) {
+  const auto ids = split(options.user, ':');
+  const auto is_id = [](std::string_view id) { return parse_integer(id).value_or(-1) >= 0; };
+  if (ids.empty() || ids.size() > 2 || !std::ranges::all_of(ids, is_id)) {
+    throw Error{fmt::format("\"{}\" is not a user's number", options.user),
+                "write it like 1000 or 1000:1000"};
+  }
+  for (const auto& setting : options.environment) {
+    if (const auto parts = cut(setting, "="); !parts.found || parts.before.empty()) {
+      throw Error{fmt::format("\"{}\" is not a variable and its value", setting), "write it like NAME=VALUE"};
+    }
+  }
+}
+
+Linkage linkage_of_program(const PackOptions& options, const Deadline& deadline) {
+  const auto name = options.program.string();
+  const auto linkage = read_linkage(options.program, deadline);
+  if (!linkage) {
+    if (options.base && FileSlice::open(options.program).head(2) == "#!") return {host_architecture()};
+    throw Error{
+        name + " is not a Linux program",
+        "for a script, name a --base that has its interpreter, or pack the interpreter and --add the script"};
+  }
+  if (linkage->architecture.empty()) throw Error{name + " is for a processor that Slipway does not know"};
+  if (!linkage->loader.empty() && linkage->architecture != host_architecture()) {
+    throw Error{fmt::format("{} is for {}, and needs shared libraries that this machine cannot provide", name,
+                            linkage->architecture),
+                "link it statically"};
+  }
+  return *linkage;
+}
+
+/// What programs take for granted: their user's entry, /tmp, and authorities to trust.
+Tree essentials(const std::string& user, const std::string& group) {
+  Tree tree;
+  tree.add_text("etc/passwd",
+                "root:x:0:0::/:/sbin/nologin\n" +
+                    (user == "0" ? "" : fmt::format("nonroot:x:{}:{}::/tmp:/sbin/nologin\n", user, group)));
+  tree.add_text("etc/group", "root:x:0:\n" + (group == "0" ? "" : fmt::format("nonroot:x:{}:\n", group)));
+  tree.add_text("etc/nsswitch.conf", "hosts: files dns\n");
+  tree.add_directory("tmp", 01777);
+  for (const auto* bundle :
+       {authorities_file, "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem"}) {
+    if (!path_exists(bundle)) continue;
+    tree.add_from_host(authorities_file, bundle);
+    break;
+  }
+  return tree;
+}
+
+/// Without a base: each library goes beside the C library, where the loader looks without being told.
+Tree libraries_in_place(const std::vector<Linkage>& linkages) {
+  std::map<std::string, Path> libraries;
+  Tree tree;
+  for (const auto& linkage : linkages) {
+    libraries.insert(linkage.libraries.begin(), linkage.libraries.end());
+    if (!linkage.loader.empty()) tree.add_from_host(linkage.loader, linkage.loader);
+  }
+  const auto directory =
+      libraries.contains("libc.so.6") ? libraries["libc.so.6"].parent_path() : Path{"/lib"};
+  for (const auto& [name, source] : libraries) tree.add_from_host(directory / name, source);
+  return tree;
+}
+
+class Packer {
+ public:
+  Packer(const PackOptions& options, const Deadline& deadline) : options_{options}, deadline_{deadline} {}
+
+  Image pack() {
+    std::vector<Tree> own = additions();
+    own.emplace_back().add_from_host(entrypoint_.back(), options_.program);
+    // All of this machine's files have been found before the base's registry is asked.
+    options_.base ? build_on(options_.base(platform_)) : stand_alone(own);
+    trees_.insert(trees_.end(), own.begin(), own.end());
+    std::erase_if(trees_, [](const Tree& tree) { return tree.empty(); });
+
+    const auto inherited = layers_.size();
+    layers_.resize(inherited + trees_.size());
+    options_.progress.status("packing " + options_.program.string());
+    parallel_for(trees_.size(), layers_at_once, [&](std::size_t index) {
+      layers_[inherited + index] = make_layer(trees_[index], options_.packing, deadline_);
+    });
+    configure();
+    return Image::assemble(config_, layers_);
+  }
+
+ private:
+  std::vector<Tree> additions() const {
+    std::vector<Tree> trees;
+    for (auto [source, destination] : options_.additions) {
+      if (!destination.has_filename() && !is_directory(source)) destination /= source.filename();
+      trees.emplace_back().add_from_host(destination, source);
+    }
+    return trees;
+  }
+
+  void stand_alone(const std::vector<Tree>& own) {
+    std::vector linkages{linkage_};
+    for (const auto& tree : own) {
+      for (const auto& file : tree.host_files()) {
+        try {
+          if (file == options_.program) continue;
+          const auto linkage = read_linkage(file, deadline_);
+          if (linkage && linkage->architecture == host_architecture()) linkages.push_back(*linkage);
+        } catch (const Error& error) {
+          options_.progress.warning(error.message());
+        }
+      }
+    }
+    trees_ = {essentials(user_, group_), libraries_in_place(linkages)};
+    config_ = JsonObject{{"os", platform_.os}, {"architecture", platform_.architecture}};
+    set_at(config_, {"config", "Env"},
+           to_json_array(
+               std::vector<std::string>{usual_path, std::string{"SSL_CERT_FILE="} + authorities_file}));
+  }
+
+  void build_on(const Image& base) {
+    config_ = base.config;
+    layers_ = base.layers;
+    if (linkage_.loader.empty()) return;
+    const auto loader = libraries_apart / linkage_.loader.filename();
+    auto& tree = trees_.emplace_back();
+    tree.add_from_host(loader, linkage_.loader);
+    for (const auto& [name, source] : linkage_.libraries) {
+      tree.add_from_host(Path{libraries_apart} / name, source);
+    }
+    entrypoint_.insert(entrypoint_.begin(), {loader, "--library-path", libraries_apart});
+  }
+
+  void configure() {
+    auto environment = strings_at(config_, {"config", "Env"});
+    for (const auto& setting : options_.environment) {
+      std::erase_if(environment,
+                    [&](const auto& other) { return cut(other, "=").before == cut(setting, "=").before; });
+      environment.push_back(setting);
+    }
+    set_at(config_, {"config", "Env"}, to_json_array(environment));
+    set_at(config_, {"config", "Entrypoint"}, to_json_array(entrypoint_));
+    set_at(config_, {"config", "Cmd"}, to_json_array(options_.arguments));
+    set_at(config_, {"config", "User"}, Json(user_ + ":" + group_));
+    if (auto* history = find_at(config_, {"history"}); history != nullptr && history->is_array()) {
+      history->get_array().insert(history->get_array().end(), trees_.size(),
+                                  JsonObject{{"created_by", "slipway image pack"}});
+    }
+  }
+
+  const PackOptions& options_;
+  const Deadline& deadline_;
+  const Linkage linkage_ = linkage_of_program(options_, deadline_);
+  const Platform platform_{.architecture = linkage_.architecture};
+  const std::string user_{split(options_.user, ':').front()};
+  const std::string group_{split(options_.user, ':').back()};
+
+  std::vector<std::string> entrypoint_{"/" / options_.program.filename()};
+  std::vector<Tree> trees_;
+  std::vector<Layer> layers_;
+  Json config_;
+};
+
+}  // namespace
+
+Image pack(const PackOptions& options, const Deadline& deadline) {
+  check_settings(options);
+  return Packer{options, deadline}.pack();
+}
+
+}  // namespace slipway::oci

@@ -1,0 +1,83 @@
+#include "slipway/oci/pull.hpp"
+
+#include <fmt/core.h>
+
+#include "slipway/base/text.hpp"
+#include "slipway/oci/session.hpp"
+
+namespace slipway::oci {
+namespace {
+
+class RemoteBlob : public Blob {
+ public:
+  RemoteBlob(std::shared_ptr<Session> session, Descriptor descriptor, Progress progress)
+      : session_{std::move(session)}, descriptor_{std::move(descriptor)}, progress_{std::move(progress)} {}
+
+  const Descriptor& descriptor() const override { return descriptor_; }
+  std::optional<Reference> origin() const override { return session_->repository(); }
+
+  FileSlice open(const Deadline& deadline) const override {
+    const auto name = session_->repository().name();
+    Spool spool;
+    Digester digester;
+    const auto store = [&](const net::Response&, std::string_view bytes) {
+      digester.add(bytes);
+      spool.append(bytes);
+      progress_.status(fmt::format("pulling a layer of {}: {} of {}", name, format_size(digester.size()),
+                                   format_size(descriptor_.size)));
+      return digester.size() <= descriptor_.size;
+    };
+    const auto response =
+        session_->send({.url = session_->url_of("blobs/" + descriptor_.digest, deadline), .limit = mebibyte},
+                       deadline, store);
+    session_->require_success(response, fmt::format("give {} of {}", descriptor_.digest, name));
+    descriptor_.require_match(digester.finish());
+    return spool.cut();
+  }
+
+ private:
+  std::shared_ptr<Session> session_;
+  Descriptor descriptor_;
+  Progress progress_;
+};
+
+Document fetch_document(Session& session, const std::string& identifier, const Deadline& deadline) {
+  const auto accepted = fmt::format("{}, {}, {}, {}", media_type::index, media_type::manifest,
+                                    media_type::docker_index, media_type::docker_manifest);
+  auto response = session.send({.url = session.url_of("manifests/" + identifier, deadline),
+                                .headers = {{"Accept", accepted}},
+                                .limit = largest_document},
+                               deadline);
+  session.require_success(response, "give the manifest");
+
+  const auto actual = Descriptor::of({}, response.body);
+  const auto expected = is_digest(identifier) ? identifier : response.header("docker-content-digest");
+  if (is_digest(expected)) Descriptor{{}, expected, actual.size}.require_match(actual);
+  return Document::parse(std::move(response.body));
+}
+
+}  // namespace
+
+Image pull(const Reference& reference, const Platform& platform, const Progress& progress,
+           const Deadline& deadline) try {
+  const auto session = std::make_shared<Session>(reference);
+  auto document = fetch_document(*session, reference.identifier(), deadline);
+  // Each step names the next by its digest, so indexes cannot form a circle.
+  while (document.is_index()) {
+    document = fetch_document(*session, select_platform(document, platform).digest, deadline);
+  }
+
+  const auto remote = [&](const Descriptor& each) {
+    return std::make_shared<RemoteBlob>(session, each, progress);
+  };
+  auto image = Image::from_manifest(std::move(document), remote, deadline);
+  if (image.platform() != platform) {
+    throw Error{fmt::format("it is for {}, not {}", image.platform().to_string(), platform.to_string())};
+  }
+  return image;
+} catch (Error& error) {
+  error.add_context("cannot pull " + reference.to_string());
+  throw;
+}
+
+}  // namespace slipway::oci

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "slipway/base/progress.hpp"
+#include "slipway/oci/image.hpp"
+
+namespace slipway::oci {
+
+/// Fetches an image's manifest and configuration; from an index, those for `platform`. A layer is fetched
+/// only if it is opened. All is checked against its digest. Throws `Error`, and `RegistryError` for a
+/// refusal.
+Image pull(const Reference& reference, const Platform& platform, const Progress& progress,
+           const Deadline& deadline);
+
+}  // namespace slipway::oci

@@ -1,0 +1,160 @@
+#include "slipway/oci/push.hpp"
+
+#include <fmt/core.h>
+
+#include <map>
+
+#include "slipway/base/parallel.hpp"
+#include "slipway/base/text.hpp"
+#include "slipway/net/redirects.hpp"
+#include "slipway/net/url.hpp"
+#include "slipway/oci/session.hpp"
+
+namespace slipway::oci {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::size_t transfers_at_once = 4;
+constexpr std::size_t questions_at_once = 8;
+
+class Pusher {
+ public:
+  Pusher(const Reference& reference, const Progress& progress, const Deadline& deadline)
+      : reference_{reference}, progress_{progress}, deadline_{deadline} {}
+
+  PushReport push(std::span<const Image> images, const Document& top) {
+    report_.digest = top.descriptor().digest;
+    if (!reference_.digest.empty() && reference_.digest != report_.digest) {
+      throw Error{"wrong digest: the image's is " + report_.digest, "name it by a tag alone"};
+    }
+    const auto missing = find_missing(distinct_blobs(images));
+    for (const auto& blob : missing) bytes_missing_ += blob->descriptor().size;
+    parallel_for_each(missing, transfers_at_once, [this](const BlobPtr& blob) { transfer(*blob); });
+
+    if (top.is_index()) {
+      for (const auto& image : images) put_document(image.manifest, image.digest());
+    }
+    put_document(top, reference_.tag.empty() ? report_.digest : reference_.tag);
+    return report_;
+  }
+
+ private:
+  std::vector<BlobPtr> distinct_blobs(std::span<const Image> images) {
+    std::map<std::string, BlobPtr> by_digest;
+    for (const auto& image : images) {
+      by_digest.emplace(image.config_blob->descriptor().digest, image.config_blob);
+      for (const auto& layer : image.layers) by_digest.emplace(layer.blob->descriptor().digest, layer.blob);
+    }
+    session_.want_access(reference_.repository, "pull,push");
+    std::vector<BlobPtr> blobs;
+    for (const auto& [digest, blob] : by_digest) {
+      if (const auto source = mount_source(*blob)) session_.want_access(*source, "pull");
+      blobs.push_back(blob);
+    }
+    return blobs;
+  }
+
+  std::optional<std::string> mount_source(const Blob& blob) const {
+    const auto origin = blob.origin();
+    return origin && origin->registry == reference_.registry ? std::optional{origin->repository}
+                                                             : std::nullopt;
+  }
+
+  /// A refusal counts as "missing", because the answer to a HEAD gives no reasons and the upload's will.
+  std::vector<BlobPtr> find_missing(std::vector<BlobPtr> blobs) {
+    parallel_for_each(blobs, questions_at_once, [this](BlobPtr& blob) {
+      if (send({.method = "HEAD", .url = url_of("blobs/" + blob->descriptor().digest)}).ok()) blob = nullptr;
+    });
+    report_.present = std::erase(blobs, nullptr);
+    return blobs;
+  }
+
+  void transfer(const Blob& blob) {
+    const auto& [type, digest, size] = blob.descriptor();
+    auto url = url_of("blobs/uploads/");
+    if (const auto source = mount_source(blob)) {
+      url += fmt::format("?mount={}&from={}", net::percent_encode(digest), net::percent_encode(*source));
+    }
+    const auto opened = send({.method = "POST", .url = url});
+    session_.require_success(opened, "begin an upload");
+    const bool mounted = opened.status == 201;
+    if (!mounted) upload(blob, net::follow_location(url, opened.header("location")));
+
+    const std::scoped_lock lock{mutex_};
+    ++(mounted ? report_.mounted : report_.sent);
+    if (mounted) bytes_missing_ -= size;
+    if (!mounted) report_.bytes_sent += size;
+  }
+
+  void upload(const Blob& blob, const std::string& location) try {
+    const auto& digest = blob.descriptor().digest;
+    const auto response = send(
+        {.method = "PUT",
+         .url = location + (contains(location, "?") ? "&digest=" : "?digest=") + net::percent_encode(digest),
+         .headers = {{"Content-Type", "application/octet-stream"}},
+         .upload = blob.open(deadline_),
+         .on_uploaded = [&](std::uint64_t bytes) { show_progress(digest, bytes); },
+         .silence = 5min});  // a registry may move a large blob before it answers
+    session_.require_success(response, "take " + digest);
+  } catch (...) {
+    withdraw(location);
+    throw;
+  }
+
+  void withdraw(const std::string& location) try {
+    session_.send({.method = "DELETE", .url = location}, Deadline{3s});
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): registries also expire unfinished uploads
+  }
+
+  void show_progress(const std::string& digest, std::uint64_t bytes) {
+    const std::scoped_lock lock{mutex_};
+    bytes_uploaded_ += bytes - std::exchange(uploaded_[digest], bytes);
+    progress_.status(fmt::format("pushing {}: {} of {}", reference_.to_string(), format_size(bytes_uploaded_),
+                                 format_size(bytes_missing_)));
+  }
+
+  void put_document(const Document& document, const std::string& identifier) {
+    const auto response = send({.method = "PUT",
+                                .url = url_of("manifests/" + identifier),
+                                .headers = {{"Content-Type", document.media_type}},
+                                .body = document.text});
+    session_.require_success(response, "take the manifest");
+  }
+
+  std::string url_of(std::string_view path) { return session_.url_of(path, deadline_); }
+  net::Response send(const net::Request& request) { return session_.send(request, deadline_); }
+
+  const Reference& reference_;
+  const Progress& progress_;
+  const Deadline& deadline_;
+  Session session_{reference_};
+
+  std::mutex mutex_;
+  PushReport report_;
+  std::map<std::string, std::uint64_t> uploaded_;
+  std::uint64_t bytes_uploaded_ = 0;
+  std::uint64_t bytes_missing_ = 0;
+};
+
+PushReport push_all(std::span<const Image> images, const Document& top, const Reference& reference,
+                    const Progress& progress, const Deadline& deadline) try {
+  return Pusher{reference, progress, deadline}.push(images, top);
+} catch (Error& error) {
+  error.add_context("cannot push " + reference.to_string());
+  throw;
+}
+
+}  // namespace
+
+PushReport push(const Image& image, const Reference& reference, const Progress& progress,
+                const Deadline& deadline) {
+  return push_all({&image, 1}, image.manifest, reference, progress, deadline);
+}
+
+PushReport push_index(std::span<const Image> images, const Reference& reference, const Progress& progress,
+                      const Deadline& deadline) {
+  return push_all(images, make_index(images), reference, progress, deadline);
+}
+
+}  // namespace slipway::oci

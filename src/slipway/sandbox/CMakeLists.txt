@@ -1,0 +1,1 @@
+slipway_layer(sandbox USES base document net)

@@ -1,0 +1,103 @@
+#include "slipway/sandbox/sandbox.hpp"
+
+#include <fmt/core.h>
+#include <sched.h>
+
+#include <csignal>
+
+#include "slipway/base/error.hpp"
+#include "slipway/base/text.hpp"
+#include "slipway/net/parcel.hpp"
+#include "slipway/net/sockets.hpp"
+#include "slipway/sandbox/init.hpp"
+#include "slipway/sandbox/namespaces.hpp"
+
+namespace slipway::sandbox {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::string_view gone = "the node's first process has ended";
+
+/// Nothing if the first process has ended.
+std::optional<net::Parcel> receive_answer(const Fd& socket) {
+  auto answer = net::receive_parcel(socket);
+  if (const auto error = answer ? text_at(parse_json(answer->text), {"error"}) : ""; !error.empty()) {
+    throw Error{error};
+  }
+  return answer;
+}
+
+net::Parcel await_answer(const Fd& socket, const Deadline& deadline) {
+  if (!wait_readable(socket.get(), deadline)) throw TimedOut{"the node's first process does not answer"};
+  auto answer = receive_answer(socket);
+  if (!answer) throw Error{std::string{gone}};
+  return std::move(*answer);
+}
+
+}  // namespace
+
+std::optional<ExitStatus> InnerProcess::wait(const Deadline& deadline) {
+  if (!status_ && wait_readable(answer_.get(), deadline)) {
+    const auto answer = receive_answer(answer_);
+    const auto raw = answer ? integer_at(parse_json(answer->text), {"status"}) : std::nullopt;
+    status_ = ExitStatus::from_wait(static_cast<int>(raw.value_or(SIGKILL)));
+  }
+  return status_;
+}
+
+Child Sandbox::start(Command init, const Plan& plan, const IdMap& ids, const Deadline& deadline) {
+  auto [ours, theirs] = net::make_parcel_sockets();
+  orders_ = std::move(ours);
+  init.arguments.emplace_back(init_command);
+  init.descriptors[orders_fd] = theirs.get();
+  init.new_namespaces = CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWNET | CLONE_NEWPID | CLONE_NEWUTS |
+                        CLONE_NEWIPC | CLONE_NEWCGROUP;
+  init.on_created = [&](pid_t process) { ids.write_to(process); };
+  init.prepare = pass_on_capabilities;
+  Child first{init};
+  theirs.close();
+  pid_ = first.pid();
+
+  net::send_parcel(orders_, to_json(plan.to_json()));
+  await_answer(orders_, deadline);
+  return first;
+}
+
+Fd Sandbox::order(const JsonObject& content, std::vector<int> descriptors) const {
+  auto [ours, theirs] = net::make_parcel_sockets();
+  descriptors.insert(descriptors.begin(), theirs.get());
+  if (!net::send_parcel(orders_, to_json(content), descriptors)) throw Error{std::string{gone}};
+  return std::move(ours);
+}
+
+InnerProcess Sandbox::spawn(const InnerCommand& command, int output_fd) const {
+  JsonObject environment;
+  for (const auto& [name, value] : command.environment) environment[name] = value;
+  return InnerProcess{
+      order({{"arguments", to_json_array(command.arguments)}, {"environment", environment}}, {output_fd})};
+}
+
+void Sandbox::run(const InnerCommand& command, const Deadline& deadline) const {
+  auto output = make_pipe();
+  auto process = spawn(command, output.write.get());
+  output.write.close();
+  const auto words = read_all(output.read.get(), 16 * mebibyte, deadline);
+  const auto status = process.wait(deadline);
+  const auto& name = command.arguments.front();
+  if (!status) {
+    throw TimedOut{fmt::format("{} did not end within {}", name, format_duration(deadline.timeout()))};
+  }
+  if (!status->ok()) {
+    throw Error{fmt::format("{} {}:\n{}", name, status->describe(), quote_last_lines(words, 10))};
+  }
+}
+
+std::optional<Fd> Sandbox::connect(const std::string& address, int port, const Deadline& deadline) const {
+  auto answer = await_answer(order({}, {}), Deadline{1min, deadline.stop()});
+  if (answer.descriptors.empty()) throw Error{"cannot take a socket from the node: too many files are open"};
+  if (!net::connect_tcp(answer.descriptors.front(), address, port, deadline)) return std::nullopt;
+  return std::move(answer.descriptors.front());
+}
+
+}  // namespace slipway::sandbox
