@@ -82,7 +82,7 @@ TEST(ControlPlane, ADamagedSeedIsMadeAgain) {
   };
   EXPECT_TRUE(makes_a_seed());
   EXPECT_FALSE(makes_a_seed());
-  const auto seed = list_directory(own_cache / "seeds-v1").back();
+  const auto seed = list_directory(own_cache / "seeds-v2").back();
   EXPECT_THAT(seed.filename(), testing::MatchesRegex("kubernetes-1\\..*-etcd-3\\..*"));
   write_file(seed / "etcd/member/snap/db", "damaged");
   EXPECT_TRUE(makes_a_seed());

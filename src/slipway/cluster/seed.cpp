@@ -9,6 +9,7 @@
 #include "slipway/cluster/keys.hpp"
 #include "slipway/cluster/server_flags.hpp"
 #include "slipway/cluster/servers.hpp"
+#include "slipway/cluster/startup_probe.hpp"
 #include "slipway/net/http.hpp"
 
 namespace slipway::cluster {
@@ -90,6 +91,9 @@ void make_seed(const Directory& scratch, Spec spec, int lock_fd, const Path& see
   {
     Servers servers{scratch, spec, lock_fd};
     servers.start(false, {}, deadline);
+    // The server makes it only a second after it is ready.
+    kube::Client client{admin_connection(scratch, spec.port)};
+    await_success(client, {.path = kube::builtin::services().path("default", "kubernetes")}, deadline);
     servers.group().stop_last();
     erase_identity(scratch, deadline);
   }
@@ -108,7 +112,7 @@ void make_seed(const Directory& scratch, Spec spec, int lock_fd, const Path& see
 bool plant_seed(const Directory& directory, const Spec& spec, int lock_fd, const Progress& progress,
                 const Deadline& deadline) {
   if (!spec.apiserver_flags.empty()) return false;
-  const auto seeds = cache_directory() / "seeds-v1";
+  const auto seeds = cache_directory() / "seeds-v2";
   const auto seed = seeds / seed_name(spec);
   if (copy_if_intact(seed, directory.etcd_data())) return true;
 
