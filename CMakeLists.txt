@@ -14,6 +14,11 @@ foreach(layer IN ITEMS base document net archive components oci kube controller 
   add_subdirectory(src/slipway/${layer})
 endforeach()
 
+if(PROJECT_IS_TOP_LEVEL)
+  add_executable(sequential_node EXCLUDE_FROM_ALL bench/sequential/main.cpp)
+  target_link_libraries(sequential_node PRIVATE slipway_cluster fmt::fmt)
+endif()
+
 if(SLIPWAY_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)

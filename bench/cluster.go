@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -24,9 +25,9 @@ type cluster struct {
 	client     *http.Client
 }
 
-// withCluster gives `work` a new cluster that runs no controllers.
-func withCluster(slipway string, work func(*cluster) error) (err error) {
-	holder := exec.Command(slipway, "run", "--controllers", "none", "--", "sh", "-c", `echo "$KUBECONFIG"; exec cat`)
+// holding runs `slipway run` for as long as `work` takes, and tells it that process and one variable's value.
+func holding(slipway string, flags []string, variable string, work func(owner int, value string) error) (err error) {
+	holder := exec.Command(slipway, slices.Concat([]string{"run"}, flags, []string{"--", "sh", "-c", `printenv "$0"; exec cat`, variable})...)
 	holder.Stderr = os.Stderr
 	hold, err := holder.StdinPipe()
 	if err != nil {
@@ -45,7 +46,21 @@ func withCluster(slipway string, work func(*cluster) error) (err error) {
 	if err != nil {
 		return fmt.Errorf("the cluster did not start: %w", err)
 	}
-	c := &cluster{kubeconfig: strings.TrimSpace(line)}
+	return work(holder.Process.Pid, strings.TrimSpace(line))
+}
+
+// withCluster gives `work` a new cluster that runs no controllers.
+func withCluster(slipway string, work func(*cluster) error) error {
+	return holding(slipway, []string{"--controllers", "none"}, "KUBECONFIG", func(_ int, kubeconfig string) error {
+		c := &cluster{kubeconfig: kubeconfig}
+		if err := c.connect(); err != nil {
+			return err
+		}
+		return work(c)
+	})
+}
+
+func (c *cluster) connect() error {
 	config, err := clientcmd.BuildConfigFromFlags("", c.kubeconfig)
 	if err != nil {
 		return err
@@ -56,10 +71,8 @@ func withCluster(slipway string, work func(*cluster) error) (err error) {
 	}
 	// The server finishes its own start-up work, and opens the connection that all requests will share.
 	time.Sleep(2 * time.Second)
-	if _, err := c.bareApply(configMaps(1), "default"); err != nil {
-		return err
-	}
-	return work(c)
+	_, err = c.bareApply(configMaps(1), "default")
+	return err
 }
 
 func (c *cluster) create(path, body string) error {

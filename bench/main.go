@@ -14,17 +14,19 @@ import (
 
 func main() {
 	log.SetFlags(0)
-	slipway := flag.String("slipway", "", "the slipway program")
-	envtest := flag.String("envtest", "", "the program built from ./envtest")
-	rounds := flag.Int("rounds", 5, "runs of each contender")
-	only := flag.String("only", "start,thousand,two,scale", "the benchmarks to run")
+	b := &bench{}
+	flag.StringVar(&b.slipway, "slipway", "", "the slipway program")
+	flag.StringVar(&b.envtest, "envtest", "", "the program built from ./envtest")
+	flag.StringVar(&b.sequential, "sequential", "", "the program built from ./sequential")
+	flag.IntVar(&b.rounds, "rounds", 5, "runs of each contender")
+	only := flag.String("only", "start,thousand,two,scale,node,images", "the benchmarks to run")
 	flag.Parse()
-	if err := runAll(*slipway, *envtest, *rounds, strings.Split(*only, ",")); err != nil {
+	if err := b.runAll(strings.Split(*only, ",")); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func runAll(slipway, envtest string, rounds int, only []string) error {
+func (b *bench) runAll(only []string) error {
 	scratch, err := os.MkdirTemp("", "slipway-bench-")
 	if err != nil {
 		return err
@@ -34,14 +36,14 @@ func runAll(slipway, envtest string, rounds int, only []string) error {
 		return err
 	}
 
-	b := &bench{slipway: slipway, envtest: envtest, rounds: rounds, scratch: scratch}
+	b.scratch = scratch
 	if err := b.findComponents(); err != nil {
 		return err
 	}
 	benchmarks := []struct {
 		name string
 		run  func() ([]row, error)
-	}{{"start", b.start}, {"thousand", b.thousand}, {"two", b.two}, {"scale", b.scale}}
+	}{{"start", b.start}, {"thousand", b.thousand}, {"two", b.two}, {"scale", b.scale}, {"node", b.node}, {"images", b.images}}
 
 	var rows []row
 	for _, benchmark := range benchmarks {

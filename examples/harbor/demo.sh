@@ -2,15 +2,8 @@
 # What `./dev demo` runs inside `slipway run`. The argument is when that began, in microseconds.
 set -euo pipefail
 cd "$(dirname "$0")"
-
-milliseconds_since() { echo $(((${EPOCHREALTIME//[.,]/} - $1) / 1000)); }
-
-show() {
-  local started=${EPOCHREALTIME//[.,]/}
-  printf '\n$ %s\n' "$*"
-  "$@"
-  echo "($(milliseconds_since "$started") ms)"
-}
+# shellcheck source=examples/harbor/steps.sh
+source steps.sh
 
 echo "etcd and kube-apiserver were ready after $(milliseconds_since "$1") ms."
 show slipway apply -f harbor.yaml -k fleet --wait

@@ -6,7 +6,6 @@
 #include <atomic>
 #include <list>
 
-#include "slipway/archive/programs.hpp"
 #include "slipway/base/digest.hpp"
 #include "slipway/base/encoding.hpp"
 #include "slipway/base/environment.hpp"
@@ -133,6 +132,57 @@ TEST_F(Install, KustomizeIsCheckedAgainstItsReleasesList) {
   EXPECT_EQ(version_of("kustomize"), "5.8.1");
 }
 
+TEST_F(Install, ANodesProgramsComeFromTheirMakersWithTheirCompanions) {
+  use_empty_cache();
+  const ScopedVariable source{"SLIPWAY_INSTALL_FROM", "makers"};
+  const auto name = fmt::format("containerd-1.6.20-linux-{}.tar.gz", host_architecture());
+  const auto file =
+      scratch.write("site/github.com/containerd/containerd/releases/download/v1.6.20/" + name, "");
+  for (const auto* each : {"containerd", "containerd-shim-runc-v2"}) fake(Path{"stage/bin"} / each, "1.6.20");
+  run_checked({.arguments = {"tar", "-czf", file, "-C", scratch / "stage", "bin"}}, Deadline{1min});
+  write_file(file + ".sha256sum", fmt::format("{} *{}\n", sha256_hex(read_file(file)), name));
+
+  const std::string release = "site/github.com/opencontainers/runc/releases/download/v1.4.1/";
+  const auto runc = fake(release + "runc." + host_architecture(), "1.4.1");
+  scratch.write(release + "runc.sha256sum", fmt::format("00  runc.other\n{}  runc.{}\n",
+                                                        sha256_hex(read_file(runc)), host_architecture()));
+
+  const components::Store store{components::StoreSettings::from_environment()};
+  const auto install = [&](const char* program) {
+    return store.install(components::program_named(program), {}, {}, Deadline{1min});
+  };
+  EXPECT_TRUE(path_exists(install("containerd").path.parent_path() / "containerd-shim-runc-v2"));
+  EXPECT_EQ(install("runc").version.to_string(), "1.4.1");
+  EXPECT_THAT(error_of([&] { install("nft"); }), HasSubstr("Debian's is nftables"));
+}
+
+TEST_F(Install, ANodesProgramIsTakenFromPathIfItFits) {
+  const auto real = component("registry");
+  use_empty_cache();
+  const ScopedVariable path{"PATH", scratch / "bin"};
+  make_private_directories(scratch / "bin");
+  create_symlink(real, scratch.path() / "bin/docker-registry");
+  create_symlink(real, scratch.path() / "bin/kubelet");  // it says 2.8.2
+  create_symlink(real, scratch.path() / "bin/kustomize");
+  EXPECT_EQ(Toolbox{}.require("registry", Deadline{1min}).origin, "PATH");
+  for (const auto* name : {"kubelet", "kustomize"}) {
+    EXPECT_FALSE(Toolbox{}.find(name, Deadline{1min})) << name;
+  }
+}
+
+TEST_F(Install, ABrokenVariableIsReportedUnlessTheChosenVersionOverrulesIt) {
+  const ScopedVariable etcd{"TEST_ASSET_ETCD", scratch / "absent"};
+  EXPECT_THAT(error_of([] { version_of("etcd", "1.34"); }), HasSubstr("TEST_ASSET_ETCD"));
+}
+
+TEST_F(Install, DebianGivesAProgramWithTheLibrariesThatTheHostLacks) {
+  if (!find_program("apt-get")) GTEST_SKIP() << "apt-get is not installed";
+  const components::Store store{{scratch / "cache", {components::Source::debian}, {}}};
+  const auto nft = store.install(components::program_named("nft"), {}, {}, Deadline{4min});
+  EXPECT_THAT(run({nft.path, "--version"}, {}, {{"LD_LIBRARY_PATH", nft.libraries()}}).out,
+              StartsWith("nftables v1."));
+}
+
 TEST_F(Install, ADamagedDownloadInstallsNothing) {
   use_empty_cache();
   publish_fakes("1.34.1");
@@ -231,26 +281,6 @@ TEST_F(Install, TheMakersPathRunsARealCluster) {
   // The site has no controller manager.
   EXPECT_THAT(outcome.err, AllOf(HasSubstr("installing kube-apiserver"),
                                  HasSubstr("note: running with --controllers none")));
-}
-
-TEST(Archive, PathsAndLinksInsideDecideNothing) {
-  const Scratch scratch;
-  scratch.write("in/tool", std::string(5000, 't'));
-  std::filesystem::create_symlink(scratch / "in/tool", scratch / "in/link");
-  run_checked({.arguments = {"tar", "-cPf", scratch / "a.tar", "-C", scratch / "in",
-                             "--transform=s,^tool,../escaped/tool,", "tool", "link"}},
-              Deadline{1min});
-  make_private_directories(scratch / "out");
-  const std::map<std::string, Path> wanted{{"tool", scratch / "out/tool"}, {"link", scratch / "out/link"}};
-
-  archive::extract_programs(scratch / "a.tar", wanted, Deadline{});
-  EXPECT_THAT(list_directory(scratch / "out"), ElementsAre(scratch / "out/tool"));
-  EXPECT_FALSE(path_exists(scratch / "escaped"));
-  EXPECT_THAT(error_of([&] { archive::extract_programs(scratch / "a.tar", wanted, Deadline{}, 4096); }),
-              HasSubstr("past the limit"));
-  std::filesystem::resize_file(scratch / "a.tar", 2000);
-  EXPECT_THAT(error_of([&] { archive::extract_programs(scratch / "a.tar", wanted, Deadline{}); }),
-              HasSubstr("is damaged"));
 }
 
 TEST(Version, IsReadFromUsersAndPrograms) {

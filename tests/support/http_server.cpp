@@ -35,6 +35,16 @@ Handle<SSL_CTX, SSL_CTX_free> make_tls_context(const net::Credential& credential
   return context;
 }
 
+net::ReservedPort bind_to(const std::string& address, int port) {
+  auto socket = net::make_tcp_socket();
+  sockaddr_in place{.sin_family = AF_INET, .sin_port = htons(static_cast<std::uint16_t>(port))};
+  inet_pton(AF_INET, address.c_str(), &place.sin_addr);
+  if (bind(socket.get(), reinterpret_cast<const sockaddr*>(&place), sizeof place) != 0) {
+    throw_system_error("cannot bind");
+  }
+  return {std::move(socket), port};
+}
+
 /// One accepted connection, encrypted or not.
 class Peer {
  public:
@@ -46,6 +56,7 @@ class Peer {
 
   HttpRequest receive() {
     http::request_parser<http::string_body> parser;
+    parser.body_limit(64 * mebibyte);
     while (!parser.is_done()) {
       boost::beast::error_code problem;
       unread_.erase(0, parser.put(boost::asio::buffer(unread_), problem));
@@ -101,10 +112,10 @@ class Peer {
 
 class HttpServer::Listener {
  public:
-  Listener(Handler handler, const std::optional<net::Credential>& tls, int port)
+  Listener(Handler handler, const std::optional<net::Credential>& tls, int port, const std::string& address)
       : handler_{std::move(handler)},
         tls_{tls ? make_tls_context(*tls) : nullptr},
-        port_{net::reserve_port(port)} {
+        port_{address == "127.0.0.1" ? net::reserve_port(port) : bind_to(address, port)} {
     listen(port_.socket.get(), SOMAXCONN);
     acceptor_ = std::thread{[this] { accept_all(); }};
   }
@@ -170,8 +181,9 @@ std::string HttpRequest::header(const std::string& name) const {
   return found != headers.end() ? found->second : "";
 }
 
-HttpServer::HttpServer(Handler handler, const std::optional<net::Credential>& tls, int port)
-    : listener_{std::make_unique<Listener>(std::move(handler), tls, port)} {}
+HttpServer::HttpServer(Handler handler, const std::optional<net::Credential>& tls, int port,
+                       const std::string& address)
+    : listener_{std::make_unique<Listener>(std::move(handler), tls, port, address)} {}
 
 HttpServer::~HttpServer() = default;
 

@@ -29,13 +29,15 @@ struct HttpReply {
   bool hang_up = false;
 };
 
-/// An HTTP/1.1 server on loopback. It plays download sites, webhooks, proxies and faults that a real API
-/// server cannot be made to have. A CONNECT that the handler answers with 200 becomes a tunnel to loopback.
+/// An HTTP/1.1 server, on loopback unless the test has a network of its own. It plays download sites,
+/// webhooks, proxies and faults that a real API server cannot be made to have. A CONNECT that the handler
+/// answers with 200 becomes a tunnel to loopback.
 class HttpServer {
  public:
   using Handler = std::function<HttpReply(const HttpRequest&)>;
 
-  explicit HttpServer(Handler handler, const std::optional<net::Credential>& tls = {}, int port = 0);
+  explicit HttpServer(Handler handler, const std::optional<net::Credential>& tls = {}, int port = 0,
+                      const std::string& address = "127.0.0.1");
   ~HttpServer();
 
   /// Serves the files under `root`.

@@ -5,7 +5,7 @@
 #include "slipway/cluster/named_cluster.hpp"
 #include "support/places.hpp"
 
-// No test may reach the developer's own clusters. Only the cache of components is shared.
+// No test may reach the developer's own clusters or credentials. Only the cache of components is shared.
 int main(int argc, char** argv) {
   using namespace slipway;
   testing::InitGoogleMock(&argc, argv);
@@ -15,8 +15,12 @@ int main(int argc, char** argv) {
   setenv("SLIPWAY_PROGRAM", test::slipway_program().c_str(), 1);
   setenv("KUBECONFIG", (state.path() / "none").c_str(), 1);
   setenv("KUBECACHEDIR", (state.path() / "kubectl").c_str(), 1);
+  for (const auto* name : {"DOCKER_CONFIG", "XDG_CONFIG_HOME", "XDG_RUNTIME_DIR"}) {
+    setenv(name, state.path().c_str(), 1);
+  }
   setenv("RC_PARAMS", "seed=20260101 max_success=200", 0);
-  for (const auto* name : {"KUBERNETES_SERVICE_HOST", "USE_EXISTING_CLUSTER", "POD_NAMESPACE"}) {
+  for (const auto* name :
+       {"KUBERNETES_SERVICE_HOST", "USE_EXISTING_CLUSTER", "POD_NAMESPACE", "REGISTRY_AUTH_FILE"}) {
     unsetenv(name);
   }
 

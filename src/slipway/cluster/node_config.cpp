@@ -223,6 +223,7 @@ sandbox::Plan configure_node(const Directory& directory, const Spec& spec, const
   write("kubelet.yaml", kubelet_config());
   write("kube-proxy.yaml", proxy_config(spec));
   write("resolv.conf", fmt::format("nameserver {}\n", layout::outbound_resolver));
+  if (const auto file = chosen_authorities()) write("authorities.pem", read_file(*file));
   write("machine-id", sha256_hex(admin.ca_pem).substr(0, 32) + "\n");
 
   make_private_directories(directory.node_root());
@@ -239,7 +240,6 @@ sandbox::Plan configure_node(const Directory& directory, const Spec& spec, const
                      .virtual_network = std::string{cut(layout::service_range, "/").before},
                      .reserved_ports = {spec.port, spec.registry_port}};
   show_programs(spec, plan, deadline);
-  if (const auto file = chosen_authorities()) plan.shown[layout::authorities] = *file;
   return plan;
 }
 
@@ -290,7 +290,7 @@ sandbox::InnerCommand server_command(const std::string& program, const Spec& spe
          {"HTTPS_PROXY", "HTTP_PROXY", "NO_PROXY", "https_proxy", "http_proxy", "no_proxy"}) {
       if (const auto value = env(name)) environment[name] = *value;
     }
-    if (chosen_authorities()) environment["SSL_CERT_FILE"] = layout::authorities;
+    if (chosen_authorities()) environment["SSL_CERT_FILE"] = inside("authorities.pem");
   }
   return command;
 }

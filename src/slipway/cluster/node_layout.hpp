@@ -24,7 +24,6 @@ constexpr auto configuration = "/etc/slipway";
 constexpr auto programs = "/run/slipway/bin";
 /// runc starts itself again through an overlay of its directory, which would not see a file mounted there.
 constexpr auto runc_directory = "/run/slipway/runc";
-constexpr auto authorities = "/run/slipway/authorities.pem";
 constexpr auto runtime_socket = "/run/containerd/containerd.sock";
 constexpr auto volumes = "/var/lib/slipway/volumes";
 

@@ -1,0 +1,66 @@
+// The baseline for a node's start: Slipway's programs, flags and sandbox, but from an empty etcd, each server
+// after the one that it needs, and with the controllers left to make the node fit for pods. It prints the
+// time at which a pod could be created, as `date +%s.%N` would, and removes the node.
+
+#include <fmt/core.h>
+
+#include "slipway/cluster/keys.hpp"
+#include "slipway/cluster/node.hpp"
+#include "slipway/cluster/server_flags.hpp"
+#include "slipway/cluster/startup_probe.hpp"
+#include "slipway/kube/kubeconfig.hpp"
+#include "slipway/kube/object.hpp"
+#include "slipway/kube/watch.hpp"
+#include "slipway/sandbox/init.hpp"
+
+namespace slipway::cluster {
+namespace {
+
+using namespace std::chrono_literals;
+
+void await_fitness_for_pods(kube::Client& client, const Deadline& deadline) {
+  await_success(client, {.path = kube::builtin::service_accounts().path("default", "default")}, deadline);
+  await_success(client, {.path = kube::builtin::config_maps().path("default", "kube-root-ca.crt")}, deadline);
+  kube::watch(client, {kube::builtin::nodes()}, deadline, [](const kube::WatchEvent& event) {
+    return event.objects.empty() || !kube::condition_of(event.objects[0], "Ready").is_true() ||
+           !items_at(event.objects[0], {"spec", "taints"}).empty();
+  });
+}
+
+void start_in_sequence(const Directory& directory, int lock_fd) {
+  const Deadline deadline{2min};
+  auto spec = make_spec({.node = true});
+  write_keys(directory, true);
+  ServerGroup servers{directory, spec, lock_fd};
+  servers.launch("etcd", etcd_flags(spec));
+  while (!path_exists(directory.path() / etcd_client_socket) && deadline.pause_for(2ms)) continue;
+
+  Node node{directory, spec, servers, deadline};
+  servers.launch("kube-apiserver", apiserver_flags(spec), node.joining_network());
+  await_startup(node.client(), {}, deadline);
+  write_file(directory.path() / controllers_kubeconfig,
+             kube::format_kubeconfig(node.client().connection(), "baseline"));
+  servers.launch("kube-controller-manager", controller_manager_flags(spec), node.joining_network());
+  node.start_runtime({}, deadline);
+  node.start_agents(deadline);
+  await_fitness_for_pods(node.client(), deadline);
+  fmt::print("{:.6f}\n",
+             std::chrono::duration<double>{std::chrono::system_clock::now().time_since_epoch()}.count());
+}
+
+}  // namespace
+}  // namespace slipway::cluster
+
+int main(int argc, char** argv) try {
+  using namespace slipway;
+  if (argc == 2 && argv[1] == sandbox::init_command) {
+    sandbox::run_init();
+    return 0;
+  }
+  const auto directory = cluster::Directory::unnamed();
+  cluster::start_in_sequence(directory, directory.create().fd());
+  directory.discard();
+} catch (const std::exception& error) {
+  std::fputs(error.what(), stderr);
+  return 1;
+}
