@@ -81,7 +81,8 @@ TEST_F(Pods, ExecTakesTheConnectionsProxyAndServerName) {
 TEST_F(Pods, APortIsForwardedForManyConnections) {
   const auto pod = start_pod("web", "httpd -f -p 127.0.0.1:8080 -h /tmp");
   const auto page = every_byte(3 * mebibyte);
-  pod.exec({"/busybox", "sh", "-c", "cat >/tmp/page"}, {.input = page});
+  ASSERT_EQ(pod.exec({"/busybox", "sh", "-c", "cat >/tmp/page; wc -c </tmp/page"}, {.input = page}).output,
+            std::to_string(page.size()) + "\n");
   const auto fetch = [](int port) {
     return net::HttpClient{}
         .send({.url = fmt::format("http://127.0.0.1:{}/page", port)}, Deadline{1min})

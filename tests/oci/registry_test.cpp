@@ -91,7 +91,7 @@ TEST_F(Registries, AlteredContentIsNeverTaken) {
   const Registry second;
   EXPECT_THAT(error_of([&] { push(pull(name), second.host() + "/copy"); }),
               HasSubstr("wrong digest: expected " + layer.digest));
-  EXPECT_THAT(second.stored("copy", "_uploads"), IsEmpty());
+  EXPECT_EQ(second.open_uploads("copy"), 0);
   EXPECT_THAT(second.stored("copy", "_manifests/tags"), IsEmpty());
 
   const HttpServer liar{HttpServer::in_turn({{.body = image.manifest.text + " "}})};
@@ -129,7 +129,7 @@ TEST_F(Registries, AFailedUploadIsRetriedOrElseWithdrawn) {
   faults = 1000;
   EXPECT_THAT(error_of([&] { push(image_of({"other"}), host_of(front) + "/unlucky"); }),
               HasSubstr("try again"));
-  EXPECT_THAT(registry.stored("unlucky", "_uploads"), IsEmpty());
+  EXPECT_EQ(registry.open_uploads("unlucky"), 0);
   EXPECT_THAT(registry.stored("unlucky", "_manifests/tags"), IsEmpty());
 }
 

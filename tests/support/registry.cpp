@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "support/places.hpp"
 
 namespace slipway::test {
@@ -35,6 +37,13 @@ std::vector<std::string> Registry::stored(const std::string& repository, const s
     names.push_back(entry.filename());
   }
   return names;
+}
+
+/// It leaves the directory of a withdrawn upload behind, without the data.
+std::size_t Registry::open_uploads(const std::string& repository) const {
+  return std::ranges::count_if(stored(repository, "_uploads"), [&](const std::string& upload) {
+    return std::ranges::count(stored(repository, "_uploads/" + upload), "data") > 0;
+  });
 }
 
 Path Registry::file_of(const std::string& digest) const {

@@ -27,8 +27,10 @@ class Registry {
   int port() const { return port_.number; }
   std::string host() const { return "localhost:" + std::to_string(port()); }
 
-  /// The names of the files and directories under one of its repository's: "_uploads", "_manifests/tags".
+  /// The names of the files and directories under one of its repository's, such as "_manifests/tags".
   std::vector<std::string> stored(const std::string& repository, const std::string& directory) const;
+  /// How many uploads to a repository were begun, and neither finished nor withdrawn.
+  std::size_t open_uploads(const std::string& repository) const;
   /// Where it keeps a blob.
   Path file_of(const std::string& digest) const;
 

@@ -140,6 +140,8 @@ void Node::await_ready(const Progress& progress, const Deadline& deadline) {
   servers_.await("kubelet", deadline, [&](const Deadline& until) { await_node(client(), until); });
   await_port("kube-proxy", node_layout::api_service_address, 443, deadline);
   await_port("coredns", node_layout::address, 53, deadline);
+  // The controller manager, which starts next, would sleep for a second if this failed.
+  await_answer({.path = "/healthz"}, "kube-apiserver", deadline);
 }
 
 }  // namespace slipway::cluster

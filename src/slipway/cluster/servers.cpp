@@ -73,13 +73,10 @@ void Servers::await_api_server(kube::Client& client, bool bootstrapped, const De
                [&](const Deadline& until) { await_startup(client, probe, until); });
 }
 
-bool Servers::start_controllers(const Deadline& patience) {
-  if (spec_.controllers == Controllers::none) return true;
-  // The controller manager asks for /healthz itself, and sleeps a second if it comes too early.
-  if (node_ && !patience.expired() && !is_healthy(node_->client(), Deadline{1s})) return false;
+void Servers::start_controllers() {
+  if (spec_.controllers == Controllers::none) return;
   group_.launch("kube-controller-manager", controller_manager_flags(spec_),
                 node_ ? node_->joining_network() : nullptr);
-  return true;
 }
 
 void Servers::stop_all() {

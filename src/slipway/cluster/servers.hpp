@@ -24,9 +24,8 @@ class Servers {
   /// notes in the spec which ports it took. `bootstrapped` says that etcd holds the built-in roles already.
   /// Throws an `Error` that quotes the failed server's log.
   void start(bool bootstrapped, const Progress& progress, const Deadline& deadline);
-  /// Does not wait for them. Returns false, having done nothing, if it is too early and
-  /// `patience` has not run out.
-  bool start_controllers(const Deadline& patience);
+  /// Does not wait for them.
+  void start_controllers();
 
   ServerGroup& group() { return group_; }
   void stop_all();

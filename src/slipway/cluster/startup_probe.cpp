@@ -38,12 +38,6 @@ void await_success(kube::Client& client, const kube::Call& call, const Deadline&
   throw TimedOut{last_answer};
 }
 
-bool is_healthy(kube::Client& client, const Deadline& deadline) try {
-  return client.send({.path = "/healthz"}, deadline).ok();
-} catch (const Error&) {
-  return false;
-}
-
 void await_startup(kube::Client& client, StartupProbe probe, const Deadline& deadline) {
   kube::Call ready{.path = "/readyz"};
   if (probe.bootstrapped) {

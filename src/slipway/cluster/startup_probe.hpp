@@ -19,7 +19,4 @@ void await_startup(kube::Client& client, StartupProbe probe, const Deadline& dea
 /// Repeats a call until it succeeds. Throws as `await_startup` does.
 void await_success(kube::Client& client, const kube::Call& call, const Deadline& deadline);
 
-/// Whether all of the server's checks pass, the slow hooks included.
-bool is_healthy(kube::Client& client, const Deadline& deadline);
-
 }  // namespace slipway::cluster

@@ -63,16 +63,15 @@ class Supervisor {
     remove_tree(directory_.failure_file());
     servers_.start(bootstrapped, progress, deadline);
     owner_.send("ready");
+    servers_.start_controllers();
   }
 
   /// Returns when the cluster is to stop. Throws if a server ends.
   void serve() {
-    const Deadline patience{5s};
-    for (bool complete = false;;) {
-      complete = complete || servers_.start_controllers(patience);
+    while (true) {
       auto fds = servers_.group().exit_fds();
       fds.insert(fds.begin(), {signals_.fd(), control_ ? control_.get() : owner_.fd()});
-      const auto event = wait_readable(fds, complete ? Deadline{} : Deadline{20ms});
+      const auto event = wait_readable(fds, Deadline{});
       if (event == 0) return;
       if (event == 1 && !(control_ ? hear_visitor() : hear_owner())) return;
       if (const auto failure = servers_.group().failure()) throw Error{*failure};

@@ -36,7 +36,7 @@ struct LogOptions {
 
 struct ExecOptions {
   std::string container;
-  /// The command's whole standard input.
+  /// The command's whole standard input. containerd cuts it short if the command closes its standard output.
   std::string input;
   /// Each takes the stream's bytes in place of the result's field.
   OutputSink on_output;

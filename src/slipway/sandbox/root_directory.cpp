@@ -88,6 +88,21 @@ void mount_kernel_file_systems() {
   mount_at("/dev/pts", "devpts", MS_NOSUID | MS_NOEXEC, "newinstance,ptmxmode=666,mode=620,gid=5");
 }
 
+/// On a host with cgroup v2 alone, every container is in the caller's own cgroup. containerd would watch this
+/// file for each, and so use up the user's inotify instances, and report any process of that cgroup that runs
+/// out of memory as every container's death. A link to nowhere makes it do without, as it does on other
+/// hosts.
+void hide_memory_events() {
+  constexpr auto events = "/sys/fs/cgroup/memory.events";
+  constexpr auto link = "/run/nowhere";
+  if (!path_exists(events)) return;
+  fs::create_symlink("/run/absent", link);
+  const Fd tree{open_tree(AT_FDCWD, link, OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_SYMLINK_NOFOLLOW)};
+  if (!tree || move_mount(tree.get(), "", AT_FDCWD, events, MOVE_MOUNT_F_EMPTY_PATH) != 0) {
+    throw_system_error(fmt::format("cannot cover {}", events));
+  }
+}
+
 void make_usual_files() {
   for (const auto* directory : {"/tmp", "/root", "/var/lib", "/var/log"}) fs::create_directories(directory);
   chmod("/tmp", 01777);
@@ -127,6 +142,7 @@ void enter_root(const Plan& plan) {
   mount_kernel_file_systems();
   shown.show(true);
   device_files.show(false);
+  hide_memory_events();
   make_usual_files();
   if (umount2(old_root, MNT_DETACH) != 0) throw_system_error("cannot leave the host's root directory");
   rmdir(old_root);
