@@ -19,7 +19,7 @@ func main() {
 	flag.StringVar(&b.envtest, "envtest", "", "the program built from ./envtest")
 	flag.StringVar(&b.sequential, "sequential", "", "the program built from ./sequential")
 	flag.IntVar(&b.rounds, "rounds", 5, "runs of each contender")
-	only := flag.String("only", "start,thousand,two,scale,node,images", "the benchmarks to run")
+	only := flag.String("only", "start,thousand,two,scale,node,images,scorecard,bundle", "the benchmarks to run")
 	flag.Parse()
 	if err := b.runAll(strings.Split(*only, ",")); err != nil {
 		log.Fatal(err)
@@ -43,7 +43,8 @@ func (b *bench) runAll(only []string) error {
 	benchmarks := []struct {
 		name string
 		run  func() ([]row, error)
-	}{{"start", b.start}, {"thousand", b.thousand}, {"two", b.two}, {"scale", b.scale}, {"node", b.node}, {"images", b.images}}
+	}{{"start", b.start}, {"thousand", b.thousand}, {"two", b.two}, {"scale", b.scale}, {"node", b.node}, {"images", b.images},
+		{"scorecard", b.scorecard}, {"bundle", b.largeBundle}}
 
 	var rows []row
 	for _, benchmark := range benchmarks {

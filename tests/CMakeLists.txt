@@ -5,7 +5,7 @@ include(GoogleTest)
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(test_support STATIC ${support_sources})
 target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(test_support PUBLIC slipway_apply slipway_cluster fmt::fmt GTest::gmock ${RAPIDCHECK_LIBRARY}
+target_link_libraries(test_support PUBLIC slipway_apply slipway_cluster slipway_scorecard fmt::fmt GTest::gmock ${RAPIDCHECK_LIBRARY}
                                    PRIVATE OpenSSL::SSL)
 add_dependencies(test_support slipway)
 set_source_files_properties(support/places.cpp PROPERTIES COMPILE_DEFINITIONS
@@ -16,7 +16,7 @@ add_executable(webhook programs/webhook.cpp)
 target_link_libraries(webhook PRIVATE test_support)
 
 # One program for each directory. ctest gives every test a process, and so a cluster, of its own.
-foreach(layer IN ITEMS base document net archive components oci kube controller apply cluster node cli)
+foreach(layer IN ITEMS base document net archive components oci kube controller apply cluster node scorecard cli)
   file(GLOB sources CONFIGURE_DEPENDS ${layer}/*_test.cpp)
   add_executable(${layer}_test ${sources})
   target_link_libraries(${layer}_test PRIVATE test_support)

@@ -27,7 +27,7 @@ std::string minimal_crd(const std::string& kind, const std::string& group) {
 using RealManifests = testing::TestWithParam<Set>;
 
 TEST_P(RealManifests, ApplyThenAreUnchangedThenDelete) {
-  const auto root = real_manifests();
+  const auto root = real_data("manifests");
   if (!root) GTEST_SKIP() << "the real manifests are not beside the checkout";
   const cluster::ControlPlane cluster;
   apply::apply_yaml(cluster, minimal_crd("ServiceMonitor", "monitoring.coreos.com") +

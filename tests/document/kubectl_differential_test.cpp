@@ -120,7 +120,7 @@ TEST(SameAsKubectl, Refusals) {
 }
 
 TEST(SameAsKubectl, RealManifests) {
-  const auto root = real_manifests();
+  const auto root = real_data("manifests");
   if (!root) GTEST_SKIP() << "the real manifests are not beside the checkout";
   std::string all;
   for (const auto* set : {"knative-serving-crds", "knative-eventing-crds", "gateway-api-standard/standard",

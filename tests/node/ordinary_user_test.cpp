@@ -62,7 +62,7 @@ TEST_F(OrdinaryUser, RunsANodeAndRemovesEveryFile) {
       as_user(R"sh(
 slipway cluster create own --node
 mkdir www && printf hello >www/index.html
-slipway image pack "$(slipway components path busybox)" --tag box:1 --cluster own --add www:/www
+slipway cluster exec own -- slipway image pack "$(slipway components path busybox)" --tag box:1 --cluster own --add www:/www
 slipway apply --cluster own --wait --timeout 90s -f -)sh",
               web_yaml() + pod_yaml("writer", "mkdir -m 700 /data/own; touch /data/own/file; sleep 1000", R"(
     volumeMounts: [{name: data, mountPath: /data}]

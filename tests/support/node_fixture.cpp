@@ -115,7 +115,7 @@ spec:
         - name: web
           image: box:1
           args: [httpd, -f, -p, "8080", -h, /www]
-          resources: {{limits: {{cpu: 100m, memory: 64Mi}}}}
+          resources: {{limits: {{cpu: 100m, memory: 64Mi, ephemeral-storage: 1Mi}}}}
           readinessProbe: {{httpGet: {{port: 8080}}, periodSeconds: 1}}
 ---
 apiVersion: v1

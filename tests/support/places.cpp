@@ -18,8 +18,8 @@ Path component(const std::string& name) {
   return components::Toolbox{}.require(name, Deadline{}).path;
 }
 
-std::optional<Path> real_manifests() {
-  const auto directory = source_directory().parent_path() / "shared/data/manifests";
+std::optional<Path> real_data(const std::string& kind) {
+  const auto directory = source_directory().parent_path() / "shared/data" / kind;
   return path_exists(directory) ? std::optional{directory} : std::nullopt;
 }
 

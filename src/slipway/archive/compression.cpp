@@ -79,10 +79,10 @@ void decompress(const FileSlice& content, const ByteSink& sink, const Deadline& 
   if (!decode(content, sink, deadline)) throw Error{"its compressed data ends early"};
 }
 
-Gzip::Gzip(ByteSink sink)
+Gzip::Gzip(ByteSink sink, Level level)
     : sink_{std::move(sink)}, stream_{std::make_unique<z_stream>()}, block_(block_size, '\0') {
   constexpr int memory_level = 8;
-  if (deflateInit2(stream_.get(), Z_BEST_SPEED, Z_DEFLATED, with_gzip_header, memory_level,
+  if (deflateInit2(stream_.get(), static_cast<int>(level), Z_DEFLATED, with_gzip_header, memory_level,
                    Z_DEFAULT_STRATEGY) != Z_OK) {
     throw std::bad_alloc{};
   }

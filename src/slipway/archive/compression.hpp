@@ -21,12 +21,14 @@ void decompress(const FileSlice& content, const ByteSink& sink, const Deadline& 
 /// Compresses a stream with gzip. Under one `edition`, the same input gives the same bytes.
 class Gzip {
  public:
-  explicit Gzip(ByteSink sink);
+  enum class Level { fastest = 1, usual = 6 };
+
+  explicit Gzip(ByteSink sink, Level level = Level::fastest);
   Gzip(const Gzip&) = delete;
   Gzip& operator=(const Gzip&) = delete;
   ~Gzip();
 
-  /// Names the library's release and the settings.
+  /// Names the library's release and the default settings.
   static std::string edition();
 
   void add(std::string_view bytes);

@@ -18,19 +18,40 @@ TarReader::Entry describe(archive_entry* header) {
   const auto* path = text(archive_entry_pathname(header));
   if (const char* target = archive_entry_hardlink(header)) return {hard_link, path, target};
   switch (archive_entry_filetype(header)) {
-    case AE_IFREG: return {file, path};
+    case AE_IFREG: return {file, path, {}, (archive_entry_perm(header) & 0111) != 0};
     case AE_IFDIR: return {directory, path};
     case AE_IFLNK: return {symbolic_link, path, text(archive_entry_symlink(header))};
     default: return {other, path};
   }
 }
 
+auto reading(int fd, const Deadline& deadline) {
+  return [fd, deadline](std::string& buffer) {
+    if (!wait_readable(fd, deadline)) throw TimedOut{"timed out reading an archive"};
+    read_some(fd, buffer);
+  };
+}
+
+auto reading(FileSlice content, const Deadline& deadline) {
+  return [content = std::move(content), deadline, position = std::uint64_t{0}](std::string& buffer) mutable {
+    deadline.throw_if_cancelled();
+    buffer.resize(65'536);
+    buffer.resize(content.read_at(position, buffer));
+    position += buffer.size();
+  };
+}
+
 }  // namespace
 
 TarReader::TarReader(int fd, std::string name, const Deadline& deadline, std::uint64_t limit)
-    : fd_{fd},
+    : TarReader{reading(fd, deadline), std::move(name), limit} {}
+
+TarReader::TarReader(FileSlice content, std::string name, const Deadline& deadline, std::uint64_t limit)
+    : TarReader{reading(std::move(content), deadline), std::move(name), limit} {}
+
+TarReader::TarReader(Source source, std::string name, std::uint64_t limit)
+    : source_{std::move(source)},
       name_{std::move(name)},
-      deadline_{deadline},
       limit_{limit},
       reader_{archive_read_new(), archive_read_free} {
   if (!reader_) throw std::bad_alloc{};
@@ -72,8 +93,7 @@ void TarReader::copy_to(const ByteSink& sink) {
 
 long TarReader::refill(const void** bytes) noexcept try {
   input_.clear();
-  if (!wait_readable(fd_, deadline_)) throw TimedOut{"timed out reading " + name_};
-  read_some(fd_, input_);
+  source_(input_);
   *bytes = input_.data();
   return std::ssize(input_);
 } catch (...) {

@@ -26,10 +26,13 @@ class TarReader {
     Type type = Type::other;
     std::string path;
     std::string link_target;
+    bool executable = false;
   };
 
   /// `fd` may be a pipe, and must outlive this object. `name` is for messages.
   TarReader(int fd, std::string name, const Deadline& deadline, std::uint64_t limit = max_unpacked_bytes);
+  TarReader(FileSlice content, std::string name, const Deadline& deadline,
+            std::uint64_t limit = max_unpacked_bytes);
   TarReader(const TarReader&) = delete;
   TarReader& operator=(const TarReader&) = delete;
   ~TarReader() = default;
@@ -40,12 +43,15 @@ class TarReader {
   void copy_to(const ByteSink& sink);
 
  private:
+  /// Puts the next bytes into an empty string, or none at the end.
+  using Source = std::function<void(std::string&)>;
+
+  TarReader(Source source, std::string name, std::uint64_t limit);
   long refill(const void** bytes) noexcept;
   void check(long result) const;
 
-  int fd_;
+  Source source_;
   std::string name_;
-  Deadline deadline_;
   std::uint64_t limit_;
   std::uint64_t expanded_ = 0;
   std::string input_;

@@ -100,7 +100,7 @@ void Tree::add_from_host(const Path& path, const Path& source) {
 }
 
 void Tree::add_found(const Path& path, const Path& source, fs::file_status status) {
-  if (is_symlink(status)) return put(path, {Link{read_symlink(source)}, 0777});
+  if (is_symlink(status)) return add_link(path, read_symlink(source));
   if (is_regular_file(status)) {
     const bool executable = (status.permissions() & fs::perms{0111}) != fs::perms::none;
     return put(path, {source, executable ? 0755U : 0644U});

@@ -26,6 +26,8 @@ struct Cut {
 Cut cut(std::string_view text, std::string_view separator);
 
 bool contains(std::string_view text, std::string_view part);
+/// Whether `text` is not empty, and has no other characters than these.
+bool consists_of(std::string_view text, std::string_view characters);
 bool is_one_of(std::string_view text, std::initializer_list<std::string_view> choices);
 std::string to_lower(std::string_view text);
 

@@ -35,11 +35,11 @@ Console::Console()
     : live_{isatty(STDERR_FILENO) == 1 && env("TERM") != "dumb"}, coloured_{live_ && !env("NO_COLOR")} {}
 
 void Console::print(std::string_view text) {
-  write_results(printable(text));
+  print_verbatim(printable(text));
 }
 
 void Console::print_json(const Json& value) {
-  write_results(with_valid_utf8(to_pretty_json(value)));
+  print_verbatim(with_valid_utf8(to_pretty_json(value)));
 }
 
 void Console::print_table(const std::vector<std::vector<std::string>>& rows) {
@@ -106,7 +106,7 @@ void Console::show_status(std::string_view text) {
   status_shown_ = true;
 }
 
-void Console::write_results(std::string_view bytes) {
+void Console::print_verbatim(std::string_view bytes) {
   const std::scoped_lock lock{mutex_};
   clear_status();
   try {

@@ -23,6 +23,8 @@ class Console {
 
   /// Throws `Error` if standard output cannot be written.
   void print(std::string_view text);
+  /// For text whose own format has made it safe.
+  void print_verbatim(std::string_view bytes);
   void print_json(const Json& value);
   /// The first row is the heading.
   void print_table(const std::vector<std::vector<std::string>>& rows);
@@ -37,7 +39,6 @@ class Console {
  private:
   void on_progress(const ProgressEvent& event);
   void show_status(std::string_view text);
-  void write_results(std::string_view bytes);
   std::string label(std::string_view word, std::string_view colour) const;
 
   bool live_;

@@ -36,6 +36,9 @@ class InputFlags {
 class TargetFlags : public kube::Connectable {
  public:
   void add_to(Subcommand command);
+  bool is_chosen() const {
+    return !cluster_.empty() || !kubeconfig_.path.empty() || !kubeconfig_.context.empty();
+  }
   kube::Connection connection() const override;
 
  private:

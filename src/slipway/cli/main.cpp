@@ -1,5 +1,5 @@
 #include "slipway/cli/program.hpp"
 
 int main(int argc, char** argv) {
-  return slipway::cli::run_program({argv + 1, argv + argc});
+  return slipway::cli::run_program({argv, argv + argc});
 }

@@ -7,6 +7,7 @@
 #include "slipway/cli/commands.hpp"
 #include "slipway/cluster/supervisor.hpp"
 #include "slipway/sandbox/init.hpp"
+#include "slipway/scorecard/helper_image.hpp"
 
 namespace slipway::cli {
 namespace {
@@ -19,6 +20,11 @@ void ensure_standard_streams() {
 }
 
 int dispatch(std::vector<std::string> arguments, Console& console, int& failure_code) {
+  if (!arguments.empty() && scorecard::is_helper_name(arguments[0])) {
+    scorecard::run_helper(arguments, [&](std::string_view bytes) { console.print_verbatim(bytes); });
+    _exit(0);  // a test's log is its result, and must not end with what a sanitizer says at exit
+  }
+  if (!arguments.empty()) arguments.erase(arguments.begin());
   if (arguments.size() == 2 && arguments[0] == cluster::supervise_command) {
     cluster::supervise(arguments[1]);
     return 0;
@@ -34,6 +40,7 @@ int dispatch(std::vector<std::string> arguments, Console& console, int& failure_
   add_cluster_commands(command_line.root());
   add_manifest_commands(command_line.root());
   add_image_commands(command_line.root());
+  add_scorecard_commands(command_line.root());
   add_component_commands(command_line.root());
   add_doctor_command(command_line.root());
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "slipway/base/text.hpp"
+#include "slipway/cluster/node_layout.hpp"
 #include "slipway/net/http.hpp"
 #include "slipway/net/url.hpp"
 
@@ -43,6 +44,14 @@ std::string try_pull(const std::string& socket, const std::string& image, const 
 }
 
 }  // namespace
+
+Path runtime_socket_of(pid_t init) {
+  return fmt::format("/proc/{}/root{}", init, node_layout::runtime_socket);
+}
+
+Path runtime_relay_in(const Path& cluster_directory) {
+  return cluster_directory / "runtime";
+}
 
 void pull_into_runtime(const std::string& socket, const std::string& image, const Deadline& deadline) {
   const auto patience = deadline.at_most(1min);

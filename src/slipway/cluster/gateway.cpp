@@ -6,6 +6,7 @@
 
 #include "slipway/base/error.hpp"
 #include "slipway/base/text.hpp"
+#include "slipway/cluster/container_runtime.hpp"
 #include "slipway/cluster/node_layout.hpp"
 #include "slipway/cluster/server_flags.hpp"
 #include "slipway/net/address.hpp"
@@ -82,13 +83,20 @@ net::Acceptor::Handler tunnelling(const Sandbox& sandbox) {
   };
 }
 
+net::Acceptor::Handler leading_to_runtime(pid_t init) {
+  return [init](const Fd& outside, const std::stop_token& stop) {
+    if (const auto inside = net::connect_unix(runtime_socket_of(init))) net::relay(outside, *inside, stop);
+  };
+}
+
 }  // namespace
 
 Gateway::Gateway(const Directory& directory, const Sandbox& sandbox, net::ReservedPort api,
                  net::ReservedPort registry)
     : api_{std::move(api.socket), leading_inside(sandbox, api.number)},
       registry_{std::move(registry.socket), for_owner_alone(leading_inside(sandbox, registry.number))},
-      webhooks_{net::listen_unix(directory.path() / egress_socket), tunnelling(sandbox)} {
+      webhooks_{net::listen_unix(directory.path() / egress_socket), tunnelling(sandbox)},
+      runtime_{net::listen_unix(runtime_relay_in(directory.path())), leading_to_runtime(sandbox.pid())} {
   write_file(directory.path() / egress_config, fmt::format(R"(apiVersion: apiserver.k8s.io/v1beta1
 kind: EgressSelectorConfiguration
 egressSelections:

@@ -22,6 +22,7 @@ class Gateway {
   net::Acceptor api_;
   net::Acceptor registry_;
   net::Acceptor webhooks_;
+  net::Acceptor runtime_;
 };
 
 }  // namespace slipway::cluster

@@ -128,7 +128,7 @@ void Node::await_ready(const Progress& progress, const Deadline& deadline) {
   // The kubelet tells each pod this Service's address.
   await_answer({.path = kube::builtin::services().path("default", "kubernetes")}, "kube-apiserver", deadline);
   servers_.await("kube-apiserver", deadline, [&](const Deadline& until) {
-    if (is_new_) furnish(client(), until);
+    if (is_new_) furnish(client(), directory_.path(), until);
     try {
       publish_ports(client(), spec_, until);
     } catch (const kube::ApiError& error) {

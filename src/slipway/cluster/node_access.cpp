@@ -8,6 +8,7 @@
 #include "slipway/base/text.hpp"
 #include "slipway/cluster/container_runtime.hpp"
 #include "slipway/cluster/node_layout.hpp"
+#include "slipway/net/sockets.hpp"
 #include "slipway/oci/pull.hpp"
 #include "slipway/oci/session.hpp"
 #include "slipway/sandbox/namespaces.hpp"
@@ -105,7 +106,9 @@ oci::Reference NodeAccess::place_of(const oci::Reference& name) const {
 
 oci::PushReport NodeAccess::load(const oci::Image& image, const oci::Reference& name,
                                  const Progress& progress, const Deadline& deadline) const {
-  const auto socket = fmt::format("/proc/{}/root{}", init_, node_layout::runtime_socket);
+  const net::SocketPath relay{runtime_relay_in(directory_.path())};
+  const bool sees_inside = path_exists(fmt::format("/proc/{}/root", init_));
+  const auto socket = sees_inside ? runtime_socket_of(init_).string() : relay.string();
   const auto place = place_of(name);
   route(name.registry);
   // By digest first, so that no tag moves to an image that containerd cannot unpack.

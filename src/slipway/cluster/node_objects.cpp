@@ -50,6 +50,17 @@ void mark_not_ready(kube::Client& client, const std::string& object_path, const 
       deadline);
 }
 
+/// A kubelet that does not police it states none, and a pod that asks for some would never be scheduled.
+void offer_ephemeral_storage(kube::Client& client, const Path& directory, const Deadline& deadline) {
+  const JsonObject amount{{"ephemeral-storage", std::to_string(std::filesystem::space(directory).capacity)}};
+  client.request(
+      {.method = "PATCH",
+       .path = builtin::nodes().path({}, node_layout::name) + "/status",
+       .body = to_json(JsonObject{{"status", JsonObject{{"capacity", amount}, {"allocatable", amount}}}}),
+       .content_type = "application/merge-patch+json"},
+      deadline);
+}
+
 /// Returns whether there were none.
 bool remove_startup_taints(kube::Client& client, const Json& node, const Deadline& deadline) {
   const auto taints = items_at(node, {"spec", "taints"});
@@ -75,7 +86,8 @@ bool remove_startup_taints(kube::Client& client, const Json& node, const Deadlin
 
 }  // namespace
 
-void furnish(kube::Client& client, const Deadline& deadline) {
+void furnish(kube::Client& client, const Path& directory, const Deadline& deadline) {
+  offer_ephemeral_storage(client, directory, deadline);
   constexpr auto dns_ports =
       "[{name: dns, port: 53, protocol: UDP}, {name: dns-tcp, port: 53, protocol: TCP}]";
   const auto& ca_pem = client.connection().ca_pem;

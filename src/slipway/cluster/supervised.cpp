@@ -4,8 +4,8 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include "slipway/base/build_info.hpp"
 #include "slipway/base/environment.hpp"
+#include "slipway/base/own_program.hpp"
 #include "slipway/cluster/diagnosis.hpp"
 #include "slipway/cluster/supervisor.hpp"
 #include "slipway/net/sockets.hpp"
@@ -17,18 +17,6 @@ using namespace std::chrono_literals;
 
 /// How much longer than the supervisor we wait, so that its own account of a timeout arrives.
 constexpr auto patience = 20s;
-
-Path find_slipway_program() {
-  if (const auto chosen = env("SLIPWAY_PROGRAM")) {
-    if (auto program = find_program(*chosen)) return *program;
-    throw Error{fmt::format("SLIPWAY_PROGRAM is {}, which is not a program", *chosen)};
-  }
-  for (const auto& candidate : {std::string{installed_program()}, std::string{"slipway"}}) {
-    if (auto program = find_program(candidate)) return *program;
-  }
-  throw Error{"cannot find the slipway program, which supervises each cluster",
-              "put it on PATH, or name it in SLIPWAY_PROGRAM"};
-}
 
 }  // namespace
 
@@ -42,7 +30,7 @@ Supervised::Supervised(const Directory& directory, FileLock lock, const Spec& sp
       const auto log = open_file(directory.log_of("supervisor"), O_WRONLY | O_CREAT | O_TRUNC);
       channel_.emplace(std::move(ours));
       supervisor_.emplace(
-          Command{.arguments = {options.program.empty() ? find_slipway_program() : options.program,
+          Command{.arguments = {options.program.empty() ? find_own_program() : options.program,
                                 std::string{supervise_command}, directory.path()},
                   .environment = {{"SLIPWAY_CACHE_DIR", cache_directory()}},
                   .directory = "/",

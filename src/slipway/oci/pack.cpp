@@ -22,7 +22,10 @@ constexpr std::size_t layers_at_once = 4;
 
 void check_settings(const PackOptions& options) {
   const auto ids = split(options.user, ':');
-  const auto is_id = [](std::string_view id) { return parse_integer(id).value_or(-1) >= 0; };
+  const auto is_id = [](std::string_view id) {
+    const auto number = parse_integer(id).value_or(-1);
+    return number >= 0 && number <= INT32_MAX;
+  };
   if (ids.empty() || ids.size() > 2 || !std::ranges::all_of(ids, is_id)) {
     throw Error{fmt::format("\"{}\" is not a user's number", options.user),
                 "write it like 1000 or 1000:1000"};
@@ -37,6 +40,9 @@ void check_settings(const PackOptions& options) {
 Linkage linkage_of_program(const PackOptions& options, const Deadline& deadline) {
   const auto name = options.program.string();
   const auto linkage = read_linkage(options.program, deadline);
+  if (!find_program(absolute(options.program))) {
+    throw Error{name + " is not executable", "run: chmod +x " + name};
+  }
   if (!linkage) {
     if (options.base && FileSlice::open(options.program).head(2) == "#!") return {host_architecture()};
     throw Error{
@@ -111,6 +117,11 @@ class Packer {
     std::vector<Tree> trees;
     for (auto [source, destination] : options_.additions) {
       if (!destination.has_filename() && !is_directory(source)) destination /= source.filename();
+      if ((destination.lexically_normal() / "").string().starts_with(entrypoint_.back() + "/")) {
+        throw Error{fmt::format("nothing can be added at {}, since the program is {}", destination.string(),
+                                entrypoint_.back()),
+                    "choose another destination, or rename the program"};
+      }
       trees.emplace_back().add_from_host(destination, source);
     }
     return trees;
@@ -138,6 +149,8 @@ class Packer {
 
   void build_on(const Image& base) {
     config_ = base.config;
+    set_at(config_, {"os"}, Json(platform_.os));  // a base of data alone may state no platform
+    set_at(config_, {"architecture"}, Json(platform_.architecture));
     layers_ = base.layers;
     if (linkage_.loader.empty()) return;
     const auto loader = libraries_apart / linkage_.loader.filename();

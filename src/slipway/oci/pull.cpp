@@ -56,28 +56,43 @@ Document fetch_document(Session& session, const std::string& identifier, const D
   return Document::parse(std::move(response.body));
 }
 
-}  // namespace
-
-Image pull(const Reference& reference, const Platform& platform, const Progress& progress,
-           const Deadline& deadline) try {
+Image pull_selected(const Reference& reference, const std::function<Descriptor(const Document&)>& select,
+                    const Progress& progress, const Deadline& deadline) try {
   const auto session = std::make_shared<Session>(reference);
   auto document = fetch_document(*session, reference.identifier(), deadline);
   // Each step names the next by its digest, so indexes cannot form a circle.
-  while (document.is_index()) {
-    document = fetch_document(*session, select_platform(document, platform).digest, deadline);
-  }
-
+  while (document.is_index()) document = fetch_document(*session, select(document).digest, deadline);
   const auto remote = [&](const Descriptor& each) {
     return std::make_shared<RemoteBlob>(session, each, progress);
   };
-  auto image = Image::from_manifest(std::move(document), remote, deadline);
-  if (image.platform() != platform) {
-    throw Error{fmt::format("it is for {}, not {}", image.platform().to_string(), platform.to_string())};
-  }
-  return image;
+  return Image::from_manifest(std::move(document), remote, deadline);
 } catch (Error& error) {
   error.add_context("cannot pull " + reference.to_string());
   throw;
+}
+
+}  // namespace
+
+Image pull(const Reference& reference, const Platform& platform, const Progress& progress,
+           const Deadline& deadline) {
+  auto image = pull_selected(
+      reference, [&](const Document& index) { return select_platform(index, platform); }, progress, deadline);
+  if (!image.platform().architecture.empty() && image.platform() != platform) {
+    throw Error{fmt::format("{} is for {}, not {}", reference.to_string(), image.platform().to_string(),
+                            platform.to_string())};
+  }
+  return image;
+}
+
+Image pull_any_platform(const Reference& reference, const Progress& progress, const Deadline& deadline) {
+  const auto select = [](const Document& index) {
+    try {
+      return select_platform(index, Platform::host());
+    } catch (const Error&) {
+      return select_platform(index, {.architecture = "amd64"});
+    }
+  };
+  return pull_selected(reference, select, progress, deadline);
 }
 
 }  // namespace slipway::oci

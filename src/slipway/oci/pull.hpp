@@ -11,4 +11,8 @@ namespace slipway::oci {
 Image pull(const Reference& reference, const Platform& platform, const Progress& progress,
            const Deadline& deadline);
 
+/// The same for an image that holds only data. From an index it takes this machine's platform, else
+/// linux/amd64.
+Image pull_any_platform(const Reference& reference, const Progress& progress, const Deadline& deadline);
+
 }  // namespace slipway::oci

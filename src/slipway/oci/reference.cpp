@@ -13,10 +13,6 @@ constexpr std::string_view lower_and_digits = "abcdefghijklmnopqrstuvwxyz0123456
 constexpr std::size_t longest_name = 255;
 constexpr std::size_t longest_tag = 128;
 
-bool consists_of(std::string_view text, std::string_view letters, std::string_view more = {}) {
-  return !text.empty() && text.find_first_not_of(std::string{letters}.append(more)) == std::string_view::npos;
-}
-
 /// Runs of letters and digits, joined by ".", "_", "__" or any number of "-".
 bool is_path_component(std::string_view text) {
   while (true) {
@@ -37,7 +33,8 @@ bool is_registry(std::string_view text) {
   }
   if (text.starts_with('[')) return net::is_in_range(text, "::/0");
   for (const auto label : split(text, '.')) {
-    if (!consists_of(label, lower_and_digits, "-") || label.starts_with('-') || label.ends_with('-')) {
+    if (!consists_of(label, std::string{lower_and_digits} + "-") || label.starts_with('-') ||
+        label.ends_with('-')) {
       return false;
     }
   }
@@ -45,7 +42,7 @@ bool is_registry(std::string_view text) {
 }
 
 bool is_tag(std::string_view text) {
-  return consists_of(to_lower(text), lower_and_digits, "_.-") && text.size() <= longest_tag &&
+  return consists_of(to_lower(text), std::string{lower_and_digits} + "_.-") && text.size() <= longest_tag &&
          !text.starts_with('.') && !text.starts_with('-');
 }
 

@@ -72,6 +72,10 @@ Finding examine_namespaces() {
 Finding examine_uidmap() {
   constexpr auto name = "uidmap";
   if (geteuid() == 0) return {name, ok, "root does not need it"};
+  if (trim(read_file("/proc/self/uid_map")).ends_with(" 1")) {
+    return {name, failed, "this runs in a user namespace with one ID, as under slipway cluster exec",
+            "run it from outside"};
+  }
   for (const auto* program : {"newuidmap", "newgidmap"}) {
     const auto path = find_system_program(program);
     if (!path) {

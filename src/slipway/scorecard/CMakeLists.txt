@@ -1,0 +1,1 @@
+slipway_layer(scorecard USES base document net archive oci kube)
