@@ -6,7 +6,7 @@
 
 #include "slipway/base/spool.hpp"
 
-struct z_stream_s;
+struct z_stream_s;  // NOLINT(readability-identifier-naming)
 
 namespace slipway::archive {
 

@@ -7,7 +7,7 @@
 
 #include "slipway/base/spool.hpp"
 
-struct archive;
+struct archive;  // NOLINT(readability-identifier-naming)
 
 namespace slipway::archive {
 

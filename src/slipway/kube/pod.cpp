@@ -10,10 +10,8 @@ Pod::Pod(const Connectable& cluster, std::string name, std::string namespace_nam
     : Pod{std::make_shared<Client>(cluster.connection()), std::move(name), std::move(namespace_name)} {}
 
 Pod::Pod(std::shared_ptr<Client> client, std::string name, std::string namespace_name)
-    : client_{std::move(client)},
-      name_{std::move(name)},
-      namespace_{namespace_name.empty() ? client_->connection().default_namespace
-                                        : std::move(namespace_name)} {
+    : client_{std::move(client)}, name_{std::move(name)}, namespace_{std::move(namespace_name)} {
+  if (namespace_.empty()) namespace_ = client_->connection().default_namespace;
   if (name_.empty()) throw Error{"a pod's name cannot be empty"};
 }
 

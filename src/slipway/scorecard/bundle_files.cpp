@@ -18,7 +18,7 @@ namespace fs = std::filesystem;
 constexpr std::size_t config_map_limit = mebibyte;
 
 struct SizedFile {
-  std::uint64_t size;
+  std::uint64_t size = 0;
   Path path;
 };
 

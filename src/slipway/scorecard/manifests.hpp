@@ -22,7 +22,7 @@ struct Api {
 };
 
 /// One served or unserved version of a CRD.
-struct CrdVersion {
+struct CrdVersion {  // NOLINT(*-member-init): a Field cannot be left out
   Api api;
   Field crd;
   /// Absent if the version has none. It holds `openAPIV3Schema`.
