@@ -22,6 +22,7 @@ const cluster::Options bare{.controllers = cluster::Controllers::none};
 void kill_all(const std::vector<pid_t>& processes) {
   ASSERT_THAT(processes, Not(IsEmpty()));
   for (const auto pid : processes) kill(pid, SIGKILL);
+  for (const auto pid : processes) EXPECT_TRUE(eventually([pid] { return !is_alive(pid); }));
 }
 
 TEST(NamedCluster, KeepsEveryWriteHoweverItEnds) {

@@ -42,11 +42,13 @@ kube::Connection connection_to(const Directory& directory) {
   return admin_connection(directory, read_spec(directory).port);
 }
 
-/// A server that was killed a moment ago may not have been missed yet, so ask for something from etcd.
+/// A server that was killed a moment ago may not have been missed yet, so ask for something from etcd. The
+/// servers outlive a killed supervisor by a moment too.
 bool answers(const Directory& directory, const Deadline& deadline) {
   try {
     kube::Client client{connection_to(directory)};
-    return client.get(kube::builtin::namespaces(), {}, "default", deadline.at_most(10s)).has_value();
+    return client.get(kube::builtin::namespaces(), {}, "default", deadline.at_most(10s)) &&
+           net::connect_unix(directory.control_socket());
   } catch (const Error&) {
     return false;
   }
