@@ -39,10 +39,7 @@ chmod 755 "$2/..")",
   }
 
   void give_range(const std::string& table) {
-    for (const auto* file : {"/etc/subuid", "/etc/subgid"}) {
-      umount(file);
-      cover(file, table);
-    }
+    for (const auto* file : {"/etc/subuid", "/etc/subgid"}) cover(file, table);
   }
 
   Outcome as_user(const std::string& script, const std::string& input = {}) const {
