@@ -38,6 +38,13 @@ TEST(Reader, TakesFilesAsPeopleSaveThem) {
             R"({"a":1})");
 }
 
+TEST(Reader, CanKeepScalarsAsText) {
+  EXPECT_EQ(as_json("a: [1.10, yes, 010, .inf, ~, '']\non: !!int 0x1\n1.0:\n", {.scalars_as_text = true}),
+            R"({"a":["1.10","yes","010",".inf",null,""],"on":"0x1","1.0":null})");
+  EXPECT_EQ(as_json(R"({"a": [1.10, 1e999, -0, true, null]})", {.scalars_as_text = true}),
+            R"({"a":["1.10","1e999","-0","true",null]})");
+}
+
 TEST(Reader, NamesTheLineOfEachMistake) {
   const std::vector<std::pair<std::string, std::string>> cases{
       {"a: 1\n---\nb: 1\n c: 2\n", "f:4: not valid YAML"},

@@ -40,6 +40,11 @@ TEST(YamlWriter, SortsKeysAndQuotesWhatWouldChangeType) {
             "a: |\n  x\n  y\nb:\n- \"on\"\n- 1.5\n- \"1\"\n- null\n- {}\n");
 }
 
+TEST(YamlWriter, CanKeepTheOrderOfKeys) {
+  EXPECT_EQ(document::to_yaml(parse_json(R"({"b":{"z":1,"x":2},"a":3})"), document::KeyOrder::given),
+            "b:\n  z: 1\n  x: 2\na: 3\n");
+}
+
 TEST(YamlWriter, AnyTextReadsBack) {
   EXPECT_TRUE(rc::check([] {
     const auto text = *rc::gen::scale(

@@ -76,6 +76,8 @@ struct ReadOptions {
   std::function<void(const Error&)> on_error;
   /// Counts what aliases expand to, so that several files can share the limit.
   std::size_t* alias_bytes = nullptr;
+  /// Keep numbers and booleans, keys too, as the text that was written, as Go's YAML does for a string field.
+  bool scalars_as_text = false;
 };
 
 /// Reads YAML documents, or a stream of JSON objects, to the values that kubectl would, and passes each

@@ -51,7 +51,10 @@ struct Handler {
   bool on_int64(std::int64_t, std::string_view end, error_code&) { return add_number(finish(end)); }
   bool on_uint64(std::uint64_t, std::string_view end, error_code&) { return add_number(finish(end)); }
   bool on_double(double, std::string_view end, error_code&) { return add_number(finish(end)); }
-  bool on_bool(bool value, error_code&) const { return add(value); }
+  bool on_bool(bool value, error_code&) const {
+    return build(
+        [&] { builder->add_scalar(builder->wants_text() ? Json(to_json(value)) : Json(value), line); });
+  }
   bool on_null(error_code&) const { return add(nullptr); }
 
   bool build(const auto& step) const {
@@ -69,7 +72,7 @@ struct Handler {
   /// From the text, because Boost 1.81 rounds some doubles wrongly.
   bool add_number(const std::string& text) const {
     return build([&] {
-      auto number = parse_decimal(text);
+      auto number = builder->wants_text() ? Json(text) : parse_decimal(text);
       if (!number) builder->fail(line, "this number is too large");
       builder->add_scalar(std::move(*number), line);
     });

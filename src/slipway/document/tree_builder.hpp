@@ -33,6 +33,8 @@ class TreeBuilder {
   void add_merge_key(int line);
   void add_alias(const std::string& anchor, int line);
 
+  bool wants_text() const { return options_.scalars_as_text; }
+
   /// The finished document. The builder is then ready for the next.
   Tree take();
 

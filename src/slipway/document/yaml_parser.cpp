@@ -68,6 +68,7 @@ class YamlParser {
     } catch (const Error& error) {
       builder_.fail(line, error.message(), error.hint());
     }
+    if (builder_.wants_text() && (value.is_number() || value.is_bool())) value = text;
     builder_.add_scalar(std::move(value), line, text_of(scalar.anchor));
   }
 

@@ -3,7 +3,8 @@
 #include <fmt/core.h>
 #include <yaml.h>
 
-#include <map>
+#include <algorithm>
+#include <vector>
 
 #include "slipway/base/error.hpp"
 #include "slipway/base/text.hpp"
@@ -14,7 +15,7 @@ namespace {
 
 class YamlWriter {
  public:
-  YamlWriter() {
+  explicit YamlWriter(KeyOrder order) : order_{order} {
     if (yaml_emitter_initialize(&emitter_) == 0) throw std::bad_alloc{};
     yaml_emitter_set_unicode(&emitter_, 1);
     yaml_emitter_set_width(&emitter_, -1);
@@ -49,10 +50,11 @@ class YamlWriter {
 
   void write(const Json& value) {
     if (value.is_object()) {
-      std::map<std::string_view, const Json*> sorted;
-      for (const auto& member : value.get_object()) sorted.emplace(member.key(), &member.value());
+      std::vector<std::pair<std::string_view, const Json*>> members;
+      for (const auto& member : value.get_object()) members.emplace_back(member.key(), &member.value());
+      if (order_ == KeyOrder::sorted) std::ranges::sort(members);
       emit(yaml_mapping_start_event_initialize, nullptr, nullptr, 1, YAML_BLOCK_MAPPING_STYLE);
-      for (const auto& [key, member] : sorted) {
+      for (const auto& [key, member] : members) {
         write_string(key);
         write(*member);
       }
@@ -81,14 +83,15 @@ class YamlWriter {
          static_cast<int>(text.size()), 1, 1, style);
   }
 
+  KeyOrder order_;
   std::string text_;
   yaml_emitter_t emitter_{};
 };
 
 }  // namespace
 
-std::string to_yaml(const Json& value) {
-  return YamlWriter{}.write_document(value);
+std::string to_yaml(const Json& value, KeyOrder order) {
+  return YamlWriter{order}.write_document(value);
 }
 
 }  // namespace slipway::document

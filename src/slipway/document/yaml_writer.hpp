@@ -6,7 +6,9 @@
 
 namespace slipway::document {
 
-/// One YAML document with sorted keys, laid out like kubectl's. It reads back to the same value.
-std::string to_yaml(const Json& value);
+enum class KeyOrder { sorted, given };
+
+/// One YAML document, laid out like kubectl's. It reads back to the same value.
+std::string to_yaml(const Json& value, KeyOrder order = KeyOrder::sorted);
 
 }  // namespace slipway::document
