@@ -1,0 +1,30 @@
+cmake_minimum_required(VERSION 3.20)
+project(function LANGUAGES CXX)
+
+option(BUILD_TESTING "Build the tests" ON)
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig)
+if(NOT PKG_CONFIG_FOUND)
+  message(FATAL_ERROR "pkg-config is missing. On Debian and Ubuntu, install pkgconf.")
+endif()
+pkg_check_modules(httplib IMPORTED_TARGET cpp-httplib)
+if(NOT httplib_FOUND)
+  message(FATAL_ERROR "cpp-httplib is missing. On Debian and Ubuntu, install libcpp-httplib-dev.")
+endif()
+
+add_subdirectory(src)
+target_include_directories(handler PUBLIC server src)
+
+add_executable(function server/main.cpp)
+target_link_libraries(function PRIVATE handler PkgConfig::httplib Threads::Threads)
+
+if(BUILD_TESTING)
+  enable_testing()
+  add_executable(handler_test tests/handler_test.cpp)
+  target_link_libraries(handler_test PRIVATE handler)
+  add_test(NAME handler COMMAND handler_test)
+endif()

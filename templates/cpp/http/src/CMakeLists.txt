@@ -1,0 +1,1 @@
+add_library(handler STATIC handler.cpp)

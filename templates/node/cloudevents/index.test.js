@@ -1,0 +1,26 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+
+import { CloudEvent } from "cloudevents";
+
+import { handle } from "./index.js";
+
+test("replies with the same data", () => {
+  const data = { berth: 7 };
+  const sent = new CloudEvent({
+    type: "ship.arrived",
+    source: "/harbor",
+    data,
+  });
+
+  const reply = handle({ cloudevent: sent });
+
+  assert.ok(reply instanceof CloudEvent);
+  assert.equal(reply.type, "function.reply");
+  assert.equal(reply.source, "/function");
+  assert.deepEqual(reply.data, data);
+});
+
+test("refuses a request that is no event", () => {
+  assert.equal(handle({}).statusCode, 400);
+});
