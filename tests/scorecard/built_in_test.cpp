@@ -3,6 +3,7 @@
 #include "slipway/base/encoding.hpp"
 #include "slipway/base/text.hpp"
 #include "slipway/document/yaml_writer.hpp"
+#include "slipway/kube/syntax.hpp"
 #include "slipway/scorecard/syntax.hpp"
 #include "support/example_bundle.hpp"
 
@@ -189,7 +190,8 @@ TEST(BuiltIn, SmallLanguages) {
   expect(scorecard::is_loose_semver, {"v1.2", " 01 ", "1.2.3-a"}, {"", "1.2-a", "1.2.3.4", "one"});
   expect(scorecard::is_semver_range, {"1.2.3", ">= 1.0.0 <2.0.0 || 3.x", "!1.2.x"},
          {"", "latest", "^1.0.0", "1.2", "|| 1.0.0", "1.0.0 ||", ">="});
-  expect(scorecard::is_quantity, {"1", "-0.5", "128Mi", "1e-3", "2E"}, {"", "1MB", "1.2.3", "1 Gi", "1ki"});
+  expect(scorecard::kube::is_quantity, {"1", "-0.5", "128Mi", "1e-3", "2E"},
+         {"", "1MB", "1.2.3", "1 Gi", "1ki"});
   expect(scorecard::is_plausible_cel, {R"(a.exists(p, p.x == ")\"") && b[0])"}, {"", "(a]", "'open", "a &&"});
 }
 

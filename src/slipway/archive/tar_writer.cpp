@@ -14,7 +14,8 @@ namespace fs = std::filesystem;
 /// on its release, and linking it brings in all of its formats with their libraries.
 class Tree::Writer {
  public:
-  Writer(const ByteSink& sink, const Deadline& deadline) : sink_{sink}, deadline_{deadline} {}
+  Writer(unsigned owner, const ByteSink& sink, const Deadline& deadline)
+      : owner_{owner}, sink_{sink}, deadline_{deadline} {}
 
   void add(const Path& path, unsigned mode, const Directory&) const { begin('5', path / "", mode); }
   void add(const Path& path, unsigned mode, const Link& link) const {
@@ -53,8 +54,8 @@ class Tree::Writer {
     };
     put(0, name);
     put(100, fmt::format("{:07o}", mode));
-    put(108, "0000000");  // the user
-    put(116, "0000000");  // the group
+    put(108, fmt::format("{:07o}", owner_));  // the user
+    put(116, fmt::format("{:07o}", owner_));  // the group
     put(124, fmt::format("{:011o}", size));
     put(136, "00000000001");  // to some programs a time of 0 means "no such file"
     put(148, "        ");     // the checksum counts itself as spaces
@@ -74,6 +75,7 @@ class Tree::Writer {
 
   void pad(std::uint64_t size) const { sink_(std::string(-size % block_size, '\0')); }
 
+  unsigned owner_;
   const ByteSink& sink_;
   const Deadline& deadline_;
 };
@@ -124,7 +126,7 @@ std::vector<Path> Tree::host_files() const {
 }
 
 void Tree::write(const ByteSink& sink, const Deadline& deadline) const {
-  const Writer writer{sink, deadline};
+  const Writer writer{owner_, sink, deadline};
   for (const auto& each : entries_) {
     std::visit([&](const auto& content) { writer.add(each.first, each.second.mode, content); },
                each.second.content);

@@ -9,9 +9,13 @@
 namespace slipway::archive {
 
 /// What goes into an archive, by path. The same tree gives the same bytes on any day and for any user:
-/// entries are sorted, belong to root, and have one fixed time.
+/// entries are sorted, have one owner, and one fixed time.
 class Tree {
  public:
+  Tree() = default;
+  /// `owner` is the number of the user and of the group, in place of root's.
+  explicit Tree(unsigned owner) : owner_{owner} {}
+
   // A path is relative to the archive's root, with or without a first slash. A later entry replaces an
   // earlier one. The directories above an entry are not added.
 
@@ -43,6 +47,7 @@ class Tree {
   void put(const Path& path, Entry entry);
   void add_found(const Path& path, const Path& source, std::filesystem::file_status status);
 
+  unsigned owner_ = 0;
   std::map<Path, Entry> entries_;
 };
 

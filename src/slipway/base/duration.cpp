@@ -72,4 +72,11 @@ std::chrono::system_clock::time_point parse_timestamp(std::string_view text) {
   return std::chrono::system_clock::from_time_t(std::clamp(timegm(&fields) - offset, -limit, limit));
 }
 
+std::string format_timestamp(std::chrono::system_clock::time_point time) {
+  const auto seconds = std::chrono::system_clock::to_time_t(time);
+  std::tm fields{};
+  std::array<char, 32> text{};
+  return {text.data(), strftime(text.data(), text.size(), "%FT%TZ", gmtime_r(&seconds, &fields))};
+}
+
 }  // namespace slipway

@@ -17,5 +17,7 @@ std::string format_duration(Duration duration);
 
 /// Reads an RFC 3339 time such as "2026-01-02T15:04:05Z". Throws `Error`.
 std::chrono::system_clock::time_point parse_timestamp(std::string_view text);
+/// In UTC and whole seconds.
+std::string format_timestamp(std::chrono::system_clock::time_point time);
 
 }  // namespace slipway

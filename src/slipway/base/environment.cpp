@@ -54,6 +54,15 @@ Path cache_directory() {
   return xdg_directory("SLIPWAY_CACHE_DIR", "XDG_CACHE_HOME", ".cache");
 }
 
+Path configuration_directory() {
+  return env("XDG_CONFIG_HOME").value_or(Path{env("HOME").value_or("/")} / ".config");
+}
+
+std::optional<Path> chosen_authorities() {
+  const auto file = env("SSL_CERT_FILE");
+  return file && path_exists(*file) ? std::optional<Path>{*file} : std::nullopt;
+}
+
 std::string search_path() {
   return env("PATH").value_or(default_search_path);
 }

@@ -19,6 +19,12 @@ Path state_directory();
 /// What can be made again: `SLIPWAY_CACHE_DIR`, else `slipway` in XDG's cache directory. Absolute.
 Path cache_directory();
 
+/// The user's own settings: XDG's configuration directory.
+Path configuration_directory();
+
+/// The file that `SSL_CERT_FILE` names, if it exists.
+std::optional<Path> chosen_authorities();
+
 /// `PATH`, or what a shell takes in its absence.
 std::string search_path();
 

@@ -20,11 +20,12 @@ namespace fs = std::filesystem;
   throw_system_error(fmt::format("cannot {} {}", action, path.string()), code);
 }
 
-void replace_file(const Path& path, std::string_view content, bool durably) {
+void replace_file(const Path& path, std::string_view content, mode_t mode, bool durably) {
   const auto draft = path.parent_path() / fmt::format(".{}.{}", path.filename().string(), random_hex(8));
   try {
     const auto file = open_file(draft, O_WRONLY | O_CREAT | O_EXCL);
     write_all(file.get(), content);
+    fchmod(file.get(), mode);  // a file system without modes is no reason to fail
     if (durably) sync_file(draft);
     rename_path(draft, path);
     if (durably) sync_file(fs::absolute(path).parent_path());
@@ -64,12 +65,18 @@ std::string quote_log(const Path& path, std::size_t count) {
   return quote_last_lines(tail, count);
 }
 
-void write_file(const Path& path, std::string_view content) {
-  replace_file(path, content, false);
+void write_file(const Path& path, std::string_view content, mode_t mode) {
+  replace_file(path, content, mode, false);
 }
 
 void write_file_durably(const Path& path, std::string_view content) {
-  replace_file(path, content, true);
+  replace_file(path, content, 0600, true);
+}
+
+void rewrite_file(const Path& path, std::string_view content) {
+  struct stat status{};
+  if (stat(path.c_str(), &status) != 0 || access(path.c_str(), W_OK) != 0) fail("write", path);
+  replace_file(fs::canonical(path), content, status.st_mode & 0777U, true);
 }
 
 void sync_file(const Path& path) {

@@ -28,11 +28,15 @@ std::string read_file(const Path& path, std::size_t limit = 256 * mebibyte,
 /// The last `count` lines of a log, indented to quote in an error. Empty if it cannot be read.
 std::string quote_log(const Path& path, std::size_t count);
 
-/// Replaces `path` by rename: readers see the old content or the new, and only the owner may read it.
-void write_file(const Path& path, std::string_view content);
+/// Replaces `path` by rename, so readers see the old content or the new. By default only the owner may read
+/// it.
+void write_file(const Path& path, std::string_view content, mode_t mode = 0600);
 
 /// As `write_file`, and the content survives a loss of power once this returns.
 void write_file_durably(const Path& path, std::string_view content);
+/// As `write_file_durably`, for an existing file of the user's: it keeps its mode, and a link to it stays a
+/// link.
+void rewrite_file(const Path& path, std::string_view content);
 
 /// Flushes a file, or a directory with all below it, and its entry in its parent to the disk.
 void sync_tree(const Path& path);

@@ -36,6 +36,14 @@ Subcommand Subcommand::add(const std::string& name, const std::string& summary) 
   return {*owner_, *app_->add_subcommand(name, summary)->footer("")};
 }
 
+void Subcommand::alias(const std::string& name) const {
+  app_->alias(name);
+}
+
+void Subcommand::usage_code(int code) const {
+  owner_->usage_codes_[app_] = code;
+}
+
 void Subcommand::flag(const std::string& names, bool& value, const std::string& help) const {
   flag(names, [&value](const std::string& text) { value = parse_switch(text); }, help);
 }
@@ -52,6 +60,14 @@ void Subcommand::option(const std::string& names, const std::string& value_name,
 void Subcommand::option(const std::string& names, const std::string& value_name, std::string& value,
                         const std::string& help) const {
   option(names, value_name, [&value](const std::string& text) { value = text; }, help);
+}
+
+void Subcommand::choice(const std::string& names, const std::vector<std::string>& choices, std::string& value,
+                        const std::string& help) const {
+  option(
+      names, join(choices, "|"),
+      [choices, &value](const std::string& text) { value = parse_choice(text, choices); },
+      value.empty() ? help : fmt::format("{} (default {})", help, value));
 }
 
 void Subcommand::argument(const std::string& name, std::string& value, const std::string& help) const {
@@ -128,6 +144,13 @@ Invocation CommandLine::parse(std::vector<std::string> arguments) {
   return actions_[&command];
 }
 
+int CommandLine::usage_code() const {
+  for (const auto* app = &chosen(); app != nullptr; app = app->get_parent()) {
+    if (usage_codes_.contains(app)) return usage_codes_.at(app);
+  }
+  return 2;
+}
+
 CLI::App& CommandLine::chosen() const {
   auto* app = app_.get();
   while (!app->get_subcommands().empty()) app = app->get_subcommands().front();
@@ -156,6 +179,14 @@ void CommandLine::reject_unknown_words() const {
   const auto meant = nearest(cut(word, "=").before, known);
   fail(fmt::format("unknown {} \"{}\"{}", word.starts_with('-') ? "flag" : "argument", word,
                    meant ? fmt::format("; did you mean {}?", *meant) : ""));
+}
+
+std::string parse_choice(const std::string& text, const std::vector<std::string>& choices) {
+  auto choice = to_lower(text);
+  if (std::ranges::count(choices, choice) == 0) {
+    throw Error{fmt::format("\"{}\" is not a choice", text), "use " + join(choices, ", ")};
+  }
+  return choice;
 }
 
 bool parse_switch(const std::string& text) {

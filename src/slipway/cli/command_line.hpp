@@ -35,6 +35,9 @@ struct Invocation {
 /// The value of a flag that is on or off. Throws `Error`.
 bool parse_switch(const std::string& text);
 
+/// One of `choices`, in any letter case. Throws `Error`.
+std::string parse_choice(const std::string& text, const std::vector<std::string>& choices);
+
 class CommandLine;
 
 /// Declares one command. `names` is like "-n,--namespace". Variables must outlive the parse, and an `Error`
@@ -47,6 +50,10 @@ class Subcommand {
 
   Subcommand add(const std::string& name, const std::string& summary) const;
 
+  void alias(const std::string& name) const;
+  /// The exit code for a wrong command line, here and in the commands below, in place of 2.
+  void usage_code(int code) const;
+
   /// Also takes "=true" and "=false".
   void flag(const std::string& names, bool& value, const std::string& help) const;
   /// The callback gets what follows "=", or "true".
@@ -55,6 +62,9 @@ class Subcommand {
   void option(const std::string& names, const std::string& value_name, const Take& take,
               const std::string& help) const;
   void option(const std::string& names, const std::string& value_name, std::string& value,
+              const std::string& help) const;
+  /// The help gets the present value as the default, unless that is empty.
+  void choice(const std::string& names, const std::vector<std::string>& choices, std::string& value,
               const std::string& help) const;
   void argument(const std::string& name, std::string& value, const std::string& help) const;
   void optional_arguments(const std::string& name, std::vector<std::string>& values,
@@ -81,6 +91,8 @@ class CommandLine {
 
   /// Throws `UsageError`.
   Invocation parse(std::vector<std::string> arguments);
+  /// The exit code for a `UsageError`, given as much of the command line as was understood.
+  int usage_code() const;
 
  private:
   friend class Subcommand;
@@ -91,6 +103,7 @@ class CommandLine {
 
   std::unique_ptr<CLI::App> app_;
   std::map<const CLI::App*, Invocation> actions_;
+  std::map<const CLI::App*, int> usage_codes_;
   std::map<const CLI::App*, std::vector<std::string>*> trailing_;
   std::map<const void*, Subcommand::Take> callbacks_;
 };

@@ -42,7 +42,7 @@ void Console::print_json(const Json& value) {
   print_verbatim(with_valid_utf8(to_pretty_json(value)));
 }
 
-void Console::print_table(const std::vector<std::vector<std::string>>& rows) {
+void Console::print_table(const std::vector<std::vector<std::string>>& rows, std::size_t gap) {
   std::vector<std::size_t> widths(rows.front().size());
   for (const auto& row : rows) {
     for (std::size_t column = 0; column < row.size(); ++column) {
@@ -53,7 +53,7 @@ void Console::print_table(const std::vector<std::vector<std::string>>& rows) {
   for (const auto& row : rows) {
     std::string line;
     for (std::size_t column = 0; column < row.size(); ++column) {
-      line += fmt::format("{:{}}", row[column], widths[column] + 3);
+      line += fmt::format("{:{}}", row[column], widths[column] + gap);
     }
     table.append(trim(line)).append("\n");
   }

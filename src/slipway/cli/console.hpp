@@ -27,7 +27,7 @@ class Console {
   void print_verbatim(std::string_view bytes);
   void print_json(const Json& value);
   /// The first row is the heading.
-  void print_table(const std::vector<std::vector<std::string>>& rows);
+  void print_table(const std::vector<std::vector<std::string>>& rows, std::size_t gap = 3);
 
   /// Lines for standard error.
   void tell(std::string_view text);

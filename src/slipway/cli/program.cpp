@@ -19,6 +19,20 @@ void ensure_standard_streams() {
   }
 }
 
+int carry_out(const Invocation& invocation, Console& console) {
+  if (!invocation.action) {
+    console.print(invocation.help);
+    return 0;
+  }
+  Interrupts interrupts;
+  try {
+    return invocation.action({console, interrupts});
+  } catch (const Cancelled&) {
+    console.error(Error{"interrupted"});
+    return interrupts.exit_code();
+  }
+}
+
 int dispatch(std::vector<std::string> arguments, Console& console, int& failure_code) {
   if (!arguments.empty() && scorecard::is_helper_name(arguments[0])) {
     scorecard::run_helper(arguments, [&](std::string_view bytes) { console.print_verbatim(bytes); });
@@ -44,18 +58,13 @@ int dispatch(std::vector<std::string> arguments, Console& console, int& failure_
   add_component_commands(command_line.root());
   add_doctor_command(command_line.root());
 
-  const auto invocation = command_line.parse(std::move(arguments));
-  if (!invocation.action) {
-    console.print(invocation.help);
-    return 0;
-  }
-  failure_code = invocation.failure_code;
-  Interrupts interrupts;
   try {
-    return invocation.action({console, interrupts});
-  } catch (const Cancelled&) {
-    console.error(Error{"interrupted"});
-    return interrupts.exit_code();
+    const auto invocation = command_line.parse(std::move(arguments));
+    failure_code = invocation.failure_code;
+    return carry_out(invocation, console);
+  } catch (const UsageError&) {
+    failure_code = command_line.usage_code();
+    throw;
   }
 }
 
@@ -67,9 +76,6 @@ int run_program(std::vector<std::string> arguments) {
   int failure_code = 1;
   try {
     return dispatch(std::move(arguments), console, failure_code);
-  } catch (const UsageError& error) {
-    console.error(error);
-    return 2;
   } catch (const Error& error) {
     console.error(error);
   } catch (const std::bad_alloc&) {

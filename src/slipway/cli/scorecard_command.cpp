@@ -1,6 +1,5 @@
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <memory>
 
 #include "slipway/base/text.hpp"
@@ -17,17 +16,6 @@ namespace {
 
 using namespace scorecard;
 
-void add_choice(Subcommand command, const std::string& names, const std::vector<std::string>& choices,
-                std::string& value, const std::string& help) {
-  const auto take = [choices, &value](const std::string& text) {
-    value = to_lower(text);
-    if (std::ranges::count(choices, value) == 0) {
-      throw Error{fmt::format("\"{}\" is not a choice", text), "use " + join(choices, ", ")};
-    }
-  };
-  command.option(names, join(choices, "|"), take, fmt::format("{} (default {})", help, value));
-}
-
 class ScorecardCommand {
  public:
   void add_to(Subcommand command) {
@@ -43,12 +31,12 @@ class ScorecardCommand {
     };
     command.option("-l,--selector", "SELECTOR", take_selector, "Run only the tests with these labels");
     command.flag("-L,--list", list_, "List the tests, and run none");
-    add_choice(command, "-o,--output", {"text", "json", "xunit"}, format_, "Format of the report");
+    command.choice("-o,--output", {"text", "json", "xunit"}, format_, "Format of the report");
     command.option(
         "-w,--wait-time", "DURATION", [this](const std::string& text) { timeout_ = parse_duration(text); },
         "Time allowed for all tests (default 30s)");
-    add_choice(command, "--runner", {"auto", "pod", "local"}, runner_,
-               "Where tests run; auto runs the built-in ones here");
+    command.choice("--runner", {"auto", "pod", "local"}, runner_,
+                   "Where tests run; auto runs the built-in ones here");
     command.flag("--ephemeral", ephemeral_, "Start a cluster with a node just for this run");
     target_->add_to(command);
     add_pod_flags(command);
@@ -89,8 +77,8 @@ class ScorecardCommand {
     command.option("-n,--namespace", "NAME", pods_.namespace_name, "Namespace for the pods");
     command.option("-s,--service-account", "NAME", pods_.service_account,
                    "For the pods, unless the configuration names one");
-    add_choice(command, "--pod-security", {"legacy", "restricted"}, security_,
-               "The level that the pods must meet");
+    command.choice("--pod-security", {"legacy", "restricted"}, security_,
+                   "The level that the pods must meet");
     command.flag("-x,--skip-cleanup", pods_.keep, "Keep the pods and the ConfigMap");
     command.flag(
         "--cleanup", [this](const std::string& text) { pods_.keep = !parse_switch(text); },
@@ -148,17 +136,15 @@ class ScorecardCommand {
     pods_.program = start.program;
     pods_.progress = scorecard.progress;
     pods_.restricted = security_ == "restricted";
-    if (!scorecard.configuration.service_account.empty()) {
-      pods_.service_account = scorecard.configuration.service_account;
-    }
     std::shared_ptr<const kube::Connectable> cluster = target_;
-    if (ephemeral_) cluster = start_cluster(start);
+    if (ephemeral_) cluster = start_cluster(start, scorecard.configuration.service_account);
     const auto runner = make_pod_runner(cluster, pods_);
     return all_in_pods ? runner : make_auto_runner(runner);
   }
 
   /// No one else could make the namespace and the service account in it.
-  std::shared_ptr<const kube::Connectable> start_cluster(const cluster::StartOptions& start) const {
+  std::shared_ptr<const kube::Connectable> start_cluster(const cluster::StartOptions& start,
+                                                         const std::string& configured_account) const {
     auto started = std::make_shared<cluster::ControlPlane>(cluster::Options{.node = true, .start = start});
     kube::Client client{started->connection()};
     const Deadline deadline{start.timeout, start.stop};
@@ -167,7 +153,9 @@ class ScorecardCommand {
                  deadline);
     client.apply(
         kube::builtin::service_accounts(),
-        JsonObject{{"metadata", JsonObject{{"namespace", namespace_name}, {"name", pods_.service_account}}}},
+        JsonObject{{"metadata", JsonObject{{"namespace", namespace_name},
+                                           {"name", configured_account.empty() ? pods_.service_account
+                                                                               : configured_account}}}},
         deadline);
     return started;
   }
@@ -210,6 +198,7 @@ class PushCommand {
 
 void add_scorecard_commands(Subcommand root) {
   const auto command = root.add("scorecard", "Test an operator bundle, as operator-sdk scorecard does");
+  command.usage_code(1);  // as operator-sdk's
   declare<ScorecardCommand>(command);
   const auto image = command.add("image", "Slipway's image for the helper containers and the built-in tests");
   declare<PushCommand>(image.add("push", "Push it to a registry, for a cluster without internet"));

@@ -3,11 +3,10 @@
 #include <fmt/core.h>
 #include <sys/stat.h>
 
-#include <algorithm>
-
 #include "slipway/base/text.hpp"
 #include "slipway/cluster/container_runtime.hpp"
 #include "slipway/cluster/node_layout.hpp"
+#include "slipway/kube/local_registry.hpp"
 #include "slipway/net/sockets.hpp"
 #include "slipway/oci/pull.hpp"
 #include "slipway/oci/session.hpp"
@@ -22,13 +21,6 @@ Path running_file(const Directory& directory) {
 
 Path routes_in(const Directory& directory) {
   return directory.node_configuration() / "hosts";
-}
-
-/// A host's name has no "_", and a repository's can have no ":".
-std::string shelf_of(std::string registry) {
-  if (registry.starts_with('[')) return "loaded/" + sha256_hex(registry);
-  std::ranges::replace(registry, ':', '_');
-  return "loaded/" + registry;
 }
 
 std::string with_plain_lookups(const Path& file) {
@@ -84,23 +76,22 @@ void NodeAccess::route(const std::string& host) const {
         "[host.\"http://127.0.0.1:{}/v2{}\"]\ncapabilities = [\"pull\", \"resolve\"]\noverride_path = true\n",
         registry_port_, path);
   };
-  if (host != registry()) add("/" + shelf_of(host));
+  if (host != registry()) add("/" + kube::shelf_for_loaded_images(host));
   if (host.starts_with("localhost:")) add("");
 
   const auto file = routes_in(directory_) / host / "hosts.toml";
   make_private_directories(file.parent_path());
   for (const auto& each : {routes_in(directory_), file.parent_path()}) chmod(each.c_str(), 0755);
-  // containerd may read it at any moment, and as another user.
-  const TempDir draft{directory_.node_directory()};
-  write_file(draft.path() / "routes", routes);
-  chmod((draft.path() / "routes").c_str(), 0644);
-  rename_path(draft.path() / "routes", file);
+  // containerd reads it as another user.
+  write_file(file, routes, 0644);
 }
 
 oci::Reference NodeAccess::place_of(const oci::Reference& name) const {
   auto place = name;
   place.registry = registry();
-  if (name.registry != registry()) place.repository = shelf_of(name.registry) + "/" + name.repository;
+  if (name.registry != registry()) {
+    place.repository = kube::shelf_for_loaded_images(name.registry) + "/" + name.repository;
+  }
   return place;
 }
 

@@ -185,11 +185,6 @@ void show_programs(const Spec& spec, sandbox::Plan& plan, const Deadline& deadli
   plan.shown[layout::runc_directory] = spec.component("runc").path.parent_path();
 }
 
-std::optional<std::string> chosen_authorities() {
-  const auto file = env("SSL_CERT_FILE");
-  return file && path_exists(*file) ? file : std::nullopt;
-}
-
 }  // namespace
 
 std::span<const std::string_view> node_programs() {

@@ -114,10 +114,8 @@ Rules balancing(kube::Client& client) {
     set_at(patch, {"status", "loadBalancer", "ingress"},
            JsonArray{JsonObject{{"ip", text_at(service, {"spec", "clusterIP"})}, {"ipMode", "Proxy"}}});
     client.request(
-        {.method = "PATCH",
-         .path = builtin::services().path(kube::namespace_of(service), kube::name_of(service)) + "/status",
-         .body = to_json(patch),
-         .content_type = "application/merge-patch+json"},
+        kube::merge_patch(
+            builtin::services().path(kube::namespace_of(service), kube::name_of(service)) + "/status", patch),
         deadline);
   };
   return {everywhere(builtin::services()), lacks_address, give_address};

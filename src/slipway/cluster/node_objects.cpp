@@ -54,10 +54,8 @@ void mark_not_ready(kube::Client& client, const std::string& object_path, const 
 void offer_ephemeral_storage(kube::Client& client, const Path& directory, const Deadline& deadline) {
   const JsonObject amount{{"ephemeral-storage", std::to_string(std::filesystem::space(directory).capacity)}};
   client.request(
-      {.method = "PATCH",
-       .path = builtin::nodes().path({}, node_layout::name) + "/status",
-       .body = to_json(JsonObject{{"status", JsonObject{{"capacity", amount}, {"allocatable", amount}}}}),
-       .content_type = "application/merge-patch+json"},
+      kube::merge_patch(builtin::nodes().path({}, node_layout::name) + "/status",
+                        JsonObject{{"status", JsonObject{{"capacity", amount}, {"allocatable", amount}}}}),
       deadline);
 }
 
@@ -76,11 +74,7 @@ bool remove_startup_taints(kube::Client& client, const Json& node, const Deadlin
   // After a conflict, the watch brings the newer node.
   const JsonObject patch{{"metadata", JsonObject{{"resourceVersion", kube::resource_version_of(node)}}},
                          {"spec", JsonObject{{"taints", kept}}}};
-  client.send({.method = "PATCH",
-               .path = builtin::nodes().path({}, node_layout::name),
-               .body = to_json(patch),
-               .content_type = "application/merge-patch+json"},
-              deadline);
+  client.send(kube::merge_patch(builtin::nodes().path({}, node_layout::name), patch), deadline);
   return false;
 }
 

@@ -148,6 +148,12 @@ JsonArray to_json_array(std::span<const std::string> strings) {
   return array;
 }
 
+JsonObject to_json_object(const StringMap& strings) {
+  JsonObject object;
+  for (const auto& [key, value] : strings) object[key] = value;
+  return object;
+}
+
 std::string_view describe_type(const Json& value) {
   if (value.is_object()) return "a mapping";
   if (value.is_array()) return "a list";

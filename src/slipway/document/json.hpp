@@ -51,6 +51,7 @@ void set_at(Json& value, JsonPath path, Json content);
 bool erase_at(Json& value, JsonPath path);
 
 JsonArray to_json_array(std::span<const std::string> strings);
+JsonObject to_json_object(const StringMap& strings);
 
 /// "a string", "a number", "a list"..., for messages.
 std::string_view describe_type(const Json& value);

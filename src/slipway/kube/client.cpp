@@ -55,6 +55,13 @@ std::string escape_field_value(std::string_view value) {
 
 }  // namespace
 
+Call merge_patch(std::string path, const Json& patch) {
+  return {.method = "PATCH",
+          .path = std::move(path),
+          .body = to_json(patch),
+          .content_type = "application/merge-patch+json"};
+}
+
 Call Collection::list_call() const {
   Call call{.path = resource.path(namespace_name),
             .query = {{"labelSelector", label_selector},
@@ -116,6 +123,25 @@ Json Client::apply(const Resource& resource, const Json& object, const Deadline&
                   .body = to_json(typed),
                   .content_type = "application/apply-patch+yaml"},
                  deadline);
+}
+
+Json Client::write(const Resource& resource, const Json& object, const Deadline& deadline) {
+  const bool exists = !resource_version_of(object).empty();
+  return request({.method = exists ? "PUT" : "POST",
+                  .path = resource.path(namespace_of(object), exists ? name_of(object) : ""),
+                  .query = {{"fieldManager", "slipway"}},
+                  .body = to_json(object)},
+                 deadline);
+}
+
+void Client::remove(const Resource& resource, const Json& object, const Deadline& deadline) {
+  const JsonObject options{{"propagationPolicy", "Background"},
+                           {"preconditions", JsonObject{{"uid", uid_of(object)}}}};
+  const auto response = send({.method = "DELETE",
+                              .path = resource.path(namespace_of(object), name_of(object)),
+                              .body = to_json(options)},
+                             deadline);
+  if (response.status != 404 && response.status != 409) body_of(response);
 }
 
 std::optional<Json> Client::get(const Resource& resource, std::string_view namespace_name,

@@ -41,6 +41,9 @@ struct Call {
   bool quiet = false;
 };
 
+/// A JSON merge patch of the object or subresource at `path`.
+Call merge_patch(std::string path, const Json& patch);
+
 /// The objects of one resource to list or watch.
 struct Collection {
   Resource resource;
@@ -94,6 +97,10 @@ class Client {
   net::WebSocket upgrade(const Call& call, const Deadline& deadline);
   /// Server-side apply of a whole object, by force.
   Json apply(const Resource& resource, const Json& object, const Deadline& deadline);
+  /// Creates the object, or with a `resourceVersion` replaces the one of that version.
+  Json write(const Resource& resource, const Json& object, const Deadline& deadline);
+  /// Deletes the very object that was read. One that is gone, or was made again, is left in peace.
+  void remove(const Resource& resource, const Json& object, const Deadline& deadline);
   /// Nothing for a 404.
   std::optional<Json> get(const Resource& resource, std::string_view namespace_name, std::string_view name,
                           const Deadline& deadline);

@@ -1,5 +1,8 @@
 #include "slipway/kube/local_registry.hpp"
 
+#include <algorithm>
+
+#include "slipway/base/digest.hpp"
 #include "slipway/document/document.hpp"
 #include "slipway/document/yaml_writer.hpp"
 
@@ -24,6 +27,12 @@ std::optional<LocalRegistry> find_local_registry(Client& client, const Deadline&
     }
   }
   return std::nullopt;
+}
+
+std::string shelf_for_loaded_images(std::string registry) {
+  if (registry.starts_with('[')) return "loaded/" + sha256_hex(registry);
+  std::ranges::replace(registry, ':', '_');  // a host's name has no "_", and a repository's can have no ":"
+  return "loaded/" + registry;
 }
 
 Json announce_own_registry(const std::string& host) {

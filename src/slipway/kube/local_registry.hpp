@@ -18,6 +18,10 @@ struct LocalRegistry {
 /// Nothing if the cluster announces none, or does not let us read that. Throws `Error`.
 std::optional<LocalRegistry> find_local_registry(Client& client, const Deadline& deadline);
 
+/// The path in a Slipway node's registry under which it keeps the loaded images that are named for
+/// `registry`.
+std::string shelf_for_loaded_images(std::string registry);
+
 /// The ConfigMap for a node of Slipway's.
 Json announce_own_registry(const std::string& host);
 

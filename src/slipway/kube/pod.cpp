@@ -36,7 +36,8 @@ void Pod::stream_logs(const OutputSink& sink, const LogOptions& options) const t
                       {"follow", flag(options.follow)},
                       {"previous", flag(options.previous)},
                       {"timestamps", flag(options.timestamps)},
-                      {"tailLines", options.tail_lines ? std::to_string(*options.tail_lines) : ""}},
+                      {"tailLines", options.tail_lines ? std::to_string(*options.tail_lines) : ""},
+                      {"sinceSeconds", options.since ? std::to_string(options.since->count()) : ""}},
             .accept = "application/json, */*"};
   // A container may say nothing for days. TCP's keepalive finds a dead connection.
   if (options.follow) call.silence = std::chrono::years{1};

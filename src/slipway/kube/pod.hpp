@@ -29,6 +29,8 @@ struct LogOptions {
   bool previous = false;
   bool timestamps = false;
   std::optional<int> tail_lines;
+  /// Only what is newer than this.
+  std::optional<std::chrono::seconds> since;
   /// By default there is no limit.
   Duration timeout = Duration::max();
   std::stop_token stop;

@@ -71,6 +71,11 @@ const Resource& config_maps() {
   return resource;
 }
 
+const Resource& secrets() {
+  static const Resource resource{"", "v1", "Secret", "secrets", true};
+  return resource;
+}
+
 const Resource& events() {
   static const Resource resource{"", "v1", "Event", "events", true};
   return resource;
@@ -83,6 +88,16 @@ const Resource& persistent_volumes() {
 
 const Resource& persistent_volume_claims() {
   static const Resource resource{"", "v1", "PersistentVolumeClaim", "persistentvolumeclaims", true};
+  return resource;
+}
+
+const Resource& deployments() {
+  static const Resource resource{"apps", "v1", "Deployment", "deployments", true};
+  return resource;
+}
+
+const Resource& replica_sets() {
+  static const Resource resource{"apps", "v1", "ReplicaSet", "replicasets", true};
   return resource;
 }
 

@@ -103,4 +103,10 @@ bool Selector::Requirement::is_met_by(const StringMap& labels) const {
   }
 }
 
+std::string format_selector(const StringMap& labels) {
+  std::vector<std::string> terms;
+  for (const auto& [key, value] : labels) terms.push_back(fmt::format("{}={}", key, value));
+  return join(terms, ",");
+}
+
 }  // namespace slipway::kube

@@ -30,4 +30,7 @@ class Selector {
   std::vector<Requirement> requirements_;
 };
 
+/// The selector for exactly these labels: "a=b,c=d".
+std::string format_selector(const StringMap& labels);
+
 }  // namespace slipway::kube

@@ -13,13 +13,12 @@ namespace {
 
 using namespace std::chrono_literals;
 
-std::vector<Path> credential_files() {
+std::vector<Path> credential_files(std::vector<Path> files) {
   const Path home = env("HOME").value_or("/");
-  std::vector<Path> files;
   if (const auto chosen = env("REGISTRY_AUTH_FILE")) files.emplace_back(*chosen);
   files.push_back(Path{env("DOCKER_CONFIG").value_or(home / ".docker")} / "config.json");
   if (const auto runtime = env("XDG_RUNTIME_DIR")) files.push_back(Path{*runtime} / "containers/auth.json");
-  files.push_back(Path{env("XDG_CONFIG_HOME").value_or(home / ".config")} / "containers/auth.json");
+  files.push_back(configuration_directory() / "containers/auth.json");
   return files;
 }
 
@@ -73,7 +72,8 @@ std::optional<Credentials> ask_helper(const std::string& name, const Reference& 
 
 std::optional<Credentials> read_entry(const document::Node& entry) {
   Credentials credentials{text_at(entry.value(), {"username"}), text_at(entry.value(), {"password"}),
-                          text_at(entry.value(), {"identitytoken"}), entry.location().file};
+                          text_at(entry.value(), {"identitytoken"}),
+                          text_at(entry.value(), {"registrytoken"}), entry.location().file};
   if (const auto encoded = text_at(entry.value(), {"auth"}); !encoded.empty()) {
     const auto decoded = from_base64(encoded).value_or("");
     const auto pair = cut(decoded, ":");
@@ -83,7 +83,9 @@ std::optional<Credentials> read_entry(const document::Node& entry) {
     credentials.username = pair.before;
     credentials.password = pair.after;
   }
-  if (credentials.username.empty() && credentials.identity_token.empty()) return std::nullopt;
+  if ((credentials.username + credentials.identity_token + credentials.bearer_token).empty()) {
+    return std::nullopt;
+  }
   return credentials;
 }
 
@@ -103,9 +105,10 @@ std::optional<Credentials> look_in(const document::Node& file, const Reference& 
 
 }  // namespace
 
-std::optional<Credentials> find_credentials(const Reference& reference, const Deadline& deadline) {
-  std::optional<Credentials> found;
-  for (const auto& path : credential_files()) {
+std::optional<Credentials> find_credentials(const Reference& reference, const Deadline& deadline,
+                                            const Access& access) {
+  auto found = access.credentials;
+  for (const auto& path : credential_files(access.credential_files)) {
     if (found || !path_exists(path)) continue;
     document::read_documents(read_file(path), path, {.allow_duplicate_keys = true},
                              [&](const document::Node& file) { found = look_in(file, reference, deadline); });

@@ -22,8 +22,41 @@ Platform Platform::host() {
   return {.architecture = host_architecture()};
 }
 
+Platform Platform::parse(std::string_view text) {
+  const auto lower = to_lower(trim(text));
+  const auto [architecture, variant, has_variant] =
+      cut(lower.starts_with("linux/") ? cut(lower, "/").after : lower, "/");
+  if (!is_one_of(architecture, {"amd64", "arm64", "arm", "386", "ppc64le", "riscv64", "s390x"}) ||
+      (has_variant && !(variant.starts_with('v') && parse_integer(variant.substr(1))))) {
+    throw Error{fmt::format("\"{}\" is not a platform", text),
+                "write it like linux/amd64, linux/arm64 or linux/arm/v7"};
+  }
+  return from_json(JsonObject{{"os", "linux"},
+                              {"architecture", architecture},
+                              {"variant", architecture == "arm" && !has_variant ? "v7" : variant}});
+}
+
 Platform Platform::from_json(const Json& json) {
-  return {text_at(json, {"os"}), text_at(json, {"architecture"})};
+  Platform platform{text_at(json, {"os"}), text_at(json, {"architecture"}), text_at(json, {"variant"})};
+  if (is_one_of(platform.to_string(), {"linux/arm64/v8", "linux/amd64/v1"})) {
+    platform.variant.clear();  // the usual ones
+  }
+  return platform;
+}
+
+std::string Platform::to_string() const {
+  return fmt::format("{}/{}{}{}", os, architecture, variant.empty() ? "" : "/", variant);
+}
+
+JsonObject Platform::to_json() const {
+  JsonObject json{{"os", os}, {"architecture", architecture}};
+  if (!variant.empty()) json["variant"] = variant;
+  return json;
+}
+
+bool Platform::serves(const Platform& wanted) const {
+  return os == wanted.os && architecture == wanted.architecture &&
+         (variant.empty() || wanted.variant.empty() || variant == wanted.variant);
 }
 
 Document Document::parse(std::string text) {
@@ -89,8 +122,7 @@ Document make_index(std::span<const Image> images) {
   JsonArray entries;
   for (const auto& image : images) {
     auto entry = image.manifest.descriptor().to_json();
-    entry["platform"] =
-        JsonObject{{"os", image.platform().os}, {"architecture", image.platform().architecture}};
+    entry["platform"] = image.platform().to_json();
     entries.emplace_back(std::move(entry));
   }
   return {
@@ -103,7 +135,9 @@ Descriptor select_platform(const Document& index, const Platform& platform) {
   std::vector<std::string> others;
   for (const auto& entry : items_at(json, {"manifests"})) {
     const auto* stated = find_at(entry, {"platform"});
-    if (stated == nullptr || Platform::from_json(*stated) == platform) return Descriptor::from_json(entry);
+    if (stated == nullptr || Platform::from_json(*stated).serves(platform)) {
+      return Descriptor::from_json(entry);
+    }
     others.push_back(Platform::from_json(*stated).to_string());
   }
   std::erase(others, "unknown/unknown");  // attestations

@@ -15,14 +15,21 @@ constexpr std::size_t largest_document = 4 * mebibyte;
 struct Platform {
   std::string os = "linux";
   std::string architecture;
+  /// "v7", for a 32-bit Arm.
+  std::string variant;
 
   static Platform host();
+  /// Reads "linux/arm64", "linux/arm/v7" or "arm64". Throws `Error`.
+  static Platform parse(std::string_view text);
   /// From an image's configuration, or the `platform` of an index's entry.
   static Platform from_json(const Json& json);
   /// "linux/amd64".
-  std::string to_string() const { return os + "/" + architecture; }
+  std::string to_string() const;
+  JsonObject to_json() const;
+  /// Whether an image for this platform is one for `wanted`. A variant counts only if both state one.
+  bool serves(const Platform& wanted) const;
 
-  bool operator==(const Platform&) const = default;
+  auto operator<=>(const Platform&) const = default;
 };
 
 /// A manifest or an index, as the exact bytes that its digest names.

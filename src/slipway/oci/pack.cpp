@@ -8,16 +8,13 @@
 #include "slipway/base/error.hpp"
 #include "slipway/base/parallel.hpp"
 #include "slipway/base/text.hpp"
-#include "slipway/oci/host_program.hpp"
+#include "slipway/oci/groundwork.hpp"
 
 namespace slipway::oci {
 namespace {
 
 using archive::Tree;
 
-constexpr auto libraries_apart = "/.slipway/lib";
-constexpr auto authorities_file = "/etc/ssl/certs/ca-certificates.crt";
-constexpr auto usual_path = "PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
 constexpr std::size_t layers_at_once = 4;
 
 void check_settings(const PackOptions& options) {
@@ -58,38 +55,6 @@ Linkage linkage_of_program(const PackOptions& options, const Deadline& deadline)
   return *linkage;
 }
 
-/// What programs take for granted: their user's entry, /tmp, and authorities to trust.
-Tree essentials(const std::string& user, const std::string& group) {
-  Tree tree;
-  tree.add_text("etc/passwd",
-                "root:x:0:0::/:/sbin/nologin\n" +
-                    (user == "0" ? "" : fmt::format("nonroot:x:{}:{}::/tmp:/sbin/nologin\n", user, group)));
-  tree.add_text("etc/group", "root:x:0:\n" + (group == "0" ? "" : fmt::format("nonroot:x:{}:\n", group)));
-  tree.add_text("etc/nsswitch.conf", "hosts: files dns\n");
-  tree.add_directory("tmp", 01777);
-  for (const auto* bundle :
-       {authorities_file, "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem"}) {
-    if (!path_exists(bundle)) continue;
-    tree.add_from_host(authorities_file, bundle);
-    break;
-  }
-  return tree;
-}
-
-/// Without a base: each library goes beside the C library, where the loader looks without being told.
-Tree libraries_in_place(const std::vector<Linkage>& linkages) {
-  std::map<std::string, Path> libraries;
-  Tree tree;
-  for (const auto& linkage : linkages) {
-    libraries.insert(linkage.libraries.begin(), linkage.libraries.end());
-    if (!linkage.loader.empty()) tree.add_from_host(linkage.loader, linkage.loader);
-  }
-  const auto directory =
-      libraries.contains("libc.so.6") ? libraries["libc.so.6"].parent_path() : Path{"/lib"};
-  for (const auto& [name, source] : libraries) tree.add_from_host(directory / name, source);
-  return tree;
-}
-
 class Packer {
  public:
   Packer(const PackOptions& options, const Deadline& deadline) : options_{options}, deadline_{deadline} {}
@@ -128,23 +93,10 @@ class Packer {
   }
 
   void stand_alone(const std::vector<Tree>& own) {
-    std::vector linkages{linkage_};
-    for (const auto& tree : own) {
-      for (const auto& file : tree.host_files()) {
-        try {
-          if (file == options_.program) continue;
-          const auto linkage = read_linkage(file, deadline_);
-          if (linkage && linkage->architecture == host_architecture()) linkages.push_back(*linkage);
-        } catch (const Error& error) {
-          options_.progress.warning(error.message());
-        }
-      }
-    }
-    trees_ = {essentials(user_, group_), libraries_in_place(linkages)};
-    config_ = JsonObject{{"os", platform_.os}, {"architecture", platform_.architecture}};
-    set_at(config_, {"config", "Env"},
-           to_json_array(
-               std::vector<std::string>{usual_path, std::string{"SSL_CERT_FILE="} + authorities_file}));
+    std::vector<Path> files;
+    for (const auto& tree : own) std::ranges::copy(tree.host_files(), std::back_inserter(files));
+    trees_ = {essentials(user_, group_), libraries_in_place(files, options_.progress, deadline_)};
+    config_ = bare_configuration(platform_);
   }
 
   void build_on(const Image& base) {
@@ -152,31 +104,17 @@ class Packer {
     set_at(config_, {"os"}, Json(platform_.os));  // a base of data alone may state no platform
     set_at(config_, {"architecture"}, Json(platform_.architecture));
     layers_ = base.layers;
-    if (linkage_.loader.empty()) return;
-    const auto loader = libraries_apart / linkage_.loader.filename();
-    auto& tree = trees_.emplace_back();
-    tree.add_from_host(loader, linkage_.loader);
-    for (const auto& [name, source] : linkage_.libraries) {
-      tree.add_from_host(Path{libraries_apart} / name, source);
-    }
-    entrypoint_.insert(entrypoint_.begin(), {loader, "--library-path", libraries_apart});
+    auto [libraries, launcher] = libraries_apart(linkage_);
+    trees_.push_back(std::move(libraries));
+    entrypoint_.insert(entrypoint_.begin(), launcher.begin(), launcher.end());
   }
 
   void configure() {
-    auto environment = strings_at(config_, {"config", "Env"});
-    for (const auto& setting : options_.environment) {
-      std::erase_if(environment,
-                    [&](const auto& other) { return cut(other, "=").before == cut(setting, "=").before; });
-      environment.push_back(setting);
-    }
-    set_at(config_, {"config", "Env"}, to_json_array(environment));
+    for (const auto& setting : options_.environment) set_variable(config_, setting);
     set_at(config_, {"config", "Entrypoint"}, to_json_array(entrypoint_));
     set_at(config_, {"config", "Cmd"}, to_json_array(options_.arguments));
     set_at(config_, {"config", "User"}, Json(user_ + ":" + group_));
-    if (auto* history = find_at(config_, {"history"}); history != nullptr && history->is_array()) {
-      history->get_array().insert(history->get_array().end(), trees_.size(),
-                                  JsonObject{{"created_by", "slipway image pack"}});
-    }
+    add_history(config_, trees_.size(), "slipway image pack");
   }
 
   const PackOptions& options_;

@@ -57,8 +57,8 @@ Document fetch_document(Session& session, const std::string& identifier, const D
 }
 
 Image pull_selected(const Reference& reference, const std::function<Descriptor(const Document&)>& select,
-                    const Progress& progress, const Deadline& deadline) try {
-  const auto session = std::make_shared<Session>(reference);
+                    const Progress& progress, const Deadline& deadline, const Access& access = {}) try {
+  const auto session = std::make_shared<Session>(reference, access);
   auto document = fetch_document(*session, reference.identifier(), deadline);
   // Each step names the next by its digest, so indexes cannot form a circle.
   while (document.is_index()) document = fetch_document(*session, select(document).digest, deadline);
@@ -74,10 +74,11 @@ Image pull_selected(const Reference& reference, const std::function<Descriptor(c
 }  // namespace
 
 Image pull(const Reference& reference, const Platform& platform, const Progress& progress,
-           const Deadline& deadline) {
+           const Deadline& deadline, const Access& access) {
   auto image = pull_selected(
-      reference, [&](const Document& index) { return select_platform(index, platform); }, progress, deadline);
-  if (!image.platform().architecture.empty() && image.platform() != platform) {
+      reference, [&](const Document& index) { return select_platform(index, platform); }, progress, deadline,
+      access);
+  if (!image.platform().architecture.empty() && !image.platform().serves(platform)) {
     throw Error{fmt::format("{} is for {}, not {}", reference.to_string(), image.platform().to_string(),
                             platform.to_string())};
   }
@@ -93,6 +94,20 @@ Image pull_any_platform(const Reference& reference, const Progress& progress, co
     }
   };
   return pull_selected(reference, select, progress, deadline);
+}
+
+BlobPtr remote_blob(const Reference& repository, const Descriptor& descriptor, const Progress& progress,
+                    const Access& access) {
+  return std::make_shared<RemoteBlob>(std::make_shared<Session>(repository, access), descriptor, progress);
+}
+
+std::optional<std::string> find_digest(const Reference& reference, const Deadline& deadline,
+                                       const Access& access) try {
+  Session session{reference, access};
+  return fetch_document(session, reference.identifier(), deadline).descriptor().digest;
+} catch (const RegistryError& error) {
+  if (error.status() != 404) throw;
+  return std::nullopt;
 }
 
 }  // namespace slipway::oci

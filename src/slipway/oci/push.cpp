@@ -20,8 +20,8 @@ constexpr std::size_t questions_at_once = 8;
 
 class Pusher {
  public:
-  Pusher(const Reference& reference, const Progress& progress, const Deadline& deadline)
-      : reference_{reference}, progress_{progress}, deadline_{deadline} {}
+  Pusher(const Reference& reference, const Progress& progress, const Deadline& deadline, const Access& access)
+      : reference_{reference}, progress_{progress}, deadline_{deadline}, session_{reference, access} {}
 
   PushReport push(std::span<const Image> images, const Document& top) {
     report_.digest = top.descriptor().digest;
@@ -128,7 +128,7 @@ class Pusher {
   const Reference& reference_;
   const Progress& progress_;
   const Deadline& deadline_;
-  Session session_{reference_};
+  Session session_;
 
   std::mutex mutex_;
   PushReport report_;
@@ -138,8 +138,8 @@ class Pusher {
 };
 
 PushReport push_all(std::span<const Image> images, const Document& top, const Reference& reference,
-                    const Progress& progress, const Deadline& deadline) try {
-  return Pusher{reference, progress, deadline}.push(images, top);
+                    const Progress& progress, const Deadline& deadline, const Access& access) try {
+  return Pusher{reference, progress, deadline, access}.push(images, top);
 } catch (Error& error) {
   error.add_context("cannot push " + reference.to_string());
   throw;
@@ -148,13 +148,13 @@ PushReport push_all(std::span<const Image> images, const Document& top, const Re
 }  // namespace
 
 PushReport push(const Image& image, const Reference& reference, const Progress& progress,
-                const Deadline& deadline) {
-  return push_all({&image, 1}, image.manifest, reference, progress, deadline);
+                const Deadline& deadline, const Access& access) {
+  return push_all({&image, 1}, image.manifest, reference, progress, deadline, access);
 }
 
 PushReport push_index(std::span<const Image> images, const Reference& reference, const Progress& progress,
-                      const Deadline& deadline) {
-  return push_all(images, make_index(images), reference, progress, deadline);
+                      const Deadline& deadline, const Access& access) {
+  return push_all(images, make_index(images), reference, progress, deadline, access);
 }
 
 }  // namespace slipway::oci

@@ -3,6 +3,7 @@
 #include <span>
 
 #include "slipway/base/progress.hpp"
+#include "slipway/oci/credentials.hpp"
 #include "slipway/oci/image.hpp"
 
 namespace slipway::oci {
@@ -20,10 +21,10 @@ struct PushReport {
 /// Sends the blobs that the repository lacks, several at a time, and the manifest last: the tag moves only
 /// when all is there. An upload that fails is withdrawn. Throws `Error`, and `RegistryError` for a refusal.
 PushReport push(const Image& image, const Reference& reference, const Progress& progress,
-                const Deadline& deadline);
+                const Deadline& deadline, const Access& access = {});
 
 /// The same for one image of each platform, under an index.
 PushReport push_index(std::span<const Image> images, const Reference& reference, const Progress& progress,
-                      const Deadline& deadline);
+                      const Deadline& deadline, const Access& access = {});
 
 }  // namespace slipway::oci

@@ -18,9 +18,16 @@ using namespace std::chrono_literals;
 
 constexpr int most_tries = 3;
 
-net::HttpOptions trusting_chosen_authorities() {
-  const auto file = env("SSL_CERT_FILE");
-  return {.ca_pem = file && path_exists(*file) ? read_file(*file) : ""};
+net::HttpOptions http_options(const Access& access) {
+  const auto file = chosen_authorities();
+  return {.ca_pem = file ? read_file(*file) : "", .insecure = access.insecure};
+}
+
+/// A TLS server answers plain HTTP with a 400, or by hanging up.
+bool answers_at(net::HttpClient& http, const std::string& origin, const Deadline& deadline) try {
+  return http.send({.url = origin + "/v2/"}, deadline).status != 400;
+} catch (const net::TransportError&) {
+  return false;  // the real request will say why
 }
 
 std::string basic_authorization(const Credentials& credentials) {
@@ -39,8 +46,8 @@ std::string reasons_in(const net::Response& response) {
 
 }  // namespace
 
-Session::Session(Reference repository)
-    : repository_{std::move(repository)}, http_{trusting_chosen_authorities()} {
+Session::Session(Reference repository, Access access)
+    : repository_{std::move(repository)}, access_{std::move(access)}, http_{http_options(access_)} {
   want_access(repository_.repository, "pull");
 }
 
@@ -58,16 +65,11 @@ std::string Session::url_of(std::string_view path, const Deadline& deadline) {
 
 std::string Session::find_origin(const Deadline& deadline) {
   const auto& registry = repository_.registry;
-  auto encrypted = "https://" + (registry == "docker.io" ? "registry-1.docker.io" : registry);
-  if (!net::is_loopback(net::Url::parse(encrypted).host)) return encrypted;
-  try {
-    // A TLS server answers plain HTTP with a 400, or by hanging up.
-    if (http_.send({.url = "http://" + registry + "/v2/"}, deadline).status != 400) {
-      return "http://" + registry;
-    }
-  } catch (const net::TransportError&) {  // NOLINT(bugprone-empty-catch): the real request will say why
-  }
-  return encrypted;
+  const auto encrypted = "https://" + (registry == "docker.io" ? "registry-1.docker.io" : registry);
+  const auto plain = "http://" + registry;
+  const bool may_be_plain = net::is_loopback(net::Url::parse(encrypted).host) ||
+                            (access_.plain_http && !answers_at(http_, encrypted, deadline));
+  return may_be_plain && answers_at(http_, plain, deadline) ? plain : encrypted;
 }
 
 net::Response Session::send(const net::Request& request, const Deadline& deadline,
@@ -115,15 +117,17 @@ net::Response Session::send_authorized(net::Request request, const Deadline& dea
 }
 
 std::string Session::authorize(const Challenge& challenge, const Deadline& deadline) {
-  if (!looked_for_credentials_) credentials_ = find_credentials(repository_, deadline);
+  if (!looked_for_credentials_) credentials_ = find_credentials(repository_, deadline, access_);
   looked_for_credentials_ = true;
+  if (credentials_ && !credentials_->bearer_token.empty()) return "Bearer " + credentials_->bearer_token;
   if (challenge.scheme == "bearer") return "Bearer " + fetch_token(challenge, deadline);
   return challenge.scheme == "basic" && credentials_ ? basic_authorization(*credentials_) : "";
 }
 
 std::string Session::fetch_token(Challenge challenge, const Deadline& deadline) {
   const auto realm = net::follow_location(origin_, challenge.parameters["realm"]);
-  if (const auto url = net::Url::parse(realm); url.scheme != "https" && !net::is_loopback(url.host)) {
+  if (const auto url = net::Url::parse(realm);
+      url.scheme != "https" && !access_.insecure && !net::is_loopback(url.host)) {
     throw Error{fmt::format("{} asks to log in at {}, which is not encrypted", repository_.registry,
                             net::redact_url(realm))};
   }

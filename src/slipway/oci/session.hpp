@@ -24,12 +24,12 @@ class RegistryError : public Error {
 
 /// The requests about one repository: which scheme its registry speaks, logging in, redirects and retries.
 ///
-/// A registry on loopback may use plain HTTP. Credentials are looked up only when it asks for them, and go
-/// only to it and to the token server that it names. `SSL_CERT_FILE` replaces the system's authorities.
-/// Thread-safe.
+/// A registry on loopback may always use plain HTTP. Credentials are looked up only when it asks for them,
+/// and go only to it and to the token server that it names. `SSL_CERT_FILE` replaces the system's
+/// authorities. Thread-safe.
 class Session {
  public:
-  explicit Session(Reference repository);
+  explicit Session(Reference repository, Access access = {});
 
   const Reference& repository() const { return repository_; }
   /// `path` is what follows "/v2/REPOSITORY/".
@@ -51,6 +51,7 @@ class Session {
   RegistryError refusal(const net::Response& response, std::string_view action) const;
 
   Reference repository_;
+  Access access_;
   net::HttpClient http_;
 
   std::mutex mutex_;

@@ -16,6 +16,8 @@ struct Test {
   std::map<std::string, std::string, std::less<>> labels;
   /// A directory in the container whose files are gathered afterwards. Empty for none.
   std::string storage_path;
+  /// The configuration's, which a run fills in. It beats the runner's own.
+  std::string service_account;
 
   /// For people: the label "test", else the entrypoint, else the image.
   std::string title() const;

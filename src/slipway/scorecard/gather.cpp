@@ -53,7 +53,9 @@ void gather_output(const kube::Pod& pod, const Test& test, const Path& output, c
   static std::mutex one_at_a_time;
   const std::scoped_lock lock{one_at_a_time};
   archive::TarReader reader{spool.cut(), "the pod's archive", deadline};
-  const auto left_out = archive::Unpacker{folder_of(test, output)}.unpack(reader, test.storage_path);
+  const auto folder = folder_of(test, output);
+  const auto left_out = archive::Unpacker{folder}.unpack(reader, test.storage_path);
+  if (!complaints.empty()) write_file(folder / "tar_stderr", complaints, 0644);
   if (!left_out.empty()) {
     progress.warning(fmt::format("{}: left out {}, as only files and directories are gathered", test.title(),
                                  join(left_out, ", ")));

@@ -42,6 +42,12 @@ class Once {
     if (failure_) std::rethrow_exception(failure_);
   }
 
+  void reset() {
+    const std::scoped_lock lock{mutex_};
+    done_ = false;
+    failure_ = nullptr;
+  }
+
  private:
   std::mutex mutex_;
   bool done_ = false;
@@ -74,8 +80,9 @@ class PodRunner : public TestRunner {
   }
 
   void clean_up() override {
-    if (setting_.config_map.empty()) return;
-    const auto& name = setting_.config_map;
+    prepared_.reset();
+    const auto name = std::exchange(setting_.config_map, {});
+    if (name.empty()) return;
     const auto by_hand =
         fmt::format("kubectl delete pods -n {0} -l testrun={1}; kubectl delete configmap -n {0} {1}",
                     options_.namespace_name, name);

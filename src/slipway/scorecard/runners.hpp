@@ -35,8 +35,8 @@ struct PodOptions {
   Progress progress;
 };
 
-/// Runs each test in a pod. It asks `cluster` for a connection only when the first test runs, and serves one
-/// run.
+/// Runs each test in a pod. It asks `cluster` for a connection only when a test runs. It serves one run at a
+/// time.
 std::shared_ptr<TestRunner> make_pod_runner(std::shared_ptr<const kube::Connectable> cluster,
                                             PodOptions options = {});
 

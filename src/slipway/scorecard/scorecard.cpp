@@ -60,6 +60,7 @@ Report Scorecard::run() const {
         rest.first(stage.tests.size()), stage.parallel ? most_at_once : 1, [&](Outcome& outcome) {
           auto& test = outcome.test;
           if (test.storage_path.empty()) test.storage_path = configuration.storage_path;
+          if (test.service_account.empty()) test.service_account = configuration.service_account;
           progress.status(
               fmt::format("{} of {} done; running {}", ended.load(), report.outcomes.size(), test.title()));
           outcome.results = run_one(*this, test, deadline);

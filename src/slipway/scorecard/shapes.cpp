@@ -7,6 +7,7 @@
 
 #include "slipway/base/duration.hpp"
 #include "slipway/base/text.hpp"
+#include "slipway/kube/syntax.hpp"
 #include "slipway/scorecard/syntax.hpp"
 
 namespace slipway::scorecard {
@@ -55,7 +56,7 @@ std::string_view mismatch(const Json& value, std::string_view type) {
     return unless(is_integer(value) || value.is_string(), "a whole number or a string");
   }
   if (type == "quantity") {
-    return unless(value.is_number() || is_quantity(text_at(value, {})), "a quantity such as 128Mi");
+    return unless(value.is_number() || kube::is_quantity(text_at(value, {})), "a quantity such as 128Mi");
   }
   if (type == "time") return unless(is_time(value), "a time such as 2026-01-02T15:04:05Z");
   if (type == "looseVersion") {

@@ -35,10 +35,6 @@ bool is_comparison(std::string_view text) {
   return is_number(parts[0]) && (parts[1] == "x" || is_number(parts[1]));
 }
 
-bool is_dns_label(std::string_view text) {
-  return consists_of(text, label_letters) && !text.starts_with('-') && !text.ends_with('-');
-}
-
 }  // namespace
 
 bool is_semver(std::string_view text) {
@@ -74,27 +70,6 @@ bool is_semver_range(std::string_view text) {
     if (!complete) return false;
   }
   return complete && pending.empty();
-}
-
-bool is_quantity(std::string_view text) {
-  const auto without_sign = [](std::string_view rest) {
-    return rest.substr(rest.starts_with('+') || rest.starts_with('-') ? 1 : 0);
-  };
-  text = without_sign(trim(text));
-  const auto number = text.substr(0, text.find_first_not_of("0123456789."));
-  const auto suffix = text.substr(number.size());
-  if (text.empty() || std::ranges::count(number, '.') > 1) return false;
-  return is_one_of(suffix,
-                   {"", "n", "u", "m", "k", "M", "G", "T", "P", "E", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei"}) ||
-         (is_one_of(suffix.substr(0, 1), {"e", "E"}) && consists_of(without_sign(suffix.substr(1)), digits));
-}
-
-bool is_dns_subdomain(std::string_view text) {
-  return text.size() <= 253 && all_parts(text, is_dns_label);
-}
-
-bool is_dns_1035_label(std::string_view text) {
-  return text.size() <= 63 && is_dns_label(text) && !consists_of(text.substr(0, 1), digits);
 }
 
 bool is_plausible_cel(std::string_view text) {

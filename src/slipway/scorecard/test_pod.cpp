@@ -37,7 +37,8 @@ class PodBuilder {
       containers.emplace_back(gatherer());
     }
     JsonObject spec{{"restartPolicy", "Never"},
-                    {"serviceAccountName", options_.service_account},
+                    {"serviceAccountName",
+                     test_.service_account.empty() ? options_.service_account : test_.service_account},
                     {"containers", containers},
                     {"volumes", volumes}};
     if (!unpacks_itself_) spec["initContainers"] = JsonArray(1, unpacker());

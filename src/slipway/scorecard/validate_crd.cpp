@@ -4,7 +4,7 @@
 #include <set>
 
 #include "slipway/base/text.hpp"
-#include "slipway/scorecard/syntax.hpp"
+#include "slipway/kube/syntax.hpp"
 #include "slipway/scorecard/validation.hpp"
 
 namespace slipway::scorecard {
@@ -41,14 +41,14 @@ class CrdRules {
 
   void require_label(const Field& field, std::string_view path, bool any_case = false) const {
     findings_.require(
-        is_dns_1035_label(any_case ? to_lower(field.text()) : field.text()), field,
+        kube::is_dns_1035_label(any_case ? to_lower(field.text()) : field.text()), field,
         fmt::format(R"({} "{}" must be up to 63 {}letters, digits and "-", and start with a letter)", path,
                     field.text(), any_case ? "" : "lower-case "));
   }
 
   void check_group() const {
     const auto group = spec_["group"].text();
-    findings_.require(is_dns_subdomain(group) && contains(group, "."), spec_["group"],
+    findings_.require(kube::is_dns_subdomain(group) && contains(group, "."), spec_["group"],
                       fmt::format("spec.group \"{}\" must be a domain with at least one dot", group));
     const auto name = crd_["metadata"]["name"];
     const auto expected = spec_["names"]["plural"].text() + "." + group;
@@ -167,8 +167,9 @@ class CrdRules {
     auto path = service["path"].text();
     if (path.ends_with('/')) path.pop_back();
     findings_.require(
-        path.empty() || (path.starts_with('/') && path.size() > 1 &&
-                         std::ranges::all_of(split(std::string_view{path}.substr(1), '/'), is_dns_subdomain)),
+        path.empty() ||
+            (path.starts_with('/') && path.size() > 1 &&
+             std::ranges::all_of(split(std::string_view{path}.substr(1), '/'), kube::is_dns_subdomain)),
         service["path"], R"(the conversion webhook's path must start with "/", and be in lower case)");
   }
 

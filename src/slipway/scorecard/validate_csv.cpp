@@ -3,6 +3,7 @@
 #include <set>
 
 #include "slipway/base/text.hpp"
+#include "slipway/kube/syntax.hpp"
 #include "slipway/scorecard/syntax.hpp"
 #include "slipway/scorecard/validation.hpp"
 
@@ -11,7 +12,7 @@ namespace {
 
 void validate_name(const Field& name, std::string_view path, const Findings& findings) {
   constexpr std::size_t longest_label_value = 63;
-  findings.require(is_dns_subdomain(name.text()) && name.text().size() <= longest_label_value, name,
+  findings.require(kube::is_dns_subdomain(name.text()) && name.text().size() <= longest_label_value, name,
                    fmt::format(R"({} "{}" is invalid: use up to 63 lower-case letters, digits, "-" and ".")",
                                path, name.text()));
 }
