@@ -2,6 +2,7 @@
 package function
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"fmt"
@@ -24,7 +25,8 @@ func (f *Function) Handle(ctx context.Context, received event.Event) (*event.Eve
 	reply.SetID(rand.Text())
 	reply.SetType("function.reply")
 	reply.SetSource("/function")
-	if err := reply.SetData(received.DataContentType(), received.Data()); err != nil {
+	contentType := cmp.Or(received.DataContentType(), event.ApplicationJSON)
+	if err := reply.SetData(contentType, received.Data()); err != nil {
 		return nil, fmt.Errorf("setting the reply's data: %w", err)
 	}
 	return &reply, nil

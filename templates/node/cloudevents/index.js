@@ -11,10 +11,14 @@ export function handle({ cloudevent: received }) {
   if (!received) {
     return { statusCode: 400, body: { error: "expected a CloudEvent" } };
   }
+  // The SDK widens each byte of `data_base64` to four in `data`, so decode it here.
+  const data = received.data_base64
+    ? Buffer.from(received.data_base64, "base64")
+    : received.data;
   return new CloudEvent({
     type: "function.reply",
     source: "/function",
     datacontenttype: received.datacontenttype,
-    data: received.data,
+    data,
   });
 }

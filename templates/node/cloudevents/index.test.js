@@ -21,6 +21,15 @@ test("replies with the same data", () => {
   assert.deepEqual(reply.data, data);
 });
 
+test("replies with the same bytes", () => {
+  const sent = new CloudEvent({ type: "t", source: "/s", data_base64: "/wA=" });
+
+  const reply = handle({ cloudevent: sent });
+
+  assert.ok(reply instanceof CloudEvent);
+  assert.deepEqual(reply.data, Buffer.from([0xff, 0]));
+});
+
 test("refuses a request that is no event", () => {
   assert.equal(handle({}).statusCode, 400);
 });

@@ -18,9 +18,11 @@ class Function:
     async def handle(self, scope: dict[str, Any], _: object, send: Sender) -> None:
         """Reply with an event that carries the same data."""
         received: CloudEvent = scope["event"]
-        attributes = {"type": "function.reply", "source": "/function"}
-        if content_type := received.get_datacontenttype():
-            attributes["datacontenttype"] = content_type
+        attributes = {
+            "type": "function.reply",
+            "source": "/function",
+            "datacontenttype": received.get_datacontenttype() or "application/json",
+        }
         await send.binary(CloudEvent(attributes, received.get_data()))
 
 
