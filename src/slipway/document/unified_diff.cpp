@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "slipway/base/text.hpp"
+#include "slipway/document/edit_script.hpp"
 
 namespace slipway::document {
 namespace {
@@ -14,8 +15,6 @@ namespace {
 using LineList = std::vector<std::string_view>;
 
 constexpr std::size_t context_lines = 3;
-// The search takes memory by the square of the edits. Past this many, all is shown as replaced.
-constexpr int most_edits = 3000;
 
 struct Edit {
   char mark;  ///< ' ', '-' or '+'
@@ -28,58 +27,18 @@ LineList lines_of(std::string_view text) {
   return lines;
 }
 
-/// Myers' search for a shortest edit script. Diagonal k holds the points where x - y = k, x counting lines
-/// of `before` and y lines of `after`.
-class EditSearch {
- public:
-  EditSearch(const LineList& before, const LineList& after) : before_{before}, after_{after} {}
-
-  std::vector<Edit> run() {
-    for (int edits = 0; edits <= most_edits; ++edits) {
-      furthest_.emplace_back(edits + 1);
-      for (int k = -edits; k <= edits; k += 2) {
-        int x = start_of(edits, k);
-        while (x < std::ssize(before_) && x - k < std::ssize(after_) && before_[x] == after_[x - k]) ++x;
-        furthest_[edits][(k + edits) / 2] = x;
-        if (x == std::ssize(before_) && x - k == std::ssize(after_)) return trace_back(edits, k);
-      }
-    }
-    std::vector<Edit> script;
-    for (const auto line : before_) script.push_back({'-', line});
-    for (const auto line : after_) script.push_back({'+', line});
-    return script;
+std::vector<Edit> edits_between(const LineList& before, const LineList& after) {
+  const auto same = [&](std::size_t x, std::size_t y) { return before[x] == after[y]; };
+  std::vector<Edit> script;
+  auto old_line = before.begin();
+  auto new_line = after.begin();
+  for (const char mark : edit_script(before.size(), after.size(), same)) {
+    script.push_back({mark, mark == '+' ? *new_line : *old_line});
+    if (mark != '+') ++old_line;
+    if (mark != '-') ++new_line;
   }
-
- private:
-  int reach(int edits, int k) const { return furthest_[edits][(k + edits) / 2]; }
-
-  bool came_by_insertion(int edits, int k) const {
-    return k == -edits || (k != edits && reach(edits - 1, k - 1) < reach(edits - 1, k + 1));
-  }
-
-  int start_of(int edits, int k) const {
-    if (edits == 0) return 0;
-    return came_by_insertion(edits, k) ? reach(edits - 1, k + 1) : reach(edits - 1, k - 1) + 1;
-  }
-
-  std::vector<Edit> trace_back(int edits, int k) const {
-    std::vector<Edit> script;
-    for (;; --edits) {
-      const int start = start_of(edits, k);
-      for (int x = reach(edits, k); x > start; --x) script.push_back({' ', before_[x - 1]});
-      if (edits == 0) break;
-      const bool inserted = came_by_insertion(edits, k);
-      script.push_back(inserted ? Edit{'+', after_[start - k - 1]} : Edit{'-', before_[start - 1]});
-      k += inserted ? 1 : -1;
-    }
-    std::ranges::reverse(script);
-    return script;
-  }
-
-  const LineList& before_;
-  const LineList& after_;
-  std::vector<std::vector<int>> furthest_;  ///< The largest x, by number of edits and diagonal.
-};
+  return script;
+}
 
 /// Marks the edits that are changes or lie near one.
 std::vector<bool> shown_edits(const std::vector<Edit>& script) {
@@ -99,9 +58,7 @@ std::string format_range(std::size_t lines_above, std::size_t count) {
 }  // namespace
 
 std::string unified_diff(std::string_view before, std::string_view after) {
-  const auto before_lines = lines_of(before);
-  const auto after_lines = lines_of(after);
-  const auto script = EditSearch{before_lines, after_lines}.run();
+  const auto script = edits_between(lines_of(before), lines_of(after));
   const auto shown = shown_edits(script);
 
   std::string out;
