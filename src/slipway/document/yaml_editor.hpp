@@ -1,11 +1,13 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <string>
 #include <variant>
 #include <vector>
 
 #include "slipway/document/json.hpp"
+#include "slipway/document/yaml_file.hpp"
 
 namespace slipway::document {
 
@@ -33,8 +35,10 @@ class YamlEditor {
   std::string bytes() const;
 
  private:
-  std::string file_;
-  std::string text_;
+  void change(const Json& wanted, const std::function<std::string(const Source&)>& edit);
+
+  std::string name_;
+  YamlFile file_;
   Json value_;
 };
 

@@ -13,6 +13,20 @@
 namespace slipway::document {
 namespace {
 
+yaml_scalar_style_t style_for(std::string_view text) {
+  if (text == "<<" || !resolve_plain(text).is_string()) return YAML_DOUBLE_QUOTED_SCALAR_STYLE;
+  return contains(text, "\n") ? YAML_LITERAL_SCALAR_STYLE : YAML_ANY_SCALAR_STYLE;
+}
+
+yaml_scalar_style_t style_for(std::string_view text, ScalarStyle wish) {
+  const bool has_rare_break =
+      contains(text, "\u0085") || contains(text, "\u2028") || contains(text, "\u2029");
+  if (wish == ScalarStyle::double_quoted || has_rare_break) return YAML_DOUBLE_QUOTED_SCALAR_STYLE;
+  if (wish == ScalarStyle::single_quoted && !contains(text, "\n")) return YAML_SINGLE_QUOTED_SCALAR_STYLE;
+  if (wish == ScalarStyle::literal) return YAML_LITERAL_SCALAR_STYLE;
+  return wish == ScalarStyle::folded ? YAML_FOLDED_SCALAR_STYLE : style_for(text);
+}
+
 class YamlWriter {
  public:
   explicit YamlWriter(KeyOrder order) : order_{order} {
@@ -31,10 +45,10 @@ class YamlWriter {
   YamlWriter& operator=(const YamlWriter&) = delete;
   ~YamlWriter() { yaml_emitter_delete(&emitter_); }
 
-  std::string write_document(const Json& value) {
+  std::string write_document(const auto&... content) {
     emit(yaml_stream_start_event_initialize, YAML_UTF8_ENCODING);
     emit(yaml_document_start_event_initialize, nullptr, nullptr, nullptr, 1);
-    write(value);
+    write(content...);
     emit(yaml_document_end_event_initialize, 1);
     yaml_emitter_flush(&emitter_);
     return std::move(text_);
@@ -55,7 +69,7 @@ class YamlWriter {
       if (order_ == KeyOrder::sorted) std::ranges::sort(members);
       emit(yaml_mapping_start_event_initialize, nullptr, nullptr, 1, YAML_BLOCK_MAPPING_STYLE);
       for (const auto& [key, member] : members) {
-        write_string(key);
+        write(key, style_for(key));
         write(*member);
       }
       emit(yaml_mapping_end_event_initialize);
@@ -64,21 +78,14 @@ class YamlWriter {
       for (const auto& element : value.get_array()) write(element);
       emit(yaml_sequence_end_event_initialize);
     } else if (value.is_string()) {
-      write_string(value.get_string());
+      write(value.get_string(), style_for(value.get_string()));
     } else {
-      write_scalar(value.is_double() ? fmt::format("{}", value.get_double()) : to_json(value),
-                   YAML_PLAIN_SCALAR_STYLE);
+      write(value.is_double() ? fmt::format("{}", value.get_double()) : to_json(value),
+            YAML_PLAIN_SCALAR_STYLE);
     }
   }
 
-  void write_string(std::string_view text) {
-    if (text == "<<" || !resolve_plain(text).is_string()) {
-      return write_scalar(text, YAML_DOUBLE_QUOTED_SCALAR_STYLE);
-    }
-    write_scalar(text, contains(text, "\n") ? YAML_LITERAL_SCALAR_STYLE : YAML_ANY_SCALAR_STYLE);
-  }
-
-  void write_scalar(std::string_view text, yaml_scalar_style_t style) {
+  void write(std::string_view text, yaml_scalar_style_t style) {
     emit(yaml_scalar_event_initialize, nullptr, nullptr, reinterpret_cast<const yaml_char_t*>(text.data()),
          static_cast<int>(text.size()), 1, 1, style);
   }
@@ -92,6 +99,10 @@ class YamlWriter {
 
 std::string to_yaml(const Json& value, KeyOrder order) {
   return YamlWriter{order}.write_document(value);
+}
+
+std::string string_to_yaml(std::string_view text, ScalarStyle style) {
+  return YamlWriter{KeyOrder::given}.write_document(text, style_for(text, style));
 }
 
 }  // namespace slipway::document
