@@ -2,7 +2,7 @@ module function
 
 go 1.24
 
-require github.com/cloudevents/sdk-go/v2 v2.16.2
+require github.com/cloudevents/sdk-go/v2 v2.15.2
 
 require (
 	github.com/json-iterator/go v1.1.12 // indirect
