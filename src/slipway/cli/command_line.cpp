@@ -36,8 +36,9 @@ Subcommand Subcommand::add(const std::string& name, const std::string& summary) 
   return {*owner_, *app_->add_subcommand(name, summary)->footer("")};
 }
 
-void Subcommand::alias(const std::string& name) const {
+Subcommand Subcommand::alias(const std::string& name) const {
   app_->alias(name);
+  return *this;
 }
 
 void Subcommand::usage_code(int code) const {

@@ -50,7 +50,8 @@ class Subcommand {
 
   Subcommand add(const std::string& name, const std::string& summary) const;
 
-  void alias(const std::string& name) const;
+  /// Gives it another name, and returns it.
+  Subcommand alias(const std::string& name) const;
   /// The exit code for a wrong command line, here and in the commands below, in place of 2.
   void usage_code(int code) const;
 

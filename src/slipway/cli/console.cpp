@@ -83,6 +83,13 @@ void Console::clear_status() {
   if (live_) next_status_ = {};
 }
 
+Progress Console::verbose_progress() {
+  return Progress{[this](const ProgressEvent& event) {
+    using enum ProgressEvent::Kind;
+    on_progress({event.kind == status ? step : event.kind, event.text});
+  }};
+}
+
 void Console::on_progress(const ProgressEvent& event) {
   using enum ProgressEvent::Kind;
   const std::scoped_lock lock{mutex_};

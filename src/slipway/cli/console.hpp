@@ -33,6 +33,8 @@ class Console {
   void tell(std::string_view text);
   void error(const Error& error);
   Progress progress();
+  /// Each status gets a line that stays.
+  Progress verbose_progress();
 
   void clear_status();
 

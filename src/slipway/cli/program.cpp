@@ -54,6 +54,7 @@ int dispatch(std::vector<std::string> arguments, Console& console, int& failure_
   add_cluster_commands(command_line.root());
   add_manifest_commands(command_line.root());
   add_image_commands(command_line.root());
+  add_func_commands(command_line.root());
   add_scorecard_commands(command_line.root());
   add_component_commands(command_line.root());
   add_doctor_command(command_line.root());

@@ -147,8 +147,9 @@ class Assigner {
     const auto& node = entry.node;
     const auto text = layout_.block(wanted, place, source_.column(entry.begin), node.style);
     const auto [head, lines, _] = cut(text, "\n");
-    if (node.head_end == node.end && !has_entries(wanted) && lines.empty())
+    if (node.head_end == node.end && !has_entries(wanted) && lines.empty()) {
       return replace_in_line(node, wanted, trim(head));
+    }
 
     // The new head goes before the comment of the first line, and the other lines after it.
     const bool follows_indicator = node.begin <= source_.line_end(entry.indicator_end);
@@ -159,8 +160,9 @@ class Assigner {
     out_.replace(entry.indicator_end, head_end, head);
     out_.insert_lines(source_.next_line(head_end), lines);
 
-    if (!follows_indicator && node.head_end > node.begin)
+    if (!follows_indicator && node.head_end > node.begin) {
       out_.remove_up_to_comment(node.begin, node.head_end);
+    }
     if (is_block(node.style)) out_.remove_lines(source_.next_line(node.head_end), node.end);
     if (node.form != Form::block) return;
     for (const auto& old : node.entries) out_.remove_lines(old.begin, old.end);

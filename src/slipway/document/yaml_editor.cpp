@@ -59,8 +59,9 @@ YamlEditor::YamlEditor(std::string bytes, std::string file) : name_{std::move(fi
 void YamlEditor::assign(const Json& wanted) {
   auto readable = wanted;
   narrow_numbers(readable);
-  if (readable != value_)
+  if (readable != value_) {
     change(readable, [&](const Source& source) { return with_value(source, readable); });
+  }
 }
 
 void YamlEditor::move(const YamlPath& from, const YamlPath& to) {

@@ -39,8 +39,9 @@ YamlFile::YamlFile(std::string bytes, int line) {
     if (bytes.starts_with(mark)) byte_order_mark_ = mark;
   }
   auto text = decode_text(std::move(bytes));
-  if (const Source all{text}; all.line_end(0) < text.size())
+  if (const Source all{text}; all.line_end(0) < text.size()) {
     newline_ = all.between(all.line_end(0), all.next_line(0));
+  }
   lacks_last_newline_ = !text.empty() && !ends_in_break(text);
   if (lacks_last_newline_) text += newline_;
 

@@ -58,8 +58,9 @@ std::string YamlLayout::block_entry(std::string_view name, const Json& value, Pl
 
 std::string YamlLayout::block_entries(const Json& collection, std::size_t column) const {
   std::string lines;
-  for (const auto& [name, value] : members_at(collection, {}))
+  for (const auto& [name, value] : members_at(collection, {})) {
     lines += block_entry(name, value, Place::member, column);
+  }
   for (const auto& value : items_at(collection, {})) lines += block_entry({}, value, Place::element, column);
   return lines;
 }
@@ -72,8 +73,9 @@ std::string YamlLayout::flow(const Json& value, ScalarStyle style, std::size_t i
   if (value.is_primitive()) return std::string{trim(to_yaml(value))};
 
   std::vector<std::string> entries;
-  for (const auto& [name, member] : members_at(value, {}))
+  for (const auto& [name, member] : members_at(value, {})) {
     entries.push_back(flow_entry(name, member, Place::member, 0));
+  }
   for (const auto& element : items_at(value, {})) entries.push_back(flow(element));
   return value.is_object() ? '{' + join(entries, ", ") + '}' : '[' + join(entries, ", ") + ']';
 }

@@ -23,8 +23,9 @@ bool is_rename(const YamlPath& from, const YamlPath& to) {
 }
 
 const std::string& name_of(const YamlPath& path) {
-  if (path.empty() || !std::holds_alternative<std::string>(path.back()))
+  if (path.empty() || !std::holds_alternative<std::string>(path.back())) {
     throw Error{"only a mapping's member can move"};
+  }
   return std::get<std::string>(path.back());
 }
 
@@ -74,8 +75,9 @@ std::string transplanted(const Source& source, const YamlPath& from, const YamlP
   const auto root = outline(source.text).node;
   const auto origin = find_member(root, from);
   const auto target = find_member(root, to);
-  if (origin.entry == nullptr || target.entry == nullptr || origin.in_flow || target.in_flow)
+  if (origin.entry == nullptr || target.entry == nullptr || origin.in_flow || target.in_flow) {
     return std::string{source.text};
+  }
 
   const auto& entry = *origin.entry;
   const auto column = source.column(entry.begin);
@@ -107,16 +109,18 @@ Json after_move(Json value, const YamlPath& from, const YamlPath& to) {
   if (!origin.contains(old_name)) throw Error{"it does not exist"};
   if (is_rename(from, to)) {
     JsonObject members;
-    for (const auto& [name, member] : origin)
+    for (const auto& [name, member] : origin) {
       members[name == old_name ? new_name : std::string{name}] = member;
+    }
     if (origin.contains(new_name)) throw Error{"that exists already"};
     origin = std::move(members);
     return value;
   }
   auto member = std::move(origin[old_name]);
   origin.stable_erase(old_name);
-  if (!mapping_at(value, parent_of(to)).emplace(new_name, std::move(member)).second)
+  if (!mapping_at(value, parent_of(to)).emplace(new_name, std::move(member)).second) {
     throw Error{"that exists already"};
+  }
   return value;
 }
 

@@ -31,8 +31,9 @@ std::string with_block_scalars_closed(const Source& source, const std::vector<st
 
 void YamlSplicer::copy_to(std::size_t at) {
   if (at <= at_) return;
-  if (std::exchange(spliced_, false) && (out_.ends_with('\n') || out_.ends_with('\r')))
+  if (std::exchange(spliced_, false) && (out_.ends_with('\n') || out_.ends_with('\r'))) {
     seams_.push_back(out_.size());
+  }
   append(std::string(std::exchange(owed_indentation_, 0), ' ').append(source_.between(at_, at)));
   at_ = at;
 }

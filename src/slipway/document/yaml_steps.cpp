@@ -106,8 +106,9 @@ class MappingPlan {
       const auto* value = wanted_.if_contains(member.key());
       return value != nullptr && (*value == member.value() || !origins_.contains(member.key()));
     };
-    if (members.is_null() || !std::ranges::all_of(members.get_object(), fits))
+    if (members.is_null() || !std::ranges::all_of(members.get_object(), fits)) {
       return old_.push_back({&entry});
+    }
 
     for (const auto& [name, value] : members.get_object()) {
       if (const auto hidden = origins_.find(name); hidden != origins_.end()) {

@@ -19,7 +19,7 @@ Transfer::Transfer(Request request, const HttpOptions& options, bool streamed)
   if (options.plain_http2) easy_.set(CURLOPT_HTTP_VERSION, long{CURL_HTTP_VERSION_2_PRIOR_KNOWLEDGE});
   if (request_.method == "HEAD") {
     easy_.set(CURLOPT_NOBODY, 1L);
-  } else if (request_.method != "GET") {
+  } else if (request_.method != "GET" || !request_.body.empty()) {
     easy_.set(CURLOPT_CUSTOMREQUEST, request_.method.c_str());
     request_.upload ? send_upload() : send_body();
     easy_.omit_header("Expect");

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "slipway/function/deployer.hpp"
+#include "slipway/kube/client.hpp"
+
+namespace slipway::function {
+
+/// Whether Knative's controllers made this core Service.
+bool is_knatives(const Json& service);
+
+/// The core Service of a function's name, which only one deployer can have at a time. Calls throw `Error`.
+class CoreService {
+ public:
+  /// `knative_may_have_it` if there is a Knative function of the name.
+  CoreService(kube::Client& client, FunctionRef ref, bool knative_may_have_it)
+      : client_{client}, ref_{std::move(ref)}, knative_may_have_it_{knative_may_have_it} {}
+
+  /// Refuses one that is no function's.
+  void check(const Deadline& deadline) const { find(deadline); }
+  /// Removes it, and remembers how it was.
+  void free(const Deadline& deadline);
+  /// Puts back what `free` removed, in place of whatever has come since.
+  void restore(const Deadline& deadline);
+
+ private:
+  std::optional<Json> find(const Deadline& deadline) const;
+  void evict(const Json& service, const Deadline& deadline) const;
+
+  kube::Client& client_;
+  FunctionRef ref_;
+  bool knative_may_have_it_;
+  std::optional<Json> freed_;
+};
+
+}  // namespace slipway::function

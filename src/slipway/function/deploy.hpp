@@ -1,0 +1,33 @@
+#pragma once
+
+#include "slipway/function/client.hpp"
+#include "slipway/function/publish.hpp"
+
+namespace slipway::function {
+
+struct DeployOptions {
+  PublishOptions publish;
+  /// For a project that names none.
+  std::string default_namespace = "default";
+  /// The same. Without it: the one that has the function now, else knative where it is served, else raw.
+  std::string default_deployer;
+  /// For the pods to become ready. Building and pushing have no limit.
+  Duration timeout = std::chrono::seconds{120};
+  std::stop_token stop;
+};
+
+struct DeployReport {
+  Outcome outcome;
+  FunctionRef ref;
+  std::string deployer;
+  std::string image;
+};
+
+/// Checks, builds, pushes and deploys a project, and then saves its edits and where it is. Throws `Error`.
+DeployReport deploy(const Client& client, Project& project, const DeployOptions& options);
+
+/// The objects that `deploy` would write first. Neither the cluster nor func.yaml is changed, and the client
+/// need have no cluster.
+std::vector<Json> dry_run(const Client& client, const Project& project, const DeployOptions& options);
+
+}  // namespace slipway::function

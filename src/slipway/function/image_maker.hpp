@@ -1,0 +1,20 @@
+#pragma once
+
+#include "slipway/function/build.hpp"
+#include "slipway/function/runtime.hpp"
+#include "slipway/function/stored_image.hpp"
+
+namespace slipway::function {
+
+struct MadeImages {
+  std::vector<StoredImage> images;
+  /// As in `Product`.
+  std::vector<Path> other_inputs;
+};
+
+/// Has the runtime build for each platform, and stacks the layers from what changes least to what changes
+/// most: base, dependencies, large files, other files, program. The last three go to `own_layers`. Throws
+/// `Error`.
+MadeImages make_images(const Workshop& workshop, const Store& own_layers, const BuildOptions& options);
+
+}  // namespace slipway::function

@@ -1,0 +1,136 @@
+#include <fmt/core.h>
+
+#include <thread>
+
+#include "slipway/base/environment.hpp"
+#include "slipway/base/error.hpp"
+#include "slipway/base/text.hpp"
+#include "slipway/function/runtime.hpp"
+#include "slipway/oci/groundwork.hpp"
+
+// Rust and C++: a whole server, which takes this machine's shared libraries along.
+namespace slipway::function {
+namespace {
+
+class NativeRuntime : public Runtime {
+ public:
+  explicit NativeRuntime(const Workshop& shop) : workshop{shop} {}
+
+  std::string tie_to_host() override {
+    return fmt::format("a {} function carries this machine's libraries", workshop.function().runtime);
+  }
+
+  Product build(const oci::Platform&, bool on_pulled_base) override {
+    const auto program = compile();
+    const auto linkage = oci::read_linkage(program, workshop.deadline());
+    if (!linkage) throw Error{program.string() + " is not a Linux program"};
+
+    Product product{.program = part_from_host(image_program, program), .other_inputs = inputs_of(program)};
+    auto key = fmt::format("libraries {} {}", on_pulled_base, file_signature(linkage->loader));
+    for (const auto& [name, file] : linkage->libraries) {
+      key += fmt::format("\n{} {}", name, file_signature(file));
+      if (!file.string().starts_with((workshop.project() / "").string())) {
+        product.other_inputs.push_back(file);
+      }
+    }
+    auto apart = oci::libraries_apart(*linkage);
+    if (on_pulled_base) product.command = apart.launcher;
+    product.command.emplace_back(image_program);
+    product.dependencies.push_back({key, [this, on_pulled_base, program, files = std::move(apart.files)] {
+                                      return on_pulled_base
+                                                 ? files
+                                                 : oci::libraries_in_place({&program, 1}, workshop.progress(),
+                                                                           workshop.deadline());
+                                    }});
+    return product;
+  }
+
+  Command build_for_local_run() override { return {.arguments = {compile()}}; }
+
+ protected:
+  /// Returns the program.
+  virtual Path compile() const = 0;
+  virtual std::vector<Path> inputs_of(const Path&) const { return {}; }
+
+  const Workshop& workshop;
+};
+
+class RustRuntime : public NativeRuntime {
+ public:
+  using NativeRuntime::NativeRuntime;
+
+ private:
+  Path compile() const override {
+    const auto messages = workshop.run(
+        {.arguments = {"cargo", "build", "--release", "--quiet", "--message-format=json-render-diagnostics"}},
+        "the function does not compile");
+    std::vector<Path> programs;
+    for (const auto line : split(messages, '\n')) {
+      const Path program = text_at(parse_json_or_null(line), {"executable"});
+      if (program.filename() == "function") return program;
+      if (!program.empty()) programs.push_back(program);
+    }
+    if (programs.size() == 1) return programs.front();
+    throw Error{"cargo built " + count_of(programs.size(), "program"),
+                "give the package one binary, or call the right one \"function\""};
+  }
+
+  /// Cargo lists the sources of all local crates beside the program, as "PROGRAM: SOURCE...".
+  std::vector<Path> inputs_of(const Path& program) const override {
+    const Path list = program.string() + ".d";
+    const auto rule = path_exists(list) ? read_file(list) : "";
+    std::vector<Path> inputs;
+    std::string path;
+    for (const auto word : split(trim(cut(rule, ": ").after), ' ')) {
+      path += word;
+      if (path.ends_with('\\')) {
+        path.back() = ' ';
+        continue;
+      }
+      if (!path.starts_with((workshop.project() / "").string())) inputs.emplace_back(path);
+      path.clear();
+    }
+    return inputs;
+  }
+};
+
+class CppRuntime : public NativeRuntime {
+ public:
+  using NativeRuntime::NativeRuntime;
+
+ private:
+  Path compile() const override {
+    std::string key;
+    for (const auto& name : language_of(workshop.function()).variables) {
+      key += workshop.variable(name).value_or("") + "\n";
+    }
+    const auto build = workshop.directory("cmake", key, [&](const Path& directory) { configure(directory); });
+    workshop.run({.arguments = {"cmake", "--build", build, "--target", "function", "--parallel",
+                                std::to_string(std::thread::hardware_concurrency())}},
+                 "the function does not compile");
+    return build / "bin/function";
+  }
+
+  void configure(const Path& build) const {
+    // Paths in the program, as `assert` leaves them, must not depend on where the project is.
+    write_file(build / "flags.cmake", "add_compile_options(\"-ffile-prefix-map=${CMAKE_SOURCE_DIR}=.\")\n");
+    Command command{.arguments = {"cmake", "-S", workshop.project(), "-B", build, "--log-level=WARNING",
+                                  "-DCMAKE_BUILD_TYPE=Release", "-DBUILD_TESTING=OFF",
+                                  "-DCMAKE_PROJECT_INCLUDE=" + (build / "flags.cmake").string(),
+                                  "-DCMAKE_RUNTIME_OUTPUT_DIRECTORY=" + (build / "bin").string()}};
+    if (find_program("ninja")) command.arguments.emplace_back("-GNinja");
+    workshop.run(command, "the function cannot be configured");
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Runtime> make_rust_runtime(const Workshop& workshop) {
+  return std::make_unique<RustRuntime>(workshop);
+}
+
+std::unique_ptr<Runtime> make_cpp_runtime(const Workshop& workshop) {
+  return std::make_unique<CppRuntime>(workshop);
+}
+
+}  // namespace slipway::function

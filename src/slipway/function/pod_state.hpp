@@ -1,0 +1,29 @@
+#pragma once
+
+#include <memory>
+
+#include "slipway/kube/client.hpp"
+
+namespace slipway::function {
+
+/// What a function's pod is doing.
+struct PodState {
+  std::string name;
+  std::string namespace_name;
+  /// Empty if it is ready.
+  std::string trouble;
+  /// It will not come right by itself.
+  bool is_hopeless = false;
+  bool has_run = false;
+  std::string hint;
+
+  static PodState of(const Json& pod);
+
+  /// `trouble`, and the end of the function's log if that can be read.
+  std::string explain(const std::shared_ptr<kube::Client>& client) const;
+};
+
+/// The status of the function's container; null if there is none yet.
+const Json& function_container_status(const Json& pod);
+
+}  // namespace slipway::function

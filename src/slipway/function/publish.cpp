@@ -1,0 +1,164 @@
+#include "slipway/function/publish.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "slipway/base/text.hpp"
+#include "slipway/function/runtime.hpp"
+#include "slipway/net/address.hpp"
+#include "slipway/net/url.hpp"
+#include "slipway/oci/pull.hpp"
+#include "slipway/oci/push.hpp"
+
+namespace slipway::function {
+namespace {
+
+using namespace std::chrono_literals;
+using When = PublishOptions::When;
+
+std::string host_of(const oci::Reference& name) {
+  return net::Url::parse("http://" + name.registry).host;
+}
+
+class Publisher {
+ public:
+  Publisher(const Project& project, const Survey& cluster, const PublishOptions& options,
+            const Deadline& deadline)
+      : project_{project}, cluster_{cluster}, options_{options}, deadline_{deadline} {}
+
+  Published publish() const {
+    const bool is_pinned = name_ && !name_->digest.empty();
+    if (is_pinned && options_.build == When::always) {
+      throw Error{fmt::format("{} has a digest, so nothing can be built under that name", function_.image),
+                  "name the image by a tag"};
+    }
+    if (is_pinned) return {function_.image};
+    const bool is_prebuilt =
+        find_language(function_.runtime) == nullptr && !(function_.image + function_.deployed.image).empty();
+    if (options_.build == When::never || (is_prebuilt && options_.build == When::if_changed)) {
+      return without_building();
+    }
+
+    language_of(function_);
+    if (!name_ && options_.push) {
+      throw Error{"there is no registry for the image",
+                  "add --registry, as in ghcr.io/NAME, or use a node of Slipway's, which has its own"};
+    }
+    return deliver(build(project_, build_options(), deadline_));
+  }
+
+ private:
+  BuildOptions build_options() const {
+    BuildOptions build{
+        .more_platforms = options_.more_platforms,
+        .local_base_will_do = cluster_.is_slipways_node(),
+        .timestamp = options_.timestamp,
+        .only_if_changed = options_.build == When::if_changed,
+        .packing = !name_ || net::is_loopback(host_of(*name_)) ? oci::Packing::plain : oci::Packing::gzip,
+        .name = name_ ? name_->to_string() : "",
+        .progress = options_.progress};
+    if (!cluster_.platforms.empty()) build.platforms = cluster_.platforms;
+    // A password that was given for one registry goes to no other.
+    const auto& base = function_.build.base_image;
+    build.base_access = name_ && !base.empty() && oci::Reference::parse(base).registry == name_->registry
+                            ? access_
+                            : oci::Access{.credential_files = access_.credential_files};
+    return build;
+  }
+
+  oci::Access access() const {
+    auto access = options_.access;
+    access.insecure |= function_.registry_insecure;
+    const auto is_within = [&](std::string_view range) {
+      return name_ && net::is_in_range(host_of(*name_), range);
+    };
+    access.plain_http =
+        access.insecure ||
+        std::ranges::any_of(std::array{"10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16"}, is_within);
+    return access;
+  }
+
+  Published without_building() const {
+    const auto options = build_options();
+    // One that was built for another name must not take the place of a prebuilt image.
+    if (const auto last = last_build(project_, options);
+        last && name_ && (last->name == options.name || function_.image.empty())) {
+      return deliver(*last);
+    }
+    if (!function_.image.empty()) return {pinned(function_.image)};
+    if (!function_.deployed.image.empty()) return {function_.deployed.image};
+    throw Error{"the function has not been built, and func.yaml names no image",
+                "leave out --build=false, or add --image REF"};
+  }
+
+  /// With a tag, a node would go on running the image that it has.
+  std::string pinned(const std::string& image) const {
+    try {
+      std::optional<std::string> digest;
+      if (cluster_.is_slipways_node()) {
+        auto loaded = *name_;
+        loaded.registry = cluster_.registry->host;
+        loaded.repository = kube::shelf_for_loaded_images(name_->registry) + "/" + name_->repository;
+        digest = oci::find_digest(loaded, deadline_);
+      }
+      if (!digest) digest = oci::find_digest(*name_, deadline_.at_most(10s), access_);
+      if (digest) return name_->at(*digest).to_string();
+    } catch (const Error& error) {
+      options_.progress.warning(
+          fmt::format("{} is deployed by its tag, so a newer image under it may go unnoticed: {}", image,
+                      error.message()));
+    }
+    return image;
+  }
+
+  Published deliver(const Build& built) const {
+    if (!name_) return {fmt::format("{}@{}", function_.name, built.digest()), built.time, false};
+    if (options_.push && (built.is_new || !is_pushed(built))) {
+      const auto report = built.images.size() == 1
+                              ? oci::push(built.images.front(), *name_, options_.progress, deadline_, access_)
+                              : oci::push_index(built.images, *name_, options_.progress, deadline_, access_);
+      if (report.sent > 0) {
+        options_.progress.step(
+            fmt::format("pushed {} to {}", format_size(report.bytes_sent), name_->to_string()));
+      }
+    }
+    return {name_->at(built.digest()).to_string(), built.time, options_.push};
+  }
+
+  /// A registry may refuse to speak of a repository that does not exist yet.
+  bool is_pushed(const Build& built) const try {
+    return oci::find_digest(*name_, deadline_, access_) == built.digest();
+  } catch (const Error&) {
+    return false;
+  }
+
+  const Project& project_;
+  const Survey& cluster_;
+  const PublishOptions& options_;
+  const Deadline& deadline_;
+  const Function& function_ = project_.function();
+  const std::optional<oci::Reference> name_ = image_name(function_, cluster_, options_);
+  const oci::Access access_ = access();
+};
+
+}  // namespace
+
+std::optional<oci::Reference> image_name(const Function& function, const Survey& cluster,
+                                         const PublishOptions& options) {
+  if (!function.image.empty()) return oci::Reference::parse(function.image);
+  for (const auto& registry :
+       {function.registry, options.default_registry, cluster.registry ? cluster.registry->host : ""}) {
+    if (!registry.empty()) {
+      return oci::Reference::parse(registry + (registry.ends_with('/') ? "" : "/") + function.name);
+    }
+  }
+  return std::nullopt;
+}
+
+Published publish(const Project& project, const Survey& cluster, const PublishOptions& options,
+                  const Deadline& deadline) {
+  return Publisher{project, cluster, options, deadline}.publish();
+}
+
+}  // namespace slipway::function

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <functional>
+
+#include "slipway/archive/tar_writer.hpp"
+
+namespace slipway::function {
+
+/// The user and group that a function runs as, and that own its files.
+constexpr unsigned function_user = 1000;
+/// Where an image has the project.
+constexpr auto image_directory = "/func";
+
+/// Text that changes whenever the file at `path` does. Links are followed. Empty if there is none.
+std::string file_signature(const Path& path);
+
+/// Patterns as in .funcignore: "/a/b" is a path from the root, and any other is a glob for a name or a path.
+class IgnoreRules {
+ public:
+  /// What never reaches an image, and what the project's .funcignore adds. Throws `Error`.
+  static IgnoreRules of_project(const Path& directory);
+
+  void add(std::string_view pattern);
+  bool ignores(const Path& relative) const;
+
+ private:
+  std::vector<std::string> paths_;
+  std::vector<std::string> globs_;
+};
+
+/// The files under a directory, as they were at one moment. Calls throw `Error`.
+class Sources {
+ public:
+  struct Entry {
+    enum class Type { file, directory, link };
+    Path path;  ///< Relative.
+    Type type = Type::file;
+    std::uint64_t size = 0;
+    std::string signature;
+  };
+  using Filter = std::function<bool(const Entry&)>;
+
+  /// Reads no file's content. Sockets and pipes are passed over.
+  Sources(Path directory, const IgnoreRules& rules);
+
+  const Path& directory() const { return directory_; }
+  const std::vector<Entry>& entries() const { return entries_; }
+
+  /// Changes with every edit, and also when a file is merely touched or moved to another machine.
+  std::string fingerprint(const Filter& only = {}) const;
+  /// Changes only with names and content, and reads all of that.
+  std::string content_digest(const Deadline& deadline) const;
+
+  /// Refuses a link that leads out of the directory, which would be broken in an image.
+  void require_self_contained() const;
+  /// As they are to be in an image.
+  archive::Tree tree(const Filter& only) const;
+  void copy_to(const Path& destination) const;
+
+ private:
+  void scan(const Path& relative, const IgnoreRules& rules);
+
+  Path directory_;
+  std::vector<Entry> entries_;
+};
+
+}  // namespace slipway::function

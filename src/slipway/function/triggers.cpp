@@ -1,0 +1,96 @@
+#include "slipway/function/triggers.hpp"
+
+#include <algorithm>
+
+#include "slipway/function/objects.hpp"
+#include "slipway/function/requests.hpp"
+#include "slipway/kube/object.hpp"
+
+namespace slipway::function {
+namespace {
+
+const kube::Resource& triggers() {
+  static const kube::Resource resource{"eventing.knative.dev", "v1", "Trigger", "triggers", true};
+  return resource;
+}
+
+void update(Json& trigger, const Json& wanted, const Json& owner_reference) {
+  for (const auto& annotation : members_at(wanted, {"metadata", "annotations"})) {
+    set_at(trigger, {"metadata", "annotations", annotation.key()}, annotation.value());
+  }
+  set_at(trigger, {"metadata", "ownerReferences"}, JsonArray(1, owner_reference));
+  erase_at(trigger, {"spec", "filter"});
+  for (const auto& member : members_at(wanted, {"spec"})) {
+    set_at(trigger, {"spec", member.key()}, member.value());
+  }
+}
+
+}  // namespace
+
+Json make_trigger(const FunctionRef& ref, const Subscription& subscription, Json subscriber) {
+  auto trigger = named_object(triggers(), ref);
+  set_at(trigger, {"spec", "broker"}, Json(subscription.broker));
+  if (!subscription.filters.empty()) {
+    set_at(trigger, {"spec", "filter", "attributes"}, to_json_object(subscription.filters));
+  }
+  set_at(trigger, {"spec", "subscriber"}, std::move(subscriber));
+  return trigger;
+}
+
+Triggers::Triggers(kube::Client& client, const std::string& namespace_name, Test is_ours,
+                   const Deadline& deadline)
+    : client_{client}, is_ours_{std::move(is_ours)}, deadline_{deadline} {
+  try {
+    const auto note = [this](const Json& trigger) { live_[kube::name_of(trigger)] = trigger; };
+    if (!visit_all(client, {triggers(), namespace_name}, deadline, note)) {
+      obstacle_.emplace("the function has subscriptions, and the cluster does not serve Triggers",
+                        "install Knative Eventing, or remove deploy.subscriptions from func.yaml");
+    }
+  } catch (const kube::ApiError& error) {
+    if (error.code() != 403) throw;
+    obstacle_.emplace("the function has subscriptions, and " + error.message());
+  }
+}
+
+void Triggers::check(const std::vector<Json>& wanted) const {
+  if (obstacle_ && !wanted.empty()) throw Error{*obstacle_};
+  for (const auto& trigger : wanted) {
+    const auto found = live_.find(kube::name_of(trigger));
+    if (found != live_.end() && !is_ours_(found->second)) throw not_ours(triggers(), found->second);
+  }
+}
+
+bool Triggers::make(const std::vector<Json>& wanted, const Json& owner_reference) const {
+  check(wanted);
+  bool changed = false;
+  for (const auto& trigger : wanted) {
+    const auto found = live_.find(kube::name_of(trigger));
+    // Knative does not let a Trigger change its broker.
+    if (found != live_.end() &&
+        text_at(found->second, {"spec", "broker"}) != text_at(trigger, {"spec", "broker"})) {
+      client_.remove(triggers(), found->second, deadline_);
+    }
+    const auto written = put(client_, triggers(), {kube::name_of(trigger), kube::namespace_of(trigger)},
+                             deadline_, [&](Json& object) { update(object, trigger, owner_reference); });
+    changed |= written.change != Outcome::Change::unchanged;
+  }
+  for (const auto& [name, trigger] : live_) {
+    if (!is_ours_(trigger) || std::ranges::count(wanted, name, kube::name_of) > 0) continue;
+    client_.remove(triggers(), trigger, deadline_);
+    changed = true;
+  }
+  return changed;
+}
+
+std::vector<Subscription> Triggers::subscriptions(const Test& test) const {
+  std::vector<Subscription> found;
+  for (const auto& [name, trigger] : live_) {
+    if (test(trigger)) {
+      found.push_back(
+          {text_at(trigger, {"spec", "broker"}), string_map_at(trigger, {"spec", "filter", "attributes"})});
+    }
+  }
+  return found;
+}
+
+}  // namespace slipway::function

@@ -1,0 +1,57 @@
+#pragma once
+
+#include "slipway/base/file_lock.hpp"
+#include "slipway/base/process.hpp"
+#include "slipway/function/project.hpp"
+#include "slipway/function/sources.hpp"
+
+namespace slipway::function {
+
+/// Where a runtime works on a project, and how it calls the host's tools. One process at a time has a
+/// project's workshop. Calls throw `Error`.
+class Workshop {
+ public:
+  Workshop(const Project& project, Progress progress, Deadline deadline);
+
+  const Function& function() const { return project_.function(); }
+  const Path& project() const { return project_.directory(); }
+  const Sources& sources() const { return sources_; }
+  const Progress& progress() const { return progress_; }
+  const Deadline& deadline() const { return deadline_; }
+
+  /// Looks at the project again, and returns whether it has changed.
+  bool rescan();
+
+  /// A file of the project; empty if there is none.
+  std::string read(const Path& name) const;
+  /// A variable of `build.buildEnvs`, else of this process.
+  std::optional<std::string> variable(const std::string& name) const;
+
+  /// A directory that lasts from one build to the next. It is emptied, and `prepare` is called, when `key`
+  /// changes or the project has moved.
+  Path directory(const std::string& name, const std::string& key,
+                 const std::function<void(const Path&)>& prepare = {}) const;
+  /// A fresh copy of the sources, for tools that would write among them.
+  Path copy_of_sources(const std::string& name) const;
+
+  /// Runs a tool with `build.buildEnvs`, and returns its standard output. If it fails, the error has
+  /// `failure` and the tool's own words.
+  std::string run(Command command, std::string_view failure) const;
+
+ private:
+  const Project& project_;
+  Progress progress_;
+  Deadline deadline_;
+  Path directory_ = project_.work_directory();
+  FileLock lock_;
+  EnvironmentChanges variables_;
+  Sources sources_;
+};
+
+/// The files that count for a project's image.
+Sources scan_sources(const Project& project);
+
+/// A file of `templates/RUNTIME/glue`, written out where programs can read it.
+Path glue_file(const std::string& path, const Deadline& deadline);
+
+}  // namespace slipway::function
