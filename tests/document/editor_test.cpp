@@ -216,8 +216,9 @@ TEST(YamlEditor, AnyEditReadsBackAndKeepsTheOtherComments) {
     const auto touched = edit_randomly(wanted);
     RC_LOG() << to_json(wanted) << "\n";
     editor.assign(wanted);
-    for (const auto& comment : document.comments_outside(touched))
+    for (const auto& comment : document.comments_outside(touched)) {
       RC_ASSERT(contains(editor.bytes(), comment));
+    }
 
     for (int edits = pick(6); edits > 0; --edits) edit_randomly(wanted);
     RC_LOG() << editor.bytes() << "\n" << to_json(wanted) << "\n";

@@ -24,8 +24,9 @@ inline std::string pick(const std::vector<std::string>& choices) {
 
 inline std::string pointer_to(const document::YamlPath& path) {
   std::string pointer;
-  for (const auto& part : path)
+  for (const auto& part : path) {
     std::visit([&](const auto& step) { pointer += fmt::format("/{}", step); }, part);
+  }
   return pointer;
 }
 
@@ -110,8 +111,9 @@ class RandomYaml {
 
   /// Here and below, a tab stands for the margin of further lines.
   std::string scalar_or_flow() {
-    if (pick(5) == 0)
+    if (pick(5) == 0) {
       return pick({" |", " >-", " |+", " |2"}) + line_end() + pick({"\tx\n", "\tx\n\n\t# text\n\n"});
+    }
     auto text = pick({"", " ~", " 010", " yes", " é", " 'it''s'", " \"\\u00e9\"", " one\n\ttwo",
                       " 'one\n\ttwo'", "\n\tx", " !!str 1", " !t x", " {}", " []", " [1, 'x',[ ] ]",
                       " {a: 1, \"b\":[x], c: }", " [a: 1, {b}]", " [1,\n\t2,]"});

@@ -74,7 +74,7 @@ class RunCommand : public BuildingCommand {
     const JsonObject json{
         {"address", run.address()}, {"host", run.host()}, {"port", std::to_string(run.port())}};
     console().print(json_ ? to_json(json) + "\n" : fmt::format("Function running on {}\n", run.address()));
-    if (const auto status = run.wait(stop()); !status.ok()) throw Error{"the function " + status.describe()};
+    throw Error{"the function " + run.wait(stop()).describe()};  // Node's runtime exits with 0 after a crash
   }
 
   std::string address_;

@@ -25,14 +25,13 @@ class NativeRuntime : public Runtime {
     const auto linkage = oci::read_linkage(program, workshop.deadline());
     if (!linkage) throw Error{program.string() + " is not a Linux program"};
 
-    Product product{.program = part_from_host(image_program, program), .other_inputs = inputs_of(program)};
+    Product product{.program = part_from_host(image_program, program)};
     auto key = fmt::format("libraries {} {}", on_pulled_base, file_signature(linkage->loader));
     for (const auto& [name, file] : linkage->libraries) {
       key += fmt::format("\n{} {}", name, file_signature(file));
-      if (!file.string().starts_with((workshop.project() / "").string())) {
-        product.other_inputs.push_back(file);
-      }
+      note_input(file);
     }
+    product.other_inputs = other_inputs_;
     auto apart = oci::libraries_apart(*linkage);
     if (on_pulled_base) product.command = apart.launcher;
     product.command.emplace_back(image_program);
@@ -49,10 +48,19 @@ class NativeRuntime : public Runtime {
 
  protected:
   /// Returns the program.
-  virtual Path compile() const = 0;
-  virtual std::vector<Path> inputs_of(const Path&) const { return {}; }
+  virtual Path compile() = 0;
+
+  bool is_in_project(const Path& file) const {
+    return file.string().starts_with((workshop.project() / "").string());
+  }
+  void note_input(const Path& file) {
+    if (!is_in_project(file)) other_inputs_.push_back(file);
+  }
 
   const Workshop& workshop;
+
+ private:
+  std::vector<Path> other_inputs_;
 };
 
 class RustRuntime : public NativeRuntime {
@@ -60,37 +68,54 @@ class RustRuntime : public NativeRuntime {
   using NativeRuntime::NativeRuntime;
 
  private:
-  Path compile() const override {
+  Path compile() override {
+    auto artifact = cargo_build();
+    Path program = text_at(artifact, {"executable"});
+    if (!is_in_project(program)) {
+      // In a target directory that projects share, Cargo takes all packages of one name for the same.
+      const auto copy = workshop.directory("cargo", {}) / "program";
+      if (flag_at(artifact, {"fresh"}) && !(path_exists(copy) && read_file(copy) == read_file(program))) {
+        workshop.run({.arguments = {"cargo", "clean", "--release", "--quiet", "--package",
+                                    text_at(artifact, {"package_id"})}},
+                     "the target directory cannot be cleaned");
+        artifact = cargo_build();
+      }
+      write_file(copy, read_file(program), 0755);
+      program = copy;
+    }
+    note_sources(text_at(artifact, {"executable"}) + ".d");
+    return program;
+  }
+
+  /// Returns Cargo's message about the program.
+  Json cargo_build() const {
     const auto messages = workshop.run(
         {.arguments = {"cargo", "build", "--release", "--quiet", "--message-format=json-render-diagnostics"}},
         "the function does not compile");
-    std::vector<Path> programs;
+    std::vector<Json> artifacts;
     for (const auto line : split(messages, '\n')) {
-      const Path program = text_at(parse_json_or_null(line), {"executable"});
-      if (program.filename() == "function") return program;
-      if (!program.empty()) programs.push_back(program);
+      auto message = parse_json_or_null(line);
+      const Path program = text_at(message, {"executable"});
+      if (program.filename() == "function") return message;
+      if (!program.empty()) artifacts.push_back(message);
     }
-    if (programs.size() == 1) return programs.front();
-    throw Error{"cargo built " + count_of(programs.size(), "program"),
+    if (artifacts.size() == 1) return artifacts.front();
+    throw Error{"cargo built " + count_of(artifacts.size(), "program"),
                 "give the package one binary, or call the right one \"function\""};
   }
 
-  /// Cargo lists the sources of all local crates beside the program, as "PROGRAM: SOURCE...".
-  std::vector<Path> inputs_of(const Path& program) const override {
-    const Path list = program.string() + ".d";
+  /// Cargo lists the sources of all local crates in a file, as "PROGRAM: SOURCE...".
+  void note_sources(const Path& list) {
     const auto rule = path_exists(list) ? read_file(list) : "";
-    std::vector<Path> inputs;
     std::string path;
     for (const auto word : split(trim(cut(rule, ": ").after), ' ')) {
       path += word;
       if (path.ends_with('\\')) {
         path.back() = ' ';
-        continue;
+      } else {
+        note_input(std::exchange(path, {}));
       }
-      if (!path.starts_with((workshop.project() / "").string())) inputs.emplace_back(path);
-      path.clear();
     }
-    return inputs;
   }
 };
 
@@ -99,7 +124,7 @@ class CppRuntime : public NativeRuntime {
   using NativeRuntime::NativeRuntime;
 
  private:
-  Path compile() const override {
+  Path compile() override {
     std::string key;
     for (const auto& name : language_of(workshop.function()).variables) {
       key += workshop.variable(name).value_or("") + "\n";
