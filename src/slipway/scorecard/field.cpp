@@ -15,14 +15,15 @@ std::string as_text(const Json& value) {
 }  // namespace
 
 Field Field::operator[](std::string_view name) const {
-  if (node_.has(name)) return at_key(name);
+  // Of several spellings Go keeps the last, after it has sorted them.
+  std::string_view found;
   for (const auto& member : members_at(value(), {})) {
-    const auto key = member.key();
-    if (key.size() == name.size() && strncasecmp(key.data(), name.data(), name.size()) == 0) {
-      return at_key(key);
+    const std::string_view key = member.key();
+    if (key.size() == name.size() && key > found && strncasecmp(key.data(), name.data(), name.size()) == 0) {
+      found = key;
     }
   }
-  return at_key(name);
+  return at_key(found.empty() ? name : found);
 }
 
 std::string Field::text() const {

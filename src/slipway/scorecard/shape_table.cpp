@@ -4,6 +4,7 @@ namespace slipway::scorecard {
 
 // A line is a type and its members, and goes on where the next is indented. A member is a string unless a
 // colon gives its type: "[]T" is a list, "{}T" a map, and the names in lower case are those of shapes.cpp.
+// "+" marks a member of a struct that Go inlines. In and below it, no number or boolean stands for a string.
 //
 // The second block follows the Go types of ClusterServiceVersion (operator-framework/api 0.34) and of
 // CustomResourceDefinition. A member that a later release adds is not checked until it is listed here.
@@ -16,12 +17,17 @@ Storage spec:StorageSpec
 StorageSpec mountPath:MountPath
 MountPath path
 Annotations annotations:{}string
+AnnotationsFile annotations:BundleAnnotations
+BundleAnnotations operators.operatorframework.io.bundle.package.v1
+  operators.operatorframework.io.bundle.channels.v1 operators.operatorframework.io.bundle.channel.default.v1
+Dependencies dependencies:[]Dependency
+Dependency type
 TestStatus results:[]TestResult
 TestResult name log state errors:[]string suggestions:[]string creationTimestamp:time
 
-Csv kind apiVersion metadata:ObjectMeta spec:CsvSpec status:CsvStatus
-ObjectMeta name generateName namespace selfLink uid resourceVersion generation:int creationTimestamp:time
-  deletionTimestamp:time deletionGracePeriodSeconds:int labels:{}string annotations:{}string
+Csv +kind +apiVersion metadata:ObjectMeta spec:CsvSpec status:CsvStatus
+ObjectMeta name generateName namespace selfLink uid resourceVersion generation:long creationTimestamp:time
+  deletionTimestamp:time deletionGracePeriodSeconds:long labels:{}string annotations:{}string
   ownerReferences:[]OwnerReference finalizers:[]string managedFields:[]ManagedFieldsEntry
 OwnerReference apiVersion kind name uid controller:bool blockOwnerDeletion:bool
 ManagedFieldsEntry manager operation apiVersion time:time fieldsType subresource
@@ -41,8 +47,8 @@ LabelSelector matchLabels:{}string matchExpressions:[]LabelSelectorRequirement
 LabelSelectorRequirement key operator values:[]string
 PodTemplateSpec metadata:ObjectMeta spec:PodSpec
 PodSpec volumes:[]Volume initContainers:[]Container containers:[]Container
-  ephemeralContainers:[]EphemeralContainer restartPolicy terminationGracePeriodSeconds:int
-  activeDeadlineSeconds:int dnsPolicy nodeSelector:{}string serviceAccountName serviceAccount
+  ephemeralContainers:[]EphemeralContainer restartPolicy terminationGracePeriodSeconds:long
+  activeDeadlineSeconds:long dnsPolicy nodeSelector:{}string serviceAccountName serviceAccount
   automountServiceAccountToken:bool nodeName hostNetwork:bool hostPID:bool hostIPC:bool
   shareProcessNamespace:bool securityContext:PodSecurityContext imagePullSecrets:[]LocalObjectReference
   hostname subdomain affinity:Affinity schedulerName tolerations:[]Toleration hostAliases:[]HostAlias
@@ -50,16 +56,17 @@ PodSpec volumes:[]Volume initContainers:[]Container containers:[]Container
   enableServiceLinks:bool preemptionPolicy overhead:{}quantity
   topologySpreadConstraints:[]TopologySpreadConstraint setHostnameAsFQDN:bool os:PodOS hostUsers:bool
   schedulingGates:[]PodSchedulingGate resourceClaims:[]PodResourceClaim resources:ResourceRequirements
-Volume name hostPath:HostPathVolumeSource emptyDir:EmptyDirVolumeSource
-  gcePersistentDisk:GCEPersistentDiskVolumeSource awsElasticBlockStore:AWSElasticBlockStoreVolumeSource
-  gitRepo:GitRepoVolumeSource secret:SecretVolumeSource nfs:NFSVolumeSource iscsi:ISCSIVolumeSource
-  glusterfs:GlusterfsVolumeSource persistentVolumeClaim:PersistentVolumeClaimVolumeSource rbd:RBDVolumeSource
-  flexVolume:FlexVolumeSource cinder:CinderVolumeSource cephfs:CephFSVolumeSource flocker:FlockerVolumeSource
-  downwardAPI:DownwardAPIVolumeSource fc:FCVolumeSource azureFile:AzureFileVolumeSource
-  configMap:ConfigMapVolumeSource vsphereVolume:VsphereVirtualDiskVolumeSource quobyte:QuobyteVolumeSource
-  azureDisk:AzureDiskVolumeSource photonPersistentDisk:PhotonPersistentDiskVolumeSource
-  projected:ProjectedVolumeSource portworxVolume:PortworxVolumeSource scaleIO:ScaleIOVolumeSource
-  storageos:StorageOSVolumeSource csi:CSIVolumeSource ephemeral:EphemeralVolumeSource image:ImageVolumeSource
+Volume name +hostPath:HostPathVolumeSource +emptyDir:EmptyDirVolumeSource
+  +gcePersistentDisk:GCEPersistentDiskVolumeSource +awsElasticBlockStore:AWSElasticBlockStoreVolumeSource
+  +gitRepo:GitRepoVolumeSource +secret:SecretVolumeSource +nfs:NFSVolumeSource +iscsi:ISCSIVolumeSource
+  +glusterfs:GlusterfsVolumeSource +persistentVolumeClaim:PersistentVolumeClaimVolumeSource
+  +rbd:RBDVolumeSource +flexVolume:FlexVolumeSource +cinder:CinderVolumeSource +cephfs:CephFSVolumeSource
+  +flocker:FlockerVolumeSource +downwardAPI:DownwardAPIVolumeSource +fc:FCVolumeSource
+  +azureFile:AzureFileVolumeSource +configMap:ConfigMapVolumeSource
+  +vsphereVolume:VsphereVirtualDiskVolumeSource +quobyte:QuobyteVolumeSource +azureDisk:AzureDiskVolumeSource
+  +photonPersistentDisk:PhotonPersistentDiskVolumeSource +projected:ProjectedVolumeSource
+  +portworxVolume:PortworxVolumeSource +scaleIO:ScaleIOVolumeSource +storageos:StorageOSVolumeSource
+  +csi:CSIVolumeSource +ephemeral:EphemeralVolumeSource +image:ImageVolumeSource
 HostPathVolumeSource path type
 EmptyDirVolumeSource medium sizeLimit:quantity
 GCEPersistentDiskVolumeSource pdName fsType partition:int readOnly:bool
@@ -84,7 +91,7 @@ ObjectFieldSelector apiVersion fieldPath
 ResourceFieldSelector containerName resource divisor:quantity
 FCVolumeSource targetWWNs:[]string lun:int fsType readOnly:bool wwids:[]string
 AzureFileVolumeSource secretName shareName readOnly:bool
-ConfigMapVolumeSource name items:[]KeyToPath defaultMode:int optional:bool
+ConfigMapVolumeSource +name items:[]KeyToPath defaultMode:int optional:bool
 VsphereVirtualDiskVolumeSource volumePath fsType storagePolicyName storagePolicyID
 QuobyteVolumeSource registry volume readOnly:bool user group tenant
 AzureDiskVolumeSource diskName diskURI cachingMode fsType readOnly:bool kind
@@ -92,10 +99,10 @@ PhotonPersistentDiskVolumeSource pdID fsType
 ProjectedVolumeSource sources:[]VolumeProjection defaultMode:int
 VolumeProjection secret:SecretProjection downwardAPI:DownwardAPIProjection configMap:ConfigMapProjection
   serviceAccountToken:ServiceAccountTokenProjection clusterTrustBundle:ClusterTrustBundleProjection
-SecretProjection name items:[]KeyToPath optional:bool
+SecretProjection +name items:[]KeyToPath optional:bool
 DownwardAPIProjection items:[]DownwardAPIVolumeFile
-ConfigMapProjection name items:[]KeyToPath optional:bool
-ServiceAccountTokenProjection audience expirationSeconds:int path
+ConfigMapProjection +name items:[]KeyToPath optional:bool
+ServiceAccountTokenProjection audience expirationSeconds:long path
 ClusterTrustBundleProjection name signerName labelSelector:LabelSelector optional:bool path
 PortworxVolumeSource volumeID fsType readOnly:bool
 ScaleIOVolumeSource gateway system secretRef:LocalObjectReference sslEnabled:bool protectionDomain storagePool
@@ -119,21 +126,21 @@ Container name image command:[]string args:[]string workingDir ports:[]Container
   securityContext:SecurityContext stdin:bool stdinOnce:bool tty:bool
 ContainerPort name hostPort:int containerPort:int protocol hostIP
 EnvFromSource prefix configMapRef:ConfigMapEnvSource secretRef:SecretEnvSource
-ConfigMapEnvSource name optional:bool
-SecretEnvSource name optional:bool
+ConfigMapEnvSource +name optional:bool
+SecretEnvSource +name optional:bool
 EnvVar name value valueFrom:EnvVarSource
 EnvVarSource fieldRef:ObjectFieldSelector resourceFieldRef:ResourceFieldSelector
   configMapKeyRef:ConfigMapKeySelector secretKeyRef:SecretKeySelector
-ConfigMapKeySelector name key optional:bool
-SecretKeySelector name key optional:bool
+ConfigMapKeySelector +name key optional:bool
+SecretKeySelector +name key optional:bool
 ResourceRequirements limits:{}quantity requests:{}quantity claims:[]ResourceClaim
 ResourceClaim name request
 ContainerResizePolicy resourceName restartPolicy
 VolumeMount name readOnly:bool recursiveReadOnly mountPath subPath mountPropagation subPathExpr
 VolumeDevice name devicePath
-Probe exec:ExecAction httpGet:HTTPGetAction tcpSocket:TCPSocketAction grpc:GRPCAction initialDelaySeconds:int
-  timeoutSeconds:int periodSeconds:int successThreshold:int failureThreshold:int
-  terminationGracePeriodSeconds:int
+Probe +exec:ExecAction +httpGet:HTTPGetAction +tcpSocket:TCPSocketAction +grpc:GRPCAction
+  initialDelaySeconds:int timeoutSeconds:int periodSeconds:int successThreshold:int failureThreshold:int
+  terminationGracePeriodSeconds:long
 ExecAction command:[]string
 HTTPGetAction path port:intOrString host scheme httpHeaders:[]HTTPHeader
 HTTPHeader name value
@@ -141,9 +148,9 @@ TCPSocketAction port:intOrString host
 GRPCAction port:int service
 Lifecycle postStart:LifecycleHandler preStop:LifecycleHandler stopSignal
 LifecycleHandler exec:ExecAction httpGet:HTTPGetAction tcpSocket:TCPSocketAction sleep:SleepAction
-SleepAction seconds:int
+SleepAction seconds:long
 SecurityContext capabilities:Capabilities privileged:bool seLinuxOptions:SELinuxOptions
-  windowsOptions:WindowsSecurityContextOptions runAsUser:int runAsGroup:int runAsNonRoot:bool
+  windowsOptions:WindowsSecurityContextOptions runAsUser:long runAsGroup:long runAsNonRoot:bool
   readOnlyRootFilesystem:bool allowPrivilegeEscalation:bool procMount seccompProfile:SeccompProfile
   appArmorProfile:AppArmorProfile
 Capabilities add:[]string drop:[]string
@@ -151,13 +158,14 @@ SELinuxOptions user role type level
 WindowsSecurityContextOptions gmsaCredentialSpecName gmsaCredentialSpec runAsUserName hostProcess:bool
 SeccompProfile type localhostProfile
 AppArmorProfile type localhostProfile
-EphemeralContainer name image command:[]string args:[]string workingDir ports:[]ContainerPort
-  envFrom:[]EnvFromSource env:[]EnvVar resources:ResourceRequirements resizePolicy:[]ContainerResizePolicy
-  restartPolicy volumeMounts:[]VolumeMount volumeDevices:[]VolumeDevice livenessProbe:Probe
-  readinessProbe:Probe startupProbe:Probe lifecycle:Lifecycle terminationMessagePath terminationMessagePolicy
-  imagePullPolicy securityContext:SecurityContext stdin:bool stdinOnce:bool tty:bool targetContainerName
-PodSecurityContext seLinuxOptions:SELinuxOptions windowsOptions:WindowsSecurityContextOptions runAsUser:int
-  runAsGroup:int runAsNonRoot:bool supplementalGroups:[]int supplementalGroupsPolicy fsGroup:int
+EphemeralContainer +name +image +command:[]string +args:[]string +workingDir +ports:[]ContainerPort
+  +envFrom:[]EnvFromSource +env:[]EnvVar +resources:ResourceRequirements +resizePolicy:[]ContainerResizePolicy
+  +restartPolicy +volumeMounts:[]VolumeMount +volumeDevices:[]VolumeDevice +livenessProbe:Probe
+  +readinessProbe:Probe +startupProbe:Probe +lifecycle:Lifecycle +terminationMessagePath
+  +terminationMessagePolicy +imagePullPolicy +securityContext:SecurityContext +stdin:bool +stdinOnce:bool
+  +tty:bool targetContainerName
+PodSecurityContext seLinuxOptions:SELinuxOptions windowsOptions:WindowsSecurityContextOptions runAsUser:long
+  runAsGroup:long runAsNonRoot:bool supplementalGroups:[]long supplementalGroupsPolicy fsGroup:long
   sysctls:[]Sysctl fsGroupChangePolicy seccompProfile:SeccompProfile appArmorProfile:AppArmorProfile
   seLinuxChangePolicy
 Sysctl name value
@@ -175,7 +183,7 @@ PodAffinityTerm labelSelector:LabelSelector namespaces:[]string topologyKey name
 WeightedPodAffinityTerm weight:int podAffinityTerm:PodAffinityTerm
 PodAntiAffinity requiredDuringSchedulingIgnoredDuringExecution:[]PodAffinityTerm
   preferredDuringSchedulingIgnoredDuringExecution:[]WeightedPodAffinityTerm
-Toleration key operator value effect tolerationSeconds:int
+Toleration key operator value effect tolerationSeconds:long
 HostAlias ip hostnames:[]string
 PodDNSConfig nameservers:[]string searches:[]string options:[]PodDNSConfigOption
 PodDNSConfigOption name value
@@ -204,7 +212,7 @@ APIServiceDescription name group version kind deploymentName containerPort:int d
 WebhookDescription generateName type deploymentName containerPort:int targetPort:intOrString
   rules:[]RuleWithOperations failurePolicy matchPolicy objectSelector:LabelSelector sideEffects
   timeoutSeconds:int admissionReviewVersions:[]string reinvocationPolicy webhookPath conversionCRDs:[]string
-RuleWithOperations operations:[]string apiGroups:[]string apiVersions:[]string resources:[]string scope
+RuleWithOperations operations:[]string +apiGroups:[]string +apiVersions:[]string +resources:[]string +scope
 GroupVersionKind group version kind
 Maintainer name email
 AppLink name url
@@ -220,7 +228,7 @@ DependentStatus group version kind status uuid message
 CleanupStatus pendingDeletion:[]ResourceList
 ResourceList group kind instances:[]ResourceInstance
 ResourceInstance name namespace
-Crd kind apiVersion metadata:ObjectMeta spec:CrdSpec status:CrdStatus
+Crd +kind +apiVersion metadata:ObjectMeta spec:CrdSpec status:CrdStatus
 CrdSpec group names:CrdNames scope versions:[]CrdVersion conversion:CustomResourceConversion
   preserveUnknownFields:bool
 CrdNames plural singular shortNames:[]string kind listKind categories:[]string
@@ -230,13 +238,13 @@ CrdVersion name served:bool storage:bool deprecated:bool deprecationWarning sche
 CustomResourceValidation openAPIV3Schema:JSONSchemaProps
 JSONSchemaProps items:SchemaOrList additionalProperties:SchemaOrBool additionalItems:SchemaOrBool id $schema
   $ref description type format title maximum:number exclusiveMaximum:bool minimum:number exclusiveMinimum:bool
-  maxLength:int minLength:int pattern maxItems:int minItems:int uniqueItems:bool multipleOf:number enum:[]any
-  maxProperties:int minProperties:int required:[]string allOf:[]JSONSchemaProps oneOf:[]JSONSchemaProps
-  anyOf:[]JSONSchemaProps not:JSONSchemaProps properties:{}JSONSchemaProps patternProperties:{}JSONSchemaProps
-  dependencies:{}any definitions:{}JSONSchemaProps externalDocs:ExternalDocumentation nullable:bool
-  x-kubernetes-preserve-unknown-fields:bool x-kubernetes-embedded-resource:bool
-  x-kubernetes-int-or-string:bool x-kubernetes-list-map-keys:[]string x-kubernetes-list-type
-  x-kubernetes-map-type x-kubernetes-validations:[]ValidationRule
+  maxLength:long minLength:long pattern maxItems:long minItems:long uniqueItems:bool multipleOf:number
+  enum:[]any maxProperties:long minProperties:long required:[]string allOf:[]JSONSchemaProps
+  oneOf:[]JSONSchemaProps anyOf:[]JSONSchemaProps not:JSONSchemaProps properties:{}JSONSchemaProps
+  patternProperties:{}JSONSchemaProps dependencies:{}SchemaOrNames definitions:{}JSONSchemaProps
+  externalDocs:ExternalDocumentation nullable:bool x-kubernetes-preserve-unknown-fields:bool
+  x-kubernetes-embedded-resource:bool x-kubernetes-int-or-string:bool x-kubernetes-list-map-keys:[]string
+  x-kubernetes-list-type x-kubernetes-map-type x-kubernetes-validations:[]ValidationRule
 ExternalDocumentation description url
 ValidationRule rule message messageExpression reason fieldPath optionalOldSelf:bool
 CustomResourceSubresources status:CustomResourceSubresourceStatus scale:CustomResourceSubresourceScale
@@ -246,11 +254,11 @@ CustomResourceColumnDefinition name type format description priority:int jsonPat
 SelectableField jsonPath
 CustomResourceConversion strategy webhook:WebhookConversion
 WebhookConversion clientConfig:WebhookClientConfig conversionReviewVersions:[]string
-WebhookClientConfig url service:ServiceReference caBundle
+WebhookClientConfig url service:ServiceReference caBundle:base64
 ServiceReference namespace name path port:int
 CrdStatus conditions:[]CrdCondition acceptedNames:CrdNames storedVersions:[]string
 CrdCondition type status lastTransitionTime:time reason message
-BetaCrd kind apiVersion metadata:ObjectMeta spec:BetaCrdSpec status:CrdStatus
+BetaCrd +kind +apiVersion metadata:ObjectMeta spec:BetaCrdSpec status:CrdStatus
 BetaCrdSpec group version names:CrdNames scope validation:CustomResourceValidation
   subresources:CustomResourceSubresources versions:[]BetaCrdVersion
   additionalPrinterColumns:[]BetaCustomResourceColumnDefinition selectableFields:[]SelectableField
