@@ -1,39 +1,17 @@
 #include "slipway/scorecard/bundle.hpp"
 
-#include <fmt/core.h>
-
 #include "slipway/archive/unpacker.hpp"
 #include "slipway/base/text.hpp"
 #include "slipway/oci/pull.hpp"
+#include "slipway/scorecard/annotations.hpp"
 #include "slipway/scorecard/bundle_files.hpp"
-#include "slipway/scorecard/shapes.hpp"
 
 namespace slipway::scorecard {
 namespace {
 
-StringMap annotations_in(const Path& root, const Path& file) {
-  const auto document = read_first_document(read_file(root / file), root / file);
-  if (!document) return {};
-  require_shape(Field{document->root()}, "Annotations");
-  return Field{document->root()}["annotations"].text_map();
-}
-
-StringMap find_annotations(const Path& root) {
-  if (!std::filesystem::is_directory(root)) {
-    throw Error{root.string() + " is not a directory", "name a bundle's directory, or its image"};
-  }
-  const Path usual = "metadata/annotations.yaml";
-  if (auto found = path_exists(root / usual) ? annotations_in(root, usual) : StringMap{}; !found.empty()) {
-    return found;
-  }
-  for (const auto& file : visible_files(root)) {
-    try {
-      if (auto found = annotations_in(root, file); !found.empty()) return found;
-    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): most files are something else
-    }
-  }
-  throw Error{fmt::format("{} is no bundle: it has no {} with annotations", root.string(), usual.string()),
-              "name the directory that holds manifests and metadata"};
+StringMap annotations_of(const Path& root) {
+  const auto document = read_annotations(root);
+  return Field{document.root()}["annotations"].text_map();
 }
 
 void unpack(const oci::Image& image, const Path& directory, const Deadline& deadline) {
@@ -50,7 +28,7 @@ void unpack(const oci::Image& image, const Path& directory, const Deadline& dead
 }  // namespace
 
 Bundle::Bundle(std::filesystem::path directory)
-    : directory_{std::move(directory)}, annotations_{find_annotations(directory_)} {}
+    : directory_{std::move(directory)}, annotations_{annotations_of(directory_)} {}
 
 Bundle Bundle::pull(const std::string& image, const Progress& progress, const std::stop_token& stop) {
   const Deadline deadline{stop};
@@ -68,17 +46,14 @@ Bundle Bundle::pull(const std::string& image, const Progress& progress, const st
 }
 
 std::filesystem::path Bundle::configuration_file() const {
-  const auto annotation = [this](const std::string& name) {
-    const auto found = annotations_.find("operators.operatorframework.io.test." + name);
+  const std::string prefix = "operators.operatorframework.io.test.";
+  const auto annotation = [&](const std::string& name) {
+    const auto found = annotations_.find(prefix + name);
     return found != annotations_.end() ? found->second : "";
   };
   const bool is_named = annotation("mediatype.v1") == "scorecard+v1" && !annotation("config.v1").empty();
   const auto folder = inside_bundle(is_named ? annotation("config.v1") : "tests/scorecard");
-  if (!folder) {
-    throw Error{
-        fmt::format("the bundle's annotations put its tests outside it, in {}", annotation("config.v1")),
-        "name the file with --config"};
-  }
+  if (!folder) throw leads_outside(directory_, prefix + "config.v1", "name the file with --config");
   return directory_ / *folder / "config.yaml";
 }
 
