@@ -62,7 +62,10 @@ TEST(BuiltIn, TheExamplePassesHoweverItIsSaved) {
   EXPECT_EQ(verdict_on(bundle.path()).messages, "");
   bundle.edit(csv, "apiVersion:", "\xEF\xBB\xBF---\r\n---\r\napiVersion:");
   bundle.edit(csv, "displayName: Lighthouse", "DISPLAYNAME: 7");
-  bundle.edit(crd, "lit: {type: boolean}", "lit: {type: boolean}\n---\n{ not read");
+  bundle.edit(crd, "lit: {type: boolean}", "lit: {type: boolean}\n---\nsecond: document");
+  bundle.write("manifests/other.yaml", "kind: A\nplain: a\\/b\n---\n{ not read");
+  bundle.write("manifests/README.md", "# hi\n");
+  bundle.write("manifests/blank.yaml", "\n");
   EXPECT_EQ(verdict_on(bundle.path()).states, "pppppp");
   EXPECT_THAT(BuiltInTests{Bundle{bundle.path()}}.run("other").errors,
               ElementsAre(HasSubstr("olm-status-descriptors")));
@@ -72,7 +75,7 @@ TEST(BuiltIn, WhatCannotBeLoadedFailsAllSixWithItsLine) {
   expect_verdicts({
       {"manifests/.keep", "", "", "ffffff", "manifests/.keep is a hidden file"},
       {"manifests/more/file.yaml", "", "kind: A", "ffffff", "manifests/more is a directory"},
-      {"manifests/empty.yaml", "", "# nothing\n", "ffffff", "manifests/empty.yaml is empty"},
+      {"manifests/empty.yaml", "", "", "ffffff", "manifests/empty.yaml is empty"},
       {"manifests/note.yaml", "", "a: b", "ffffff", "manifests/note.yaml:1: this has no kind"},
       {"manifests/two.yaml", "", "kind: ClusterServiceVersion", "ffffff", "a second ClusterServiceVersion"},
       {csv, "kind: ClusterServiceVersion", "kind: Other", "ffffff", "no ClusterServiceVersion"},
@@ -85,6 +88,83 @@ TEST(BuiltIn, WhatCannotBeLoadedFailsAllSixWithItsLine) {
        "spec.installModes[1].supported must be true or false"},
       {crd, "{type: integer}", "{items: {required: true}}", "ffffff", "period.items.required must be a list"},
       {crd, "k8s.io/v1", "k8s.io/v2", "ffffff", "beacons.yaml:1: a CRD cannot have"},
+      {csv, "version: 1.0.0", "version: null", "ffffff", "spec.version must be a version"},
+      {csv, "version: 1.0.0", "version: 18446744073709551616.0.0", "ffffff",
+       "spec.version must be a version"},
+      {csv, "v1alpha1", "a/b", "ffffff", "lighthouse.yaml:1: the apiVersion"},
+      {csv, "64Mi}", "64Mi}\n---\na: [", "ffffff", "lighthouse.yaml:43: not valid YAML"},
+      {crd, "lit: {type: boolean}", "lit: {}\n---\na: [", "ffffff", "beacons.yaml:27: not valid YAML"},
+      {crd, "  scope:", "  conversion: {webhook: {clientConfig: {caBundle: '${CA}'}}}\n  scope:", "ffffff",
+       "caBundle must be base64"},
+      {"manifests/a.yaml", "", "{apiVersion: a/b/c, kind: A}", "ffffff", "a.yaml:1: the apiVersion"},
+      {"manifests/a.json", "", R"({"kind": "A", "url": "a\/b"})", "ffffff", "a.json:1: not valid YAML"},
+      {"manifests/a.json", "", R"({"kind": "A", "face": "\ud83d\ude00"})", "ffffff", "YAML 1.1"},
+      {"manifests/a.yaml", "", "kind: A\nurl: \"a\\/b\"", "ffffff", "a.yaml:2: not valid YAML"},
+      {"metadata/annotations.yaml.orig", "", "a: [", "ffffff", "annotations.yaml.orig:1: not valid YAML"},
+      {"tests/annotations.txt", "", "hello", "ffffff", "annotations.txt:1: the document must be a mapping"},
+  });
+}
+
+TEST(BuiltIn, ALinkMustLeadToAFile) {
+  for (const auto& [target, states] :
+       {std::pair{"metadata/annotations.yaml", "pppppp"}, {"nowhere", "ffffff"}, {"tests", "ffffff"}}) {
+    const ExampleBundle bundle;
+    std::filesystem::create_symlink(target, bundle / ".link");
+    EXPECT_EQ(verdict_on(bundle.path()).states, states) << target;
+  }
+  const ExampleBundle bundle;
+  rename_path(bundle / "manifests", bundle / "moved");
+  std::filesystem::create_symlink("moved", bundle / "manifests");
+  EXPECT_THAT(verdict_on(bundle.path()).messages, HasSubstr("manifests is a symbolic link"));
+}
+
+TEST(BuiltIn, AnEmptyFirstDocumentPassesWithASuggestion) {
+  const std::string advice = R"(empty first document: remove the "---" above this ()";
+  expect_verdicts({
+      {csv, "apiVersion", "# licence\n---\napiVersion", "pppppp",
+       advice + "lighthouse.v1.0.0, manifests/lighthouse.yaml:3)"},
+      {crd, "apiVersion", "\n---\napiVersion", "pppppp",
+       advice + "beacons.coast.slipway.dev, manifests/beacons.yaml:3)"},
+      {ExampleBundle::annotations, "annotations", "---\n---\nannotations", "pppppp",
+       "metadata/annotations.yaml:3)"},
+  });
+  const ExampleBundle bundle;
+  bundle.edit(csv, "apiVersion", "---\n# licence\napiVersion");
+  EXPECT_EQ(verdict_on(bundle.path()).messages, "");
+}
+
+TEST(BuiltIn, ScalarsAreTakenWhereGoTakesThem) {
+  const auto beside = [](const std::string& key, std::size_t indent) {
+    return [=](const std::string& member, const char* states, const char* message = "") {
+      return Fault{csv, key, member + "\n" + std::string(indent, ' ') + key, states, message};
+    };
+  };
+  const auto in_container = beside("image:", 20);
+  const auto in_pod = beside("serviceAccountName:", 16);
+  const auto in_deployment = beside("selector:", 12);
+  const auto in_spec = beside("minKubeVersion:", 2);
+  const auto in_schema = [](const char* schema, const char* states) {
+    return Fault{crd, "{type: integer}", schema, states, ""};
+  };
+  expect_verdicts({
+      in_container("args: [5, true]", "pppppp"),
+      in_container("lifecycle: {preStop: {exec: {command: [sleep, 5]}}}", "pppppp"),
+      in_container("livenessProbe: {exec: {command: [sleep, 5]}}", "ffffff",
+                   "command[1] must be a string, in quotes"),
+      in_container("livenessProbe: {httpGet: {path: 5}}", "ffffff"),
+      in_container("envFrom: [{configMapRef: {name: 123}}]", "ffffff"),
+      in_container("env: [{valueFrom: {secretKeyRef: {name: a, key: 1}}}]", "pppppp"),
+      in_container("securityContext: {runAsUser: 3000000000}", "pppppp"),
+      in_pod("volumes: [{name: 123}]", "pppppp"),
+      in_pod("volumes: [{secret: {secretName: 123}}]", "ffffff"),
+      in_deployment("replicas: 1.0", "pppppp"),
+      in_deployment("replicas: 3000000000", "ffffff", "replicas must be a whole number of 32 bits"),
+      in_spec("webhookdefinitions: [{rules: [{apiVersions: [1]}]}]", "ffffff"),
+      in_schema("{description: 5}", "pppppp"),
+      in_schema("{items: {Description: 5}}", "pppppp"),
+      in_schema("{items: {properties: {a: {description: 5}}}}", "ffffff"),
+      in_schema("{additionalProperties: {required: [true]}}", "ffffff"),
+      in_schema("{dependencies: {a: [1]}}", "ffffff"),
   });
 }
 
@@ -93,6 +173,8 @@ TEST(BuiltIn, ExamplesAreHeldAgainstSchemasAndDescriptors) {
   expect_verdicts({
       {csv, "true}}]", "true}},]", "ffepee", "failed to parse alm-examples"},
       {csv, R"("kind": "Beacon",)", "", "ffepee", "example 1 (north) has no kind"},
+      {csv, "dev/v1\"", "dev/a/v1\"", "ffepee", "the apiVersion of example 1 (north)"},
+      {csv, "white", R"(a\/b)", "pfpppp", "alm-examples:2: not valid YAML"},
       {csv, spec, R"("spec": null)", "ppppfp", "spec missing from [north]"},
       {csv, spec, R"("spec": "small")", "ppfpfp",
        "spec must be a mapping, not a string (Beacon north, manifests/lighthouse.yaml:6)"},
@@ -131,17 +213,25 @@ TEST(BuiltIn, ValidationKnowsEachRule) {
       invalid(annotations, "package.v1", "other.v1", "Missing annotation"),
       invalid(annotations, "registry+v1", "plain", "annotations.yaml:2"),
       invalid(annotations, "stable", "''", "is empty"),
-      invalid(annotations, "manifests/", "../manifests/", "outside the bundle"),
+      invalid(annotations, "manifests/", "../manifests/", "metadata/annotations.yaml:3: the annotation"),
+      {annotations, "manifests/", "../bundle/manifests", "pppppp", ""},
+      invalid("manifests/Chart.yaml", "", "{kind: A, name: a}", "must be \"helm\""),
       invalid(annotations, "manifests/", "other/", "no ClusterServiceVersion in other/"),
       dependency("{type: olm.gvk, value: {group: a, kind: B}}", "needs a string for version"),
       dependency("{type: olm.package, value: {packageName: a, version: latest}}", "not a semver range"),
       dependency("{type: olm.label, value: {}}", "needs a string for label"),
-      dependency("{type: olm.constraint, value: {cel: {rule: 'a.exists(p, '}}}", "not a CEL expression"),
+      dependency("{type: olm.constraint, value: {cel: {rule: 'a.exists(p, '}}}",
+                 "does not compile: column 13"),
+      dependency("{type: olm.constraint, value: {failureMessage: 1, cel: {rule: 'true'}}}", "failureMessage"),
+      {"metadata/needs.yaml", "", "dependencies: [x]", "pppppp", "these dependencies are ignored"},
+      {"metadata/needs.yaml", "", "dependencies: [{type: [a]}]", "pppppp", "type must be a string"},
       dependency("{type: other}", "not a type of dependency"),
       invalid(csv, "name: lighthouse.v1", "name: Lighthouse.v1",
               "metadata.name \"Lighthouse.v1.0.0\" is invalid"),
       invalid(csv, "  version:", "  replaces: " + std::string(64, 'a') + "\n  version:", "spec.replaces"),
       invalid(csv, "apiVersion: operators", "other: operators", "required field apiVersion"),
+      invalid(csv, "v1alpha1", "", "has no version"),
+      invalid(csv, "  version:", "  displayname: ''\n  version:", "required field spec.displayName"),
       invalid(csv, "displayName", "other", "required field spec.displayName"),
       invalid(csv, "strategy", "other", "required field spec.install.strategy"),
       invalid(csv,
@@ -179,6 +269,66 @@ TEST(BuiltIn, ValidationKnowsEachRule) {
   });
 }
 
+TEST(BuiltIn, ACrdsMetadataIsValidated) {
+  const auto with = [](const std::string& member, const std::string& message) {
+    return Fault{crd, "metadata:", "metadata:\n  " + member, message.empty() ? "pppppp" : "pfpppp", message};
+  };
+  const std::string owner = "{apiVersion: v1, kind: Pod, name: a, uid: b, controller: true}";
+  expect_verdicts({
+      with("labels: {a.b/c: '', d: 1}\n  annotations: {A.b/c: a b}\n  ownerReferences: [" + owner + "]", ""),
+      with("namespace: placeholder",
+           "a CRD is in none (beacons.coast.slipway.dev, manifests/beacons.yaml:4)"),
+      with("labels: {a b: c}", "the label \"a b\""),
+      with("labels: {a: 1.0.0+build}", "the value \"1.0.0+build\""),
+      with("annotations: {a b: c}", "the annotation \"a b\""),
+      with("annotations: {a: " + std::string(262'143, 'x') + "}", ""),
+      with("annotations: {a: " + std::string(262'144, 'x') + "}", "262145 bytes"),
+      with("finalizers: [a b]", "the finalizer \"a b\""),
+      with("finalizers: [orphan, foregroundDeletion]", "exclude each other"),
+      with("generateName: a-", "generateName"),
+      with("generation: -1", "negative"),
+      with("ownerReferences: [{name: a}]", "needs a uid"),
+      with("ownerReferences: [" + owner + ", " + owner + "]", "only one owner"),
+      with("managedFields: [{}]", "Apply or Update"),
+  });
+}
+
+TEST(BuiltIn, ACrdsVersionsAreValidated) {
+  const auto with = [](const std::string& member, const std::string& message) {
+    return Fault{crd, "served: true", "deprecated: true\n      " + member,
+                 message.empty() ? "pppppp" : "pfpppp", message};
+  };
+  const auto beta = [](const std::string& members, const std::string& message) {
+    return Fault{
+        crd, "",
+        "{apiVersion: apiextensions.k8s.io/v1beta1, kind: CustomResourceDefinition, metadata: {name: "
+        "beacons.coast.slipway.dev}, spec: {group: coast.slipway.dev, names: {kind: Beacon, plural: "
+        "beacons}, preserveUnknownFields: false, " +
+            members + "}}",
+        message.empty() ? "pppppp" : "pfpppp", message};
+  };
+  const std::string stored = "{name: v1, storage: true, subresources: {status: {}}}";
+  expect_verdicts({
+      with("deprecationWarning: use v2 — soon", ""),
+      with("deprecationWarning: ''", "1 to 256 bytes"),
+      with("deprecationWarning: " + std::string(257, 'x'), "1 to 256 bytes"),
+      with(R"(deprecationWarning: "use v2\n")", "printable"),
+      with("selectableFields: [{jsonPath: .spec.colour}, {jsonPath: .status.lit}]", ""),
+      with("selectableFields: [{jsonPath: ''}]", "must be the path"),
+      with("selectableFields: [{jsonPath: .spec.other}]", "must be the path"),
+      with("selectableFields: [{jsonPath: .spec}]", "must be the path"),
+      with("selectableFields: [{jsonPath: .spec.colour}, {jsonPath: .spec.colour}]", "listed twice"),
+      beta("versions: [" + stored + ", {name: v2}]", ""),
+      beta("versions: [" + stored + "]", "the same subresources"),
+      beta("subresources: {}, versions: [" + stored + ", {name: v2}]", "spec.subresources excludes"),
+  });
+  const ExampleBundle bundle;
+  bundle.edit(crd, "k8s.io/v1", "k8s.io/v1beta1");
+  bundle.edit(crd, "  scope:", "  validation: {}\n  scope:");
+  EXPECT_THAT(verdict_on(bundle.path()).messages,
+              AllOf(HasSubstr("spec.validation excludes schema"), HasSubstr("the same schema")));
+}
+
 TEST(BuiltIn, SmallLanguages) {
   const auto expect = [](bool (*accepts)(std::string_view), const std::vector<std::string>& good,
                          const std::vector<std::string>& bad) {
@@ -188,11 +338,15 @@ TEST(BuiltIn, SmallLanguages) {
   expect(scorecard::is_semver, {"0.0.0", "1.2.3-rc.1+b-7"},
          {"", "1.2", "v1.2.3", "01.2.3", "1.2.3-01", "1.2.3+"});
   expect(scorecard::is_loose_semver, {"v1.2", " 01 ", "1.2.3-a"}, {"", "1.2-a", "1.2.3.4", "one"});
-  expect(scorecard::is_semver_range, {"1.2.3", ">= 1.0.0 <2.0.0 || 3.x", "!1.2.x"},
-         {"", "latest", "^1.0.0", "1.2", "|| 1.0.0", "1.0.0 ||", ">="});
-  expect(scorecard::kube::is_quantity, {"1", "-0.5", "128Mi", "1e-3", "2E"},
-         {"", "1MB", "1.2.3", "1 Gi", "1ki"});
-  expect(scorecard::is_plausible_cel, {R"(a.exists(p, p.x == ")\"") && b[0])"}, {"", "(a]", "'open", "a &&"});
+  expect(scorecard::is_semver_range,
+         {"1.2.3", ">= 1.0.0 <2.0.0 || 3.x", "!1.2.x", "^1.2.x", "~1.x", "1.0.0 - 2.0.0", "1.0.0 |",
+          ">=1.0.0 x", "1.0.0 || || 2.0.0", ">=1.0.0-next"},
+         {"", "latest", "^1.0.0", "1.2", "|| 1.0.0", "1.0.0 ||", ">=", "1.0.0-x", "x"});
+  expect(kube::is_quantity, {"1", "-0.5", "128Mi", "1e-3", "2E"}, {"", "1MB", "1.2.3", "1 Gi", "1ki"});
+  expect(
+      scorecard::is_webhook_url, {"https://a", "HTTPS://a:443/b c%20", "https://[::1]/?"},
+      {"http://a", "https://", "https://a b/", "https://a:b", "https://u@a", "https://a/%", "https://a?b"});
+  expect(scorecard::is_printable_line, {"a b", "é — 😀"}, {"a\tb", "\x7F", "a\u00A0", "\u200B"});
 }
 
 // The rest compares with what operator-sdk answered.

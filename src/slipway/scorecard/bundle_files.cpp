@@ -63,6 +63,20 @@ std::vector<Path> visible_files(const Path& root, const Path& folder) {
   return files;
 }
 
+void require_links_to_files(const Path& root, const Path& folder) {
+  std::error_code ignored;
+  if (!is_directory(root / folder, ignored)) return;
+  for (const auto& entry : list_directory(root / folder)) {
+    const auto path = folder / entry.filename();
+    if (!fs::is_symlink(entry, ignored)) {
+      require_links_to_files(root, path);
+    } else if (!fs::is_regular_file(entry, ignored)) {
+      throw Error{path.string() + " is a symbolic link that leads to no file",
+                  "remove it, or put a copy there"};
+    }
+  }
+}
+
 std::optional<Path> inside_bundle(const Path& folder) {
   auto plain = (folder.relative_path() / "").lexically_normal().parent_path();
   if (folder.relative_path().lexically_normal().string().starts_with("..")) return std::nullopt;

@@ -13,6 +13,9 @@ namespace slipway::scorecard {
 /// The files below `folder`, in name order, without those whose name or directory starts with a dot.
 std::vector<Path> visible_files(const Path& root, const Path& folder = {});
 
+/// Throws an `Error` for a link below `folder`, hidden or not, that leads to a directory or to nothing.
+void require_links_to_files(const Path& root, const Path& folder);
+
 /// A folder that an annotation names, made plain. Nothing if it leads out of the bundle.
 std::optional<Path> inside_bundle(const Path& folder);
 

@@ -6,13 +6,11 @@
 #include "slipway/base/unicode.hpp"
 #include "slipway/kube/resource.hpp"
 #include "slipway/scorecard/bundle_files.hpp"
+#include "slipway/scorecard/manifest_file.hpp"
 #include "slipway/scorecard/shapes.hpp"
 
 namespace slipway::scorecard {
 namespace {
-
-constexpr std::string_view csv_kind = "ClusterServiceVersion";
-constexpr std::string_view crd_kind = "CustomResourceDefinition";
 
 /// Errors are passed over here. If the file is in the folder that is loaded, they come then.
 bool is_csv(const Path& file) try {
@@ -22,6 +20,18 @@ bool is_csv(const Path& file) try {
   return document && text_at(document->root().value(), {"kind"}) == csv_kind;
 } catch (const Error&) {
   return false;
+}
+
+/// The real loader decodes each such file, wherever it is.
+void require_readable_annotations(const Path& root, const Path& file) {
+  if (!file.filename().string().starts_with("annotations")) return;
+  try {
+    const auto document = read_first_document(read_file(root / file), file);
+    if (document) require_shape(Field{document->root()}, "AnnotationsFile");
+  } catch (const Error& error) {
+    throw Error{error.message(),
+                R"(mend, rename or remove it: a file named "annotations..." is read as metadata)"};
+  }
 }
 
 }  // namespace
@@ -37,10 +47,12 @@ std::string Api::to_string() const {
 }
 
 Manifests::Manifests(const Path& root, const Path& within) {
+  require_links_to_files(root, within);
   std::vector<Path> folders;
   std::error_code ignored;
   for (const auto& file :
        is_directory(root / within, ignored) ? visible_files(root, within) : std::vector<Path>{}) {
+    require_readable_annotations(root, file);
     if ((folders.empty() || folders.back() != file.parent_path()) && is_csv(root / file)) {
       folders.push_back(file.parent_path());
     }
@@ -58,24 +70,34 @@ Manifests::Manifests(const Path& root, const Path& within) {
 void Manifests::load_folder(const Path& root, const Path& folder) {
   folder_ = folder;
   documents_.clear();
+  after_empty_documents_.clear();
   csv_ = nullptr;
   for (const auto& entry : list_directory(root / folder)) {
     const auto name = (folder / entry.filename()).string();
     constexpr auto hint = "the folder of the ClusterServiceVersion may hold only manifests";
     if (std::filesystem::is_directory(entry)) throw Error{name + " is a directory", hint};
     if (entry.filename().string().starts_with('.')) throw Error{name + " is a hidden file", hint};
-    auto manifest = read_first_document(read_file(entry), name);
-    if (!manifest) throw Error{name + " is empty", hint};
+    auto bytes = read_file(entry);
+    if (bytes.empty()) throw Error{name + " is empty", hint};
+    auto manifest = read_manifest(bytes, name);
+    if (!manifest) continue;
     if (text_at(manifest->root().value(), {"kind"}).empty()) {
       throw error_at(manifest->root().location(), "this has no kind", hint);
     }
     admit(documents_.emplace_back(std::move(*manifest)));
+    const Field object{documents_.back().root()};
+    if (follows_empty_document(object, std::move(bytes))) after_empty_documents_.push_back(object);
   }
 }
 
 void Manifests::admit(const document::Document& manifest) {
   const Field object{manifest.root()};
   const auto kind = object.at_key("kind").text();
+  const auto version = object.at_key("apiVersion");
+  if (!is_api_version(version.text())) {
+    throw error_at(version.location(),
+                   fmt::format("the apiVersion \"{}\" is not GROUP/VERSION", version.text()));
+  }
   if (kind == csv_kind) {
     if (csv_ != nullptr) {
       throw error_at(object.location(),
@@ -84,7 +106,6 @@ void Manifests::admit(const document::Document& manifest) {
     require_shape(object, "Csv");
     csv_ = &manifest;
   } else if (kind == crd_kind) {
-    const auto version = object.at_key("apiVersion");
     if (!is_v1beta1(object) && version.text() != "apiextensions.k8s.io/v1") {
       throw error_at(version.location(),
                      fmt::format("a CRD cannot have the apiVersion \"{}\"", version.text()),
@@ -132,6 +153,10 @@ std::vector<Example> Manifests::examples(std::string_view key) const {
           {{group, version, text_at(object, {"kind"})}, text_at(object, {"metadata", "name"}), object});
       if (all.back().api.kind.empty()) {
         throw Error{fmt::format("example {} ({}) has no kind", all.size(), all.back().name)};
+      }
+      if (!is_api_version(text_at(object, {"apiVersion"}))) {
+        throw Error{fmt::format("the apiVersion of example {} ({}) is not GROUP/VERSION", all.size(),
+                                all.back().name)};
       }
     }
     return all;

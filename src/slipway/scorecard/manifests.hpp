@@ -52,6 +52,8 @@ class Manifests {
   std::vector<Field> owned() const { return csv()["spec"]["customresourcedefinitions"]["owned"].elements(); }
   std::vector<Field> of_kind(std::string_view kind) const;
   std::vector<CrdVersion> crd_versions() const;
+  /// The objects that OLM would not see, since their file starts with an empty document.
+  const std::vector<Field>& after_empty_documents() const { return after_empty_documents_; }
 
   Field annotation(std::string_view key) const { return csv()["metadata"]["annotations"].at_key(key); }
   /// From the JSON in one of the CSV's annotations. Throws an `Error` with its file and line.
@@ -63,6 +65,7 @@ class Manifests {
 
   Path folder_;
   std::list<document::Document> documents_;
+  std::vector<Field> after_empty_documents_;
   const document::Document* csv_ = nullptr;
 };
 

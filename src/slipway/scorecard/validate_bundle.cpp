@@ -3,7 +3,9 @@
 #include <set>
 
 #include "slipway/base/text.hpp"
+#include "slipway/scorecard/annotations.hpp"
 #include "slipway/scorecard/bundle_files.hpp"
+#include "slipway/scorecard/test_pod.hpp"
 #include "slipway/scorecard/validation.hpp"
 
 namespace slipway::scorecard {
@@ -71,12 +73,10 @@ void validate_size(const Path& folder, const Field& csv, const Findings& finding
 
 Path named_folder(const Bundle& bundle) {
   constexpr auto key = "operators.operatorframework.io.bundle.manifests.v1";
-  const auto named = bundle.annotations().contains(key) ? bundle.annotations().at(key) : "manifests";
-  const auto folder = inside_bundle(named);
-  if (!folder) {
-    throw Error{fmt::format(
-        "the annotation {} is \"{}\", which is outside the bundle (metadata/annotations.yaml)", key, named)};
-  }
+  const Path named = bundle.annotations().contains(key) ? bundle.annotations().at(key) : "manifests";
+  const auto in_pod = (bundle_mount / named.relative_path()).lexically_normal();
+  const auto folder = inside_bundle(in_pod.lexically_relative(bundle_mount));
+  if (!folder) throw leads_outside(bundle.directory(), key, "name a folder in it, such as manifests/");
   return *folder;
 }
 
@@ -91,7 +91,13 @@ void validate_bundle(const Bundle& bundle, const Manifests& loaded, Result& resu
   const Findings findings{result, manifests.csv_name()};
   validate_csv(manifests, findings);
   for (const auto& crd : manifests.of_kind("CustomResourceDefinition")) {
-    validate_crd(crd, {result, crd["metadata"]["name"].text()});
+    const Findings of_crd{result, crd["metadata"]["name"].text()};
+    validate_crd_metadata(crd, of_crd);
+    validate_crd(crd, of_crd);
+    validate_crd_versions(crd, of_crd);
+  }
+  for (const auto& object : manifests.after_empty_documents()) {
+    Findings{result, object["metadata"]["name"].text()}.warning(object, empty_document_warning);
   }
   validate_ownership(manifests, findings);
   validate_service_accounts(manifests, findings);

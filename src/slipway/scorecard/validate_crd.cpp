@@ -5,6 +5,7 @@
 
 #include "slipway/base/text.hpp"
 #include "slipway/kube/syntax.hpp"
+#include "slipway/scorecard/syntax.hpp"
 #include "slipway/scorecard/validation.hpp"
 
 namespace slipway::scorecard {
@@ -50,9 +51,6 @@ class CrdRules {
     const auto group = spec_["group"].text();
     findings_.require(kube::is_dns_subdomain(group) && contains(group, "."), spec_["group"],
                       fmt::format("spec.group \"{}\" must be a domain with at least one dot", group));
-    const auto name = crd_["metadata"]["name"];
-    const auto expected = spec_["names"]["plural"].text() + "." + group;
-    findings_.require(name.text() == expected, name, fmt::format("metadata.name must be \"{}\"", expected));
 
     if (!("." + group).ends_with(".k8s.io") && !("." + group).ends_with(".kubernetes.io")) return;
     const auto approval = crd_["metadata"]["annotations"].at_key("api-approved.kubernetes.io");
@@ -90,9 +88,6 @@ class CrdRules {
       require_label(version["name"], "spec.versions.name");
       findings_.require(names.insert(version["name"].text()).second, version,
                         fmt::format("spec.versions has {} twice", version["name"].text()));
-      findings_.require(version["deprecationWarning"].is_absent() || version["deprecated"].is_true(),
-                        version["deprecationWarning"],
-                        "only a deprecated version can have a deprecationWarning");
       if (version["storage"].is_true()) ++stored;
       check_presentation(version, "spec.versions");
     }
@@ -151,12 +146,9 @@ class CrdRules {
       return findings_.error(client, "the conversion webhook needs either a url or a service");
     }
     if (!url.is_absent()) {
-      const auto text = url.text();
-      const auto host = cut(cut(text, "https://").after, "/").before;
       return findings_.require(
-          text.starts_with("https://") && !host.empty() && !contains(host, "@") &&
-              text.find_first_of("?#") == std::string::npos,
-          url, "the conversion webhook's url must be https, without a user, query or fragment");
+          is_webhook_url(url.text()), url,
+          "the conversion webhook's url must be https://HOST/PATH, without a user, query or fragment");
     }
     findings_.require(!service["name"].text().empty() && !service["namespace"].text().empty(), service,
                       "the conversion webhook's service needs a name and a namespace");

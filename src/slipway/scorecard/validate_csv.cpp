@@ -3,7 +3,9 @@
 #include <set>
 
 #include "slipway/base/text.hpp"
+#include "slipway/kube/resource.hpp"
 #include "slipway/kube/syntax.hpp"
+#include "slipway/scorecard/manifest_file.hpp"
 #include "slipway/scorecard/syntax.hpp"
 #include "slipway/scorecard/validation.hpp"
 
@@ -22,7 +24,8 @@ void validate_required_fields(const Field& csv, const Findings& findings) {
   const auto require_text = [&](const Field& field, std::string_view path) {
     findings.require(!field.text().empty(), field, fmt::format("the required field {} is missing", path));
   };
-  require_text(csv["apiVersion"], "apiVersion");
+  findings.require(!kube::GroupVersion::parse(csv["apiVersion"].text()).version.empty(), csv["apiVersion"],
+                   "the required field apiVersion is missing, or has no version");
   require_text(spec["displayName"], "spec.displayName");
   require_text(spec["install"]["strategy"], "spec.install.strategy");
   const auto strategy = spec["install"]["spec"];
@@ -106,6 +109,11 @@ void validate_examples(const Manifests& manifests, const Findings& findings) {
   } catch (const Error& error) {
     return findings.error(manifests.annotation(key),
                           cut(error.message(), " (" + manifests.csv_name() + ", ").before);
+  }
+  try {
+    require_old_yaml(manifests.annotation(key).text(), key);
+  } catch (const Error& error) {
+    return findings.error(manifests.annotation(key), fmt::format("{}; {}", error.message(), error.hint()));
   }
   const auto provided = provided_apis(manifests, findings);
   std::set<Api> shown;

@@ -1,12 +1,15 @@
 #include <fmt/core.h>
 
+#include "slipway/scorecard/cel.hpp"
+#include "slipway/scorecard/manifest_file.hpp"
+#include "slipway/scorecard/shapes.hpp"
 #include "slipway/scorecard/syntax.hpp"
 #include "slipway/scorecard/validation.hpp"
 
 namespace slipway::scorecard {
 namespace {
 
-void validate_annotations(const Field& annotations, const Findings& findings) {
+void validate_annotations(const Field& annotations, std::string_view media_type, const Findings& findings) {
   const auto values = annotations.text_map();
   const auto key = [](std::string_view name) {
     return fmt::format("operators.operatorframework.io.bundle.{}.v1", name);
@@ -21,9 +24,15 @@ void validate_annotations(const Field& annotations, const Findings& findings) {
                      fmt::format("the annotation \"{}\" is empty", key(name)));
   }
   const auto type = annotations.at_key(key("mediatype"));
-  findings.require(
-      !values.contains(key("mediatype")) || type.text() == "registry+v1", type,
-      fmt::format(R"(the annotation "{}" must be "registry+v1", not "{}")", key("mediatype"), type.text()));
+  findings.require(!values.contains(key("mediatype")) || type.text() == media_type, type,
+                   fmt::format(R"(the annotation "{}" must be "{}" for these manifests, not "{}")",
+                               key("mediatype"), media_type, type.text()));
+}
+
+void validate_rule(const Field& rule, const Findings& findings) try {
+  check_cel_rule(rule.text());
+} catch (const Error& error) {
+  findings.error(rule, "the CEL rule does not compile: " + error.message());
 }
 
 void validate_dependency(const Field& dependency, const Findings& findings) {
@@ -45,18 +54,38 @@ void validate_dependency(const Field& dependency, const Findings& findings) {
   } else if (type == "olm.label") {
     require_text(value, "label");
   } else if (type == "olm.constraint") {
-    const auto rule = require_text(value["cel"], "rule");
-    findings.require(rule.empty() || is_plausible_cel(rule), value["cel"]["rule"],
-                     "the rule is not a CEL expression");
+    if (!require_text(value["cel"], "rule").empty()) validate_rule(value["cel"]["rule"], findings);
+    const auto message = value["failureMessage"];
+    findings.require(message.is_absent() || message.value().is_string(), message,
+                     "a failureMessage must be a string");
   } else {
     findings.error(dependency, fmt::format("\"{}\" is not a type of dependency", type));
   }
 }
 
+/// False if OLM passes over the file.
+bool validate_dependencies(const Field& content, const Findings& findings) {
+  if (content["dependencies"].is_absent()) return false;
+  try {
+    require_shape(content, "Dependencies");
+  } catch (const Error& error) {
+    findings.warning(content["dependencies"], "these dependencies are ignored: " + error.message());
+    return false;
+  }
+  const auto list = content["dependencies"].elements();
+  for (const auto& dependency : list) validate_dependency(dependency, findings);
+  return !list.empty();
+}
+
 std::optional<document::Document> read_if_possible(const Path& file) try {
-  return read_first_document(read_file(file), "metadata" / file.filename());
+  return read_first_document(read_file(file), file.parent_path().filename() / file.filename());
 } catch (const Error&) {
   return std::nullopt;
+}
+
+std::string_view media_type_of(const Path& manifests) {
+  const auto chart = read_if_possible(manifests / "Chart.yaml");
+  return chart && !Field{chart->root()}["name"].text().empty() ? "helm" : "registry+v1";
 }
 
 }  // namespace
@@ -79,11 +108,13 @@ void validate_layout(const Path& root, Result& result) {
     if (!document) continue;
     const Field content{document->root()};
     if (content["annotations"].value().is_object() && !std::exchange(has_annotations, true)) {
-      validate_annotations(content["annotations"], findings);
-    } else if (const auto list = content["dependencies"].elements();
-               !list.empty() && !std::exchange(has_dependencies, true)) {
-      for (const auto& dependency : list) validate_dependency(dependency, findings);
+      validate_annotations(content["annotations"], media_type_of(root / "manifests"), findings);
+    } else if (!has_dependencies && validate_dependencies(content, findings)) {
+      has_dependencies = true;
+    } else {
+      continue;
     }
+    if (follows_empty_document(content, read_file(file))) findings.warning(content, empty_document_warning);
   }
   if (!has_annotations) result.fail("Error: no file in metadata/ has annotations");
 }

@@ -31,9 +31,17 @@ class Findings {
   std::string object_;
 };
 
+constexpr std::string_view empty_document_warning =
+    "operator-sdk and OLM's own tools see only this file's empty first document: "
+    R"(remove the "---" above this)";
+
 void validate_layout(const Path& root, Result& result);
 void validate_csv(const Manifests& manifests, const Findings& findings);
-/// The API server's rules for a new CRD, but for those about its schemas and its status.
+
+// The API server's rules for a new CRD, but for those about its schemas and its status.
+void validate_crd_metadata(const Field& crd, const Findings& findings);
 void validate_crd(const Field& crd, const Findings& findings);
+/// Deprecation, selectable fields, and what versions may share.
+void validate_crd_versions(const Field& crd, const Findings& findings);
 
 }  // namespace slipway::scorecard
