@@ -80,6 +80,12 @@ TEST_F(Scorecard, TheDeadlineOrAStopFailsWhatIsLeftAndCleansUp) {
   EXPECT_TRUE(runner->cleaned_up());
 }
 
+TEST_F(Scorecard, EachTestGetsTheConfigurationsServiceAccount) {
+  run("{serviceaccount: robot, tests: [{image: a}, {image: b}]}", {});
+  const auto as_robot = testing::Field(&scorecard::Test::service_account, "robot");
+  EXPECT_THAT(runner->tests_run(), ElementsAre(as_robot, as_robot));
+}
+
 TEST_F(Scorecard, AConfigurationIsReadAsGoReadsIt) {
   const auto flat = read(
       "ServiceAccount: robot\nTESTS:\n- {Image: a, name: x, uniqueid: 7, entrypoint: [b, 1.10], labels: {k: "

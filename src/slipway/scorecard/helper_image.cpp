@@ -18,6 +18,22 @@ void unpack(const Path& file, const Path& directory) {
   archive::Unpacker{directory}.unpack(reader);
 }
 
+/// A tree cannot hold a pipe, socket or device. A link that leads out stands for it, so that whoever unpacks
+/// the archive leaves it out and says so.
+void add_stored(archive::Tree& tree, const Path& directory) {
+  tree.add_directory(directory);
+  for (const auto& path : list_directory(directory)) {
+    const auto status = symlink_status(path);
+    if (is_directory(status)) {
+      add_stored(tree, path);
+    } else if (is_regular_file(status)) {
+      tree.add_from_host(path, path);
+    } else {
+      tree.add_link(path, is_symlink(status) ? read_symlink(path) : "/");
+    }
+  }
+}
+
 Result run_built_in(const std::string& name) try {
   if (const auto file = Path{archive_mount} / archive_name; path_exists(file)) unpack(file, bundle_mount);
   return BuiltInTests{Bundle{bundle_mount}}.run(name);
@@ -57,7 +73,7 @@ void run_helper(std::span<const std::string> words, const ByteSink& print) {
   if (program == "tar" && word(1) == "xvzf" && word(3) == "-C") return unpack(word(2), word(4));
   if (program == "tar" && word(1) == "cf" && word(2) == "-") {
     archive::Tree tree;
-    tree.add_from_host(word(3), word(3));
+    add_stored(tree, word(3));
     return tree.write(print, Deadline{});
   }
   if (const auto seconds = parse_integer(cut(word(2), "sleep ").after); program == "sh" && seconds) {

@@ -11,6 +11,7 @@
 #include "slipway/scorecard/gather.hpp"
 #include "slipway/scorecard/helper_image.hpp"
 #include "slipway/scorecard/test_pod.hpp"
+#include "slipway/scorecard/unfinished.hpp"
 
 namespace slipway::scorecard {
 namespace {
@@ -19,6 +20,7 @@ using namespace std::chrono_literals;
 namespace builtin = kube::builtin;
 
 constexpr auto time_for_cleaning = 30s;
+constexpr auto time_for_last_log = 3s;
 constexpr std::size_t longest_log = 64 * mebibyte;
 
 std::string random_name() {
@@ -159,10 +161,16 @@ class PodRunner : public TestRunner {
                     return !state.ended && !state.failure;
                   });
     } catch (const TimedOut&) {
-      throw TimedOut{state.description};
+      throw Unfinished{state.description, log_so_far(name, deadline.stop())};
     }
     if (state.failure) throw Error{*state.failure};
     return state;
+  }
+
+  std::string log_so_far(const std::string& name, const std::stop_token& stop) const try {
+    return read_log(kube::Pod{client_, name, options_.namespace_name}, Deadline{time_for_last_log, stop});
+  } catch (const Error&) {
+    return {};  // the container may not have started
   }
 
   static std::string read_log(const kube::Pod& pod, const Deadline& deadline) {

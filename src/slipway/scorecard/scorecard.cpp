@@ -6,6 +6,7 @@
 
 #include "slipway/base/parallel.hpp"
 #include "slipway/kube/selector.hpp"
+#include "slipway/scorecard/unfinished.hpp"
 
 namespace slipway::scorecard {
 namespace {
@@ -21,6 +22,12 @@ std::vector<Stage> selected_stages(const Scorecard& scorecard) {
   return stages;
 }
 
+Error too_late(const TimedOut& error, const Deadline& deadline) {
+  return Error{fmt::format("context deadline exceeded after {}: {}", format_duration(deadline.timeout()),
+                           error.message()),
+               "allow more time with --wait-time"};
+}
+
 std::vector<Result> run_one(const Scorecard& scorecard, const Test& test, const Deadline& deadline) try {
   deadline.throw_if_cancelled();
   if (deadline.expired()) throw TimedOut{"the test did not start"};
@@ -28,10 +35,10 @@ std::vector<Result> run_one(const Scorecard& scorecard, const Test& test, const 
   auto results = scorecard.runner->run(test, scorecard.bundle, deadline);
   if (results.empty()) throw Error{"the test gave no results"};
   return results;
+} catch (const Unfinished& error) {
+  return {Result::from_error(too_late(error, deadline), error.log)};
 } catch (const TimedOut& error) {
-  return {Result::from_error(Error{fmt::format("context deadline exceeded after {}: {}",
-                                               format_duration(deadline.timeout()), error.message()),
-                                   "allow more time with --wait-time"})};
+  return {Result::from_error(too_late(error, deadline))};
 } catch (const Error& error) {
   return {Result::from_error(error)};
 } catch (const std::exception& error) {
