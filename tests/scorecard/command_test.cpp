@@ -47,8 +47,18 @@ TEST(ScorecardCommand, ATestThatCannotRunFailsAlone) {
   expect_failure("auto",
                  "MiB when compressed, and a ConfigMap holds 1 MiB; its largest files are large.bin \\(3 "
                  "MiB\\), ");
-  std::filesystem::create_symlink("large.bin", bundle / "tests/link");
+  std::filesystem::create_symlink("../large.bin", bundle / "tests/link");
   expect_failure("auto", "tests/link in the bundle is a symbolic link");
+}
+
+TEST(ScorecardCommand, AClusterThatCannotStartFailsTheTestsThatNeedIt) {
+  const ExampleBundle bundle;
+  const auto outcome =
+      scorecard({bundle.path(), "--ephemeral", "-o", "json"}, {{"TEST_ASSET_ETCD", bundle / "absent"}});
+  EXPECT_EQ(outcome.code, 1);
+  const auto report = parse_json(outcome.out);
+  EXPECT_EQ(report.at_pointer("/items/0/status/results/0/state"), "pass");
+  EXPECT_THAT(to_json(report.at_pointer("/items/6/status")), HasSubstr("cannot start a cluster: "));
 }
 
 TEST(ScorecardCommand, BadInputIsRefusedBeforeTheClusterIsTouched) {
@@ -63,6 +73,7 @@ TEST(ScorecardCommand, BadInputIsRefusedBeforeTheClusterIsTouched) {
   for (const auto& [words, reason] : std::vector<std::pair<Words, std::string>>{
            {{}, "exactly one bundle"},
            {{path, "--bundle", path}, "exactly one bundle"},
+           {{path, "--unknown"}, "--unknown"},
            {{path, "-o", "yaml"}, "use text, json, xunit"},
            {{path, "--pod-security", "restrict"}, "use legacy, restricted"},
            {{path, "-l", "a in b"}, "--selector"},
@@ -73,7 +84,7 @@ TEST(ScorecardCommand, BadInputIsRefusedBeforeTheClusterIsTouched) {
            {{"bundel"}, "there is no directory bundel"},
            {{scratch.path()}, "is no bundle"}}) {
     const auto outcome = scorecard(words, {{"KUBECONFIG", kubeconfig}});
-    EXPECT_NE(outcome.code, 0);
+    EXPECT_EQ(outcome.code, 1) << reason;
     EXPECT_EQ(outcome.out, "");
     EXPECT_THAT(outcome.err, HasSubstr(reason));
   }
@@ -90,6 +101,9 @@ TEST(ScorecardCommand, AnnotationsSayWhereTheConfigurationIs) {
               "annotations:\n  operators.operatorframework.io.test.mediatype.v1: scorecard+v1");
   rename_path(bundle / ExampleBundle::annotations, bundle / "metadata/other.yaml");
   EXPECT_THAT(scorecard({bundle.path(), "-L"}).out, HasSubstr("moved"));
+  bundle.edit("metadata/other.yaml", "checks/", "../checks/");
+  EXPECT_THAT(scorecard({bundle.path(), "-L"}).err,
+              AllOf(HasSubstr("metadata/other.yaml:3: "), HasSubstr("outside the bundle")));
 }
 
 TEST(ScorecardCommand, ABundleImageIsPulledAndLeavesNothing) {
@@ -115,7 +129,8 @@ TEST(ScorecardCommand, ABundleImageIsPulledAndLeavesNothing) {
                           registry.host()));
   const ScopedVariable docker{"DOCKER_CONFIG", login.path()};
   oci::push(image, oci::Reference::parse(name), {}, Deadline{1min});
-  const auto outcome = scorecard({name, "-l", "suite!=custom"}, {{"TMPDIR", temporary.path()}});
+  const auto outcome = scorecard({name, "-l", "suite!=custom", "--verbose"}, {{"TMPDIR", temporary.path()}});
+  EXPECT_THAT(outcome.err, AllOf(HasSubstr("6 of 6 done"), Not(HasSubstr("pulling a layer"))));
   EXPECT_EQ(outcome.code, 0) << outcome.out << outcome.err;
   EXPECT_THAT(list_directory(temporary.path()), IsEmpty());
 }

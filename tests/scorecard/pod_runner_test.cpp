@@ -3,6 +3,7 @@
 #include <csignal>
 
 #include "slipway/base/text.hpp"
+#include "slipway/scorecard/runners.hpp"
 #include "support/example_bundle.hpp"
 #include "support/node_fixture.hpp"
 
@@ -10,6 +11,18 @@ namespace slipway::test {
 namespace {
 
 constexpr auto passing = R"(echo '{"results": [{"state": "pass"}]}')";
+
+void expect_report_on_interrupt(const Words& words, const std::function<bool()>& is_under_way) {
+  auto report = make_pipe();
+  auto command = slipway_command(words);
+  command.descriptors[1] = report.write.get();
+  Child interrupted{command};
+  report.write.close();
+  ASSERT_TRUE(eventually(is_under_way));
+  interrupted.signal(SIGTERM);
+  EXPECT_THAT(read_all(report.read.get(), mebibyte), HasSubstr("\t\tinterrupted\n"));
+  EXPECT_EQ(interrupted.wait().code, 128 + SIGTERM);
+}
 
 class ScorecardPods : public NodeTest {
  protected:
@@ -88,8 +101,10 @@ TEST_F(ScorecardPods, EachFailureIsItsOwnTestsResult) {
        shell_test(fmt::format(
            "test $SCORECARD_NAMESPACE = default -a -r /bundle/{} && ! touch /bundle/new 2>/dev/null && {}",
            ExampleBundle::csv, passing)),
-       shell_test(std::string{"cd /out; echo kept >file; ln -s /etc/passwd far; ln -s file near; "} + passing,
-                  storing + "labels: {suite: .., test: a/b}")});
+       shell_test(
+           std::string{"cd /out; echo kept >file; ln -s /etc/passwd far; ln -s file near; mkfifo pipe; "} +
+               passing,
+           storing + "labels: {suite: .., test: a/b}")});
   const auto items = run_scorecard({});
   EXPECT_THAT(status_of(items.at(0)),
               testing::ContainsRegex("container scorecard-test of pod/scorecard-test-.... .image "
@@ -103,7 +118,7 @@ TEST_F(ScorecardPods, EachFailureIsItsOwnTestsResult) {
   for (const auto index : {5, 6}) EXPECT_THAT(status_of(items.at(index)), Not(HasSubstr("fail")));
   EXPECT_THAT(list_directory(scratch / "out/__/a_b"),
               ElementsAre(scratch / "out/__/a_b/file", scratch / "out/__/a_b/near"));
-  EXPECT_THAT(last.err, HasSubstr("left out far"));
+  EXPECT_THAT(last.err, HasSubstr("left out far, pipe"));
   EXPECT_EQ(leftovers(), "");
 }
 
@@ -117,6 +132,24 @@ TEST_F(ScorecardPods, OtherHelperImagesWorkOrFailTheirTest) {
   run_scorecard({"-u", "box:1", "-b", published});
   EXPECT_EQ(last.code, 0) << last.out;
   EXPECT_TRUE(path_exists(scratch / "out/annotations.yaml"));
+  EXPECT_FALSE(path_exists(scratch / "out/tar_stderr"));
+
+  // BusyBox's tar remarks on the leading slash.
+  succeeding(slipway({"image", "pack", component("busybox"), "--tag", "tar:1", "--cluster", "test", "--add",
+                      component("busybox").string() + ":/bin/tar"}));
+  const scorecard::Scorecard twice{
+      .configuration = scorecard::Configuration::read(bundle / ExampleBundle::config),
+      .timeout = 2min,
+      .bundle = scorecard::Bundle{bundle.path()},
+      .runner = scorecard::make_pod_runner(
+          std::make_shared<cluster::NamedCluster>(named()),
+          {.output_directory = scratch / "out", .untar_image = "box:1", .storage_image = "tar:1"})};
+  for (int run = 0; run < 2; ++run) {
+    const auto report = twice.run();
+    EXPECT_TRUE(report.passed()) << report.to_text();
+    EXPECT_EQ(leftovers(), "");
+  }
+  EXPECT_THAT(read_file(scratch / "out/tar_stderr"), HasSubstr("leading"));
 
   succeeding(slipway({"image", "pack", "false", "--tag", "failing:1", "--cluster", "test"}));
   EXPECT_THAT(status_of(run_scorecard({"-u", "failing:1", "-b", published}).at(0)),
@@ -130,20 +163,15 @@ TEST_F(ScorecardPods, OtherHelperImagesWorkOrFailTheirTest) {
 }
 
 TEST_F(ScorecardPods, NothingIsLeftAfterATimeoutOrAnInterruptUnlessItIsKept) {
-  configure({shell_test("sleep 1000")});
-  EXPECT_THAT(status_of(run_scorecard({"-w", "6s"}).at(0)),
-              testing::ContainsRegex("context deadline exceeded after 6s: .*pod/scorecard-test-"));
+  configure({shell_test("echo so far; sleep 1000")});
+  expect_report_on_interrupt({"scorecard", bundle.path(), "-w", "5m"},
+                             [] { return contains(leftovers(), "pod/"); });
   EXPECT_EQ(leftovers(), "");
 
-  auto report = make_pipe();
-  auto command = slipway_command({"scorecard", bundle.path(), "-w", "5m"});
-  command.descriptors[1] = report.write.get();
-  Child interrupted{command};
-  report.write.close();
-  ASSERT_TRUE(eventually([] { return contains(leftovers(), "pod/"); }));
-  interrupted.signal(SIGTERM);
-  EXPECT_THAT(read_all(report.read.get(), mebibyte), HasSubstr("\t\tinterrupted\n"));
-  EXPECT_EQ(interrupted.wait().code, 128 + SIGTERM);
+  EXPECT_THAT(status_of(run_scorecard({"-w", "6s", "-u", "box:1"}).at(0)),
+              AllOf(testing::ContainsRegex("context deadline exceeded after 6s: .*pod/scorecard-test-"),
+                    // A slow machine may not get as far as starting the container.
+                    testing::AnyOf(HasSubstr(R"("log":"so far\n")"), Not(HasSubstr("is running")))));
   EXPECT_EQ(leftovers(), "");
 
   kubectl({"create", "serviceaccount", "robot"});
@@ -159,8 +187,13 @@ TEST_F(ScorecardPods, NothingIsLeftAfterATimeoutOrAnInterruptUnlessItIsKept) {
 using ScorecardEphemeral = HostTest;
 
 TEST_F(ScorecardEphemeral, StartsANodeJustForTheRun) {
-  const auto outcome = slipway({"scorecard", source_directory() / "examples/scorecard/bundle", "-l",
-                                "suite=basic", "--runner", "pod", "--ephemeral", "-n", "new"});
+  const Words words{"scorecard",   source_directory() / "examples/scorecard/bundle",
+                    "-l",          "suite=basic",
+                    "--runner",    "pod",
+                    "--ephemeral", "-n",
+                    "new"};
+  expect_report_on_interrupt(words, [] { return !cluster_directories().empty(); });
+  const auto outcome = slipway(words);
   EXPECT_EQ(outcome.code, 0) << outcome.out << outcome.err;
   EXPECT_THAT(outcome.err, HasSubstr("running in pods: basic-check-spec-test"));
   EXPECT_THAT(cluster_directories(), IsEmpty());

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <exception>
 #include <memory>
 
 #include "slipway/base/text.hpp"
@@ -15,6 +16,16 @@ namespace slipway::cli {
 namespace {
 
 using namespace scorecard;
+
+/// Stands for a cluster that did not start, so that the reason becomes the result of each test that needs it.
+/// Make it where that reason is caught.
+class FailedCluster : public kube::Connectable {
+ public:
+  kube::Connection connection() const override { std::rethrow_exception(reason_); }
+
+ private:
+  std::exception_ptr reason_ = std::current_exception();
+};
 
 class ScorecardCommand {
  public:
@@ -46,8 +57,7 @@ class ScorecardCommand {
 
   int run(const Context& context) {
     check_flags();
-    const auto progress = progress_for(context.console);
-    const auto bundle = open_bundle(progress, context.interrupts.token());
+    const auto bundle = open_bundle(context.console.progress(), context.interrupts.token());
     if (config_.empty() && !path_exists(bundle.configuration_file())) {
       throw Error{fmt::format("the bundle has no {}",
                               bundle.configuration_file().lexically_relative(bundle.directory()).string()),
@@ -58,7 +68,7 @@ class ScorecardCommand {
         .selector = selector_,
         .timeout = timeout_,
         .bundle = bundle,
-        .progress = progress,
+        .progress = progress_of_tests(context.console),
         .stop = context.interrupts.token()};
     auto report = scorecard.list();
     if (!list_) {
@@ -102,9 +112,11 @@ class ScorecardCommand {
     }
   }
 
-  Progress progress_for(Console& console) const {
+  /// Not for transfers, whose status changes with every block.
+  Progress progress_of_tests(Console& console) const {
     return Progress{[shown = console.progress(), verbose = verbose_](const ProgressEvent& event) {
-      verbose&& event.kind == ProgressEvent::Kind::status ? shown.step(event.text) : shown.report(event);
+      if (verbose && event.kind == ProgressEvent::Kind::status) return shown.step(event.text);
+      shown.report(event);
     }};
   }
 
@@ -134,7 +146,7 @@ class ScorecardCommand {
 
     const auto start = attached({}, context);
     pods_.program = start.program;
-    pods_.progress = scorecard.progress;
+    pods_.progress = context.console.progress();
     pods_.restricted = security_ == "restricted";
     std::shared_ptr<const kube::Connectable> cluster = target_;
     if (ephemeral_) cluster = start_cluster(start, scorecard.configuration.service_account);
@@ -144,7 +156,7 @@ class ScorecardCommand {
 
   /// No one else could make the namespace and the service account in it.
   std::shared_ptr<const kube::Connectable> start_cluster(const cluster::StartOptions& start,
-                                                         const std::string& configured_account) const {
+                                                         const std::string& configured_account) const try {
     auto started = std::make_shared<cluster::ControlPlane>(cluster::Options{.node = true, .start = start});
     kube::Client client{started->connection()};
     const Deadline deadline{start.timeout, start.stop};
@@ -158,6 +170,11 @@ class ScorecardCommand {
                                                                                : configured_account}}}},
         deadline);
     return started;
+  } catch (Error& error) {
+    error.add_context("cannot start a cluster");
+    return std::make_shared<FailedCluster>();
+  } catch (const Cancelled&) {
+    return std::make_shared<FailedCluster>();
   }
 
   std::vector<std::string> bundles_;
