@@ -46,6 +46,13 @@ func (s series) add(name, outcome string, count int, program string, arguments .
 	return nil
 }
 
+// record runs a program whose exit code is proof enough.
+func (s series) record(name, program string, arguments ...string) error {
+	taken, err := measure(program, arguments...)
+	s[name] = append(s[name], taken)
+	return err
+}
+
 func (s series) median(name string) float64 {
 	var times []float64
 	for _, each := range s[name] {
@@ -88,6 +95,11 @@ func timesAsLong(work string, ours float64, peer string, theirs, target float64)
 		fmt.Sprintf("at most %g", target), ours/theirs <= target}
 }
 
+func withoutTarget(r row) row {
+	r.target = ""
+	return r
+}
+
 func seconds(value float64) string {
 	if value < 1 {
 		return fmt.Sprintf("%.0f ms", value*1000)
@@ -99,6 +111,9 @@ func printTable(rows []row) {
 	fmt.Println("| Work | Slipway | Peer | Ratio | Target | Met |\n|---|---|---|---|---|---|")
 	for _, r := range rows {
 		met := map[bool]string{true: "yes", false: "no"}[r.met]
+		if r.target == "" {
+			met = ""
+		}
 		fmt.Printf("| %s | %s | %s | %s | %s | %s |\n", r.work, r.slipway, r.peer, r.ratio, r.target, met)
 	}
 }

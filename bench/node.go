@@ -98,12 +98,18 @@ func (b *bench) push(registry, bulk, setting string) (push, error) {
 }
 
 func (b *bench) randomFile(megabytes int64) (string, error) {
-	file, err := os.Create(filepath.Join(b.scratch, fmt.Sprint("random-", megabytes)))
+	path := filepath.Join(b.scratch, fmt.Sprint("random-", megabytes))
+	return path, writeRandom(path, megabytes*1e6)
+}
+
+func writeRandom(path string, size int64) error {
+	made := os.MkdirAll(filepath.Dir(path), 0o700)
+	file, err := os.Create(path)
 	if err != nil {
-		return "", err
+		return errors.Join(made, err)
 	}
-	_, err = io.CopyN(file, rand.Reader, megabytes*1e6)
-	return file.Name(), errors.Join(err, file.Close())
+	_, err = io.CopyN(file, rand.Reader, size)
+	return errors.Join(err, file.Close())
 }
 
 func (b *bench) images() (rows []row, err error) {
