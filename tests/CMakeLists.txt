@@ -5,7 +5,7 @@ include(GoogleTest)
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(test_support STATIC ${support_sources})
 target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(test_support PUBLIC slipway_apply slipway_cluster slipway_scorecard fmt::fmt GTest::gmock ${RAPIDCHECK_LIBRARY}
+target_link_libraries(test_support PUBLIC slipway_apply slipway_cluster slipway_function slipway_scorecard fmt::fmt GTest::gmock ${RAPIDCHECK_LIBRARY}
                                    PRIVATE OpenSSL::SSL)
 add_dependencies(test_support slipway)
 set_source_files_properties(support/places.cpp PROPERTIES COMPILE_DEFINITIONS
@@ -16,10 +16,25 @@ add_executable(webhook programs/webhook.cpp)
 target_link_libraries(webhook PRIVATE test_support)
 
 # One program for each directory. ctest gives every test a process, and so a cluster, of its own.
-foreach(layer IN ITEMS base document net archive components oci kube controller apply cluster node scorecard cli)
+foreach(layer IN ITEMS base document net archive components oci kube controller apply cluster node function scorecard cli)
   file(GLOB sources CONFIGURE_DEPENDS ${layer}/*_test.cpp)
   add_executable(${layer}_test ${sources})
   target_link_libraries(${layer}_test PRIVATE test_support)
   gtest_discover_tests(${layer}_test DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 300)
 endforeach()
 add_dependencies(node_test webhook sequential_node)  # the second, so that it is known to compile
+
+# These share a node within each process, so ctest runs them in groups. The long ones start first.
+file(GLOB sources CONFIGURE_DEPENDS deployers/*.cpp)
+add_executable(deployers_test ${sources})
+target_link_libraries(deployers_test PRIVATE test_support)
+foreach(group IN ITEMS Loop Knative Raw Recorded RealKnative BesideFunc)
+  add_test(NAME Deployers.${group} COMMAND deployers_test --gtest_filter=${group}*)
+  set_tests_properties(Deployers.${group} PROPERTIES TIMEOUT 1500 COST 100 SKIP_RETURN_CODE 77)
+endforeach()
+
+foreach(runtime IN ITEMS go python node typescript rust cpp)
+  add_test(NAME Templates.${runtime} COMMAND ${PROJECT_SOURCE_DIR}/tools/check-templates test ${runtime})
+  set_tests_properties(Templates.${runtime} PROPERTIES TIMEOUT 1500 SKIP_RETURN_CODE 77)
+endforeach()
+set_tests_properties(Deployers.Loop Templates.rust PROPERTIES RESOURCE_LOCK cargo)

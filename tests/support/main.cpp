@@ -26,5 +26,8 @@ int main(int argc, char** argv) {
 
   const int result = RUN_ALL_TESTS();
   for (const auto& left : cluster::NamedCluster::list()) left.remove();
-  return result;
+  // ctest cannot see into a group of tests, and takes this code for "skipped".
+  const auto& run = *testing::UnitTest::GetInstance();
+  const bool is_group = GTEST_FLAG_GET(filter).ends_with('*');
+  return result == 0 && is_group && run.skipped_test_count() > 0 ? 77 : result;
 }

@@ -58,6 +58,11 @@ class InvokeCommand : public FuncCommand {
 
     const auto reply = send(project, Deadline{std::chrono::minutes{1}, stop()});
     if (reply.status >= 300) {
+      if (const auto location = reply.header("location"); !location.empty()) {
+        throw Error{
+            fmt::format("the function answered with status {}, and leads on to {}", reply.status, location),
+            "to go there, name it with --target"};
+      }
       throw Error{fmt::format("the function answered with status {}{}{}", reply.status,
                               trim(reply.body).empty() ? "" : ":\n", quote_last_lines(reply.body, 50))};
     }

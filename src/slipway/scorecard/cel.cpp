@@ -87,8 +87,9 @@ class Checker {
     if (names_a_type(dotted_name(tree))) return {"type"};
     const auto owner = type_of(tree.operands[0]);
     if (owner.name == "map") return owner.parts[1];
-    if (!owner.fits_all())
+    if (!owner.fits_all()) {
       fail(tree, fmt::format("{} has no field \"{}\"", owner.to_string(), tree.token.text));
+    }
     return {"dyn"};
   }
 

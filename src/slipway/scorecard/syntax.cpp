@@ -108,8 +108,9 @@ bool is_webhook_url(std::string_view text) {
   if (text.ends_with('?')) text.remove_suffix(1);
   if (!to_lower(text).starts_with(scheme)) return false;
   for (auto rest = cut(text, "%"); rest.found; rest = cut(rest.after, "%")) {
-    if (rest.after.size() < 2 || !consists_of(rest.after.substr(0, 2), "0123456789abcdefABCDEF"))
+    if (rest.after.size() < 2 || !consists_of(rest.after.substr(0, 2), "0123456789abcdefABCDEF")) {
       return false;
+    }
   }
   const auto is_refused = [](unsigned char c) { return c < ' ' || c == 0x7F || c == '?' || c == '#'; };
   return std::ranges::none_of(text, is_refused) && is_host(cut(text.substr(scheme.size()), "/").before);

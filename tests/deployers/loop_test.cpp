@@ -1,0 +1,112 @@
+#include <fmt/core.h>
+
+#include "deployers/fixture.hpp"
+#include "slipway/base/environment.hpp"
+#include "slipway/base/text.hpp"
+
+// The daily loop, on a node that has nothing of Knative.
+namespace slipway::test {
+namespace {
+
+class EachRuntime : public FunctionTest, public testing::WithParamInterface<std::string> {
+ protected:
+  void SetUp() override {
+    REQUIRE_TOOLCHAIN(runtime);
+    FunctionTest::SetUp();
+  }
+  /// With its packages fetched.
+  std::unique_ptr<FunctionProject> create(const std::string& template_name) const {
+    auto project = std::make_unique<FunctionProject>(runtime, template_name);
+    with_the_hosts_network([&] {
+      succeeding(project->func({"build", "--base-image", "local"}, {{"KUBECONFIG", "/dev/null"}}));
+    });
+    return project;
+  }
+
+  const std::string runtime = GetParam();
+  /// Rust's dependencies take minutes to compile.
+  const ScopedVariable cargo{
+      "CARGO_TARGET_DIR",
+      Path{env("XDG_CACHE_HOME").value_or(home_directory() / ".cache")} / "slipway-dev/cargo"};
+};
+
+TEST_P(EachRuntime, AnswersRequestsOnTheNodeAndEventsOnThisMachine) {
+  const auto events = create("cloudevents");
+  const auto http = create("http");
+  // Only root's network is known not to reach the usual base.
+  if (is_root()) http->replace("func.yaml", "build:\n  baseImage: local\n", "");
+  const auto deployed = http->func({"deploy", "--cluster", "test", "-n", space});
+  succeeding(deployed);
+  EXPECT_THAT(deployed.err, HasSubstr("using the raw deployer, since the cluster does not serve Knative"));
+  EXPECT_EQ(contains(deployed.err, "-slim cannot be reached"),
+            is_root() && is_one_of(runtime, {"python", "node", "typescript"}));
+  EXPECT_EQ(succeeding(http->func({"invoke", "--cluster", "test"})), R"({"message":"Hello World"})");
+  EXPECT_EQ(answer_of(*http, "/"), fmt::format("Hello from {}\n", runtime));
+
+  Background local{events->func_command({"run", "--json"})};
+  ASSERT_TRUE(local.says(R"("host":"127.0.0.1")"));
+  EXPECT_THAT(succeeding(events->func({"invoke"})),
+              AllOf(HasSubstr("type: function.reply"), HasSubstr(R"("message": "Hello World")")));
+  EXPECT_EQ(local.interrupt(), 130);
+  EXPECT_THAT(list_directory(events->directory() / ".func/runs"), IsEmpty());
+}
+
+INSTANTIATE_TEST_SUITE_P(Loop, EachRuntime,
+                         testing::Values("go", "python", "node", "typescript", "rust", "cpp"),
+                         [](const auto& each) { return each.param; });
+
+class Loop : public FunctionTest {
+ protected:
+  void SetUp() override {
+    REQUIRE_TOOLCHAIN("go");
+    FunctionTest::SetUp();
+  }
+};
+
+TEST_F(Loop, EachSaveIsDeployedAndNoRequestIsDropped) {
+  probe().append("func.yaml", "run: {envs: [{name: VERSION, value: one}]}\n");
+  Background watch{probe().func_command({"deploy", "--watch"})};
+  ASSERT_TRUE(watch.says("hello created"));
+  Background logs{probe().func_command({"logs", "--prefix"})};
+  const auto url = fmt::format("http://hello.{}.svc/slow", space);
+  succeeding(
+      slipway({"cluster", "exec", "test", "--", "curl", "-sf", "--retry", "9", "--retry-all-errors", url}));
+  Background requests{
+      slipway_command({"cluster", "exec", "test", "--", "sh", "-c",
+                       R"(while :; do curl -sf -m 9 "$0" || echo "dropped: $?"; done)", url})};
+  ASSERT_TRUE(requests.says("version one"));
+
+  probe().replace("function.go", R"("version")", "missing");
+  ASSERT_TRUE(watch.says("undefined: missing"));
+  probe().replace("function.go", "missing", R"("edition")");
+  probe().replace("function.go", "asked for", "now asked for");
+  ASSERT_TRUE(requests.says("edition one"));
+  probe().replace("func.yaml", "value: one", "value: two");
+  ASSERT_TRUE(requests.says("edition two"));
+  EXPECT_TRUE(eventually([&] { return names_of("api/v1/pods").size() == 1; }));
+  EXPECT_THAT(requests.output(), Not(HasSubstr("dropped")));
+
+  EXPECT_TRUE(logs.says("] now asked for /slow"));
+  EXPECT_EQ(logs.interrupt(), 130);
+  EXPECT_EQ(watch.interrupt(), 130);
+  requests.interrupt();
+}
+
+TEST_F(Loop, WhatTheClusterLacksIsNamedBeforeAnythingIsWritten) {
+  EXPECT_THAT(probe().func({"deploy", "--deployer", "knative"}).err,
+              HasSubstr("does not serve Knative Services"));
+  EXPECT_THAT(probe().func({"deploy", "-n", "absent"}).err, HasSubstr(R"(the Namespace "absent")"));
+  succeeding(probe().func({"subscribe"}));
+  EXPECT_THAT(probe().func({"deploy"}).err, HasSubstr("does not serve Triggers"));
+  EXPECT_THAT(names_of(deployment_kind), IsEmpty());
+}
+
+TEST_F(Loop, ALocalRunThatCannotServeSaysWhy) {
+  const auto crashed = probe().func({"run", "-e", "CRASH=1"});
+  EXPECT_THAT(crashed.out, HasSubstr("the kettle is empty"));
+  EXPECT_THAT(crashed.err, HasSubstr("exited with code 3 before it was ready"));
+  EXPECT_THAT(probe().func({"run", "--address", "nowhere:http"}).err, HasSubstr("is not an address"));
+}
+
+}  // namespace
+}  // namespace slipway::test

@@ -1,0 +1,204 @@
+#include <fmt/core.h>
+
+#include "deployers/fixture.hpp"
+#include "slipway/base/environment.hpp"
+#include "slipway/base/text.hpp"
+#include "slipway/kube/object.hpp"
+#include "support/places.hpp"
+
+// Both deployers on one cluster, and beside func.
+namespace slipway::test {
+namespace {
+
+class KnativeAndRaw : public FunctionTest {
+ protected:
+  void SetUp() override {
+    REQUIRE_TOOLCHAIN("go");
+    FunctionTest::SetUp();
+    if (IsSkipped() || HasFailure()) return;
+    need_eventing();
+    need_knative();
+  }
+  std::string list(const std::string& format = "plain") const {
+    return succeeding(slipway({"func", "list", "-n", space, "-o", format}));
+  }
+};
+
+TEST_F(KnativeAndRaw, TheServiceIsHandedOverBothWaysAndRestoredOnFailure) {
+  succeeding(probe().func({"subscribe"}));
+  const auto first = probe().func({"deploy", "-e", "VERSION=1"});
+  EXPECT_THAT(first.err, HasSubstr("using the knative deployer, since the cluster serves Knative"));
+
+  for (const std::string next : {"raw", "knative"}) {
+    const auto& [old_kind, new_kind] =
+        next == "raw" ? std::pair{knative_kind, deployment_kind} : std::pair{deployment_kind, knative_kind};
+    const auto service = kube::uid_of(object(service_kind));
+    const auto answer = answer_of(probe(), "/slow");
+    EXPECT_THAT(probe().func({"deploy", "--deployer", next, "-e", "CRASH=1"}).err,
+                HasSubstr("the kettle is empty"));
+    EXPECT_TRUE(object(new_kind).is_null());
+    EXPECT_EQ(kube::uid_of(object(service_kind)), service);
+
+    // A quota lets the pods come up, and then refuses the new deployer's Trigger, after the Service has
+    // changed hands.
+    apply(
+        "{apiVersion: v1, kind: ResourceQuota, metadata: {name: few}, spec: {hard: "
+        "{count/triggers.eventing.knative.dev: 0}}}");
+    // Its controller would take half a minute to learn of the new kind.
+    kubectl(
+        {"patch", "resourcequota", "few", "-n", space, "--subresource=status", "--type=merge", "-p",
+         R"({"status": {"hard": {"count/triggers.eventing.knative.dev": 0}, "used": {"count/triggers.eventing.knative.dev": 0}}})"});
+    EXPECT_THAT(probe().func({"deploy", "--deployer", next, "-e", "VERSION=lost"}).err, HasSubstr("quota"));
+    kubectl({"delete", "resourcequota", "few", "-n", space});
+    EXPECT_NE(kube::uid_of(object(service_kind)), service);
+    EXPECT_TRUE(eventually([&] {
+      return probe().func({"invoke", "-t", fmt::format("http://hello.{}.svc/slow", space)}).out == answer;
+    }));
+
+    const auto changed = probe().func({"deploy", "--deployer", next, "-e", "VERSION=" + next});
+    EXPECT_THAT(changed.err, HasSubstr("a short gap is possible"));
+    succeeding(changed);
+    EXPECT_TRUE(object(old_kind).is_null());
+    EXPECT_EQ(answer_of(probe(), "/slow"), fmt::format("version {}\n", next));
+    EXPECT_THAT(names_of(trigger_kind),
+                ElementsAre(StartsWith(next == "raw" ? "hello-trigger-" : "hello-function-trigger-")));
+  }
+
+  const FunctionProject other{"go", "http", "other"};
+  succeeding(other.func(
+      {"deploy", "--deployer", "raw", "-n", space, "--image", probe().setting({"deploy", "image"})}));
+  EXPECT_THAT(list(), AllOf(HasSubstr(fmt::format("hello  {}  go       knative", space)),
+                            HasSubstr(fmt::format("other  {}  go       raw", space))));
+}
+
+class Recorded : public KnativeAndRaw {
+ protected:
+  /// Without what differs from run to run, and from func's release to release.
+  static Json comparable(Json object) {
+    erase_at(object, {"status"});
+    for (const auto* key : {"managedFields", "uid", "resourceVersion", "generation", "creationTimestamp"}) {
+      erase_at(object, {"metadata", key});
+    }
+    for (const auto* key : {"clusterIP", "clusterIPs"}) erase_at(object, {"spec", key});
+    erase_at(object, {"spec", "template", "metadata", "creationTimestamp"});
+    blur(object);
+    return object;
+  }
+
+  static void blur(Json& value) {
+    if (value.is_array()) std::ranges::for_each(value.get_array(), blur);
+    if (text_at(value, {}).starts_with("empty-dir-")) value = "empty-dir";
+    if (contains(text_at(value, {}), "@sha256:")) value = "image";
+    if (!value.is_object()) return;
+    if (text_at(value, {"name"}) == "BUILT") erase_at(value, {"value"});
+    if (value_at(value, {"name"}) == "") erase_at(value, {"name"});
+    erase_at(value, {"uid"});
+    for (auto& member : value.get_object()) blur(member.value());
+  }
+
+  /// What Slipway does differently on purpose.
+  static void correct(Json& deployment, Json& service) {
+    const JsonObject selector{{"boson.dev/function", "true"}, {"function.knative.dev/name", "orders"}};
+    set_at(deployment, {"spec", "selector", "matchLabels"}, selector);
+    set_at(service, {"spec", "selector"}, selector);
+    auto& container = find_at(deployment, {"spec", "template", "spec", "containers"})->at(0);
+    set_at(
+        container, {"resources"},
+        parse_json(
+            R"({"requests": {"cpu": "100m", "memory": "64Mi"}, "limits": {"cpu": "500m", "memory": "256Mi"}})"));
+    set_at(container, {"readinessProbe", "periodSeconds"}, 1);
+    set_at(container, {"lifecycle", "preStop", "sleep", "seconds"}, 3);
+  }
+
+  static std::vector<std::string> lines_of(std::string text) {
+    for (std::size_t at = 0; (at = text.find(".svc.cluster.local", at)) != std::string::npos;) {
+      text.replace(at, 18, ".example.com");
+    }
+    std::vector<std::string> lines;
+    for (const auto line : split(text, '\n')) {
+      if (!contains(line, "@sha256:") && !contains(line, "version: v0.")) lines.emplace_back(line);
+    }
+    std::ranges::sort(lines);
+    return lines;
+  }
+};
+
+TEST_F(Recorded, TheObjectsAndTheOutputAreFuncs) {
+  const auto data = real_data("functions");
+  if (!data) GTEST_SKIP() << "there is no ../shared/data";
+  space = "shop";
+  apply(R"(
+{apiVersion: v1, kind: Namespace, metadata: {name: shop}}
+---
+{apiVersion: v1, kind: ConfigMap, metadata: {name: settings}, data: {color: teal}}
+---
+{apiVersion: v1, kind: Secret, metadata: {name: db}, stringData: {password: a}}
+---
+{apiVersion: v1, kind: Secret, metadata: {name: tokens}}
+---
+{apiVersion: v1, kind: ServiceAccount, metadata: {name: orders}}
+---
+{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: archive}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Mi}}}}
+)");
+  const auto image = succeeding(probe().func({"build", "--push"}));
+  probe().write("func.yaml", read_file(*data / "full.func.yaml"));
+
+  for (const std::string deployer : {"raw", "knative"}) {
+    const auto recorded = [&](const std::string& file) {
+      return comparable(parse_json(read_file(*data / deployer / file)));
+    };
+    succeeding(probe().func({"deploy", "--deployer", deployer, "--image", std::string{trim(image)}},
+                            {{"LOCAL_REGION", "eu-west"}}));
+    auto service = recorded("service.json");
+    if (deployer == "raw") {
+      auto deployment = recorded("deployment.json");
+      correct(deployment, service);
+      EXPECT_EQ(comparable(object(deployment_kind, "orders")), deployment);
+    }
+    EXPECT_EQ(comparable(object(deployer == "raw" ? service_kind : knative_kind, "orders")), service);
+    JsonArray triggers;
+    for (const auto& name : names_of(trigger_kind)) {
+      triggers.push_back(comparable(object(trigger_kind, name)));
+    }
+    EXPECT_EQ(Json(triggers), recorded("triggers.json"));
+
+    for (const std::string format : {"human", "plain", "yaml", "url"}) {
+      EXPECT_EQ(lines_of(succeeding(probe().func({"describe", "-o", format}))),
+                lines_of(read_file(*data / deployer / ("describe." + format))));
+    }
+    EXPECT_EQ(lines_of(list("url")), lines_of(read_file(*data / deployer / "list.url")));
+    succeeding(probe().func({"delete"}));
+  }
+}
+
+class BesideFunc : public KnativeAndRaw {
+  void SetUp() override {
+    if (!env("FUNC_BINARY")) GTEST_SKIP() << "FUNC_BINARY is not set";
+    KnativeAndRaw::SetUp();
+  }
+};
+
+TEST_F(BesideFunc, ItReadsOurProjectAndListsOurFunctionsAndWeUpdateIts) {
+  const auto func = [](Words words) {
+    words.insert(words.begin(), *env("FUNC_BINARY"));
+    return succeeding(run(words));
+  };
+  for (const std::string deployer : {"knative", "raw"}) {
+    succeeding(probe().func({"deploy", "--deployer", deployer}));
+    EXPECT_THAT(func({"list", "-n", space}), AllOf(HasSubstr("hello"), HasSubstr(deployer)));
+    EXPECT_THAT(func({"describe", "--path", probe().directory()}),
+                HasSubstr(probe().setting({"deploy", "image"})));
+  }
+
+  const auto image = probe().setting({"deploy", "image"});
+  succeeding(probe().func({"delete"}));
+  succeeding(probe().func({"config", "labels", "add", "--name", "team", "--value", "a"}));
+  func({"deploy", "--path", probe().directory(), "--deployer", "raw", "--image", image, "--push=false", "-e",
+        "OLD=1"});
+  succeeding(probe().func({"config", "labels", "add", "--name", "team", "--value", "b"}));
+  EXPECT_THAT(probe().func({"deploy", "-e", "OLD-"}).err, HasSubstr("the pods keep the label team=a"));
+  EXPECT_THAT(answer_of(probe(), "/env"), Not(HasSubstr("OLD=")));
+}
+
+}  // namespace
+}  // namespace slipway::test
