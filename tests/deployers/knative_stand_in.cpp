@@ -93,14 +93,15 @@ void KnativeStandIn::reconcile(const Json& service, const Deadline& deadline) {
   }
 
   const auto* readiness = is_ready ? "True" : "Unknown";
+  auto overall = owns_service ? condition("Ready", readiness) : condition("Ready", "False", "NotOwned");
+  // Knative's route says this for a while after a first revision has failed.
+  if (routed.empty() && generation > 1) overall = condition("Ready", "False", "RevisionMissing");
   const JsonObject status{
       {"observedGeneration", generation},
       {"latestCreatedRevisionName", newest},
       {"latestReadyRevisionName", routed},
       {"url", fmt::format("http://{}.{}.svc.cluster.local", name_of(service), namespace_of(service))},
-      {"conditions",
-       JsonArray{condition("ConfigurationsReady", readiness),
-                 owns_service ? condition("Ready", readiness) : condition("Ready", "False", "NotOwned")}}};
+      {"conditions", JsonArray{condition("ConfigurationsReady", readiness), overall}}};
   if (value_at(service, {"status"}) == status) return;
   client_.request(
       kube::merge_patch(knative_services.path(namespace_of(service), name_of(service)) + "/status",
@@ -150,6 +151,7 @@ bool KnativeStandIn::route_to(const Json& service, const std::string& revision, 
   }
 
   wanted = live.value_or(wanted);
+  set_at(wanted, {"spec", "clusterIP"}, "None");  // as Knative's
   set_at(wanted, {"spec", "selector"}, JsonObject{{revision_label, revision}});
   set_at(wanted, {"spec", "ports"}, JsonArray(1, JsonObject{{"port", 80}, {"targetPort", 8080}}));
   client_.write(services, wanted, deadline);

@@ -32,12 +32,12 @@ TEST_F(KnativeAndRaw, TheServiceIsHandedOverBothWaysAndRestoredOnFailure) {
   for (const std::string next : {"raw", "knative"}) {
     const auto& [old_kind, new_kind] =
         next == "raw" ? std::pair{knative_kind, deployment_kind} : std::pair{deployment_kind, knative_kind};
-    const auto service = kube::uid_of(object(service_kind));
+    const auto service = kube::resource_version_of(object(service_kind));
     const auto answer = answer_of(probe(), "/slow");
     EXPECT_THAT(probe().func({"deploy", "--deployer", next, "-e", "CRASH=1"}).err,
                 HasSubstr("the kettle is empty"));
     EXPECT_TRUE(object(new_kind).is_null());
-    EXPECT_EQ(kube::uid_of(object(service_kind)), service);
+    EXPECT_EQ(kube::resource_version_of(object(service_kind)), service);
 
     // A quota lets the pods come up, and then refuses the new deployer's Trigger, after the Service has
     // changed hands.
@@ -50,7 +50,7 @@ TEST_F(KnativeAndRaw, TheServiceIsHandedOverBothWaysAndRestoredOnFailure) {
          R"({"status": {"hard": {"count/triggers.eventing.knative.dev": 0}, "used": {"count/triggers.eventing.knative.dev": 0}}})"});
     EXPECT_THAT(probe().func({"deploy", "--deployer", next, "-e", "VERSION=lost"}).err, HasSubstr("quota"));
     kubectl({"delete", "resourcequota", "few", "-n", space});
-    EXPECT_NE(kube::uid_of(object(service_kind)), service);
+    EXPECT_NE(kube::resource_version_of(object(service_kind)), service);
     EXPECT_TRUE(eventually([&] {
       return probe().func({"invoke", "-t", fmt::format("http://hello.{}.svc/slow", space)}).out == answer;
     }));
@@ -59,6 +59,7 @@ TEST_F(KnativeAndRaw, TheServiceIsHandedOverBothWaysAndRestoredOnFailure) {
     EXPECT_THAT(changed.err, HasSubstr("a short gap is possible"));
     succeeding(changed);
     EXPECT_TRUE(object(old_kind).is_null());
+    EXPECT_EQ(text_at(object(service_kind), {"spec", "clusterIP"}) == "None", next == "knative");
     EXPECT_EQ(answer_of(probe(), "/slow"), fmt::format("version {}\n", next));
     EXPECT_THAT(names_of(trigger_kind),
                 ElementsAre(StartsWith(next == "raw" ? "hello-trigger-" : "hello-function-trigger-")));

@@ -147,6 +147,7 @@ TEST_P(DeployerSuite, OnlyWhatChangedIsBuiltOrRolledOut) {
 }
 
 TEST_P(DeployerSuite, AVersionThatCannotRunFailsAtOnceWhileTheLastOneServes) {
+  EXPECT_EQ(deploy({"-e", "CRASH=1"}).code, 1);
   succeeding(deploy({"-e", "VERSION=1"}));
   const auto saved = probe().read("func.yaml");
   const auto crashed = deploy({"-e", "CRASH=1", "-e", "VERSION=2"});
@@ -160,7 +161,6 @@ TEST_P(DeployerSuite, AVersionThatCannotRunFailsAtOnceWhileTheLastOneServes) {
                                                      Not(HasSubstr("is not ready after"))));
   EXPECT_EQ(answer_of(probe(), "/slow"), "version 1\n");
   EXPECT_EQ(probe().read("func.yaml"), saved);
-  succeeding(deploy());
 }
 
 TEST_P(DeployerSuite, TriggersFollowTheSubscriptions) {

@@ -68,10 +68,10 @@ class FuncBuild : public testing::Test {
 
 TEST(FuncIgnore, FollowsFuncsRules) {
   const Scratch scratch;
-  scratch.write(".funcignore", "\xEF\xBB\xBF# notes\r\n/top/only\r\n*.log\r\ndocs/*.md\r\ncache/\r\n\r\n");
+  scratch.write(".funcignore", "\xEF\xBB\xBF# notes\r\n/top/only\r\n*.log\rdocs/*.md\r\ncache/\r\n\r\n");
   const auto rules = function::IgnoreRules::of_project(scratch.path());
-  for (const auto* path :
-       {"top/only", "a/b.log", "docs/a.md", "a/cache", ".git", "a/.env", ".env.local", "func.yaml"}) {
+  for (const auto* path : {"top/only", "a/b.log", "docs/a.md", "a/cache", ".git", "a/.env", ".env.local",
+                           "prod.env", "func.yaml", "func.yaml.bak"}) {
     EXPECT_TRUE(rules.ignores(path)) << path;
   }
   for (const auto* path : {"a/top/only", "docs/a/b.md", "# notes", "main.go", "a/func.yaml"}) {
@@ -143,6 +143,7 @@ TEST_F(FuncBuild, AGoFunctionMayBeStaticAndAMistakeIsInTheCompilersWords) {
   EXPECT_THAT(registry.stored("hello", "_manifests/tags"), IsEmpty());
 
   project.replace("function.go", "missing()", "");
+  project.write("generate.go", "//go:build ignore\n\npackage main\nfunc New() {}\n");
   succeeding(push(project));
   project.append("function.go", "func New() int { return 0 }\n");
   EXPECT_THAT(push(project).err, HasSubstr("both func New and func Handle"));
@@ -170,6 +171,8 @@ TEST_F(FuncBuild, PythonKeepsItsDependenciesAndServesOtherPlatformsOnABase) {
 
   project.replace("function/handler.py", "Hello", "Howdy");
   project.append("pyproject.toml", "# a comment\n");
+  project.write("env/pyvenv.cfg", "");
+  std::filesystem::create_symlink("/usr/bin/python3", project.directory() / "env/python");
   const auto again = push(project);
   EXPECT_THAT(again.err, Not(HasSubstr("installing")));
   EXPECT_EQ(new_layers(first, pull(succeeding(again))), 1U);
@@ -187,6 +190,38 @@ TEST_F(FuncBuild, NativeCodeInADependencyTiesItToThisPlatform) {
   project.replace("pyproject.toml", "dependencies = [", "dependencies = [\"markupsafe==3.0.2\", ");
   EXPECT_THAT(push(project, {"--base-image", push_base(), "--platform", other_platform.to_string()}).err,
               HasSubstr("its dependencies hold native code (markupsafe/"));
+}
+
+TEST_F(FuncBuild, NodeTakesLocalPackagesItsStartScriptAndWhatItsInstallWrites) {
+  REQUIRE_TOOLCHAIN("node");
+  const FunctionProject project{"node"};
+  // The server too is local, so that npm fetches nothing.
+  project.write("server/package.json", R"({"name": "faas-js-runtime", "version": "1.2.3"})");
+  project.write("src/a b.js", "");
+  project.write(".npmrc", "fund=false\n");
+  project.write("package.json", R"({"dependencies": {"faas-js-runtime": "file:server"},
+      "scripts": {"postinstall": "echo $FLAVOR >flavor", "start": "A='b c' faas-js-runtime \"src/a b.js\""}})");
+  project.append("func.yaml", "build: {buildEnvs: [{name: FLAVOR, value: mint}]}\n");
+  const auto image = pull(succeeding(push(project, {"--base-image", push_base()})));
+  EXPECT_EQ(strings_at(image.config, {"config", "Cmd"}).back(), "src/a b.js");
+  EXPECT_THAT(strings_at(image.config, {"config", "Env"}), Contains("A=b c"));
+  EXPECT_EQ(text_at(image.config, {"config", "Labels", "middleware-version"}), "1.2.3");
+  EXPECT_THAT(files_of(image, 1),
+              AllOf(Contains(testing::Pair("func/flavor", "mint\n")), Not(Contains(Key("func/.npmrc")))));
+
+  project.replace("func.yaml", "mint", "lime");
+  EXPECT_EQ(files_of(pull(succeeding(push(project))), 1).at("func/flavor"), "lime\n");
+  project.replace("package.json", "file:server", "file:../server");
+  EXPECT_THAT(push(project).err, HasSubstr("the dependency ../server is outside the project"));
+}
+
+TEST_F(FuncBuild, TheRegistryOfAThrowawayClusterIsNotSaved) {
+  REQUIRE_TOOLCHAIN("go");
+  const FunctionProject project{"go"};
+  EXPECT_THAT(succeeding(project.func({"build", "--push"}, {{"SLIPWAY_REGISTRY", registry.host()},
+                                                            {"FUNC_REGISTRY", registry.host()}})),
+              StartsWith(registry.host()));
+  EXPECT_EQ(project.setting({"registry"}), "");
 }
 
 TEST_F(FuncBuild, TakesDockersCredentialsOrTheFlags) {

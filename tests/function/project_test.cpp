@@ -79,6 +79,8 @@ TEST_F(FuncYaml, EachMistakeIsRefusedWithItsLineAndKey) {
        "7: deploy.options.resources.limits.memory: \"64MB\" is not an amount"},
       {"deploy:\n  subscriptions:\n  - filters: {a: b}",
        "7: deploy.subscriptions[0].source: this is missing"},
+      {"deploy:\n  subscriptions:\n  - {source: a, filters: {eventType: b}}",
+       "7: deploy.subscriptions[0].filters.eventType: an attribute's name"},
       {"---\nname: other", "6: a second document"}};
   for (const auto& [more, expected] : cases) {
     const auto text = head + more + "\n";

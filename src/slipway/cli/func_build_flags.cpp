@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "slipway/base/environment.hpp"
 #include "slipway/base/text.hpp"
 #include "slipway/function/edits.hpp"
 
@@ -20,7 +21,8 @@ void BuildingCommand::add_build_flags() {
     registry_ = text;
     // func.yaml's image would beat it.
     if (flags().was_given("--registry")) edits.push_back(set("image", ""));
-    edits.push_back(set("registry", Json(text)));
+    // That of a cluster which this command runs under may be gone by the next.
+    (env("SLIPWAY_REGISTRY") == text ? unsaved_edits : edits).push_back(set("registry", Json(text)));
   };
   const auto take_image = [this](const std::string& text) {
     if (flags().was_given("--registry") && !flags().was_given("--image")) return;

@@ -109,6 +109,7 @@ void FuncCommand::add_setting(const std::string& names, const std::string& value
 function::Project FuncCommand::open_project() const {
   function::Project project{directory, progress()};
   for (const auto& edit : edits) project.edit(edit);
+  for (const auto& edit : unsaved_edits) project.assume(edit);
   return project;
 }
 

@@ -70,7 +70,7 @@ class FuncCommand {
   /// A flag that sets a key of func.yaml.
   void add_setting(const std::string& names, const std::string& value_name, const std::string& path,
                    const std::string& help);
-  /// With `edits` made.
+  /// With all edits made.
   function::Project open_project() const;
 
   /// Also the flags that choose a cluster.
@@ -83,6 +83,7 @@ class FuncCommand {
 
   std::string directory = ".";
   std::vector<function::Project::Edit> edits;
+  std::vector<function::Project::Edit> unsaved_edits;
   TargetFlags target;
   std::string namespace_name;
   bool verbose = false;

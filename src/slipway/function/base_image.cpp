@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "slipway/base/memo.hpp"
+#include "slipway/base/text.hpp"
 #include "slipway/net/address.hpp"
 #include "slipway/net/url.hpp"
 #include "slipway/oci/groundwork.hpp"
@@ -80,16 +81,16 @@ Part groundwork() {
   auto essentials = oci::essentials(user, user);
   auto key = "groundwork " + file_signature(time_zones);
   for (const auto& file : essentials.host_files()) key += file_signature(file);
-  return {key, [tree = std::move(essentials)]() mutable {
-            for (const auto& zone : list_directory(time_zones)) {
-              // The first is this machine's own setting, and the others repeat all zones.
-              if (zone.filename() != "localtime" && zone.filename() != "posix" &&
-                  zone.filename() != "right" && path_exists(zone)) {
-                tree.add_from_host(zone, zone);
-              }
-            }
-            return tree;
-          }};
+  const auto with_time_zones = [tree = std::move(essentials)]() mutable {
+    for (const auto& zone : list_directory(time_zones)) {
+      // The first is this machine's own setting, and the others repeat all zones.
+      if (!is_one_of(zone.filename().string(), {"localtime", "posix", "right"}) && path_exists(zone)) {
+        tree.add_from_host(zone, zone);
+      }
+    }
+    return tree;
+  };
+  return {key, with_time_zones, true};
 }
 
 }  // namespace slipway::function

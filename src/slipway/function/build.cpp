@@ -52,15 +52,12 @@ std::string signature_of_inputs(const Workshop& workshop, const BuildOptions& op
       std::string{version()},
       workshop.project(),
       workshop.sources().fingerprint(),
+      workshop.settings(),
       function.runtime,
       function.invoke,
       function.build.base_image,
       fmt::format("{} {}", options.packing == oci::Packing::gzip, options.timestamp)};
   for (const auto& tool : language.tools) facts.push_back(file_signature(find_program(tool).value_or("")));
-  for (const auto& name : language.variables) facts.push_back(workshop.variable(name).value_or(""));
-  for (const auto& each : function.build.variables) {
-    facts.push_back(each.name + "=" + workshop.variable(each.name).value_or(""));
-  }
   std::set platforms(options.platforms.begin(), options.platforms.end());
   platforms.insert(options.more_platforms.begin(), options.more_platforms.end());
   for (const auto& platform : platforms) facts.push_back(platform.to_string());

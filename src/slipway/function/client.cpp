@@ -116,14 +116,17 @@ Outcome Client::deploy(Release release, const std::string& deployer_name, const 
   CoreService service{*cluster, ref, has(present, "knative")};
   Outcome outcome;
   try {
-    outcome = deployer(deployer_name).deploy(release, [&] { service.free(deadline); }, deadline);
+    const auto hand_over = [&](const std::optional<Json>& successor) {
+      service.hand_over(successor, deadline);
+    };
+    outcome = deployer(deployer_name).deploy(release, hand_over, deadline);
   } catch (...) {
     const Deadline undoing{time_for_undoing};
     try {
+      service.restore(undoing);  // first, or it would go with its new owner
       if (!has(present, deployer_name) && !(present.empty() && left_behind.empty())) {
         remove_from(*this, is_chosen, ref, undoing);
       }
-      service.restore(undoing);
     } catch (const Error& error) {
       progress.warning("cannot put the previous version back: " + error.message());
     }

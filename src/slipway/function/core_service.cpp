@@ -7,7 +7,6 @@
 #include "slipway/function/objects.hpp"
 #include "slipway/function/requests.hpp"
 #include "slipway/kube/object.hpp"
-#include "slipway/kube/watch.hpp"
 
 namespace slipway::function {
 
@@ -27,48 +26,46 @@ std::optional<Json> CoreService::find(const Deadline& deadline) const {
   return service;
 }
 
-void CoreService::free(const Deadline& deadline) {
-  const auto service = find(deadline);
-  if (!service) return;
-  if (!freed_) freed_ = service;
-  evict(*service, deadline);
-}
-
-/// Its owner is told nothing of a Service that is no longer its own, and so does not make it again at once.
-void CoreService::evict(const Json& service, const Deadline& deadline) const try {
-  const JsonObject disowned{
-      {"metadata", JsonObject{{"uid", kube::uid_of(service)}, {"ownerReferences", nullptr}}}};
-  client_.send(kube::merge_patch(services().path(ref_.namespace_name, ref_.name), disowned), deadline);
-  client_.remove(services(), service, deadline);
-  kube::watch(client_, {.resource = services(), .namespace_name = ref_.namespace_name, .name = ref_.name},
-              deadline, [&](const kube::WatchEvent& event) {
-                return event.type != kube::WatchEvent::Type::deleted &&
-                       std::ranges::count(event.objects, kube::uid_of(service), kube::uid_of) > 0;
-              });
+void CoreService::hand_over(const std::optional<Json>& successor, const Deadline& deadline) try {
+  original_ = find(deadline);
+  if (successor) {
+    overwrite(*successor, deadline);
+  } else if (original_) {
+    client_.remove(services(), *original_, deadline);
+  }
 } catch (Error& error) {
   error.add_context(fmt::format("cannot hand over the Service {} in {}", ref_.name, ref_.namespace_name));
   throw;
 }
 
-void CoreService::restore(const Deadline& deadline) {
-  if (!freed_) return;
-  auto service = *std::exchange(freed_, std::nullopt);
-  for (const auto* key : {"uid", "resourceVersion", "creationTimestamp", "managedFields"}) {
-    erase_at(service, {"metadata", key});
+void CoreService::restore(const Deadline& deadline) const {
+  if (original_) overwrite(*original_, deadline);
+}
+
+/// In place, since Knative makes a Service that was deleted again faster than a distant client can.
+void CoreService::overwrite(const Json& wanted, const Deadline& deadline) const {
+  const auto is_headless = [](const Json& service) {
+    return text_at(service, {"spec", "clusterIP"}) == "None";
+  };
+  auto spec = value_at(wanted, {"spec"});
+  if (!is_headless(wanted)) {
+    for (const auto* key : {"clusterIP", "clusterIPs"}) {
+      erase_at(spec, {key});  // the server keeps or picks them
+    }
   }
-  while (true) {
-    if (const auto successor = client_.get(services(), ref_.namespace_name, ref_.name, deadline)) {
-      evict(*successor, deadline);
+  const auto update = [&](Json& service) {
+    // A Service gains or loses its address only by way of being a mere name.
+    const bool needs_detour =
+        !text_at(service, {"spec", "clusterIP"}).empty() && is_headless(service) != is_headless(wanted);
+    for (const auto* key : {"labels", "annotations", "ownerReferences"}) {
+      set_at(service, {"metadata", key}, value_at(wanted, {"metadata", key}));
     }
-    try {
-      client_.write(services(), service, deadline);
-      return;
-    } catch (const kube::ApiError& error) {
-      // Another Service may have been given its address.
-      const bool gave_up_address = error.code() == 422 && erase_at(service, {"spec", "clusterIP"}) &&
-                                   erase_at(service, {"spec", "clusterIPs"});
-      if (error.code() != 409 && !gave_up_address) throw;
-    }
+    set_at(service, {"spec"},
+           needs_detour ? JsonObject{{"type", "ExternalName"}, {"externalName", "handover.invalid"}} : spec);
+  };
+  const auto written = put(client_, services(), ref_, deadline, update).object;
+  if (text_at(written, {"spec", "type"}) != text_at(wanted, {"spec", "type"})) {
+    put(client_, services(), ref_, deadline, update);
   }
 }
 

@@ -17,19 +17,19 @@ class CoreService {
 
   /// Refuses one that is no function's.
   void check(const Deadline& deadline) const { find(deadline); }
-  /// Removes it, and remembers how it was.
-  void free(const Deadline& deadline);
-  /// Puts back what `free` removed, in place of whatever has come since.
-  void restore(const Deadline& deadline);
+  /// As `HandOver`. It remembers how the Service was.
+  void hand_over(const std::optional<Json>& successor, const Deadline& deadline);
+  /// Undoes that.
+  void restore(const Deadline& deadline) const;
 
  private:
   std::optional<Json> find(const Deadline& deadline) const;
-  void evict(const Json& service, const Deadline& deadline) const;
+  void overwrite(const Json& wanted, const Deadline& deadline) const;
 
   kube::Client& client_;
   FunctionRef ref_;
   bool knative_may_have_it_;
-  std::optional<Json> freed_;
+  std::optional<Json> original_;
 };
 
 }  // namespace slipway::function

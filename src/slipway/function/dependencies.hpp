@@ -4,27 +4,36 @@
 
 namespace slipway::function {
 
-/// Packages that an interpreter's package manager installed, once for all projects that ask for the same.
+/// Packages that an interpreter's package manager installed.
 class Dependencies {
  public:
-  /// Calls `install` on an empty directory, unless that was done for `key` before. Throws `Error`.
-  Dependencies(const Workshop& workshop, const std::string& key,
-               const std::function<void(const Path&)>& install);
+  struct Recipe {
+    /// Tells a project's sets apart: "packages", "tools".
+    std::string name;
+    /// All that decides what is installed, but for the build's variables and the sources.
+    std::string key;
+    /// They depend on all of the project's files. Others are installed once for all projects with the same
+    /// key.
+    bool from_sources = false;
+    /// Fills an empty directory.
+    std::function<void(const Path&)> install;
+  };
 
-  Path directory() const { return entry_ / directory_name; }
+  /// Installs them, unless that was done before. Throws `Error`.
+  Dependencies(const Workshop& workshop, const Recipe& recipe);
+
+  Path directory() const { return entry_ / "files"; }
 
   /// As `Runtime::tie_to_host`.
   std::string tie_to_host() const;
-  /// The packages, at `place` in an image.
-  Part part(const Path& place) const;
+  /// What is at `inside` of the directory, at `place` in an image.
+  Part part(const Path& place, const Path& inside = {}) const;
   /// The shared libraries of this machine that their native code needs.
   Part host_libraries() const;
 
  private:
-  /// Node finds a package's fellows only under this name, and Python does not mind.
-  static constexpr auto directory_name = "node_modules";
-
   const Workshop& workshop_;
+  bool is_shared_;
   Path entry_;
 };
 

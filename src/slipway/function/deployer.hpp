@@ -57,6 +57,9 @@ struct Outcome {
   std::string url;
 };
 
+/// Turns a function's core Service into `successor`, or without one removes it.
+using HandOver = std::function<void(const std::optional<Json>& successor)>;
+
 class Deployer {
  public:
   virtual ~Deployer() = default;
@@ -68,9 +71,8 @@ class Deployer {
   /// Refuses a release that `deploy` is known to fail on. It writes nothing.
   virtual void check(const Release& release, const Deadline& deadline) = 0;
   /// Returns when the release serves. Every deployer needs the core Service of the function's name. If that
-  /// is another deployer's, this one calls `free_service` when its own pods are ready.
-  virtual Outcome deploy(const Release& release, const std::function<void()>& free_service,
-                         const Deadline& deadline) = 0;
+  /// is another deployer's, this one calls `hand_over` when its own pods are ready.
+  virtual Outcome deploy(const Release& release, const HandOver& hand_over, const Deadline& deadline) = 0;
 };
 
 class Lister {

@@ -56,6 +56,10 @@ bool is_variable_name(std::string_view text) {
          !parse_integer(text.substr(0, 1));
 }
 
+bool is_attribute_name(std::string_view text) {
+  return consists_of(text, "abcdefghijklmnopqrstuvwxyz0123456789") && is_variable_name(text);
+}
+
 enum class Sources { local, also_cluster };
 
 void check_placeholder(const Setting& value, bool is_named, Sources sources) {
@@ -194,6 +198,11 @@ void read_deploy(const Setting& deploy, Function& function) {
   function.service_account = object_name(deploy["serviceAccountName"]);
   function.image_pull_secret = object_name(deploy["imagePullSecret"]);
   for (const auto& entry : deploy["subscriptions"].elements()) {
+    for (const auto& [name, value] : entry["filters"].texts()) {
+      if (is_attribute_name(name)) continue;
+      entry["filters"][name].refuse(
+          "an attribute's name has only lower-case letters and digits, and starts with a letter");
+    }
     function.subscriptions.push_back({object_name(entry["source"].required()), entry["filters"].texts()});
   }
   function.management_disabled = deploy["managementDisabled"].flag();

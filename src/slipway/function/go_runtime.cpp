@@ -87,7 +87,8 @@ class GoRuntime : public Runtime {
       const auto file_name = file.filename().string();
       const bool is_compiled = file_name.ends_with(".go") && !file_name.ends_with("_test.go") &&
                                !consists_of(file_name.substr(0, 1), "._");
-      return is_compiled && has_line(workshop_.read(file), fmt::format("func {}(", name));
+      const auto source = is_compiled ? workshop_.read(file) : "";
+      return has_line(source, fmt::format("func {}(", name)) && !has_line(source, "//go:build ignore");
     });
   }
 

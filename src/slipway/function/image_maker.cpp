@@ -97,7 +97,6 @@ class ImageMaker {
       parts.insert(parts.begin(), groundwork());
     }
     parts.insert(parts.end(), product.dependencies.begin(), product.dependencies.end());
-    const auto shared_parts = parts.size();
     const auto& files = product.files ? *product.files : workshop_.sources();
     files.require_self_contained();
     parts.insert(parts.end(), {part_of(files, is_large), part_of(files, std::not_fn(is_large))});
@@ -105,7 +104,7 @@ class ImageMaker {
 
     std::vector<std::optional<StoredLayer>> layers(parts.size());
     parallel_for(parts.size(), layers_at_once, [&](std::size_t index) {
-      layers[index] = StoredLayer::make(index < shared_parts ? Store::shared() : own_layers_,
+      layers[index] = StoredLayer::make(parts[index].is_shared ? Store::shared() : own_layers_,
                                         fmt::format("{} {}", version(), parts[index].key), parts[index].files,
                                         options_.packing, workshop_.deadline());
     });

@@ -87,8 +87,8 @@ bool is_aimed_at(const Json& trigger, const FunctionRef& ref) {
   return fmt::format("{}.", host).starts_with(fmt::format("{}.{}.", ref.name, ref.namespace_name));
 }
 
-/// Until `condition` holds for the newest version. Knative takes a while to notice that a core Service has
-/// gone.
+/// Until `condition` holds for the newest version. The route's status lags: it may still tell of a revision
+/// that failed before, or of a core Service that has gone since.
 RolloutState judge(const Json& service, std::string_view condition) {
   if (integer_at(service, {"status", "observedGeneration"}) <
       integer_at(service, {"metadata", "generation"})) {
@@ -96,12 +96,17 @@ RolloutState judge(const Json& service, std::string_view condition) {
   }
   const auto found = kube::condition_of(service, condition);
   const auto newest = text_at(service, {"status", "latestCreatedRevisionName"});
+  const auto configuration = kube::condition_of(service, "ConfigurationsReady");
+  const bool route_has_failed = configuration.is_true() && found.is_false() &&
+                                !is_one_of(found.reason, {"NotOwned", "RevisionMissing"});
   RolloutState state{
       .is_done = found.is_true() && newest == text_at(service, {"status", "latestReadyRevisionName"}),
-      .failure = found.is_false() && found.reason != "NotOwned" ? found.describe() : "",
+      .failure = configuration.is_false() ? configuration.describe()
+                 : route_has_failed       ? found.describe()
+                                          : "",
       .description = found.exists() ? found.describe() : "it has no status"};
   // While the configuration catches up, the last revision still stands there, and may be a failed one.
-  if (!newest.empty() && kube::condition_of(service, "ConfigurationsReady").reason != "OutOfDate") {
+  if (!newest.empty() && configuration.reason != "OutOfDate") {
     state.find_pods = [newest](const Deadline&) { return fmt::format("{}={}", revision_label, newest); };
   }
   return state;
@@ -137,8 +142,7 @@ class KnativePeer : public Peer {
     }
   }
 
-  Outcome deploy(const Release& release, const std::function<void()>& free_service,
-                 const Deadline& deadline) override {
+  Outcome deploy(const Release& release, const HandOver& hand_over, const Deadline& deadline) override {
     auto [service, change] = put(*client_, knative_services(), release.ref(), deadline, [&](Json& object) {
       if (!kube::uid_of(object).empty() && !is_ours(object)) throw not_ours(knative_services(), object);
       update_service(object, release);
@@ -146,7 +150,7 @@ class KnativePeer : public Peer {
     const auto core = get_if_allowed(*client_, kube::builtin::services(), release.ref(), deadline);
     if (core && !is_knatives(*core)) {
       service = await(service, "ConfigurationsReady", deadline);
-      free_service();
+      hand_over(std::nullopt);
     }
     service = await(service, "Ready", deadline);
     const bool triggers_changed =

@@ -35,12 +35,12 @@ class NativeRuntime : public Runtime {
     auto apart = oci::libraries_apart(*linkage);
     if (on_pulled_base) product.command = apart.launcher;
     product.command.emplace_back(image_program);
-    product.dependencies.push_back({key, [this, on_pulled_base, program, files = std::move(apart.files)] {
-                                      return on_pulled_base
-                                                 ? files
-                                                 : oci::libraries_in_place({&program, 1}, workshop.progress(),
-                                                                           workshop.deadline());
-                                    }});
+    const auto libraries = [this, on_pulled_base, program, files = std::move(apart.files)] {
+      return on_pulled_base
+                 ? files
+                 : oci::libraries_in_place({&program, 1}, workshop.progress(), workshop.deadline());
+    };
+    product.dependencies.push_back({key, libraries, true});
     return product;
   }
 
@@ -125,11 +125,8 @@ class CppRuntime : public NativeRuntime {
 
  private:
   Path compile() override {
-    std::string key;
-    for (const auto& name : language_of(workshop.function()).variables) {
-      key += workshop.variable(name).value_or("") + "\n";
-    }
-    const auto build = workshop.directory("cmake", key, [&](const Path& directory) { configure(directory); });
+    const auto build = workshop.directory("cmake", workshop.settings(),
+                                          [&](const Path& directory) { configure(directory); });
     workshop.run({.arguments = {"cmake", "--build", build, "--target", "function", "--parallel",
                                 std::to_string(std::thread::hardware_concurrency())}},
                  "the function does not compile");

@@ -32,15 +32,18 @@ Project::Project(const Path& directory, const Progress& progress) {
 }
 
 void Project::edit(Edit change) {
+  assume(change);
+  edits_.push_back(std::move(change));
+}
+
+void Project::assume(const Edit& change) {
   document::YamlEditor editor{text_, file()};
   auto wanted = editor.value();
   change(wanted);
-  if (wanted != editor.value()) {
-    editor.assign(in_usual_order(wanted));
-    function_ = read(editor.bytes(), file(), {nullptr, {}});
-    text_ = editor.bytes();
-  }
-  edits_.push_back(std::move(change));
+  if (wanted == editor.value()) return;
+  editor.assign(in_usual_order(wanted));
+  function_ = read(editor.bytes(), file(), {nullptr, {}});
+  text_ = editor.bytes();
 }
 
 void Project::save() {
@@ -49,10 +52,9 @@ void Project::save() {
   flock(lock.get(), LOCK_EX);
   Project current{directory_};
   const auto before = current.text_;
-  for (const auto& change : edits_) current.edit(change);
+  for (const auto& change : edits_) current.assume(change);
   if (current.text_ != before) rewrite_file(file(), current.text_);
   *this = std::move(current);
-  edits_.clear();
 }
 
 Path Project::work_directory() const {

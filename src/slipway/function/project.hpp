@@ -24,6 +24,8 @@ class Project {
 
   /// Changes the function in memory. An edit that would make it invalid is refused.
   void edit(Edit change);
+  /// The same for a change that is not to be saved.
+  void assume(const Edit& change);
   /// Makes the edits to the file as it is by now. Only the text of what they change is replaced.
   void save();
 

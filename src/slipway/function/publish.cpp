@@ -33,7 +33,11 @@ class Publisher {
       throw Error{fmt::format("{} has a digest, so nothing can be built under that name", function_.image),
                   "name the image by a tag"};
     }
-    if (is_pinned) return {function_.image};
+    if (is_pinned) {
+      options_.progress.notice(
+          "the image has a digest, so nothing is built; to build again, add: --image ''");
+      return {function_.image};
+    }
     const bool is_prebuilt =
         find_language(function_.runtime) == nullptr && !(function_.image + function_.deployed.image).empty();
     if (options_.build == When::never || (is_prebuilt && options_.build == When::if_changed)) {

@@ -4,7 +4,6 @@
 
 #include "slipway/base/environment.hpp"
 #include "slipway/base/error.hpp"
-#include "slipway/function/built_in_files.hpp"
 #include "slipway/function/dependencies.hpp"
 #include "slipway/oci/groundwork.hpp"
 
@@ -27,26 +26,20 @@ class PythonRuntime : public Runtime {
   std::vector<Part> local_base() override {
     const auto key = fmt::format("python {} {} {}", file_signature(interpreter_), host_libraries_signature(),
                                  tool_.string());
-    return {{key, [this] { return interpreter_files(); }}, dependencies_.host_libraries()};
+    return {{key, [this] { return interpreter_files(); }, true}, dependencies_.host_libraries()};
   }
 
   std::string tie_to_host() override { return dependencies_.tie_to_host(); }
 
   Product build(const oci::Platform&, bool) override {
-    const auto main = built_in_files().at(main_glue);
-    const auto glue = [main] {
-      archive::Tree tree;
-      tree.add_text(image_main, std::string{main});
-      return tree;
-    };
-    return {.dependencies = {dependencies_.part(image_packages), {std::string{main}, glue}},
+    return {.dependencies = {dependencies_.part(image_packages), part_from_glue(image_main, main_glue)},
             .command = {"python3", image_main, protocol(), image_packages, image_directory},
             .environment = {"PYTHONUNBUFFERED=1"},
             .middleware = func_python_version};
   }
 
   Command build_for_local_run() override {
-    return {.arguments = {interpreter_, "-B", "-u", glue_file(main_glue, workshop_.deadline()), protocol(),
+    return {.arguments = {interpreter_, "-BSu", glue_file(main_glue, workshop_.deadline()), protocol(),
                           dependencies_.directory(), workshop_.project()}};
   }
 
@@ -64,35 +57,30 @@ class PythonRuntime : public Runtime {
   }
 
   Dependencies install() const {
-    std::vector<std::string> wanted{fmt::format("func-python=={}", func_python_version)};
-    std::ranges::copy(strings_at(facts_, {"dependencies"}), std::back_inserter(wanted));
-    auto key =
-        fmt::format("{} {}\n{}", text_at(facts_, {"abi"}), tool_.string(), to_json(to_json_array(wanted)));
-    const bool is_whole = !value_at(facts_, {"dependencies"}).is_array();
-    if (is_whole) key += workshop_.sources().content_digest(workshop_.deadline());
+    const auto& listed = value_at(facts_, {"dependencies"});
+    const auto key = fmt::format("{} {} {} {}", text_at(facts_, {"abi"}), func_python_version, tool_.string(),
+                                 to_json(listed));
+    const auto run_pip = [&](const Path& directory) {
+      std::vector<std::string> command{
+          text_at(facts_, {"launcher"}), "-m", "pip", "install", "--quiet", "--no-input", "--no-compile"};
+      command.insert(command.end(), {"--disable-pip-version-check", "--target", directory, "--",
+                                     fmt::format("func-python=={}", func_python_version)});
+      std::ranges::copy(strings_at(listed, {}), std::back_inserter(command));
+      if (listed.is_null()) command.push_back(workshop_.copy_of(workshop_.sources(), "package"));
+      workshop_.run({.arguments = command}, "the dependencies cannot be installed");
+      forget_this_machine(directory);
+      run_tool({"compile", directory, image_packages});
+    };
+    return {workshop_, {"packages", key, listed.is_null(), run_pip}};
+  }
 
-    return {workshop_, key, [&](const Path& directory) {
-              if (is_whole) {
-                workshop_.progress().notice(
-                    "pyproject.toml has no plain list of dependencies, so each edit installs them again");
-                wanted.push_back(workshop_.copy_of_sources("package"));
-              }
-              std::vector<std::string> command{text_at(facts_, {"launcher"}),
-                                               "-m",
-                                               "pip",
-                                               "install",
-                                               "--quiet",
-                                               "--disable-pip-version-check",
-                                               "--no-input",
-                                               "--no-compile",
-                                               "--target",
-                                               directory,
-                                               "--"};
-              command.insert(command.end(), wanted.begin(), wanted.end());
-              workshop_.run({.arguments = command}, "the dependencies cannot be installed");
-              remove_tree(directory / "bin");  // its scripts name this machine's interpreter
-              run_tool({"compile", directory, image_packages});
-            }};
+  /// These files name its paths, or are hashed from such files.
+  static void forget_this_machine(const Path& packages) {
+    remove_tree(packages / "bin");
+    for (const auto& entry : list_directory(packages)) {
+      if (entry.extension() != ".dist-info" || !path_exists(entry / "direct_url.json")) continue;
+      for (const auto* name : {"direct_url.json", "RECORD"}) remove_tree(entry / name);
+    }
   }
 
   void run_tool(std::vector<std::string> arguments) const {

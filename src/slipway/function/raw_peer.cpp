@@ -61,7 +61,10 @@ void update_deployment(Json& deployment, const Release& release) {
 
 void update_service(Json& service, const Release& release, const Json& deployment) {
   replace_metadata(service, metadata_for(release, raw));
-  if (find_at(service, {"spec", "type"}) == nullptr) set_at(service, {"spec", "type"}, "ClusterIP");
+  // Another type may be someone's choice, but this one is left from a handover that was cut short.
+  if (erase_at(service, {"spec", "externalName"}) || find_at(service, {"spec", "type"}) == nullptr) {
+    set_at(service, {"spec", "type"}, "ClusterIP");
+  }
   set_at(service, {"spec", "selector"}, value_at(deployment, {"spec", "selector", "matchLabels"}));
   set_at(
       service, {"spec", "ports"},
@@ -119,19 +122,19 @@ class RawPeer : public Peer {
     if (live) warn_of_fixed_labels(*live, release);
   }
 
-  Outcome deploy(const Release& release, const std::function<void()>& free_service,
-                 const Deadline& deadline) override {
+  Outcome deploy(const Release& release, const HandOver& hand_over, const Deadline& deadline) override {
     const auto deployment = put(*client_, deployments(), release.ref(), deadline, [&](Json& object) {
       if (!kube::uid_of(object).empty() && !is_ours(object)) throw not_ours(deployments(), object);
       update_deployment(object, release);
     });
-    auto service = put_service(release, deployment.object, deadline);
+    const auto service = put_service(release, deployment.object, deadline);
     await_rollout(
         client_, deployments(), deployment.object, [this](const Json& object) { return judge(object); },
         progress_, deadline);
-    while (!service) {
-      free_service();
-      service = put_service(release, deployment.object, deadline);
+    if (!service) {
+      auto successor = named_object(services(), release.ref());
+      update_service(successor, release, deployment.object);
+      hand_over(successor);
     }
     const bool triggers_changed =
         triggers(release.ref(), deadline)

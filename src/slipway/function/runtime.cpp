@@ -7,6 +7,7 @@
 
 #include "slipway/base/error.hpp"
 #include "slipway/base/text.hpp"
+#include "slipway/function/built_in_files.hpp"
 
 namespace slipway::function {
 namespace {
@@ -19,12 +20,16 @@ const std::vector<Language>& languages() {
        {"FUNC_GO", "GOFLAGS", "GOTOOLCHAIN", "GOEXPERIMENT", "GOAMD64", "GOARM64"},
        make_go_runtime},
       {"python",
-       {"__pycache__", "/.venv", "/venv", "*.egg-info", ".*_cache"},
+       {"__pycache__", "*.egg-info", ".*_cache"},
        {"python3"},
-       {"PYENV_VERSION"},
+       {"PYENV_VERSION", "PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL", "PIP_CONSTRAINT"},
        make_python_runtime},
-      {"node", {"node_modules"}, {"node"}, {}, make_node_runtime},
-      {"typescript", {"node_modules", "/build", "*.tsbuildinfo"}, {"node"}, {}, make_node_runtime},
+      {"node", {"node_modules"}, {"node"}, {"BP_NODE_RUN_SCRIPTS", "NPM_CONFIG_REGISTRY"}, make_node_runtime},
+      {"typescript",
+       {"node_modules", "/build", "*.tsbuildinfo"},
+       {"node"},
+       {"BP_NODE_RUN_SCRIPTS", "NPM_CONFIG_REGISTRY"},
+       make_node_runtime},
       {"rust", {"/target"}, {"cargo"}, {"RUSTFLAGS", "RUSTUP_TOOLCHAIN"}, make_rust_runtime},
       {"cpp",
        {"/build", "/cmake-build-*", "/.cache"},
@@ -61,6 +66,12 @@ Part part_from_host(Path place, Path source) {
             tree.add_from_host(place, source);
             return tree;
           }};
+}
+
+Part part_from_glue(const Path& place, std::string_view name) {
+  archive::Tree tree;
+  tree.add_text(place, std::string{built_in_files().at(name)});
+  return {fmt::format("{} {}", place.string(), built_in_files().at(name)), [tree] { return tree; }, true};
 }
 
 std::string host_libraries_signature() {

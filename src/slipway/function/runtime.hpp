@@ -11,11 +11,14 @@ namespace slipway::function {
 struct Part {
   std::string key;
   std::function<archive::Tree()> files;
+  /// It changes seldom, so it is kept for all projects. Any other is kept only until the project's next
+  /// build.
+  bool is_shared = false;
 };
 
 /// What a runtime makes of a project, for one platform.
 struct Product {
-  /// These change seldom, and projects share them. They go below the project's files.
+  /// These go below the project's files.
   std::vector<Part> dependencies;
   /// In place of the project's own files.
   std::optional<Sources> files;
@@ -78,6 +81,9 @@ constexpr auto image_program = "/opt/function/program";
 
 /// One file or directory of this machine, which stays as it is for as long as its signature does.
 Part part_from_host(Path place, Path source);
+
+/// A file of `templates/RUNTIME/glue`.
+Part part_from_glue(const Path& place, std::string_view name);
 
 /// Changes when the host's packages bring new shared libraries.
 std::string host_libraries_signature();

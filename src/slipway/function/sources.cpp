@@ -33,14 +33,15 @@ std::string file_signature(const Path& path) {
 
 IgnoreRules IgnoreRules::of_project(const Path& directory) {
   IgnoreRules rules;
-  // func.yaml, and the four after it, hold values of variables or tokens.
-  for (const auto* pattern : {".git", ".func", ".funcignore", ".gitignore", "/func.yaml", ".func.yaml.*",
-                              ".env", ".env.*", ".envrc", ".npmrc", "*~", ".*.sw?", ".#*"}) {
-    rules.add(pattern);
+  for (const auto* tools : {".git", ".func", ".funcignore", ".gitignore"}) rules.add(tools);
+  for (const auto* values : {"/func.yaml*", ".func.yaml.*", "*.env", ".env.*", ".envrc", ".npmrc"}) {
+    rules.add(values);
   }
+  for (const auto* backups : {"*~", ".*.sw?", ".#*", "#*#"}) rules.add(backups);
   const auto file = directory / ".funcignore";
   try {
-    const auto text = path_exists(file) ? decode_text(read_file(file, mebibyte)) : "";
+    auto text = path_exists(file) ? decode_text(read_file(file, mebibyte)) : "";
+    std::ranges::replace(text, '\r', '\n');
     for (const auto line : split(text, '\n')) {
       if (!trim(line).starts_with('#')) rules.add(trim(line));
     }
@@ -82,6 +83,7 @@ void Sources::scan(const Path& relative, const IgnoreRules& rules) {
     struct stat status{};
     if (rules.ignores(path) || lstat(found.c_str(), &status) != 0) continue;
     if (S_ISDIR(status.st_mode)) {
+      if (path_exists(found / "pyvenv.cfg")) continue;
       entries_.push_back({path, Type::directory});
       scan(path, rules);
     } else if (S_ISREG(status.st_mode) || S_ISLNK(status.st_mode)) {
@@ -96,12 +98,6 @@ std::string Sources::fingerprint(const Filter& only) const {
   for (const auto& entry : entries_) {
     if (!only || only(entry)) hasher.add(fmt::format("{}{}{}\n", entry.path.native(), '\0', entry.signature));
   }
-  return to_hex(hasher.finish());
-}
-
-std::string Sources::content_digest(const Deadline& deadline) const {
-  Hasher hasher{Hasher::Algorithm::sha256};
-  tree([](const Entry&) { return true; }).write([&](std::string_view bytes) { hasher.add(bytes); }, deadline);
   return to_hex(hasher.finish());
 }
 

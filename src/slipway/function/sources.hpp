@@ -40,7 +40,7 @@ class Sources {
   };
   using Filter = std::function<bool(const Entry&)>;
 
-  /// Reads no file's content. Sockets and pipes are passed over.
+  /// Reads no file's content. Sockets, pipes and Python's virtual environments are passed over.
   Sources(Path directory, const IgnoreRules& rules);
 
   const Path& directory() const { return directory_; }
@@ -48,8 +48,6 @@ class Sources {
 
   /// Changes with every edit, and also when a file is merely touched or moved to another machine.
   std::string fingerprint(const Filter& only = {}) const;
-  /// Changes only with names and content, and reads all of that.
-  std::string content_digest(const Deadline& deadline) const;
 
   /// Refuses a link that leads out of the directory, which would be broken in an image.
   void require_self_contained() const;

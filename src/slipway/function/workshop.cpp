@@ -41,6 +41,13 @@ std::optional<std::string> Workshop::variable(const std::string& name) const {
   return variables_.contains(name) ? variables_.at(name) : env(name);
 }
 
+std::string Workshop::settings() const {
+  StringMap values;
+  for (const auto& name : language_of(function()).variables) values[name] = env(name).value_or("");
+  for (const auto& [name, value] : variables_) values[name] = value.value_or("");
+  return to_json(to_json_object(values));
+}
+
 Path Workshop::directory(const std::string& name, const std::string& key,
                          const std::function<void(const Path&)>& prepare) const {
   auto path = directory_ / name;
@@ -55,10 +62,10 @@ Path Workshop::directory(const std::string& name, const std::string& key,
   return path;
 }
 
-Path Workshop::copy_of_sources(const std::string& name) const {
+Path Workshop::copy_of(const Sources& files, const std::string& name) const {
   auto path = directory_ / name;
   remove_tree(path);
-  sources_.copy_to(path);
+  files.copy_to(path);
   return path;
 }
 

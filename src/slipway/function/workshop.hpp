@@ -26,13 +26,15 @@ class Workshop {
   std::string read(const Path& name) const;
   /// A variable of `build.buildEnvs`, else of this process.
   std::optional<std::string> variable(const std::string& name) const;
+  /// Text that changes with those, as far as they matter to the runtime.
+  std::string settings() const;
 
   /// A directory that lasts from one build to the next. It is emptied, and `prepare` is called, when `key`
   /// changes or the project has moved.
   Path directory(const std::string& name, const std::string& key,
                  const std::function<void(const Path&)>& prepare = {}) const;
-  /// A fresh copy of the sources, for tools that would write among them.
-  Path copy_of_sources(const std::string& name) const;
+  /// A fresh copy, for tools that would write among the files.
+  Path copy_of(const Sources& files, const std::string& name) const;
 
   /// Runs a tool with `build.buildEnvs`, and returns its standard output. If it fails, the error has
   /// `failure` and the tool's own words.
