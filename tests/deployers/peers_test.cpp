@@ -187,15 +187,17 @@ TEST_F(BesideFunc, ItReadsOurProjectAndListsOurFunctionsAndWeUpdateIts) {
   for (const std::string deployer : {"knative", "raw"}) {
     succeeding(probe().func({"deploy", "--deployer", deployer}));
     EXPECT_THAT(func({"list", "-n", space}), AllOf(HasSubstr("hello"), HasSubstr(deployer)));
-    EXPECT_THAT(func({"describe", "--path", probe().directory()}),
-                HasSubstr(probe().setting({"deploy", "image"})));
   }
-
   const auto image = probe().setting({"deploy", "image"});
+  EXPECT_THAT(func({"describe", "--path", probe().directory()}), HasSubstr(image));
+
   succeeding(probe().func({"delete"}));
   succeeding(probe().func({"config", "labels", "add", "--name", "team", "--value", "a"}));
-  func({"deploy", "--path", probe().directory(), "--deployer", "raw", "--image", image, "--push=false", "-e",
-        "OLD=1"});
+  with_the_hosts_network([&] {
+    func({"build", "--path", probe().directory(), "--builder", "host", "--registry",
+          std::string{cut(image, "/").before}});
+  });
+  func({"deploy", "--path", probe().directory(), "--deployer", "raw", "--build=false", "-e", "OLD=1"});
   succeeding(probe().func({"config", "labels", "add", "--name", "team", "--value", "b"}));
   EXPECT_THAT(probe().func({"deploy", "-e", "OLD-"}).err, HasSubstr("the pods keep the label team=a"));
   EXPECT_THAT(answer_of(probe(), "/env"), Not(HasSubstr("OLD=")));
