@@ -3,6 +3,9 @@
 #include "deployers/fixture.hpp"
 #include "slipway/base/environment.hpp"
 #include "slipway/base/text.hpp"
+#include "slipway/oci/push.hpp"
+#include "support/image_files.hpp"
+#include "support/registry.hpp"
 
 // The daily loop, on a node that has nothing of Knative.
 namespace slipway::test {
@@ -35,7 +38,10 @@ TEST_P(EachRuntime, AnswersRequestsOnTheNodeAndEventsOnThisMachine) {
   const auto http = create("http");
   // Only root's network is known not to reach the usual base.
   if (is_root()) http->replace("func.yaml", "build:\n  baseImage: local\n", "");
-  const auto deployed = http->func({"deploy", "--cluster", "test", "-n", space});
+  // What is known of that base must neither come from the developer's cache nor go there.
+  std::filesystem::create_directory_symlink(cache_directory() / "functions-v1", scratch / "functions-v1");
+  const auto deployed =
+      http->func({"deploy", "--cluster", "test", "-n", space}, {{"SLIPWAY_CACHE_DIR", scratch.path()}});
   succeeding(deployed);
   EXPECT_THAT(deployed.err, HasSubstr("using the raw deployer, since the cluster does not serve Knative"));
   EXPECT_EQ(contains(deployed.err, "-slim cannot be reached"),
@@ -99,6 +105,26 @@ TEST_F(Loop, WhatTheClusterLacksIsNamedBeforeAnythingIsWritten) {
   succeeding(probe().func({"subscribe"}));
   EXPECT_THAT(probe().func({"deploy"}).err, HasSubstr("does not serve Triggers"));
   EXPECT_THAT(names_of(deployment_kind), IsEmpty());
+}
+
+TEST_F(Loop, PlainHttpNeedsLeaveOrAPrivateAddressAndABaseIsFetchedOnce) {
+  if (!is_root()) GTEST_SKIP() << "only root's network has addresses that are not loopback";
+  succeeding(
+      run({find_system_program("ip").value_or("ip"), "address", "add", "10.9.9.9/32", "dev", "outside"}));
+  std::optional<Registry> registry{Registry::Settings{.address = "0.0.0.0"}};
+  const auto base = fmt::format("10.9.9.9:{}/base:{}", registry->port(), space);
+  oci::push(image_of({space}), oci::Reference::parse(base), {}, Deadline{1min}, {.plain_http = true});
+
+  const auto elsewhere = fmt::format("{}:{}", outside, registry->port());
+  EXPECT_THAT(probe().func({"build", "--push", "--registry", elsewhere}).err,
+              HasSubstr("cannot connect to " + elsewhere));
+  succeeding(probe().func(
+      {"build", "--push", "--registry", elsewhere, "--registry-insecure", "--base-image", base}));
+  succeeding(probe().func({"build", "--push"}));
+
+  registry.reset();
+  succeeding(probe().func({"deploy", "--registry", ""}));
+  EXPECT_EQ(answer_of(probe(), "/file?path=/layer-0"), space);
 }
 
 TEST_F(Loop, ALocalRunThatCannotServeSaysWhy) {

@@ -166,6 +166,8 @@ TEST(FuncInvoke, SendsBytesAsTheyAreAndFailsWithTheAnswer) {
   EXPECT_EQ(server.requests().at(0).body, std::string("a\0b", 3));
   EXPECT_THAT(failing(project.func({"invoke", "-t", server.url(), "-f", "cloudevent"})),
               HasSubstr("status 500:\n  out of tea"));
+  project.write(Path{".func/runs"} / std::to_string(server.port()) / "host",
+                "127.0.0.1");  // as a killed run leaves it
   EXPECT_THAT(failing(project.func({"invoke", "-t", "local"})), HasSubstr("slipway func run"));
 }
 

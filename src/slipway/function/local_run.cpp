@@ -60,6 +60,7 @@ LocalRun::LocalRun(const Project& project, const RunOptions& options) {
   marker_ = project.runs_directory() / std::to_string(port_);
   make_private_directories(marker_);
   write_file(marker_ / host_file, host_to_dial(host_));
+  proof_of_life_ = FileLock::try_acquire(marker_ / host_file);
 }
 
 LocalRun::~LocalRun() {
@@ -116,7 +117,10 @@ void LocalRun::await_readiness(const Function& function, const std::stop_token& 
 std::optional<std::string> find_local_run(const Project& project, const Deadline& deadline) {
   for (const auto& marker : list_directory(project.runs_directory())) {
     const auto port = static_cast<int>(parse_integer(marker.filename().string()).value_or(0));
-    const auto host = path_exists(marker / host_file) ? read_file(marker / host_file) : "127.0.0.1";
+    // After a run was killed, another program may have its port. func leaves no file to tell that by.
+    const bool is_ours = path_exists(marker / host_file);
+    if (is_ours && !FileLock::is_held(marker / host_file)) continue;
+    const auto host = is_ours ? read_file(marker / host_file) : "127.0.0.1";
     if (port > 0 && is_listening(host, port, deadline)) return fmt::format("http://{}:{}", host, port);
   }
   return std::nullopt;

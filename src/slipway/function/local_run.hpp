@@ -1,5 +1,6 @@
 #pragma once
 
+#include "slipway/base/file_lock.hpp"
 #include "slipway/base/process.hpp"
 #include "slipway/function/project.hpp"
 
@@ -39,6 +40,7 @@ class LocalRun {
   int port_ = 0;
   std::optional<Child> process_;
   Path marker_;
+  std::optional<FileLock> proof_of_life_;
 };
 
 /// The URL of a local run of the project, by Slipway or by func, if one answers.

@@ -63,20 +63,20 @@ class Publisher {
         .name = name_ ? name_->to_string() : "",
         .progress = options_.progress};
     if (!cluster_.platforms.empty()) build.platforms = cluster_.platforms;
-    // A password that was given for one registry goes to no other.
-    const auto& base = function_.build.base_image;
-    build.base_access = name_ && !base.empty() && oci::Reference::parse(base).registry == name_->registry
-                            ? access_
-                            : oci::Access{.credential_files = access_.credential_files};
+    if (const auto& base = function_.build.base_image; !base.empty()) {
+      build.base_access = access_to(oci::Reference::parse(base));
+    }
     return build;
   }
 
-  oci::Access access() const {
-    auto access = options_.access;
-    access.insecure |= function_.registry_insecure;
-    const auto is_within = [&](std::string_view range) {
-      return name_ && net::is_in_range(host_of(*name_), range);
-    };
+  /// A password, or leave to be insecure, that was given for the image's registry holds for no other.
+  oci::Access access_to(const oci::Reference& image) const {
+    oci::Access access{.credential_files = options_.access.credential_files};
+    if (name_ && image.registry == name_->registry) {
+      access = options_.access;
+      access.insecure |= function_.registry_insecure;
+    }
+    const auto is_within = [&](std::string_view range) { return net::is_in_range(host_of(image), range); };
     access.plain_http =
         access.insecure ||
         std::ranges::any_of(std::array{"10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16"}, is_within);
@@ -143,7 +143,7 @@ class Publisher {
   const Deadline& deadline_;
   const Function& function_ = project_.function();
   const std::optional<oci::Reference> name_ = image_name(function_, cluster_, options_);
-  const oci::Access access_ = access();
+  const oci::Access access_ = name_ ? access_to(*name_) : oci::Access{};
 };
 
 }  // namespace
