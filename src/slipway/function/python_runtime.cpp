@@ -4,6 +4,7 @@
 
 #include "slipway/base/environment.hpp"
 #include "slipway/base/error.hpp"
+#include "slipway/function/built_in_files.hpp"
 #include "slipway/function/dependencies.hpp"
 #include "slipway/oci/groundwork.hpp"
 
@@ -16,6 +17,7 @@ constexpr auto image_packages = "/opt/function/lib";
 constexpr auto image_main = "/opt/function/main.py";
 constexpr auto image_prefix = "/usr/local";
 constexpr auto main_glue = "python/glue/main.py";
+constexpr auto tool_glue = "python/glue/tool.py";
 
 class PythonRuntime : public Runtime {
  public:
@@ -25,7 +27,7 @@ class PythonRuntime : public Runtime {
 
   std::vector<Part> local_base() override {
     const auto key = fmt::format("python {} {} {}", file_signature(interpreter_), host_libraries_signature(),
-                                 tool_.string());
+                                 built_in_files().at(tool_glue));
     return {{key, [this] { return interpreter_files(); }, true}, dependencies_.host_libraries()};
   }
 
@@ -58,8 +60,8 @@ class PythonRuntime : public Runtime {
 
   Dependencies install() const {
     const auto& listed = value_at(facts_, {"dependencies"});
-    const auto key = fmt::format("{} {} {} {}", text_at(facts_, {"abi"}), func_python_version, tool_.string(),
-                                 to_json(listed));
+    const auto key = fmt::format("{} {} {} {}", text_at(facts_, {"abi"}), func_python_version,
+                                 built_in_files().at(tool_glue), to_json(listed));
     const auto run_pip = [&](const Path& directory) {
       std::vector<std::string> command{
           text_at(facts_, {"launcher"}), "-m", "pip", "install", "--quiet", "--no-input", "--no-compile"};
@@ -106,7 +108,7 @@ class PythonRuntime : public Runtime {
   }
 
   const Workshop& workshop_;
-  const Path tool_ = glue_file("python/glue/tool.py", workshop_.deadline());
+  const Path tool_ = glue_file(tool_glue, workshop_.deadline());
   const Json facts_ = inspect();
   const std::string interpreter_ = text_at(facts_, {"interpreter"});
   const Dependencies dependencies_ = install();

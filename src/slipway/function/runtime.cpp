@@ -60,7 +60,7 @@ std::vector<std::string> language_names() {
 }
 
 Part part_from_host(Path place, Path source) {
-  return {fmt::format("{} {} {}", place.string(), source.string(), file_signature(source)),
+  return {fmt::format("{} {}", place.string(), file_signature(source)),
           [place = std::move(place), source = std::move(source)] {
             archive::Tree tree;
             tree.add_from_host(place, source);
