@@ -23,7 +23,7 @@ type project struct {
 }
 
 func (b *bench) createFunction(name, runtime string) (project, error) {
-	directory := filepath.Join(b.scratch, name)
+	directory := filepath.Join(b.scratch, "functions", name)
 	handler := map[string]string{"go": "function.go", "python": "function/handler.py"}[runtime]
 	_, err := measure(b.slipway, "func", "create", "--language", runtime, directory)
 	return project{name, directory, filepath.Join(directory, handler)}, err
