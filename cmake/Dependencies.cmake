@@ -19,3 +19,10 @@ find_library(SLIPWAY_LIBARCHIVE NAMES libarchive.a archive REQUIRED)
 add_library(Slipway::libarchive INTERFACE IMPORTED)
 target_include_directories(Slipway::libarchive INTERFACE ${LibArchive_INCLUDE_DIRS})
 target_link_libraries(Slipway::libarchive INTERFACE ${SLIPWAY_LIBARCHIVE} ZLIB::ZLIB PkgConfig::zstd)
+
+# Static too, so that commands which render no template do not wait for it to load.
+find_path(SLIPWAY_RE2_INCLUDE_DIR re2/re2.h REQUIRED)
+find_library(SLIPWAY_RE2 NAMES libre2.a re2 REQUIRED)
+add_library(Slipway::re2 INTERFACE IMPORTED)
+target_include_directories(Slipway::re2 INTERFACE ${SLIPWAY_RE2_INCLUDE_DIR})
+target_link_libraries(Slipway::re2 INTERFACE ${SLIPWAY_RE2} Threads::Threads)

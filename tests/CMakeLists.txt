@@ -16,10 +16,11 @@ add_executable(webhook programs/webhook.cpp)
 target_link_libraries(webhook PRIVATE test_support)
 
 # One program for each directory. ctest gives every test a process, and so a cluster, of its own.
-foreach(layer IN ITEMS base document net archive components oci kube controller apply cluster node scorecard cli)
+foreach(layer IN ITEMS base document net archive components gotemplate oci kube controller apply cluster node scorecard cli)
   file(GLOB sources CONFIGURE_DEPENDS ${layer}/*_test.cpp)
   add_executable(${layer}_test ${sources})
   target_link_libraries(${layer}_test PRIVATE test_support)
   gtest_discover_tests(${layer}_test DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 300)
 endforeach()
 add_dependencies(node_test webhook sequential_node)  # the second, so that it is known to compile
+target_link_libraries(gotemplate_test PRIVATE slipway_gotemplate)

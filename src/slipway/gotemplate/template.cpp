@@ -1,0 +1,42 @@
+#include "slipway/gotemplate/template.hpp"
+
+#include <fmt/core.h>
+
+#include "slipway/gotemplate/evaluator.hpp"
+#include "slipway/gotemplate/json_values.hpp"
+#include "slipway/gotemplate/parser.hpp"
+
+namespace slipway::gotemplate {
+namespace {
+
+void add_place(Error& error, const Program& program, std::size_t line) {
+  error.add_context(fmt::format("{}:{}", program.file, line));
+}
+
+}  // namespace
+
+Template::Template(const std::string& name, std::string_view text, const TemplateOptions& options) {
+  auto program = std::make_shared<Program>(
+      Program{name, options.file.empty() ? name : options.file, options.first_line});
+  auto line = options.first_line;
+  try {
+    parse(text, options.allow_environment, *program, line);
+  } catch (Error& error) {
+    add_place(error, *program, line);
+    throw;
+  }
+  program_ = std::move(program);
+}
+
+std::string Template::render(const Json& context, const Deadline& deadline) const {
+  auto line = program_->first_line;
+  try {
+    const Arena arena{deadline};
+    return evaluate(*program_, to_context(context), line);
+  } catch (Error& error) {
+    add_place(error, *program_, line);
+    throw;
+  }
+}
+
+}  // namespace slipway::gotemplate
