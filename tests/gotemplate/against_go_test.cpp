@@ -16,7 +16,8 @@ constexpr std::string_view context_text = R"({"ClusterName": "2x7kq", "ClusterPa
 
 /// Their results are random, tell the time or have no order, or docs/templates.md lists how they differ.
 bool is_only_for_written_cases(std::string_view name) {
-  return name.starts_with("rand") || contains(to_lower(name), "date") ||
+  return name.starts_with("rand") || name.starts_with("gen") || name.ends_with("AES") ||
+         contains(to_lower(name), "date") ||
          is_one_of(name, {"ago", "now", "shuffle", "uuidv4", "keys", "values", "env", "expandenv", "nospace",
                           "initials", "b32dec", "b64dec", "chunk", "mustChunk"});
 }

@@ -89,7 +89,7 @@ class TemplateGenerator {
     switch (parameter) {
       case 's':
         return pick(
-            R"("";"a";"b";" ";",";"a,b,,c";"Hello big World";" x\ty\n";"fooBar_baz-2Go";"12";"-1.50";"/a/../b.c/";"a*";"(.)b";"$1";"<é&\"'>";.ClusterPath)");
+            R"("";"a";"b";"a b";",";"a,b,,c";"Hello big World";" x\ty\n";"fooBar_baz-2Go";"12";"-1.50";"/a/../b.c/";"a*";"(.)b";"$1";"<é&\"'>";.ClusterPath)");
       case 'i': return pick("0;1;2;3;5;8;-1;-4;2.0");
       case 'f': return pick("0.5;0.1;-2.75;1e6;123456.789;1e-7;0.0;3.0");
       case 'b': return pick("true;false");
@@ -98,7 +98,8 @@ class TemplateGenerator {
             "(list);(list 1 2 1);.Data.list;(until 3);(splitList `,` `b,a,`);(list nil (list 1) 0.5)");
       case 'd':
         return pick(
-            "(dict);.Data.map;(dict `a` 0 `b` (dict `c` 1));(dict `a` nil `b` (dict `c` `` `d` 2));(dict `a` "
+            "(dict);(deepCopy .Data.map);(dict `a` 0 `b` (dict `c` 1));(dict `a` nil `b` (dict `c` `` `d` "
+            "2));(dict `a` "
             "(list 1) `b` 1)");
       case 't': return "(toDate `2006-01-02` `2021-03-04`)";
       default: return below(8) == 0 ? pick("nil;.Data.absent;(add 1 64)") : argument("ssiifbld"[below(8)]);

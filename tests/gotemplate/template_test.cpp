@@ -2,6 +2,9 @@
 
 #include <future>
 
+#include "slipway/base/environment.hpp"
+#include "slipway/base/process.hpp"
+#include "slipway/base/text.hpp"
 #include "support/basics.hpp"
 
 namespace slipway::test {
@@ -57,9 +60,9 @@ TEST(Template, ErrorsGiveTheLine) {
 
 TEST(Template, ParsingFindsFunctionsThatCannotRun) {
   const auto error_in = [](std::string_view text) { return error_of([&] { Template{"t", text}; }); };
-  EXPECT_THAT(error_in("{{ if false }}{{ qoute 1 }}{{ end }}"), HasSubstr("did you mean \"quote\"?"));
+  EXPECT_THAT(error_in("{{ if false }}{{ quotes 1 }}{{ end }}"), HasSubstr("did you mean \"quote\"?"));
   EXPECT_THAT(error_in("{{ toYaml . }}"), HasSubstr("Helm"));
-  EXPECT_THAT(error_in("{{ genCA `a` 1 }}"), HasSubstr("\"genCA\" is left out"));
+  EXPECT_THAT(error_in("{{ bcrypt `a` }}"), HasSubstr("\"bcrypt\" is left out"));
   EXPECT_THAT(error_in("{{ env `HOME` }}"), HasSubstr("\"env\" is turned off"));
   EXPECT_THAT(error_in("{{ expandenv `$HOME` }}"), HasSubstr("\"expandenv\" is turned off"));
 }
@@ -77,6 +80,23 @@ TEST(Template, RendersOnManyThreads) {
   auto other = std::async(std::launch::async, [&] { return shared.render(nullptr); });
   EXPECT_EQ(shared.render(nullptr), "100");
   EXPECT_EQ(other.get(), "100");
+}
+
+TEST(Template, MakesCertificatesThatOpenSslAccepts) {
+  const auto openssl = find_program("openssl");
+  if (!openssl) GTEST_SKIP() << "there is no openssl";
+  const auto both = render(R"({{ $ca := genPrivateKey "ed25519" | genCAWithKey "ca" 2 }}{{ $ca.Cert }}|
+{{- (genSignedCert "web" (list "10.0.0.1") (list "web.test") 1 $ca).Cert }})");
+  const Scratch scratch;
+  const auto pieces = cut(both, "|");
+  EXPECT_NO_THROW(run_checked(
+      {.arguments = {*openssl, "verify", "-x509_strict", "-purpose", "sslserver", "-verify_hostname",
+                     "web.test", "-verify_ip", "10.0.0.1", "-CAfile", scratch.write("ca.pem", pieces.before),
+                     scratch.write("web.pem", pieces.after)}},
+      Deadline{60s}));
+  expect_refusals(
+      {{"{{ genCAWithKey `ca` 1 `x` }}", "not a private key"},
+       {"{{ genSelfSignedCertWithKey `a` (list `x`) nil 1 (genPrivateKey `ecdsa`) }}", "IP address"}});
 }
 
 TEST(TemplateLimits, Nesting) {
@@ -119,6 +139,7 @@ constexpr std::string_view endless = "{{ range 9223372036854775807 }}{{ end }}";
 
 TEST(TemplateLimits, Steps) {
   expect_refusals({
+      {"{{ regexMatch (repeat 4000 `(a?)`) `a` }}", "5 million steps"},
       {std::string{endless}, "in.yaml:10: the template runs past the limit of 5 million steps"},
       {"{{ $s := repeat 9999999 `a` }}{{ range 9999 }}{{ hasPrefix `b` $s }}{{ end }}", "5 million steps"},
   });

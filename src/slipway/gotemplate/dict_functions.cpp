@@ -17,6 +17,7 @@ Value get(Values in) {
 }
 
 Value set(Values in) {
+  check_arguments("d", in.first(1));  // a missing dict, which others take as empty, will not do
   in[0].dict().set(in[1].text(), in[2]);
   return in[0];
 }
@@ -122,7 +123,7 @@ Functions dict_functions() {
   return {
       {"dict", "a*", make_dict},
       {"get", "ds", get},
-      {"set", "dsa", set},
+      {"set", "asa", set},
       {"unset", "ds", unset},
       {"hasKey", "ds", [](Values in) -> Value { return in[0].dict().find(in[1].text()) != nullptr; }},
       {"pluck", "sd*", pluck},

@@ -27,9 +27,7 @@ Table table_of(std::initializer_list<Functions> groups) {
 }
 
 bool is_left_out(std::string_view name) {
-  return is_one_of(name, {"bcrypt", "buildCustomCert", "decryptAES", "derivePassword", "encryptAES", "genCA",
-                          "genCAWithKey", "genPrivateKey", "genSelfSignedCert", "genSelfSignedCertWithKey",
-                          "genSignedCert", "genSignedCertWithKey", "getHostByName", "htpasswd"});
+  return is_one_of(name, {"bcrypt", "derivePassword", "getHostByName", "htpasswd"});
 }
 
 Error unknown_function(std::string_view name, const Table& table) {
@@ -105,10 +103,11 @@ Value Function::fit_constant(std::size_t position, const Value& constant) const 
 }
 
 const Function& find_function(std::string_view name, bool allow_environment) {
-  static const auto always = table_of(
-      {built_in_functions(), date_functions(), dict_functions(), encoding_functions(), list_functions(),
-       logic_functions(), number_functions(), path_functions(), random_functions(), regex_functions(),
-       string_functions(), url_functions(), version_functions(), word_functions()});
+  static const auto always =
+      table_of({built_in_functions(), certificate_functions(), cipher_functions(), date_functions(),
+                dict_functions(), encoding_functions(), list_functions(), logic_functions(),
+                number_functions(), path_functions(), random_functions(), regex_functions(),
+                string_functions(), url_functions(), version_functions(), word_functions()});
   static const auto guarded = table_of({environment_functions()});
 
   if (const auto found = always.find(name); found != always.end()) return found->second;

@@ -34,6 +34,8 @@ void check_arguments(std::string_view parameters, Values arguments);
 
 // Each has a file of its own.
 Functions built_in_functions();
+Functions certificate_functions();
+Functions cipher_functions();
 Functions date_functions();
 Functions dict_functions();
 Functions encoding_functions();

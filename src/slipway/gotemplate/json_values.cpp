@@ -77,7 +77,7 @@ std::string json_number(double number) {
 
 // Boost.JSON would escape, order and spell numbers otherwise, and templates hash what they get from toJson.
 struct JsonWriter {
-  JsonStyle style;
+  JsonStyle style = JsonStyle::raw;
   Text out;
   bool failed = false;
 

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <limits>
 
+#include "slipway/base/handle.hpp"
 #include "slipway/base/text.hpp"
 #include "slipway/gotemplate/literals.hpp"
 
@@ -35,7 +36,7 @@ class Decimal {
   }
 
   void apply(Operation operation, Decimal other) {
-    const std::unique_ptr<BN_CTX, decltype(&BN_CTX_free)> scratch{BN_CTX_new(), BN_CTX_free};
+    const Handle<BN_CTX, BN_CTX_free> scratch{BN_CTX_new()};
     check(scratch != nullptr);
     spend(BN_num_bytes(digits()));
     if (operation == Operation::multiply) {
@@ -81,7 +82,7 @@ class Decimal {
     exponent_ = -places;
   }
 
-  std::unique_ptr<BIGNUM, decltype(&BN_free)> digits_{nullptr, BN_free};
+  Handle<BIGNUM, BN_free> digits_;
   std::int64_t exponent_ = 0;
 };
 

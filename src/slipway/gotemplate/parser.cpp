@@ -43,7 +43,6 @@ class Parser {
   /// Reads up to the end of the input, or to the word `else` or `end`.
   Block read_block() {
     const Nested nested{tokens_.depth};
-    const auto outer = scope_.size();
     Block block;
     while (tokens_.peek().kind != Kind::end_of_input) {
       const auto token = tokens_.take();
@@ -59,7 +58,6 @@ class Parser {
         read_action(block.emplace_back(Node{.line = token.line}));
       }
     }
-    scope_.shrink_to(outer);
     return block;
   }
 

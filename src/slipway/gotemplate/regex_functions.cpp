@@ -17,7 +17,8 @@ class Matches {
   Matches(const Value& pattern, const Value& text)
       : regex_{affordable(pattern.text()), RE2::Quiet}, text_{text.text()} {
     if (text_.empty()) text_ = "";  // RE2 marks an absent group by a null address
-    spend(regex_.ok() ? regex_.ProgramSize() : longest_compilation());
+                                    // A search may hold a copy of every group for each instruction.
+    spend(is_valid() ? regex_.ProgramSize() * group_count() : longest_compilation());
     spend(cost_of_search());
   }
 
@@ -26,7 +27,7 @@ class Matches {
   bool next() {
     if (!is_valid())
       throw Error{"not a valid regular expression: " + printable(regex_.error().substr(0, 200))};
-    groups_.resize(regex_.NumberOfCapturingGroups() + 1);
+    groups_.resize(group_count());
     while (from_ <= text_.size()) {
       spend(groups_.size() + cost_of_search() / 64);  // few searches read all that is left
       if (!regex_.Match(text_, from_, text_.size(), RE2::UNANCHORED, groups_.data(),
@@ -65,8 +66,10 @@ class Matches {
     return regex_.error_code() == RE2::ErrorPatternTooLarge ? 500'000 : 0;
   }
   std::size_t cost_of_search() const {
-    return (text_.size() - from_) * std::max(regex_.ProgramSize(), 0) / 64;
+    return (text_.size() - from_) * std::max(regex_.ProgramSize(), 0) * (1 + group_count() / 16) / 64;
   }
+
+  std::size_t group_count() const { return regex_.NumberOfCapturingGroups() + 1; }
 
   std::string_view group(std::size_t number) const {
     return number < groups_.size() ? std::string_view{groups_[number].data(), groups_[number].size()} : "";

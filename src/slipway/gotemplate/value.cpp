@@ -10,6 +10,21 @@ namespace {
 
 constexpr std::size_t bytes_per_entry = 96;
 
+std::string_view kept_text(std::string text) {
+  check_text_size(text.size());
+  claim(text.size());
+  text.shrink_to_fit();
+  return keep(std::move(text));
+}
+
+bool equal_objects(const Object& left, const Object& right) {
+  const auto left_text = left.text();
+  const auto right_text = right.text();
+  spend_on(left_text);
+  spend_on(right_text);
+  return left.type_name() == right.type_name() && left_text == right_text;
+}
+
 bool equal_dicts(const Dict& left, const Dict& right) {
   if (&left == &right) return true;
   if (left.size() != right.size()) return false;
@@ -27,12 +42,7 @@ bool equal_lists(Values left, Values right) {
 
 }  // namespace
 
-Value::Value(std::string text) : type_{Type::string} {
-  check_text_size(text.size());
-  claim(text.size());
-  text.shrink_to_fit();
-  std::construct_at(&text_, keep(std::move(text)));
-}
+Value::Value(std::string text) : Value{kept_text(std::move(text))} {}
 
 void List::expect(std::size_t count) {
   if (count <= items_.capacity() - items_.size()) return;
@@ -119,8 +129,7 @@ bool deep_equal(const Value& left, const Value& right) {
     case Type::float64:
     case Type::complex128:
       return left.real() == right.real() && left.complex().imaginary == right.complex().imaginary;
-    case Type::object:
-      return type_name(left) == type_name(right) && left.object().text() == right.object().text();
+    case Type::object: return equal_objects(left.object(), right.object());
     default: return left.integer() == right.integer();
   }
 }

@@ -109,7 +109,7 @@ std::string with_point(const std::string& digits, const Verb& verb) {
   const std::size_t significant = mantissa == "0." ? 1
                                                    : std::count_if(mantissa.begin() + first, mantissa.end(),
                                                                    [](char c) { return c != '.'; });
-  const auto wanted = is_among(verb, U"gGx") ? verb.precision.value_or(6) : 0;
+  const auto wanted = is_among(verb, U"vgGx") ? verb.precision.value_or(6) : 0;
   return mantissa + std::string(wanted - std::min(wanted, significant), '0') + exponent;
 }
 

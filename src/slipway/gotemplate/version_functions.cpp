@@ -28,7 +28,7 @@ Error invalid(std::string_view what, std::string_view text) {
 }
 
 std::strong_ordering compare_prereleases(std::string_view left, std::string_view right) {
-  if (left.empty() || right.empty()) return left.empty() <=> right.empty();
+  if (left.empty() || right.empty()) return right.size() <=> left.size();  // a release comes last
   spend(left.size() + right.size());
   const auto rank = [](std::string_view part) {
     return std::tuple{!is_number(part), is_number(part) ? part.size() : 0, part};

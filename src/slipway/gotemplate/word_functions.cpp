@@ -49,16 +49,18 @@ bool is_connector(char32_t code) {
   return code == '-' || code == '_' || is_space(code);
 }
 
-/// Of a run of connectors between words, the last is dropped.
+/// Of a run of connectors between words, the last is dropped. "HTTP_server" gives "HttpServer".
 Value camel_case(Values in) {
   Text out;
   bool any_word = false;
+  bool in_capitals = false;
   char32_t before = ' ';
   for (auto rest = in[0].text(); !rest.empty();) {
     const auto code = take_rune(rest).code;
     auto ahead = rest;
     if (!is_connector(code)) {
-      out += to_utf8(is_connector(before) ? upper_case(code) : code);
+      in_capitals = (in_capitals || is_connector(before)) && lower_case(code) != code;
+      out += to_utf8(is_connector(before) ? upper_case(code) : in_capitals ? lower_case(code) : code);
       any_word = true;
     } else if (!any_word || ahead.empty() || is_connector(take_rune(ahead).code)) {
       out += to_utf8(code);
