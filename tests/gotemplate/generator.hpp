@@ -46,9 +46,10 @@ class TemplateGenerator {
         text += fill(
             {action(pick("if ;with ;if $y := ;with $x = ;range ;range $x := ;range $y, $x := ;block `b` ")),
              structure(depth + 1)});
-        if (below(2) == 0)
+        if (below(2) == 0) {
           text += fill(
               {below(4) == 0 ? action(pick("else if ;else with ")) : "{{ else }}", structure(depth + 1)});
+        }
         text += pick("{{ end }};{{- end -}} ");
       } else {
         text += below(12) == 0 ? pick("{{ break }};{{ continue }};{{ $y }};{{/* c */}};{{ end }}")
