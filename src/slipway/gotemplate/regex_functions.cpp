@@ -16,8 +16,10 @@ class Matches {
  public:
   Matches(const Value& pattern, const Value& text)
       : regex_{affordable(pattern.text()), RE2::Quiet}, text_{text.text()} {
-    if (text_.empty()) text_ = "";  // RE2 marks an absent group by a null address
-                                    // A search may hold a copy of every group for each instruction.
+    // RE2 marks an absent group by a null address.
+    if (text_.empty()) text_ = "";
+
+    // A search may hold a copy of every group for each instruction.
     spend(is_valid() ? regex_.ProgramSize() * group_count() : longest_compilation());
     spend(cost_of_search());
   }
