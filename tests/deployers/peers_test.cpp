@@ -99,7 +99,9 @@ class Recorded : public KnativeAndRaw {
 
   /// What Slipway does differently on purpose.
   static void correct(Json& deployment, Json& service) {
-    const JsonObject selector{{"boson.dev/function", "true"}, {"function.knative.dev/name", "orders"}};
+    const JsonObject selector{{"boson.dev/function", "true"},
+                              {"function.knative.dev/name", "orders"},
+                              {"function.knative.dev/runtime", "go"}};
     set_at(deployment, {"spec", "selector", "matchLabels"}, selector);
     set_at(service, {"spec", "selector"}, selector);
     auto& container = find_at(deployment, {"spec", "template", "spec", "containers"})->at(0);
@@ -179,7 +181,7 @@ class BesideFunc : public KnativeAndRaw {
   }
 };
 
-TEST_F(BesideFunc, ItReadsOurProjectAndListsOurFunctionsAndWeUpdateIts) {
+TEST_F(BesideFunc, EachToolReadsAndUpdatesWhatTheOtherMade) {
   const auto func = [](Words words) {
     words.insert(words.begin(), *env("FUNC_BINARY"));
     return succeeding(run(words));
@@ -190,14 +192,22 @@ TEST_F(BesideFunc, ItReadsOurProjectAndListsOurFunctionsAndWeUpdateIts) {
   }
   const auto image = probe().setting({"deploy", "image"});
   EXPECT_THAT(func({"describe", "--path", probe().directory()}), HasSubstr(image));
+  const auto their_build = [&] {
+    with_the_hosts_network([&] {
+      func({"build", "--path", probe().directory(), "--builder", "host", "--registry",
+            std::string{cut(image, "/").before}});
+    });
+  };
+  their_build();
+  const Words their_deploy{"deploy", "--path", probe().directory(), "--deployer", "raw", "--build=false",
+                           "-e",     "OLD=1"};
+  func(their_deploy);
+  EXPECT_THAT(answer_of(probe(), "/env"), HasSubstr("OLD=1"));
 
   succeeding(probe().func({"delete"}));
   succeeding(probe().func({"config", "labels", "add", "--name", "team", "--value", "a"}));
-  with_the_hosts_network([&] {
-    func({"build", "--path", probe().directory(), "--builder", "host", "--registry",
-          std::string{cut(image, "/").before}});
-  });
-  func({"deploy", "--path", probe().directory(), "--deployer", "raw", "--build=false", "-e", "OLD=1"});
+  their_build();
+  func(their_deploy);
   succeeding(probe().func({"config", "labels", "add", "--name", "team", "--value", "b"}));
   EXPECT_THAT(probe().func({"deploy", "-e", "OLD-"}).err, HasSubstr("the pods keep the label team=a"));
   EXPECT_THAT(answer_of(probe(), "/env"), Not(HasSubstr("OLD=")));

@@ -83,8 +83,9 @@ TEST_F(AgainstGo, GeneratedCases) {
   names.insert(names.end(), {"and", "or", "not", "eq", "ne", "lt", "le", "gt", "ge", "len", "index", "call",
                              "print", "println", "html", "js", "urlquery"});
   Texts templates;
-  for (std::size_t turn = 0; turn < 12 * names.size(); ++turn)
+  for (std::size_t turn = 0; turn < 12 * names.size(); ++turn) {
     templates.push_back(generator.call(names[turn % names.size()]));
+  }
   for (int turn = 0; turn < 400; ++turn) {
     templates.insert(templates.end(), {generator.formatting(), generator.formatting(), generator.structure(),
                                        generator.token_soup(), generator.version_check()});

@@ -41,7 +41,9 @@ void update_deployment(Json& deployment, const Release& release) {
   replace_metadata(deployment, metadata);
   if (find_at(deployment, {"spec", "selector"}) == nullptr) {
     set_at(deployment, {"spec", "selector", "matchLabels"},
-           JsonObject{{function_label, "true"}, {name_label, release.function.name}});
+           JsonObject{{function_label, "true"},
+                      {name_label, release.function.name},
+                      {runtime_label, release.function.runtime}});
   }
   for (const auto& label : members_at(deployment, {"spec", "selector", "matchLabels"})) {
     set_at(metadata, {"labels", label.key()}, label.value());

@@ -77,8 +77,9 @@ void keep_alive(std::shared_ptr<void> thing) {
 Nested::Nested() : Nested{current->depth} {}
 
 Nested::Nested(std::size_t& depth) : depth_{depth} {
-  if (depth_ == max_nesting)
+  if (depth_ == max_nesting) {
     throw Error{fmt::format("nested deeper than the limit of {} levels", max_nesting)};
+  }
   ++depth_;
 }
 

@@ -158,8 +158,9 @@ void add_extensions(X509* certificate, X509* issuer, bool is_authority) {
   add(NID_ext_key_usage, "serverAuth,clientAuth");
   add(NID_basic_constraints, is_authority ? "critical,CA:TRUE" : "critical,CA:FALSE");
   if (is_authority) add(NID_subject_key_identifier, "hash");
-  if (issuer != certificate && X509_get0_subject_key_id(issuer) != nullptr)
+  if (issuer != certificate && X509_get0_subject_key_id(issuer) != nullptr) {
     add(NID_authority_key_identifier, "keyid");
+  }
 }
 
 Certificate describe(const Request& request, const Key& key) {

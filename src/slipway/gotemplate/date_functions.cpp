@@ -77,8 +77,9 @@ struct Time : Object {
   Value add_date(Values in) const {
     check_arguments("iii", in);
     const auto count = [&](std::size_t at) {
-      if (in[at].integer() < -1'000'000 || in[at].integer() > 1'000'000)
+      if (in[at].integer() < -1'000'000 || in[at].integer() > 1'000'000) {
         throw Error{"the time is out of range"};
+      }
       return static_cast<int>(in[at].integer());
     };
     auto fields = moment.fields();

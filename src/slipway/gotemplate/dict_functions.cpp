@@ -6,8 +6,9 @@ namespace {
 
 Value make_dict(Values in) {
   auto& dict = Dict::make();
-  for (std::size_t at = 0; at < in.size(); at += 2)
+  for (std::size_t at = 0; at < in.size(); at += 2) {
     dict.set(as_string(in[at]).text(), at + 1 < in.size() ? in[at + 1] : "");
+  }
   return dict;
 }
 

@@ -48,8 +48,9 @@ Value decode_base32(Values in) {
   std::erase_if(text, [](char letter) { return letter == '\r' || letter == '\n'; });
   const auto digits = std::string_view{text}.substr(0, text.find_last_not_of('=') + 1);
   const bool is_padded = text.size() == (digits.size() + 7) / 8 * 8 && digits.size() * 5 % 8 < 5;
-  if (!is_padded || digits.find_first_not_of(base32_digits) != digits.npos)
+  if (!is_padded || digits.find_first_not_of(base32_digits) != digits.npos) {
     return complaint(text, base32_digits);
+  }
 
   std::string bytes;
   std::size_t bits = 0;

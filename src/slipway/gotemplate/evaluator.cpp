@@ -41,8 +41,9 @@ class Evaluator {
   void run_template(const std::string& name, const Value& dot) {
     spend_on(name);
     const auto found = program_.templates.find(name);
-    if (found == program_.templates.end())
+    if (found == program_.templates.end()) {
       throw Error{fmt::format("the template \"{}\" is not defined", name)};
+    }
     auto callers = std::exchange(variables_, {{"$", dot}});
     run(found->second, dot);
     variables_ = std::move(callers);
@@ -164,8 +165,9 @@ class Evaluator {
     if (operand.fields.empty()) return head_of(operand, dot, inputs);
 
     auto value = head_of(operand, dot, {});
-    for (std::size_t at = 0; at + 1 < operand.fields.size(); ++at)
+    for (std::size_t at = 0; at + 1 < operand.fields.size(); ++at) {
       value = field_of(value, operand.fields[at], {});
+    }
     return field_of(value, operand.fields.back(), values_of(inputs, dot));
   }
 
@@ -199,8 +201,9 @@ class Evaluator {
     }
     auto arguments = values_of(inputs, dot);
     for (std::size_t at = 0; at < inputs.operands.size(); ++at) {
-      if (inputs.operands[at].kind == Operand::Kind::constant)
+      if (inputs.operands[at].kind == Operand::Kind::constant) {
         arguments[at] = function.fit_constant(at, arguments[at]);
+      }
     }
     line_ = line;
     return function.call(arguments);

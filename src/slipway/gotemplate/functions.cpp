@@ -80,8 +80,9 @@ void check_arguments(std::string_view parameters, Values arguments) {
 Value Function::call(std::span<Value> arguments) const {
   try {
     for (std::size_t at = 0; at < arguments.size(); ++at) {
-      if (parameter_at(parameters, at) == 'd' && arguments[at].is(Type::missing))
+      if (parameter_at(parameters, at) == 'd' && arguments[at].is(Type::missing)) {
         arguments[at] = Dict::make();
+      }
     }
     check_arguments(parameters, arguments);
     return body(arguments);

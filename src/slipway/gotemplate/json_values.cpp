@@ -59,8 +59,9 @@ Value to_value(const Json& json, bool keep_integers) {
     return list.finish();
   }
   auto& dict = Dict::make();
-  for (const auto& member : json.get_object())
+  for (const auto& member : json.get_object()) {
     dict.set(member.key(), to_value(member.value(), keep_integers));
+  }
   return dict;
 }
 

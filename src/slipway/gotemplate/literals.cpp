@@ -54,8 +54,9 @@ std::optional<Value> read_complex(std::string_view text) {
   text.remove_suffix(1);
   if (const auto imaginary = read_float(text)) return Complex{0, *imaginary};
   auto sign = text.find_last_of("+-");
-  if (sign != text.npos && sign > 0 && contains("eEpP", text.substr(sign - 1, 1)))
+  if (sign != text.npos && sign > 0 && contains("eEpP", text.substr(sign - 1, 1))) {
     sign = text.find_last_of("+-", sign - 1);
+  }
   if (sign == text.npos) return std::nullopt;
   const auto real = read_float(text.substr(0, sign));
   const auto imaginary = read_float(text.substr(sign));

@@ -14,8 +14,9 @@ using enum Operation;
 template <Operation operation>
 Value with_integers(Values in) {
   auto result = in.empty() ? 0 : to_integer(in[0]);
-  for (std::size_t at = 1; at < in.size(); ++at)
+  for (std::size_t at = 1; at < in.size(); ++at) {
     result = integer_result(result, operation, to_integer(in[at]));
+  }
   return {result, Type::int64};
 }
 
@@ -64,8 +65,9 @@ Value counted(std::int64_t start, std::int64_t stop, std::int64_t step) {
     const auto count = (distance - 1) / (step > 0 ? step : 0 - static_cast<std::uint64_t>(step)) + 1;
     numbers.expect(count);
     spend(count);
-    for (std::uint64_t turn = 0; turn < count; ++turn)
+    for (std::uint64_t turn = 0; turn < count; ++turn) {
       numbers.add(static_cast<std::int64_t>(start + turn * step));
+    }
   }
   return numbers.finish(Type::integer_list);
 }

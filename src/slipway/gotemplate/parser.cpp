@@ -189,8 +189,9 @@ class Parser {
   }
 
   void read_term(Operand& operand) {
-    if (tokens_.peek().kind == Kind::close || tokens_.peek().kind == Kind::sign)
+    if (tokens_.peek().kind == Kind::close || tokens_.peek().kind == Kind::sign) {
       throw tokens_.unexpected("a value");
+    }
     const auto token = tokens_.take();
     if (token.kind == Kind::dot) return;
 

@@ -212,8 +212,9 @@ class Formatter {
     after_index_ = false;
     if (next_ >= values_.size()) return std::nullopt;
     const auto& value = values_[next_++];
-    if (!value.is_integer() || value.integer() > largest_number || value.integer() < -largest_number)
+    if (!value.is_integer() || value.integer() > largest_number || value.integer() < -largest_number) {
       return std::nullopt;
+    }
     return value.integer();
   }
 

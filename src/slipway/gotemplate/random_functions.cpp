@@ -13,8 +13,9 @@ namespace slipway::gotemplate {
 namespace {
 
 void fill(void* bytes, std::size_t count) {
-  if (RAND_bytes(static_cast<unsigned char*>(bytes), static_cast<int>(count)) != 1)
+  if (RAND_bytes(static_cast<unsigned char*>(bytes), static_cast<int>(count)) != 1) {
     throw Error{"cannot get random bytes"};
+  }
 }
 
 /// Fit for secrets, which is what templates make with it.

@@ -27,14 +27,16 @@ class Matches {
   bool is_valid() const { return regex_.ok(); }
 
   bool next() {
-    if (!is_valid())
+    if (!is_valid()) {
       throw Error{"not a valid regular expression: " + printable(regex_.error().substr(0, 200))};
+    }
     groups_.resize(group_count());
     while (from_ <= text_.size()) {
       spend(groups_.size() + cost_of_search() / 64);  // few searches read all that is left
       if (!regex_.Match(text_, from_, text_.size(), RE2::UNANCHORED, groups_.data(),
-                        static_cast<int>(groups_.size())))
+                        static_cast<int>(groups_.size()))) {
         break;
+      }
       const bool is_empty = begin() == end();
       from_ = end() + (is_empty ? std::max<std::size_t>(first_runes(text_.substr(end()), 1).size(), 1) : 0);
       // An empty match right after another does not count.
@@ -49,8 +51,9 @@ class Matches {
 
   /// By number or by name. Empty if there is none.
   std::string_view group(std::string_view name) const {
-    if (const auto number = parse_integer(name); number && (name == "0" || name[0] != '0'))
+    if (const auto number = parse_integer(name); number && (name == "0" || name[0] != '0')) {
       return group(*number);
+    }
     const auto found = regex_.NamedCapturingGroups().find(std::string{name});
     return found == regex_.NamedCapturingGroups().end() ? "" : group(found->second);
   }
@@ -135,8 +138,9 @@ Value strings_or_nil(List& strings) {
 
 Value find_all(Values in) {
   List found;
-  for (Matches match{in[0], in[1]}; match.next() && std::ssize(found.items()) != in[2].integer();)
+  for (Matches match{in[0], in[1]}; match.next() && std::ssize(found.items()) != in[2].integer();) {
     found.add(match.text());
+  }
   return strings_or_nil(found);
 }
 

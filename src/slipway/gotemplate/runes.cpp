@@ -56,8 +56,9 @@ std::string to_utf8(char32_t code) {
   if (!is_valid_rune(code)) code = replacement_rune;
   if (code < 0x80) return {static_cast<char>(code)};
   std::string bytes(code < 0x800 ? 2 : code < 0x10000 ? 3 : 4, '\0');
-  for (auto at = bytes.size() - 1; at > 0; --at, code >>= 6)
+  for (auto at = bytes.size() - 1; at > 0; --at, code >>= 6) {
     bytes[at] = static_cast<char>(0x80 | (code & 0x3F));
+  }
   bytes[0] = static_cast<char>(0xFF00U >> bytes.size() | code);
   return bytes;
 }

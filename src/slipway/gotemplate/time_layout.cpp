@@ -59,16 +59,18 @@ using Kind = Piece::Kind;
 Piece first_piece(std::string_view layout) {
   const auto at = [&](std::size_t index) { return index < layout.size() ? layout[index] : ' '; };
   for (const auto& field : number_fields) {
-    if (layout.starts_with(field.spelling) && !layout.starts_with("_2006"))
+    if (layout.starts_with(field.spelling) && !layout.starts_with("_2006")) {
       return {Kind::number, field.spelling, &field};
+    }
   }
   for (const std::string_view name : {"January", "Monday", "Jan", "Mon"}) {
     const bool goes_on = name.size() == 3 && at(3) >= 'a' && at(3) <= 'z';
     if (layout.starts_with(name) && !goes_on) return {name[0] == 'J' ? Kind::month : Kind::weekday, name};
   }
   for (const std::string_view form : {"070000", "07:00:00", "0700", "07:00", "07"}) {
-    if ((at(0) == '-' || at(0) == 'Z') && layout.substr(1).starts_with(form))
+    if ((at(0) == '-' || at(0) == 'Z') && layout.substr(1).starts_with(form)) {
       return {Kind::offset, layout.substr(0, form.size() + 1)};
+    }
   }
   if (layout.starts_with("MST")) return {Kind::zone, "MST"};
   if (layout.starts_with("PM") || layout.starts_with("pm")) return {Kind::half_of_day, layout.substr(0, 2)};

@@ -98,8 +98,9 @@ std::string hierarchy_of(const Value& url) {
   const auto host = percent_escaped(part_of(url, "host"), kept_in_host);
   const auto authority = (user.empty() ? "" : normal_user(user) + "@") + host;
   const auto path = percent_escaped(part_of(url, "path"), kept_in_path);
-  if (authority.empty() && part_of(url, "scheme").empty())
+  if (authority.empty() && part_of(url, "scheme").empty()) {
     return contains(cut(path, "/").before, ":") ? "./" + path : path;
+  }
   if (authority.empty() && path.empty()) return {};
   return "//" + authority + (host.empty() || path.empty() || path[0] == '/' ? "" : "/") + path;
 }
@@ -111,8 +112,9 @@ Value join_url(Values in) {
   if (!url.empty()) url += ':';
   url += opaque.empty() ? hierarchy : opaque;
   if (const auto query = part_of(in[0], "query"); !query.empty()) url += '?' + query;
-  if (const auto fragment = part_of(in[0], "fragment"); !fragment.empty())
+  if (const auto fragment = part_of(in[0], "fragment"); !fragment.empty()) {
     url += '#' + percent_escaped(fragment, kept_in_fragment);
+  }
   return url;
 }
 

@@ -90,8 +90,9 @@ Version read_version(std::string_view text) {
     version.numbers[at] = parse_integer("0" + digits[at]).value_or(-1);
     is_valid &= version.numbers[at] >= 0;
   }
-  for (const auto part : split(version.prerelease, '.'))
+  for (const auto part : split(version.prerelease, '.')) {
     is_valid &= !is_number(part) || part == "0" || part[0] != '0';
+  }
   if (!is_valid) throw invalid("semantic version", text);
   return version;
 }
@@ -109,21 +110,24 @@ struct Condition {
     const auto order = version.compare(bound);
     const auto rough_order = is_partial ? compare_first(given, version) : order;
 
-    if (sign == "!=")
+    if (sign == "!=") {
       return std::is_neq(rough_order) || (given == 2 && version.prerelease != bound.prerelease);
+    }
     if (sign == ">") return std::is_gt(rough_order);
     if (sign == "<") return std::is_lt(order);
     if (sign == ">=" || sign == "=>") return std::is_gteq(order);
-    if (sign == "<=" || sign == "=<")
+    if (sign == "<=" || sign == "=<") {
       return std::is_lteq(given == 0 ? compare_first(2, version) : rough_order);
+    }
     if (given == 3 && (sign.empty() || sign == "=")) return std::is_eq(order);
     return std::is_gteq(order) && std::is_eq(compare_first(fixed_numbers(), version));
   }
 
   /// How many numbers a range with ^, ~ or a wildcard holds still.
   std::size_t fixed_numbers() const {
-    if (sign == "^")
+    if (sign == "^") {
       return bound.numbers[0] > 0 || given == 1 ? 1 : bound.numbers[1] > 0 || given == 2 ? 2 : 3;
+    }
     if (given == 1 || given == 2) return given;
     return bound.numbers == Numbers{} ? 0 : 2;
   }
