@@ -10,22 +10,36 @@
 namespace slipway {
 namespace {
 
-std::string from_utf16(std::string bytes) {
-  iconv_t converter = iconv_open("UTF-8", "UTF-16");
-  if (reinterpret_cast<std::intptr_t>(converter) == -1) throw_system_error("cannot convert from UTF-16");
-  std::string text(bytes.size() / 2 * 3, '\0');
-  char* from = bytes.data();
-  char* to = text.data();
-  auto from_left = bytes.size();
-  auto to_left = text.size();
+struct Converted {
+  std::string bytes;
+  /// False if it stopped at something invalid.
+  bool is_whole = false;
+};
+
+/// `room` is the most that the result can take.
+Converted convert(std::string input, const char* from_encoding, const char* to_encoding, std::size_t room,
+                  std::string_view failure) {
+  iconv_t converter = iconv_open(to_encoding, from_encoding);
+  if (reinterpret_cast<std::intptr_t>(converter) == -1) throw_system_error(failure);
+  std::string output(room, '\0');
+  char* from = input.data();
+  char* to = output.data();
+  auto from_left = input.size();
+  auto to_left = output.size();
   iconv(converter, &from, &from_left, &to, &to_left);
   iconv_close(converter);
-  text.resize(text.size() - to_left);
-  if (from_left != 0) {
+  output.resize(output.size() - to_left);
+  return {std::move(output), from_left == 0};
+}
+
+std::string from_utf16(std::string bytes) {
+  const auto room = bytes.size() / 2 * 3;
+  auto [text, is_whole] = convert(std::move(bytes), "UTF-16", "UTF-8", room, "cannot convert from UTF-16");
+  if (!is_whole) {
     throw Error{fmt::format("line {} is not valid UTF-16", std::ranges::count(text, '\n') + 1),
                 "save the file as UTF-8"};
   }
-  return text;
+  return std::move(text);
 }
 
 /// The length of the UTF-8 sequence that `bytes` starts with, or 0 if it is not valid.
@@ -62,6 +76,11 @@ std::string decode_text(std::string bytes) {
   if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) return from_utf16(std::move(bytes));
   if (bytes.starts_with("\xEF\xBB\xBF")) bytes.erase(0, 3);
   return bytes;
+}
+
+std::string to_utf16(std::string text, const char* encoding) {
+  const auto room = text.size() * 2;
+  return convert(std::move(text), "UTF-8", encoding, room, "cannot convert to UTF-16").bytes;
 }
 
 std::size_t valid_utf8_prefix(std::string_view bytes) {

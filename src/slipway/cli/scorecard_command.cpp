@@ -114,10 +114,7 @@ class ScorecardCommand {
 
   /// Not for transfers, whose status changes with every block.
   Progress progress_of_tests(Console& console) const {
-    return Progress{[shown = console.progress(), verbose = verbose_](const ProgressEvent& event) {
-      if (verbose && event.kind == ProgressEvent::Kind::status) return shown.step(event.text);
-      shown.report(event);
-    }};
+    return verbose_ ? console.verbose_progress() : console.progress();
   }
 
   /// A mistyped directory must not become a request to Docker Hub.

@@ -1,10 +1,5 @@
 #include "slipway/document/yaml_file.hpp"
 
-#include <iconv.h>
-
-#include <cstdint>
-
-#include "slipway/base/error.hpp"
 #include "slipway/base/unicode.hpp"
 
 namespace slipway::document {
@@ -13,20 +8,6 @@ namespace {
 constexpr std::string_view utf8_mark = "\xEF\xBB\xBF";
 constexpr std::string_view little_endian_mark = "\xFF\xFE";
 constexpr std::string_view big_endian_mark = "\xFE\xFF";
-
-std::string to_utf16(std::string text, const char* encoding) {
-  iconv_t converter = iconv_open(encoding, "UTF-8");
-  if (reinterpret_cast<std::intptr_t>(converter) == -1) throw_system_error("cannot convert to UTF-16");
-  std::string bytes(text.size() * 2, '\0');
-  char* from = text.data();
-  char* to = bytes.data();
-  auto from_left = text.size();
-  auto to_left = bytes.size();
-  iconv(converter, &from, &from_left, &to, &to_left);
-  iconv_close(converter);
-  bytes.resize(bytes.size() - to_left);
-  return bytes;
-}
 
 bool ends_in_break(std::string_view text) {
   return text.ends_with('\n') || text.ends_with('\r');
