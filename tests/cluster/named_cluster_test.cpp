@@ -3,6 +3,7 @@
 #include <sys/socket.h>
 
 #include <csignal>
+#include <thread>
 
 #include "slipway/base/text.hpp"
 #include "slipway/net/sockets.hpp"
@@ -51,6 +52,19 @@ TEST(NamedCluster, KeepsEveryWriteHoweverItEnds) {
   dev.remove();
   EXPECT_THAT(cluster_processes(), IsEmpty());
   EXPECT_THAT(cluster_directories(), IsEmpty());
+}
+
+// A killed supervisor keeps its socket for a moment. A stopped one does so for as long as the test needs.
+TEST(NamedCluster, ASupervisorThatIsDyingDoesNotCountAsRunning) {
+  const auto dev = NamedCluster::create("dev", bare);
+  const auto supervisor = cluster_processes("slipway").at(0);
+  kill(supervisor, SIGSTOP);
+  const std::jthread killer{[supervisor] {
+    std::this_thread::sleep_for(1s);
+    kill(supervisor, SIGKILL);
+  }};
+  EXPECT_TRUE(dev.start());
+  EXPECT_EQ(apply::apply_yaml(dev, config_map_yaml("a")).count(apply::Action::created), 1);
 }
 
 TEST(NamedCluster, IsReachedWhateverItsKubeconfigWasTurnedTo) {

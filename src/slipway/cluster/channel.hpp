@@ -16,7 +16,7 @@
 //   supervisor  released
 //
 // The cluster stops when the socket closes unreleased. After release, whoever connects to the control socket
-// in the cluster's directory can send "stop".
+// in the cluster's directory can send "stop", or "ping" to be told "alive".
 namespace slipway::cluster {
 
 constexpr int protocol_version = 1;

@@ -8,8 +8,8 @@
 #include "slipway/cluster/keys.hpp"
 #include "slipway/cluster/node_access.hpp"
 #include "slipway/cluster/program_links.hpp"
+#include "slipway/cluster/startup_probe.hpp"
 #include "slipway/cluster/supervised.hpp"
-#include "slipway/kube/client.hpp"
 #include "slipway/net/sockets.hpp"
 
 namespace slipway::cluster {
@@ -42,16 +42,11 @@ kube::Connection connection_to(const Directory& directory) {
   return admin_connection(directory, read_spec(directory).port);
 }
 
-/// A server that was killed a moment ago may not have been missed yet, so ask for something from etcd. The
-/// servers outlive a killed supervisor by a moment too.
 bool answers(const Directory& directory, const Deadline& deadline) {
-  try {
-    kube::Client client{connection_to(directory)};
-    return client.get(kube::builtin::namespaces(), {}, "default", deadline.at_most(10s)) &&
-           net::connect_unix(directory.control_socket());
-  } catch (const Error&) {
-    return false;
-  }
+  auto socket = net::connect_unix(directory.control_socket());
+  if (!socket) return false;
+  Channel supervisor{std::move(*socket)};
+  return is_sound(supervisor, connection_to(directory), deadline.at_most(10s));
 }
 
 /// Returns with the lock, and so after the last of the cluster's processes has ended.

@@ -56,4 +56,12 @@ void await_startup(kube::Client& client, StartupProbe probe, const Deadline& dea
               deadline);
 }
 
+bool is_sound(Channel& supervisor, const kube::Connection& admin, const Deadline& deadline) try {
+  return kube::Client{admin}.get(kube::builtin::namespaces(), {}, "default", deadline) &&
+         supervisor.send("ping") &&
+         text_at(supervisor.receive(deadline).value_or(nullptr), {"type"}) == "alive";
+} catch (const Error&) {
+  return false;
+}
+
 }  // namespace slipway::cluster

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "slipway/cluster/channel.hpp"
 #include "slipway/kube/client.hpp"
 
 namespace slipway::cluster {
@@ -18,5 +19,9 @@ void await_startup(kube::Client& client, StartupProbe probe, const Deadline& dea
 
 /// Repeats a call until it succeeds. Throws as `await_startup` does.
 void await_success(kube::Client& client, const kube::Call& call, const Deadline& deadline);
+
+/// Whether a cluster that was running still works. A process that was killed a moment ago keeps its sockets
+/// and has not been missed yet, so this takes an answer from the supervisor and one from etcd.
+bool is_sound(Channel& supervisor, const kube::Connection& admin, const Deadline& deadline);
 
 }  // namespace slipway::cluster

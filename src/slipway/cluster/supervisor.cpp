@@ -93,7 +93,9 @@ class Supervisor {
   bool hear_visitor() {
     try {
       Channel visitor{Fd::checked(accept4(control_.get(), nullptr, nullptr, SOCK_CLOEXEC), "cannot accept")};
-      return text_at(visitor.receive(Deadline{1s}).value_or(nullptr), {"type"}) != "stop";
+      const auto type = text_at(visitor.receive(Deadline{1s}).value_or(nullptr), {"type"});
+      if (type == "ping" && !servers_.group().failure()) visitor.send("alive");
+      return type != "stop";
     } catch (const Error&) {
       return true;
     }
