@@ -1,9 +1,5 @@
 #include "support/function_project.hpp"
 
-#include <fcntl.h>
-
-#include <csignal>
-
 #include "slipway/base/environment.hpp"
 #include "slipway/base/text.hpp"
 #include "slipway/document/document.hpp"
@@ -44,23 +40,6 @@ Command FunctionProject::func_command(Words words) const {
   words.insert(words.begin(), "func");
   words.insert(words.end(), {"--path", directory()});
   return slipway_command(words);
-}
-
-Background::Background(Command command) {
-  const auto log = open_file(log_, O_WRONLY | O_APPEND);
-  command.descriptors = {{1, log.get()}, {2, log.get()}};
-  child_.emplace(command);
-}
-
-bool Background::says(const std::string& text) const {
-  const bool said = eventually([&] { return contains(output(), text); }, 5min);
-  EXPECT_TRUE(said) << "no \"" << text << "\" in:\n" << output();
-  return said;
-}
-
-int Background::interrupt() {
-  child_->signal(SIGINT);
-  return child_->wait().code;
 }
 
 }  // namespace slipway::test

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "slipway/document/json.hpp"
-#include "support/basics.hpp"
+#include "support/background.hpp"
 #include "support/programs.hpp"
 
 namespace slipway::test {
@@ -36,23 +36,6 @@ class FunctionProject {
  private:
   Scratch scratch_;
   std::string name_;
-};
-
-/// A command that goes on while the test does.
-class Background {
- public:
-  explicit Background(Command command);
-
-  /// Both of its streams so far.
-  std::string output() const { return read_file(log_); }
-  bool says(const std::string& text) const;
-  /// Returns its exit code.
-  int interrupt();
-
- private:
-  Scratch scratch_;
-  Path log_ = scratch_.write("log", "");
-  std::optional<Child> child_;
 };
 
 }  // namespace slipway::test

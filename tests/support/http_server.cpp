@@ -1,13 +1,12 @@
 #include "support/http_server.hpp"
 
 #include <arpa/inet.h>
-#include <boost/beast/http/parser.hpp>
-#include <boost/beast/http/string_body.hpp>
 #include <fmt/core.h>
 #include <openssl/pem.h>
 #include <openssl/ssl.h>
 #include <sys/socket.h>
 
+#include <array>
 #include <atomic>
 #include <csignal>
 #include <list>
@@ -21,8 +20,6 @@
 
 namespace slipway::test {
 namespace {
-
-namespace http = boost::beast::http;
 
 Handle<SSL_CTX, SSL_CTX_free> make_tls_context(const net::Credential& credential) {
   const auto pem = credential.certificate_pem + credential.key_pem;
@@ -55,29 +52,21 @@ class Peer {
   }
 
   HttpRequest receive() {
-    http::request_parser<http::string_body> parser;
-    parser.body_limit(64 * mebibyte);
-    while (!parser.is_done()) {
-      boost::beast::error_code problem;
-      unread_.erase(0, parser.put(boost::asio::buffer(unread_), problem));
-      if (problem && (problem != http::error::need_more || !read_more())) throw Error{"no request"};
-      if (!problem && unread_.empty() && !parser.is_done() && !read_more()) throw Error{"no body"};
-    }
-    const auto& message = parser.get();
-    HttpRequest request{
-        .method = message.method_string(), .target = message.target(), .body = message.body()};
-    for (const auto& field : message) {
-      request.headers.emplace(to_lower(std::string{field.name_string()}), field.value());
-    }
-    return request;
+    return net::read_request(unread_, [this] { return read_more(); }, 64 * mebibyte);
   }
 
   void send(const HttpReply& reply) {
-    auto bytes = fmt::format("HTTP/1.1 {} -\r\nContent-Length: {}\r\n", reply.status, reply.body.size());
-    for (const auto& [name, value] : reply.headers) bytes += fmt::format("{}: {}\r\n", name, value);
-    bytes.append("\r\n").append(reply.body);
-    if (!session_) return write_all(socket_, bytes);
-    SSL_write(session_.get(), bytes.data(), static_cast<int>(bytes.size()));
+    auto head = fmt::format("HTTP/1.1 {} -\r\n", reply.status);
+    for (const auto& [name, value] : reply.headers) head += fmt::format("{}: {}\r\n", name, value);
+    if (!reply.stream) {
+      return write(fmt::format("{}Content-Length: {}\r\n\r\n{}", head, reply.body.size(), reply.body));
+    }
+    write(head + "Transfer-Encoding: chunked\r\n\r\n");
+    while (const auto piece = reply.stream()) {
+      if (wait_readable(socket_, Deadline{Duration{}})) throw Error{"the client has left"};
+      if (!piece->empty()) write(fmt::format("{:x}\r\n{}\r\n", piece->size(), *piece));
+    }
+    write("0\r\n\r\n");
   }
 
   void tunnel_to_loopback(std::string_view authority) const {
@@ -95,6 +84,11 @@ class Peer {
   }
 
  private:
+  void write(std::string_view bytes) {
+    if (!session_) return write_all(socket_, bytes);
+    SSL_write(session_.get(), bytes.data(), static_cast<int>(bytes.size()));
+  }
+
   bool read_more() {
     if (!session_) return read_some(socket_, unread_);
     std::array<char, 16384> chunk{};
@@ -175,11 +169,6 @@ class HttpServer::Listener {
   std::list<std::pair<Fd, std::jthread>> connections_;
   std::thread acceptor_;
 };
-
-std::string HttpRequest::header(const std::string& name) const {
-  const auto found = headers.find(name);
-  return found != headers.end() ? found->second : "";
-}
 
 HttpServer::HttpServer(Handler handler, const std::optional<net::Credential>& tls, int port,
                        const std::string& address)

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <functional>
-#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -9,17 +8,11 @@
 
 #include "slipway/base/files.hpp"
 #include "slipway/net/certificates.hpp"
+#include "slipway/net/http_server.hpp"
 
 namespace slipway::test {
 
-struct HttpRequest {
-  std::string method;
-  std::string target;
-  std::multimap<std::string, std::string> headers;  ///< Names in lower case.
-  std::string body;
-
-  std::string header(const std::string& name) const;
-};
+using HttpRequest = net::IncomingRequest;
 
 struct HttpReply {
   int status = 200;
@@ -27,6 +20,8 @@ struct HttpReply {
   std::vector<std::pair<std::string, std::string>> headers;
   /// Close the connection without answering.
   bool hang_up = false;
+  /// In place of `body`: gives its pieces, and then nothing. An empty piece lets the server notice a stop.
+  std::function<std::optional<std::string>()> stream;
 };
 
 /// An HTTP/1.1 server, on loopback unless the test has a network of its own. It plays download sites,

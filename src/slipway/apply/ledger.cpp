@@ -10,7 +10,7 @@ namespace slipway::apply {
 
 Ledger::Ledger(const Operation& operation) : operation_{operation} {
   const auto& connection = operation.client.connection();
-  if (connection.ca_pem.empty()) return;
+  if (connection.ca_pem.empty() || operation.options.policy == WritePolicy::create_only) return;
   const auto stored = memo_.emplace("applied-v1", connection.ca_pem).load().value_or("");
   for (const auto line : split(trim(stored), '\n')) {
     const auto entry = cut(line, " ");

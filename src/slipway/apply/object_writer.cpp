@@ -32,6 +32,7 @@ void ObjectWriter::write(Target& target, const Sighting& sighting) const {
   const auto desired = desired_state(target, settings_.applyset_id);
   const auto body = to_json(desired);
   if (target.ref().name.empty() || operation_.options.policy == WritePolicy::create_only) {
+    if (target.kind_is_new && !target.ref().name.empty() && create_by_apply(target, desired)) return;
     return create(target, body);
   }
   if (ledger_.proves_unchanged(*target.resource, body, sighting.uid, sighting.resource_version)) {
@@ -97,6 +98,21 @@ void ObjectWriter::create(Target& target, std::string body) const {
   auto created = kube::body_of(response);
   target.change.object.name = kube::name_of(created);
   conclude(target, nullptr, std::move(created));
+}
+
+/// The server holds a POST for two seconds while its kind is new, but not an apply. No object has the
+/// resourceVersion 1, so this one conflicts with any that exists. Returns false if only a POST may work.
+bool ObjectWriter::create_by_apply(Target& target, Json object) const {
+  set_at(object, {"metadata", "resourceVersion"}, Json("1"));
+  const auto response = server_side_apply(target, to_json(object), false);
+  if (response.status == 404) kube::body_of(response);
+  if (response.ok()) {
+    conclude(target, nullptr, kube::body_of(response));
+    return true;
+  }
+  const bool exists = response.status == 409 && read(target);
+  if (exists) target.change.action = Action::unchanged;
+  return exists;
 }
 
 /// A guarded write holds only for the version that was read, so any difference in the reply is our doing
@@ -168,7 +184,7 @@ net::Response ObjectWriter::server_side_apply(Target& target, std::string body, 
 net::Response ObjectWriter::send(Target& target, kube::Call call) const {
   const auto& options = operation_.options;
   call.query.insert(call.query.end(), {{"fieldManager", options.field_manager},
-                                       {"fieldValidation", "Strict"},
+                                       {"fieldValidation", settings_.strict ? "Strict" : "Warn"},
                                        {"dryRun", options.dry_run ? "All" : ""}});
   return send_write(operation_, target, call);
 }

@@ -18,6 +18,8 @@ class ObjectWriter {
     bool with_diffs = false;
     /// The ApplySet that every object joins, if any.
     std::string applyset_id;
+    /// Have the server refuse unknown fields, where it would drop them with a warning.
+    bool strict = true;
   };
 
   ObjectWriter(const Operation& operation, Ledger& ledger, Settings settings)
@@ -33,6 +35,7 @@ class ObjectWriter {
  private:
   std::optional<Json> read(const Target& target) const;
   void create(Target& target, std::string body) const;
+  bool create_by_apply(Target& target, Json object) const;
   void update(Target& target, Json object, const std::string& body, const std::optional<Json>& live,
               bool guarded) const;
   Json rehearse_takeover(Target& target, const std::string& body, const Takeover& takeover) const;

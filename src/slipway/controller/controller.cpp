@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "slipway/kube/object.hpp"
 
 namespace slipway::controller {
@@ -11,23 +9,15 @@ namespace slipway::controller {
 using namespace std::chrono_literals;
 
 Controller::Controller(kube::Client& client, Rules rules, Progress progress)
-    : client_{client}, rules_{std::move(rules)}, progress_{std::move(progress)} {}
-
-void Controller::follow(const std::stop_token& stop) try {
-  const Deadline deadline{stop};
-  for (Backoff backoff{100ms, 30s};; backoff.pause(deadline)) {
-    try {
-      kube::watch(client_, rules_.collection, deadline, [this](const kube::WatchEvent& event) {
-        note(event);
-        return true;
-      });
-    } catch (const Error& error) {
-      progress_.warning(
-          fmt::format("cannot watch {}: {}", rules_.collection.resource.plural, error.message()));
-    }
-  }
-} catch (const Cancelled&) {  // NOLINT(bugprone-empty-catch): this is how it ends
-}
+    : rules_{std::move(rules)},
+      progress_{std::move(progress)},
+      workers_{1, [this](const std::string& key,
+                         const std::stop_token& stop) { reconcile(key, Deadline{10min, stop}); }},
+      follower_{client,
+                rules_.collection,
+                {.on_event = [this](const kube::WatchEvent& event) { note(event); },
+                 .on_trouble = [this](const Error& error) { progress_.warning(error.message()); },
+                 .is_wanted = rules_.needs_work}} {}
 
 void Controller::note(const kube::WatchEvent& event) {
   const std::scoped_lock lock{mutex_};
@@ -38,17 +28,9 @@ void Controller::note(const kube::WatchEvent& event) {
       pending_.erase(key);
     } else {
       pending_[key].object = object;
-      queue_.add(key);
+      workers_.add(key);
     }
   }
-}
-
-void Controller::work(const std::stop_token& stop) try {
-  while (const auto key = queue_.take(stop)) {
-    reconcile(*key, Deadline{10min, stop});
-    queue_.done(*key);
-  }
-} catch (const Cancelled&) {  // NOLINT(bugprone-empty-catch): this is how it ends
 }
 
 void Controller::reconcile(const std::string& key, const Deadline& deadline) {
@@ -60,8 +42,7 @@ void Controller::reconcile(const std::string& key, const Deadline& deadline) {
     rules_.reconcile(object, deadline);
   } catch (const Error& error) {
     progress_.warning(fmt::format("{} {}: {}", rules_.collection.resource.kind, key, error.message()));
-    constexpr int most_doublings = 10;
-    queue_.add(key, 50ms * (1 << std::min(failures, most_doublings)));
+    workers_.add(key, pause_after(failures + 1, 50ms, 1min));
     lock.lock();
     if (pending_.contains(key)) ++pending_.at(key).failures;
   }

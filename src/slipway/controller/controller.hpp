@@ -3,10 +3,9 @@
 #include <functional>
 #include <map>
 #include <mutex>
-#include <thread>
 
-#include "slipway/controller/work_queue.hpp"
-#include "slipway/kube/watch.hpp"
+#include "slipway/controller/follower.hpp"
+#include "slipway/controller/workers.hpp"
 
 namespace slipway::controller {
 
@@ -30,19 +29,15 @@ class Controller {
     int failures = 0;
   };
 
-  void follow(const std::stop_token& stop);
   void note(const kube::WatchEvent& event);
-  void work(const std::stop_token& stop);
   void reconcile(const std::string& key, const Deadline& deadline);
 
-  kube::Client& client_;
   Rules rules_;
   Progress progress_;
-  WorkQueue queue_;
   std::mutex mutex_;
   std::map<std::string, Pending> pending_;
-  std::jthread watcher_{[this](const std::stop_token& stop) { follow(stop); }};
-  std::jthread worker_{[this](const std::stop_token& stop) { work(stop); }};
+  Workers workers_;
+  Follower follower_;
 };
 
 }  // namespace slipway::controller

@@ -73,18 +73,36 @@ Call Collection::list_call() const {
   return call;
 }
 
+/// What the clients of one server have in common.
+struct Client::Link {
+  explicit Link(Connection to) : connection{std::move(to)} {}
+
+  Connection connection;
+  Authenticator authenticator{connection};
+  std::mutex mutex;
+  std::shared_ptr<net::HttpClient> transport;
+};
+
 Client::Client(Connection connection, Progress progress)
-    : connection_{normalized(std::move(connection))}, progress_{std::move(progress)} {}
+    : connection_{normalized(std::move(connection))},
+      progress_{std::move(progress)},
+      link_{std::make_shared<Link>(connection_)} {}
+
+Client::Client(const Client& parent, std::string_view path, Progress progress)
+    : connection_{parent.connection_}, progress_{std::move(progress)}, link_{parent.link_} {
+  connection_.server += path;
+}
 
 net::Response Client::send(const Call& call, const Deadline& deadline, const net::BodySink& sink) {
   Backoff backoff{50ms, 1s};
   bool renewed = false;
   for (int retries = 0;; ++retries) {
-    const auto credentials = authenticator_.current(deadline);
+    const auto credentials = link_->authenticator.current(deadline);
     try {
       auto response = transport_for(credentials)->send(build_request(call, credentials), deadline, sink);
       if (!call.quiet) report_warnings(response);
-      if (response.status == 401 && !std::exchange(renewed, true) && authenticator_.reject(credentials)) {
+      if (response.status == 401 && !std::exchange(renewed, true) &&
+          link_->authenticator.reject(credentials)) {
         continue;
       }
       const auto pause = retry_after(response);
@@ -103,11 +121,11 @@ Json Client::request(const Call& call, const Deadline& deadline) {
 
 net::WebSocket Client::upgrade(const Call& call, const Deadline& deadline) {
   for (bool renewed = false;; renewed = true) {
-    const auto credentials = authenticator_.current(deadline);
+    const auto credentials = link_->authenticator.current(deadline);
     net::WebSocket socket{build_request(call, credentials), options_for(credentials), deadline};
     if (socket.accepted()) return socket;
     const auto& refusal = socket.response();
-    if (refusal.status != 401 || renewed || !authenticator_.reject(credentials)) {
+    if (refusal.status != 401 || renewed || !link_->authenticator.reject(credentials)) {
       throw ApiError{Status::from_reply(refusal.status, refusal.body)};
     }
   }
@@ -206,11 +224,12 @@ net::HttpOptions Client::options_for(const Credentials& credentials) const {
 
 /// A new certificate needs new connections. The old ones close when their last request ends.
 std::shared_ptr<net::HttpClient> Client::transport_for(const Credentials& credentials) {
-  const std::scoped_lock lock{mutex_};
-  if (!transport_ || transport_->options().certificate_pem != credentials.certificate_pem) {
-    transport_ = std::make_shared<net::HttpClient>(options_for(credentials));
+  const std::scoped_lock lock{link_->mutex};
+  auto& transport = link_->transport;
+  if (!transport || transport->options().certificate_pem != credentials.certificate_pem) {
+    transport = std::make_shared<net::HttpClient>(options_for(credentials));
   }
-  return transport_;
+  return transport;
 }
 
 void Client::report_warnings(const net::Response& response) {

@@ -85,6 +85,9 @@ struct Listing {
 class Client {
  public:
   explicit Client(Connection connection, Progress progress = {});
+  /// For the API that is served below a path of `parent`'s, such as "/clusters/root" of a kcp. It shares
+  /// `parent`'s connections and credentials, and may outlive it.
+  Client(const Client& parent, std::string_view path, Progress progress = {});
 
   const Connection& connection() const { return connection_; }
 
@@ -113,12 +116,13 @@ class Client {
   std::shared_ptr<net::HttpClient> transport_for(const Credentials& credentials);
   void report_warnings(const net::Response& response);
 
+  struct Link;
+
   Connection connection_;
   Progress progress_;
-  Authenticator authenticator_{connection_};
+  std::shared_ptr<Link> link_;
 
   std::mutex mutex_;
-  std::shared_ptr<net::HttpClient> transport_;
   std::set<std::string> warnings_seen_;
 };
 

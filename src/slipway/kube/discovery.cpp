@@ -89,6 +89,21 @@ void Discovery::add_aggregated(const Json& groups) {
   }
 }
 
+void Discovery::fetch_more(Client& client, const std::string& api_version, const Deadline& deadline) {
+  const auto id = GroupVersion::parse(api_version);
+  const auto response = client.send({.path = id.path()}, deadline);
+  if (response.status != 404) add_listed(id, body_of(response));
+}
+
+void Discovery::add_listed(const GroupVersion& id, const Json& list) {
+  for (const auto& entry : items_at(list, {"resources"})) {
+    auto plural = text_at(entry, {"name"});
+    if (contains(plural, "/")) continue;
+    resources_.push_back({id.group, id.version, text_at(entry, {"kind"}), std::move(plural),
+                          flag_at(entry, {"namespaced"}), strings_at(entry, {"verbs"})});
+  }
+}
+
 void Discovery::add_one_by_one(Client& client, const std::vector<std::string>& api_versions,
                                const Deadline& deadline) {
   std::vector<net::Response> responses(api_versions.size());
@@ -97,14 +112,7 @@ void Discovery::add_one_by_one(Client& client, const std::vector<std::string>& a
   });
   for (std::size_t i = 0; i < api_versions.size(); ++i) {
     try {
-      const auto id = GroupVersion::parse(api_versions[i]);
-      const auto list = body_of(responses[i]);
-      for (const auto& entry : items_at(list, {"resources"})) {
-        auto plural = text_at(entry, {"name"});
-        if (contains(plural, "/")) continue;
-        resources_.push_back({id.group, id.version, text_at(entry, {"kind"}), std::move(plural),
-                              flag_at(entry, {"namespaced"}), strings_at(entry, {"verbs"})});
-      }
+      add_listed(GroupVersion::parse(api_versions[i]), body_of(responses[i]));
     } catch (const Error& error) {
       unavailable_[api_versions[i]] = error.message();
     }

@@ -16,6 +16,9 @@ class Discovery {
   /// does not answer is recorded in `unavailable`, and is no error.
   static Discovery fetch(Client& client, const Deadline& deadline);
 
+  /// Asks about one API version alone, and adds what it has to what is known. Throws as `Client` does.
+  void fetch_more(Client& client, const std::string& api_version, const Deadline& deadline);
+
   /// Null if the server does not offer it.
   const Resource* find(std::string_view api_version, std::string_view kind) const;
   /// At the version that the server prefers.
@@ -28,6 +31,7 @@ class Discovery {
 
  private:
   void add_aggregated(const Json& groups);
+  void add_listed(const GroupVersion& id, const Json& list);
   void add_one_by_one(Client& client, const std::vector<std::string>& api_versions, const Deadline& deadline);
 
   std::vector<Resource> resources_;

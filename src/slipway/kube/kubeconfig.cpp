@@ -136,6 +136,12 @@ std::string format_kubeconfig(const Connection& connection, const std::string& c
     list.emplace_back(JsonObject{{"name", context_name}, {kind, std::move(entry)}});
     return list;
   };
+  JsonObject user;
+  if (!connection.token.empty()) user["token"] = connection.token;
+  if (!connection.certificate_pem.empty()) {
+    user["client-certificate-data"] = to_base64(connection.certificate_pem);
+    user["client-key-data"] = to_base64(connection.key_pem);
+  }
   return document::to_yaml(JsonObject{
       {"apiVersion", "v1"},
       {"kind", "Config"},
@@ -143,8 +149,7 @@ std::string format_kubeconfig(const Connection& connection, const std::string& c
       {"clusters", list_of("cluster", {{"server", connection.server},
                                        {"certificate-authority-data", to_base64(connection.ca_pem)},
                                        {"disable-compression", connection.disable_compression}})},
-      {"users", list_of("user", {{"client-certificate-data", to_base64(connection.certificate_pem)},
-                                 {"client-key-data", to_base64(connection.key_pem)}})},
+      {"users", list_of("user", std::move(user))},
       {"contexts", list_of("context", {{"cluster", context_name}, {"user", context_name}})},
   });
 }

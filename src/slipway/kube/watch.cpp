@@ -63,22 +63,26 @@ void WatchCursor::on_event(const Json& event) {
       !handle_({type == "DELETED" ? WatchEvent::Type::deleted : WatchEvent::Type::changed, {&object, 1}});
 }
 
-void watch(Client& client, const Collection& collection, const Deadline& deadline,
-           const WatchHandler& handle) {
+void watch(Client& client, const Collection& collection, const Deadline& deadline, const WatchHandler& handle,
+           const WatchOptions& options) {
   const Backoff first_pause{20ms, 2s};
   auto backoff = first_pause;
   for (WatchCursor cursor{handle};;) {
     const auto started = Clock::now();
     std::string trouble;
+    const auto note = [&](const Error& error) {
+      trouble = ": " + error.message();
+      if (options.on_outage) options.on_outage(error);
+    };
     try {
-      if (cursor.needs_list()) cursor.on_list(client.list(collection, deadline));
+      if (cursor.needs_list()) cursor.on_list(client.list(collection, deadline, options.listing));
       if (!cursor.finished() && !cursor.needs_list()) follow_one_stream(client, collection, cursor, deadline);
     } catch (const net::TransportError& error) {
       if (error.kind() == net::TransportError::Kind::refused) throw;
-      trouble = ": " + error.message();
+      note(error);
     } catch (const ApiError& error) {
       if (error.code() < 500 && error.code() != 429) throw;
-      trouble = ": " + error.message();
+      note(error);
     }
     if (cursor.finished()) return;
     if (Clock::now() - started > 1s) backoff = first_pause;

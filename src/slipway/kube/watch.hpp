@@ -22,13 +22,20 @@ struct WatchEvent {
 /// Returns false to end the watch.
 using WatchHandler = std::function<bool(const WatchEvent&)>;
 
+struct WatchOptions {
+  /// How the collection is listed.
+  ListOptions listing;
+  /// Hears of each failure that is waited out.
+  std::function<void(const Error&)> on_outage;
+};
+
 /// Lists a collection and then follows it, calling `handle` on this thread, until that returns false.
 ///
 /// A stream that ends, breaks or falls silent is resumed where it stopped. If the server no longer has that
 /// version, the collection is listed again: single changes are then missed, but never the resulting state.
 /// An outage is waited out. Throws `TimedOut` at the deadline, `Cancelled`, and `ApiError` for a refusal.
-void watch(Client& client, const Collection& collection, const Deadline& deadline,
-           const WatchHandler& handle);
+void watch(Client& client, const Collection& collection, const Deadline& deadline, const WatchHandler& handle,
+           const WatchOptions& options = {});
 
 /// Where a watch stands. It does no I/O.
 class WatchCursor {

@@ -12,6 +12,7 @@
 
 #include "slipway/base/error.hpp"
 #include "slipway/base/handle.hpp"
+#include "slipway/base/text.hpp"
 
 namespace slipway::net {
 namespace {
@@ -86,6 +87,40 @@ ReservedPort reserve_port(int preferred) {
   }
   getsockname(socket.get(), reinterpret_cast<sockaddr*>(&address), &size);
   return {std::move(socket), ntohs(address.sin_port)};
+}
+
+Fd listen_tcp(const std::string& address) {
+  const auto colon = address.rfind(':');
+  const auto port = parse_integer(address.substr(colon + 1)).value_or(-1);
+  if (colon == std::string::npos || port < 0 || port > UINT16_MAX) {
+    throw Error{fmt::format("\"{}\" is not an address to listen on", address),
+                "write it like 127.0.0.1:8085 or :8085"};
+  }
+  auto host = address.substr(0, colon);
+  if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
+  const bool has_ipv6 = static_cast<bool>(Fd{socket(AF_INET6, SOCK_STREAM | SOCK_CLOEXEC, 0)});
+  if (host.empty()) host = has_ipv6 ? "::" : "0.0.0.0";
+
+  const addrinfo wanted{.ai_socktype = SOCK_STREAM};
+  addrinfo* found = nullptr;
+  if (const int code = getaddrinfo(host.c_str(), std::to_string(port).c_str(), &wanted, &found); code != 0) {
+    throw Error{fmt::format("cannot listen on {}: {}", address, gai_strerror(code))};
+  }
+  const Handle<addrinfo, freeaddrinfo> addresses{found};
+  // As in Go, a name stands for its IPv4 address if it has one.
+  for (auto* each = found; each != nullptr; each = each->ai_next) {
+    if (each->ai_family == AF_INET) found = each;
+  }
+  auto listener = make_socket(found->ai_family);
+  const int on = 1;
+  const int off = 0;
+  setsockopt(listener.get(), SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
+  setsockopt(listener.get(), IPPROTO_IPV6, IPV6_V6ONLY, &off, sizeof off);
+  if (bind(listener.get(), found->ai_addr, found->ai_addrlen) != 0 ||
+      listen(listener.get(), SOMAXCONN) != 0) {
+    throw_system_error("cannot listen on " + address);
+  }
+  return listener;
 }
 
 std::pair<Fd, Fd> make_socket_pair() {

@@ -21,6 +21,9 @@ ReservedPort reserve_port(int preferred = 0);
 /// Makes a reserved port accept connections. Throws `Error`.
 void start_listening(const ReservedPort& port);
 
+/// Listens at "HOST:PORT", or with ":PORT" on every interface. Throws `Error`.
+Fd listen_tcp(const std::string& address);
+
 std::pair<Fd, Fd> make_socket_pair();
 Fd make_tcp_socket();
 
