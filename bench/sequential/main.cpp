@@ -30,7 +30,7 @@ void await_fitness_for_pods(kube::Client& client, const Deadline& deadline) {
 void start_in_sequence(const Directory& directory, int lock_fd) {
   const Deadline deadline{2min};
   auto spec = make_spec({.node = true});
-  write_keys(directory, true);
+  write_keys(directory, spec);
   ServerGroup servers{directory, spec, lock_fd};
   servers.launch("etcd", etcd_flags(spec));
   while (!path_exists(directory.path() / etcd_client_socket) && deadline.pause_for(2ms)) continue;

@@ -43,6 +43,7 @@ JsonObject to_json(const NamedCluster& each) {
                   {"registry", status.registry},
                   {"kubeconfig", each.kubeconfig().string()},
                   {"directory", each.directory().string()}};
+  if (!status.kcp_version.empty()) json["kcpVersion"] = status.kcp_version;
   if (!status.reason.empty()) json["reason"] = status.reason;
   return json;
 }
@@ -54,10 +55,12 @@ void create(const Arguments& arguments, const Context& context) {
   const auto made = NamedCluster::create(arguments.name, options);
   if (arguments.json) return context.console.print_json(to_json(made));
   context.console.print(fmt::format("cluster/{} created\n", made.name()));
+  const auto status = made.status();
   context.console.tell(
-      fmt::format("Kubernetes {0} was ready after {1}. Use it with --cluster {2}, or:\n"
+      fmt::format("{0} was ready after {1}. Use it with --cluster {2}, or:\n"
                   "  export KUBECONFIG=\"$(slipway cluster kubeconfig {2} --path)\"",
-                  made.status().kubernetes_version, format_duration(Clock::now() - started), made.name()));
+                  options.kcp ? "kcp " + status.kcp_version : "Kubernetes " + status.kubernetes_version,
+                  format_duration(Clock::now() - started), made.name()));
 }
 
 void start(const Arguments& arguments, const Context& context) {
@@ -96,6 +99,7 @@ int list(bool json, const Context& context) {
     for (const auto* key : {"name", "status", "kubernetesVersion", "controllers", "server", "registry"}) {
       row.push_back(text_at(each, {key}));
     }
+    if (const auto kcp = text_at(each, {"kcpVersion"}); !kcp.empty()) row[2] = "kcp " + kcp;
   }
   context.console.print_table(rows);
   for (const auto& each : clusters) {

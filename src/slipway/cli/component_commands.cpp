@@ -59,7 +59,9 @@ void install(const Arguments& arguments, const Toolbox& toolbox, const Deadline&
   auto names = arguments.names;
   for (const auto& name : names) components::program_named(name);  // a typo is refused before any download
   if (names.empty()) {
-    for (const auto& program : components::catalog()) names.emplace_back(program.name);
+    for (const auto& program : components::catalog()) {
+      if (!program.on_demand) names.emplace_back(program.name);
+    }
   }
   for (const auto& name : names) {
     const auto component = toolbox.require(name, deadline);
@@ -82,7 +84,7 @@ void add_component_commands(Subcommand root) {
 
   const auto install_command = group.add("install", "Install programs that are missing");
   install_command.optional_arguments("NAME", with_toolbox(install_command, install)->names,
-                                     "Programs to install (default all)");
+                                     "Programs to install (default all but kcp)");
 
   const auto path_command = group.add("path", "Print a program's path, installing it if needed");
   path_command.argument("NAME", with_toolbox(path_command, path)->name, "A program, such as kubectl");

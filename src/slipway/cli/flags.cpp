@@ -56,6 +56,12 @@ void add_cluster_flags(Subcommand command, cluster::Options& options) {
     if (options.node && *chosen && options.controllers != cluster::Controllers::all) {
       throw Error{"a node needs all controllers", "leave out --controllers or --node"};
     }
+    if (options.kcp && *chosen)
+      throw Error{"kcp has controllers of its own", "leave out --controllers or --kcp"};
+  };
+  const auto take_kcp = [&options, check](const std::string& text) {
+    options.kcp = parse_switch(text);
+    check();
   };
   const auto take_node = [&options, check](const std::string& text) {
     options.node = parse_switch(text);
@@ -67,6 +73,7 @@ void add_cluster_flags(Subcommand command, cluster::Options& options) {
     check();
   };
   command.flag("--node", take_node, "Also run a node, with pods, Services and a registry");
+  command.flag("--kcp", take_kcp, "Run kcp in the API server's place");
   command.option("--controllers", "none|core|all", take_controllers,
                  "Which controllers run (default core, or all with a node)");
   command.option(

@@ -1,13 +1,11 @@
 #include "slipway/cluster/keys.hpp"
 
-#include <fmt/core.h>
-
 #include "slipway/cluster/node_layout.hpp"
 #include "slipway/net/certificates.hpp"
 
 namespace slipway::cluster {
 
-void write_keys(const Directory& directory, bool with_node) {
+void write_keys(const Directory& directory, const Spec& spec) {
   const auto store = [&](const net::Credential& credential, std::string_view certificate,
                          std::string_view key) {
     write_file(directory.path() / certificate, credential.certificate_pem);
@@ -17,14 +15,17 @@ void write_keys(const Directory& directory, bool with_node) {
                             .hosts = {"127.0.0.1", "localhost", "kubernetes", "kubernetes.default",
                                       "kubernetes.default.svc", "kubernetes.default.svc.cluster.local",
                                       node_layout::address, node_layout::api_service_address}};
-  const net::Subject admin{.common_name = "admin", .organizations = {"system:masters"}};
+  // kcp records no creator for a member of system:masters, and then lets no initializer into their
+  // workspaces.
+  const net::Subject admin{.common_name = "admin",
+                           .organizations = {spec.kcp ? "system:kcp:admin" : "system:masters"}};
 
   const auto authority = net::make_authority("slipway");
   store(authority, key_files::authority, key_files::authority_key);
   store(net::issue_certificate(authority, server), key_files::server, key_files::server_key);
   store(net::issue_certificate(authority, admin), key_files::admin, key_files::admin_key);
   write_file(directory.path() / key_files::token_key, net::make_private_key());
-  if (!with_node) return;
+  if (!spec.node) return;
 
   store(net::issue_certificate(
             authority, {.common_name = "kubelet", .hosts = {node_layout::name, node_layout::address}}),
@@ -35,8 +36,8 @@ void write_keys(const Directory& directory, bool with_node) {
         key_files::front_proxy_key);
 }
 
-kube::Connection admin_connection(const Directory& directory, int port) {
-  return {.server = fmt::format("https://127.0.0.1:{}", port),
+kube::Connection admin_connection(const Directory& directory, const Spec& spec) {
+  return {.server = spec.url(),
           .ca_pem = read_file(directory.path() / key_files::authority),
           .certificate_pem = read_file(directory.path() / key_files::admin),
           .key_pem = read_file(directory.path() / key_files::admin_key),

@@ -3,6 +3,7 @@
 #include <string_view>
 
 #include "slipway/cluster/directory.hpp"
+#include "slipway/cluster/spec.hpp"
 #include "slipway/kube/connection.hpp"
 
 namespace slipway::cluster {
@@ -25,9 +26,9 @@ constexpr std::string_view front_proxy_key = "front-proxy.key";
 }  // namespace key_files
 
 /// Gives a new cluster its own authority, certificates and token key.
-void write_keys(const Directory& directory, bool with_node);
+void write_keys(const Directory& directory, const Spec& spec);
 
-/// As a member of system:masters.
-kube::Connection admin_connection(const Directory& directory, int port);
+/// As a member of system:masters, or of kcp's administrators.
+kube::Connection admin_connection(const Directory& directory, const Spec& spec);
 
 }  // namespace slipway::cluster

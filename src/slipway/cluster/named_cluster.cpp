@@ -39,7 +39,7 @@ Spec read_spec(const Directory& directory) {
 
 /// Not by the kubeconfig, whose current context another tool may have turned to another cluster.
 kube::Connection connection_to(const Directory& directory) {
-  return admin_connection(directory, read_spec(directory).port);
+  return admin_connection(directory, read_spec(directory));
 }
 
 bool answers(const Directory& directory, const Deadline& deadline) {
@@ -100,9 +100,11 @@ ClusterStatus NamedCluster::status() const {
   try {
     const auto directory = existing(name_);
     const auto spec = read_spec(directory);
+    const auto version = spec.component(spec.api_server()).version.to_string();
     ClusterStatus status{.state = FileLock::is_held(directory.lock_file()) ? running : stopped,
-                         .server = fmt::format("https://127.0.0.1:{}", spec.port),
-                         .kubernetes_version = spec.component("kube-apiserver").version.to_string(),
+                         .server = spec.url(),
+                         .kubernetes_version = spec.kcp ? "" : version,
+                         .kcp_version = spec.kcp ? version : "",
                          .etcd_version = spec.component("etcd").version.to_string(),
                          .controllers = spec.controllers,
                          .registry = spec.node ? registry_name(spec.registry_port) : ""};

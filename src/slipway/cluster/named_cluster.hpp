@@ -21,7 +21,9 @@ struct ClusterStatus {
   /// For the last two states.
   std::string reason;
   std::string server;
+  /// One of these two is empty.
   std::string kubernetes_version;
+  std::string kcp_version;
   std::string etcd_version;
   Controllers controllers = Controllers::none;
   /// The node's, as "localhost:PORT". Empty without a node.

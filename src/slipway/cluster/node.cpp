@@ -69,7 +69,7 @@ Node::Node(Directory directory, Spec& spec, ServerGroup& servers, const Deadline
                  sandbox_.start(servers_.command_for({std::filesystem::read_symlink("/proc/self/exe")}, log),
                                 configure_node(directory_, spec, ids_, deadline), ids_, deadline));
   gateway_.emplace(directory_, sandbox_, std::move(api), std::move(registry));
-  client_.emplace(admin_connection(directory_, spec.port));
+  client_.emplace(admin_connection(directory_, spec));
 }
 
 std::function<bool()> Node::joining_network() const {

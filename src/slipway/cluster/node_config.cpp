@@ -207,7 +207,7 @@ sandbox::Plan configure_node(const Directory& directory, const Spec& spec, const
   const auto write = [&](const Path& file, std::string_view content) {
     write_setting(directory, file, content, ids);
   };
-  const auto admin = admin_connection(directory, spec.port);
+  const auto admin = admin_connection(directory, spec);
   write("kubeconfig", kube::format_kubeconfig(admin, layout::name));
   for (const auto file : {key_files::authority, key_files::kubelet, key_files::kubelet_key}) {
     write(file, read_file(directory.path() / file));

@@ -38,6 +38,9 @@ struct StartOptions {
 struct Options {
   /// Also run a node, and so pods. It needs all controllers, whatever `controllers` says.
   bool node = false;
+  /// Run kcp in the API server's place: the program that `KCP_BINARY` names, else its makers' release. It has
+  /// its own controllers and its own Kubernetes version. Connections lead to the root workspace.
+  bool kcp = false;
   /// "1.33" or "1.33.4". Empty means that of `KUBEBUILDER_ASSETS`, or else Slipway's default.
   std::string kubernetes_version;
   /// Falls back to `none`, with a notice, if no controller manager can be had.

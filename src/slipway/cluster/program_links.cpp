@@ -9,7 +9,9 @@
 namespace slipway::cluster {
 
 Path link_programs(const Directory& directory, const Spec& spec, const StartOptions& options) {
-  const components::Toolbox toolbox{spec.component("kube-apiserver").version.any_patch(), options.progress};
+  auto release = spec.kubernetes();
+  if (release) release = release->any_patch();
+  const components::Toolbox toolbox{release, options.progress};
   auto programs = spec.components;
   // A node's programs must not hide the host's own runc or nft.
   std::erase_if(programs, [](const auto& each) {

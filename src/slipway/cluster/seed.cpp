@@ -87,12 +87,12 @@ void make_seed(const Directory& scratch, Spec spec, int lock_fd, const Path& see
   spec.name = "seed";  // a named cluster's etcd writes all out before it ends
   spec.controllers = Controllers::none;
   spec.node = false;
-  write_keys(scratch, false);
+  write_keys(scratch, spec);
   {
     Servers servers{scratch, spec, lock_fd};
     servers.start(false, {}, deadline);
     // The server makes it only a second after it is ready.
-    kube::Client client{admin_connection(scratch, spec.port)};
+    kube::Client client{admin_connection(scratch, spec)};
     await_success(client, {.path = kube::builtin::services().path("default", "kubernetes")}, deadline);
     servers.group().stop_last();
     erase_identity(scratch, deadline);
@@ -111,7 +111,7 @@ void make_seed(const Directory& scratch, Spec spec, int lock_fd, const Path& see
 
 bool plant_seed(const Directory& directory, const Spec& spec, int lock_fd, const Progress& progress,
                 const Deadline& deadline) {
-  if (!spec.apiserver_flags.empty()) return false;
+  if (spec.kcp || !spec.apiserver_flags.empty()) return false;
   const auto seeds = cache_directory() / "seeds-v2";
   const auto seed = seeds / seed_name(spec);
   if (copy_if_intact(seed, directory.etcd_data())) return true;

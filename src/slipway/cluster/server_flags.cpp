@@ -41,6 +41,22 @@ std::vector<std::string> node_flags() {
           flag("requestheader-extra-headers-prefix", "X-Remote-Extra-")};
 }
 
+/// `flags` with those that every API server gets, and with the user's, which replace them.
+std::vector<std::string> serving_flags(const Spec& spec, std::vector<std::string> flags) {
+  flags.insert(flags.end(),
+               {flag("etcd-servers", fmt::format("unix://{}", etcd_client_socket)),
+                flag("bind-address", spec.node ? "0.0.0.0" : "127.0.0.1"), flag("secure-port", spec.port),
+                flag("tls-cert-file", key_files::server), flag("tls-private-key-file", key_files::server_key),
+                flag("client-ca-file", key_files::authority)});
+  std::erase_if(flags, [&](const std::string& own) {
+    return std::ranges::count(spec.apiserver_flags, name_of(own), name_of) > 0;
+  });
+  // The server adds these to a user's own.
+  if (!spec.feature_gates.empty()) flags.push_back(flag("feature-gates", spec.feature_gates));
+  flags.insert(flags.end(), spec.apiserver_flags.begin(), spec.apiserver_flags.end());
+  return flags;
+}
+
 /// For a server that is a client of the API server, and has no clients of its own.
 std::vector<std::string> client_flags(const Spec& spec) {
   std::vector flags{flag("kubeconfig", controllers_kubeconfig), flag("leader-elect", false),
@@ -72,16 +88,10 @@ std::vector<std::string> etcd_flags(const Spec& spec) {
 
 std::vector<std::string> apiserver_flags(const Spec& spec) {
   std::vector flags{
-      flag("etcd-servers", fmt::format("unix://{}", etcd_client_socket)),
-      flag("bind-address", spec.node ? "0.0.0.0" : "127.0.0.1"),
-      flag("secure-port", spec.port),
       // Otherwise it looks for a default route. Loopback cannot be an endpoint, and a node's is published by
       // Slipway, a second sooner.
       flag("advertise-address", spec.node ? node_layout::address : "127.0.0.1"),
       flag("endpoint-reconciler-type", "none"),
-      flag("tls-cert-file", key_files::server),
-      flag("tls-private-key-file", key_files::server_key),
-      flag("client-ca-file", key_files::authority),
       flag("authorization-mode", "RBAC"),
       flag("allow-privileged", true),
       flag("service-cluster-ip-range", spec.service_range),
@@ -90,19 +100,24 @@ std::vector<std::string> apiserver_flags(const Spec& spec) {
       flag("service-account-signing-key-file", key_files::token_key),
   };
   if (spec.node) std::ranges::copy(node_flags(), std::back_inserter(flags));
-  std::erase_if(flags, [&](const std::string& own) {
-    return std::ranges::count(spec.apiserver_flags, name_of(own), name_of) > 0;
-  });
-  // The server adds these two to a user's own lists.
+  flags = serving_flags(spec, std::move(flags));
+  // The server adds this to a user's own list.
   const bool wants_accounts = std::ranges::any_of(spec.apiserver_flags, [](const std::string& each) {
     return name_of(each) == "--enable-admission-plugins" && contains(each, "ServiceAccount");
   });
   if (spec.controllers == Controllers::none && !wants_accounts) {
     flags.push_back(flag("disable-admission-plugins", "ServiceAccount"));
   }
-  if (!spec.feature_gates.empty()) flags.push_back(flag("feature-gates", spec.feature_gates));
-  flags.insert(flags.end(), spec.apiserver_flags.begin(), spec.apiserver_flags.end());
   return flags;
+}
+
+std::vector<std::string> kcp_arguments(const Spec& spec) {
+  auto arguments =
+      serving_flags(spec, {flag("root-directory", "kcp"), flag("root-ca-file", key_files::authority),
+                           flag("service-account-private-key-file", key_files::token_key),
+                           flag("shard-virtual-workspace-ca-file", key_files::authority)});
+  arguments.insert(arguments.begin(), "start");
+  return arguments;
 }
 
 std::vector<std::string> scheduler_flags(const Spec& spec) {

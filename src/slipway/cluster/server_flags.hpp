@@ -21,6 +21,7 @@ constexpr std::string_view egress_config = "egress.yaml";
 
 std::vector<std::string> etcd_flags(const Spec& spec);
 std::vector<std::string> apiserver_flags(const Spec& spec);
+std::vector<std::string> kcp_arguments(const Spec& spec);
 std::vector<std::string> scheduler_flags(const Spec& spec);
 std::vector<std::string> controller_manager_flags(const Spec& spec);
 

@@ -91,10 +91,14 @@ std::optional<Error> ServerGroup::failure() {
   for (auto& [program, process] : running_) {
     const auto status = std::visit([](auto& each) { return each.wait(Deadline{0s}); }, process);
     if (!status) continue;
-    const bool customized =
-        program.starts_with("kube") && !(spec_.apiserver_flags.empty() && spec_.feature_gates.empty());
-    return Error{fmt::format("{} {}{}", program, status->describe(), log_ending(program)),
-                 customized ? "check the extra flags and feature gates" : ""};
+    auto message = fmt::format("{} {}{}", program, status->describe(), log_ending(program));
+    if (program == "kcp" && contains(message, "default route")) {
+      return Error{message,
+                   "kcp insists on a default route; offline, add one with: ip route add default dev lo"};
+    }
+    const bool customized = (program.starts_with("kube") || program == "kcp") &&
+                            !(spec_.apiserver_flags.empty() && spec_.feature_gates.empty());
+    return Error{message, customized ? "check the extra flags and feature gates" : ""};
   }
   return std::nullopt;
 }

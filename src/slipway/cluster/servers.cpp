@@ -33,10 +33,10 @@ void Servers::start_alone(bool bootstrapped, const Deadline& deadline) {
   for (int tries = 1;; ++tries) {
     port_ = net::reserve_port(tries == 1 ? spec_.port : 0);
     spec_.port = port_.number;
-    group_.launch("kube-apiserver", apiserver_flags(spec_));
+    group_.launch(spec_.api_server(), spec_.kcp ? kcp_arguments(spec_) : apiserver_flags(spec_));
     write_kubeconfigs();
     try {
-      kube::Client client{admin_connection(directory_, spec_.port)};
+      kube::Client client{admin_connection(directory_, spec_)};
       return await_api_server(client, bootstrapped, deadline);
     } catch (const Error& error) {
       if (tries == most_ports_tried || !contains(error.message(), "address already in use")) throw;
@@ -57,7 +57,7 @@ void Servers::start_with_node(bool bootstrapped, const Progress& progress, const
 }
 
 void Servers::write_kubeconfigs() const {
-  const auto admin = admin_connection(directory_, spec_.port);
+  const auto admin = admin_connection(directory_, spec_);
   const auto text = kube::format_kubeconfig(admin, spec_.name.empty() ? "slipway" : "slipway-" + spec_.name);
   write_file(directory_.path() / controllers_kubeconfig, text);
   // Users and their tools edit the other one, so it is replaced only when it no longer leads here.
@@ -69,8 +69,9 @@ void Servers::await_api_server(kube::Client& client, bool bootstrapped, const De
   const StartupProbe probe{
       .bootstrapped = bootstrapped,
       .with_default_account = spec_.controllers != Controllers::none && !directory_.is_committed()};
-  group_.await("kube-apiserver", deadline,
-               [&](const Deadline& until) { await_startup(client, probe, until); });
+  group_.await(spec_.api_server(), deadline, [&](const Deadline& until) {
+    spec_.kcp ? await_kcp(client, until) : await_startup(client, probe, until);
+  });
 }
 
 void Servers::start_controllers() {

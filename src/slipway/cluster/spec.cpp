@@ -77,6 +77,14 @@ const components::Component& Spec::component(std::string_view program) const {
   return found->second;
 }
 
+std::optional<components::Version> Spec::kubernetes() const {
+  return kcp ? std::nullopt : std::optional{component(api_server()).version};
+}
+
+std::string Spec::url() const {
+  return fmt::format("https://127.0.0.1:{}{}", port, kcp ? "/clusters/root" : "");
+}
+
 Json Spec::to_json() const {
   JsonObject programs;
   for (const auto& [program, each] : components) {
@@ -107,6 +115,7 @@ Spec Spec::from_json(const Json& json) {
             .feature_gates = text_at(json, {"featureGates"}),
             .service_range = text_at(json, {"serviceRange"}),
             .port = static_cast<int>(integer_at(json, {"port"}).value_or(0)),
+            .kcp = find_at(json, {"components", "kcp"}) != nullptr,
             .node = find_at(json, {"node"}) != nullptr,
             .registry_port = static_cast<int>(integer_at(json, {"node", "registryPort"}).value_or(0)),
             .id_map = text_at(json, {"node", "idMap"})};
@@ -115,12 +124,19 @@ Spec Spec::from_json(const Json& json) {
     if (!version) throw Error{fmt::format("it has no version for {}", std::string_view{program})};
     spec.components[program] = {program, *version, text_at(each, {"path"})};
   }
-  for (const auto* required : {"etcd", "kube-apiserver"}) spec.component(required);
+  spec.component("etcd");
+  spec.component(spec.api_server());
   return spec;
 }
 
 Spec make_spec(const Options& options) {
-  Spec spec{.controllers = options.controllers, .feature_gates = checked_gates(options.feature_gates)};
+  if (options.kcp && (options.node || !options.kubernetes_version.empty())) {
+    throw Error{options.node ? "kcp has no nodes" : "kcp has a Kubernetes version of its own",
+                options.node ? "leave out --kcp or --node" : "leave out --kubernetes-version"};
+  }
+  Spec spec{.controllers = options.kcp ? Controllers::none : options.controllers,
+            .feature_gates = checked_gates(options.feature_gates),
+            .kcp = options.kcp};
   for (const auto& flag : options.apiserver_flags) {
     spec.apiserver_flags.push_back(checked_flag(flag, options.node));
   }
@@ -135,7 +151,7 @@ Spec make_spec(const Options& options) {
   const auto is_there = [&](std::string_view program) { return toolbox.find(program, deadline).has_value(); };
   if (options.node && !std::ranges::all_of(node_programs(), is_there)) require_fit_host();
 
-  for (const auto* program : {"kube-apiserver", "etcd"}) {
+  for (const std::string& program : {spec.api_server(), std::string{"etcd"}}) {
     spec.components[program] = toolbox.require(program, deadline);
   }
   if (options.node) {
@@ -158,7 +174,7 @@ Spec make_spec(const Options& options) {
 }
 
 void recover_components(Spec& spec, const StartOptions& options) {
-  const components::Toolbox toolbox{spec.component("kube-apiserver").version, options.progress};
+  const components::Toolbox toolbox{spec.kubernetes(), options.progress};
   const Deadline deadline{options.stop};
   spec.components.erase("slirp4netns");
   for (auto& [program, component] : spec.components) component = toolbox.recover(component, deadline);

@@ -22,12 +22,20 @@ struct Spec {
   /// The last one used, which the next start tries first.
   int port = 0;
 
+  bool kcp = false;
+
   bool node = false;
   /// As `port`.
   int registry_port = 0;
   /// Who owns the node's files, as `IdMap::to_string` gives it.
   std::string id_map;
 
+  /// The program that serves the API.
+  std::string api_server() const { return kcp ? "kcp" : "kube-apiserver"; }
+  /// Its version, unless that is kcp.
+  std::optional<components::Version> kubernetes() const;
+  /// Where an administrator's requests go.
+  std::string url() const;
   /// Throws `Error` if the cluster does not have it.
   const components::Component& component(std::string_view program) const;
 

@@ -22,7 +22,7 @@ std::string describe_refusal(const net::Response& response) {
 
 /// Readiness cannot be watched. Most of the wait is spent in one request, though, since the server listens
 /// long before it answers.
-void await_success(kube::Client& client, const kube::Call& call, const Deadline& deadline) {
+void await_success(kube::Client& client, const kube::Call& call, const Deadline& deadline, Duration pause) {
   std::string last_answer = "it does not answer";
   do {
     try {
@@ -34,7 +34,7 @@ void await_success(kube::Client& client, const kube::Call& call, const Deadline&
     } catch (const TimedOut&) {
       break;
     }
-  } while (deadline.pause_for(8ms));
+  } while (deadline.pause_for(pause));
   throw TimedOut{last_answer};
 }
 
@@ -54,6 +54,13 @@ void await_startup(kube::Client& client, StartupProbe probe, const Deadline& dea
                .path = kube::builtin::service_accounts().path("default"),
                .body = R"({"metadata":{"name":"default"}})"},
               deadline);
+}
+
+void await_kcp(kube::Client& root, const Deadline& deadline) {
+  for (const auto* path : {"/readyz", "/apis/tenancy.kcp.io/v1alpha1/workspacetypes/universal",
+                           "/apis/tenancy.kcp.io/v1alpha1/workspaces", "/api/v1/namespaces/default"}) {
+    await_success(root, {.path = path}, deadline, 100ms);
+  }
 }
 
 bool is_sound(Channel& supervisor, const kube::Connection& admin, const Deadline& deadline) try {

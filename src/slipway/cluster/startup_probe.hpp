@@ -17,8 +17,12 @@ struct StartupProbe {
 /// with the last answer.
 void await_startup(kube::Client& client, StartupProbe probe, const Deadline& deadline);
 
+/// Returns when workspaces can be made in a starting kcp. Throws as `await_startup` does.
+void await_kcp(kube::Client& root, const Deadline& deadline);
+
 /// Repeats a call until it succeeds. Throws as `await_startup` does.
-void await_success(kube::Client& client, const kube::Call& call, const Deadline& deadline);
+void await_success(kube::Client& client, const kube::Call& call, const Deadline& deadline,
+                   Duration pause = std::chrono::milliseconds{8});
 
 /// Whether a cluster that was running still works. A process that was killed a moment ago keeps its sockets
 /// and has not been missed yet, so this takes an answer from the supervisor and one from etcd.

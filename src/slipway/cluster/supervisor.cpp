@@ -54,7 +54,7 @@ class Supervisor {
 
     bool bootstrapped = true;
     if (!directory_.is_committed()) {
-      write_keys(directory_, spec_.node);
+      write_keys(directory_, spec_);
       bootstrapped = plant_seed(directory_, spec_, directory_lock_fd, progress, deadline);
     } else if (!path_exists(directory_.etcd_data())) {
       throw Error{"its data is gone from " + directory_.etcd_data().string(),

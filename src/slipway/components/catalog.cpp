@@ -42,6 +42,15 @@ constexpr std::array programs{
             .download = "https://github.com/kubernetes-sigs/kustomize/releases/download/kustomize/v{version}/"
                         "kustomize_v{version}_linux_{arch}.tar.gz",
             .checksums = "checksums.txt"},
+    Program{.name = "kcp",
+            .pinned = {0, 32, 3},
+            .oldest = {0, 0},  // what a plain "go build" of any release calls itself
+            .version_marker = "+kcp-",
+            .download = "https://github.com/kcp-dev/kcp/releases/download/v{version}/"
+                        "kcp_{version}_linux_{arch}.tar.gz",
+            .checksums = "kcp_{version}_checksums.txt",
+            .variable = "KCP_BINARY",
+            .on_demand = true},
 
     of_kubernetes("kube-scheduler", "kubernetes-server", {.from_path = true}),
     of_kubernetes("kubelet", "kubernetes-node", {.from_path = true}),
@@ -147,7 +156,9 @@ Version ask_version(const Program& program, const Path& path, const Deadline& de
   for (const auto argument : split(program.version_arguments, ' ')) command.arguments.emplace_back(argument);
   if (!libraries.empty()) command.environment["LD_LIBRARY_PATH"] = libraries;
   const auto printed = run_checked(command, deadline.at_most(1min));
-  if (const auto version = Version::find_in(printed.output + printed.errors)) return *version;
+  const auto text = printed.output + printed.errors;
+  const auto marked = cut(text, program.version_marker);
+  if (const auto version = Version::find_in(marked.found ? marked.after : text)) return *version;
   throw Error{fmt::format("{} prints no version, so it does not seem to be {}", path.string(), program.name)};
 }
 

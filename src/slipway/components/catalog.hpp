@@ -24,6 +24,8 @@ struct Program {
   std::optional<Version> too_new;
   /// Space-separated arguments that make it print its version. One that cannot is taken to be `pinned`.
   std::string_view version_arguments = "--version";
+  /// What stands before its own version, if it prints another first.
+  std::string_view version_marker;
   /// Space-separated, if it is more than one file or has another name. The first is the one that is run.
   std::string_view file_names;
   std::string_view conda_package;
@@ -39,6 +41,10 @@ struct Program {
   bool in_envtest_archive = false;
   /// A copy on `PATH` will do, if its version fits.
   bool from_path = false;
+  /// Names a copy to use. By default it is envtest's kind, such as `TEST_ASSET_ETCD`.
+  std::string_view variable;
+  /// Few need it, so installing "all" leaves it out.
+  bool on_demand = false;
 
   std::vector<std::string> files() const;
 };

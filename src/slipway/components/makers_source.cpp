@@ -98,11 +98,13 @@ class MakersSource {
 
   void fetch_own_release() const {
     const auto& program = order_.program;
-    const auto url = fmt::format(fmt::runtime(program.download),
-                                 fmt::arg("version", order_.version.value_or(program.pinned).to_string()),
-                                 fmt::arg("arch", host_architecture()), fmt::arg("machine", host_machine()));
-    fetch_listed(url,
-                 net::resolve_url(url, fmt::format(fmt::runtime(program.checksums), fmt::arg("url", url))));
+    const auto fill = [&](std::string_view pattern, const std::string& url) {
+      return fmt::format(
+          fmt::runtime(pattern), fmt::arg("version", order_.version.value_or(program.pinned).to_string()),
+          fmt::arg("arch", host_architecture()), fmt::arg("machine", host_machine()), fmt::arg("url", url));
+    };
+    const auto url = fill(program.download, {});
+    fetch_listed(url, net::resolve_url(url, fill(program.checksums, url)));
   }
 
   /// Fetches an archive or a bare program. The list has lines of "DIGEST  FILE", or is one digest.

@@ -25,6 +25,16 @@ bool offers(Source source, const Program& program) {
   return program.maker != Maker::other || !program.download.empty();
 }
 
+std::string way_out(const Program& program) {
+  if (!program.debian_package.empty()) {
+    return fmt::format("check the network, or install your distribution's package of it (Debian's is {})",
+                       program.debian_package);
+  }
+  return "check the version and the network; or set SLIPWAY_MIRROR, or " +
+         (program.variable.empty() ? "KUBEBUILDER_ASSETS to a directory that holds the programs"
+                                   : fmt::format("{} to the program's path", program.variable));
+}
+
 std::string title_of(const Program& program, const std::optional<Version>& version) {
   return version ? fmt::format("{} {}", program.name, version->to_string()) : std::string{program.name};
 }
@@ -112,13 +122,7 @@ Component Store::install(const Program& program, const std::optional<Version>& v
       reasons += fmt::format("\nfrom {}: {}", to_string(source), error.message());
     }
   }
-  throw Error{
-      fmt::format("cannot install {}{}", title_of(program, version), reasons),
-      program.debian_package.empty()
-          ? "check the version and the network; or set SLIPWAY_MIRROR, or KUBEBUILDER_ASSETS to a "
-            "directory that holds the programs"
-          : fmt::format("check the network, or install your distribution's package of it (Debian's is {})",
-                        program.debian_package)};
+  throw Error{fmt::format("cannot install {}{}", title_of(program, version), reasons), way_out(program)};
 }
 
 void Store::fetch(Source source, const Order& order, const Deadline& deadline) const {

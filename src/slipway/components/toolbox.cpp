@@ -28,6 +28,15 @@ Version version_of_file(const Program& program, const Path& path, const Deadline
   return version;
 }
 
+std::string variable_of(const Program& program) {
+  if (!program.variable.empty()) return std::string{program.variable};
+  std::string variable = "TEST_ASSET_";
+  for (const char letter : program.name) {
+    variable += letter == '-' ? '_' : static_cast<char>(std::toupper(letter));
+  }
+  return variable;
+}
+
 }  // namespace
 
 Toolbox::Toolbox(std::optional<Version> kubernetes, const Progress& progress, StoreSettings settings)
@@ -82,15 +91,16 @@ Component Toolbox::recover(const Component& recorded, const Deadline& deadline) 
   if (path_exists(recorded.path) && version_of_file(program, recorded.path, deadline) == recorded.version) {
     return recorded;
   }
+  if (!program.variable.empty()) {
+    if (auto named = from_variables(program, deadline); named && named->version == recorded.version)
+      return *named;
+  }
   if (!program.debian_package.empty()) return require(recorded.name, deadline);
   return store_.install(program, recorded.version, kubernetes_release(deadline), deadline);
 }
 
 std::optional<Component> Toolbox::from_variables(const Program& program, const Deadline& deadline) const {
-  std::string variable = "TEST_ASSET_";
-  for (const char letter : program.name) {
-    variable += letter == '-' ? '_' : static_cast<char>(std::toupper(letter));
-  }
+  auto variable = variable_of(program);
   Path path;
   if (const auto file = env(variable)) {
     path = *file;
