@@ -10,7 +10,7 @@ include(cmake/Toolchain.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Layers.cmake)
 
-foreach(layer IN ITEMS base document net archive components gotemplate oci kube controller apply sandbox cluster function scorecard cli)
+foreach(layer IN ITEMS base document net archive components gotemplate oci kube controller apply sandbox cluster function scorecard agent cli)
   add_subdirectory(src/slipway/${layer})
 endforeach()
 

@@ -51,7 +51,11 @@ func holding(slipway string, flags []string, variable string, work func(owner in
 
 // withCluster gives `work` a new cluster that runs no controllers.
 func withCluster(slipway string, work func(*cluster) error) error {
-	return holding(slipway, []string{"--controllers", "none"}, "KUBECONFIG", func(_ int, kubeconfig string) error {
+	return withServer(slipway, []string{"--controllers", "none"}, work)
+}
+
+func withServer(slipway string, flags []string, work func(*cluster) error) error {
+	return holding(slipway, flags, "KUBECONFIG", func(_ int, kubeconfig string) error {
 		c := &cluster{kubeconfig: kubeconfig}
 		if err := c.connect(); err != nil {
 			return err
@@ -76,13 +80,18 @@ func (c *cluster) connect() error {
 }
 
 func (c *cluster) create(path, body string) error {
+	return c.send(http.MethodPatch, path+"?fieldManager=bare&fieldValidation=Strict", "application/apply-patch+yaml", body)
+}
+
+// send fails unless an object was created.
+func (c *cluster) send(method, path, contentType, body string) error {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
 	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, http.MethodPatch, c.host+path+"?fieldManager=bare&fieldValidation=Strict", strings.NewReader(body))
+	request, err := http.NewRequestWithContext(ctx, method, c.host+path, strings.NewReader(body))
 	if err != nil {
 		return err
 	}
-	request.Header.Set("Content-Type", "application/apply-patch+yaml")
+	request.Header.Set("Content-Type", contentType)
 	response, err := c.client.Do(request)
 	if err != nil {
 		return err

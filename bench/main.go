@@ -19,7 +19,7 @@ func main() {
 	flag.StringVar(&b.envtest, "envtest", "", "the program built from ./envtest")
 	flag.StringVar(&b.sequential, "sequential", "", "the program built from ./sequential")
 	flag.IntVar(&b.rounds, "rounds", 5, "runs of each contender")
-	only := flag.String("only", "start,thousand,two,scale,node,images,scorecard,bundle,functions,list", "the benchmarks to run")
+	only := flag.String("only", "start,thousand,two,scale,node,images,scorecard,bundle,functions,list,workspaces,namespaces", "the benchmarks to run")
 	await := flag.String("await", "", "measure nothing, but ask this URL until it answers with the argument")
 	flag.Parse()
 	if *await != "" {
@@ -51,7 +51,8 @@ func (b *bench) runAll(only []string) error {
 		name string
 		run  func() ([]row, error)
 	}{{"start", b.start}, {"thousand", b.thousand}, {"two", b.two}, {"scale", b.scale}, {"node", b.node}, {"images", b.images},
-		{"scorecard", b.scorecard}, {"bundle", b.largeBundle}, {"functions", b.functions}, {"list", b.listFunctions}}
+		{"scorecard", b.scorecard}, {"bundle", b.largeBundle}, {"functions", b.functions}, {"list", b.listFunctions},
+		{"workspaces", b.workspaces}, {"namespaces", b.namespaces}}
 
 	var rows []row
 	for _, benchmark := range benchmarks {

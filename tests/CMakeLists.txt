@@ -35,6 +35,16 @@ foreach(group IN ITEMS Loop Knative Raw Recorded RealKnative BesideFunc)
   set_tests_properties(Deployers.${group} PROPERTIES TIMEOUT 1500 COST 100 SKIP_RETURN_CODE 77)
 endforeach()
 
+# The tests named Kcp... share a real kcp if KCP_BINARY is set.
+file(GLOB sources CONFIGURE_DEPENDS agent/*.cpp)
+add_executable(agent_test ${sources})
+target_link_libraries(agent_test PRIVATE test_support)
+gtest_discover_tests(agent_test DISCOVERY_MODE PRE_TEST TEST_FILTER -Kcp.*:KcpProtocol.* PROPERTIES TIMEOUT 300)
+foreach(group IN ITEMS Kcp KcpProtocol)
+  add_test(NAME Agent.${group} COMMAND agent_test --gtest_filter=${group}.*)
+  set_tests_properties(Agent.${group} PROPERTIES TIMEOUT 1500 COST 50)
+endforeach()
+
 foreach(runtime IN ITEMS go python node typescript rust cpp)
   add_test(NAME Templates.${runtime} COMMAND ${PROJECT_SOURCE_DIR}/tools/check-templates test ${runtime})
   set_tests_properties(Templates.${runtime} PROPERTIES TIMEOUT 1500 SKIP_RETURN_CODE 77)

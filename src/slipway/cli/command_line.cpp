@@ -134,6 +134,11 @@ Invocation CommandLine::parse(std::vector<std::string> arguments) {
     fail(fmt::format("unexpected argument \"{}\"", trailing.front()));
   }
 
+  if (const auto* parent = command.get_parent();
+      parent != nullptr && actions_.contains(parent) && !parent->parse_order().empty()) {
+    fail(fmt::format("{} stands before the command, and flags go after it",
+                     parent->parse_order().front()->get_name()));
+  }
   std::map<const CLI::Option*, std::size_t> seen;
   for (const auto* option : command.parse_order()) {
     try {
@@ -192,10 +197,10 @@ std::string parse_choice(const std::string& text, const std::vector<std::string>
 
 bool parse_switch(const std::string& text) {
   const auto lower = to_lower(text);
-  if (!is_one_of(lower, {"true", "false", "1", "0"})) {
+  if (!is_one_of(lower, {"true", "false", "t", "f", "1", "0"})) {
     throw Error{fmt::format("\"{}\" is neither true nor false", text)};
   }
-  return is_one_of(lower, {"true", "1"});
+  return is_one_of(lower, {"true", "t", "1"});
 }
 
 }  // namespace slipway::cli

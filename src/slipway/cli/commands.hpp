@@ -26,6 +26,7 @@ void add_manifest_commands(Subcommand root);
 void add_image_commands(Subcommand root);
 void add_func_commands(Subcommand root);
 void add_scorecard_commands(Subcommand root);
+void add_agent_commands(Subcommand root);
 void add_component_commands(Subcommand root);
 void add_doctor_command(Subcommand root);
 

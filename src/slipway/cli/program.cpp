@@ -38,7 +38,11 @@ int dispatch(std::vector<std::string> arguments, Console& console, int& failure_
     scorecard::run_helper(arguments, [&](std::string_view bytes) { console.print_verbatim(bytes); });
     _exit(0);  // a test's log is its result, and must not end with what a sanitizer says at exit
   }
-  if (!arguments.empty()) arguments.erase(arguments.begin());
+  if (!arguments.empty() && Path{arguments[0]}.filename() == "init-agent") {
+    arguments[0] = "agent";  // so that an image of it takes init-agent's arguments
+  } else if (!arguments.empty()) {
+    arguments.erase(arguments.begin());
+  }
   if (arguments.size() == 2 && arguments[0] == cluster::supervise_command) {
     cluster::supervise(arguments[1]);
     return 0;
@@ -56,6 +60,7 @@ int dispatch(std::vector<std::string> arguments, Console& console, int& failure_
   add_image_commands(command_line.root());
   add_func_commands(command_line.root());
   add_scorecard_commands(command_line.root());
+  add_agent_commands(command_line.root());
   add_component_commands(command_line.root());
   add_doctor_command(command_line.root());
 

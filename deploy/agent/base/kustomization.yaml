@@ -1,0 +1,3 @@
+# What ../workspaces and ../namespaces share. Use one of those.
+namespace: slipway-agent
+resources: [deployment.yaml]

@@ -1,0 +1,1 @@
+slipway_layer(agent USES base document net gotemplate kube controller apply)

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <optional>
+#include <variant>
+
+#include "slipway/apply/manifest.hpp"
+#include "slipway/gotemplate/template.hpp"
+#include "slipway/kube/resource.hpp"
+
+// The two kinds of initialization.kcp.io.
+namespace slipway::agent {
+
+const kube::Resource& init_targets();
+const kube::Resource& init_templates();
+
+/// On an object of a template: the type of a condition that must be true before the release.
+constexpr std::string_view wait_annotation = "initialization.kcp.io/wait-for-ready";
+
+struct TypeRef {
+  /// A path or a cluster's name. Empty means the target's own workspace.
+  std::string path;
+  std::string name;
+
+  auto operator<=>(const TypeRef&) const = default;
+};
+
+struct InitTarget {
+  std::string name;
+  std::optional<TypeRef> type;
+  /// Each source's template, which is empty if it names none.
+  std::vector<std::string> sources;
+
+  static InitTarget from_json(const Json& object);
+  bool operator==(const InitTarget&) const = default;
+};
+
+/// A template that does not parse is a fault only of those who use it, so `render` is what throws.
+class InitTemplate {
+ public:
+  /// Errors name `options.file`, or else the object.
+  InitTemplate(const std::string& name, std::string_view text, gotemplate::TemplateOptions options);
+
+  const std::string& name() const { return name_; }
+
+  /// Throws an `Error` with the line.
+  std::string render_text(const Json& context, const Deadline& deadline) const;
+  /// The objects in the order of their creation. Throws an `Error` with the line of each problem.
+  std::vector<apply::Manifest> render(const Json& context, const Progress& progress,
+                                      const Deadline& deadline) const;
+
+ private:
+  std::string name_;
+  std::variant<gotemplate::Template, Error> parsed_;
+};
+
+}  // namespace slipway::agent
