@@ -28,7 +28,7 @@ type watch struct {
 }
 
 func (c *cluster) watch(url string) (*watch, error) {
-	response, err := c.client.Get(url + "?watch=true")
+	response, err := c.client.Get(url + "?watch=true&resourceVersion=0")
 	if err != nil {
 		return nil, err
 	}

@@ -39,7 +39,8 @@ TEST(Render, TakesBareTextAsItIsSaved) {
                                   "\xEF\xBB\xBF---\r\n---\r\nkind: Namespace\r\napiVersion: v1\r\nmetadata: "
                                   "{name: c{{ .ClusterName }}}\r\n");
   EXPECT_THAT(succeeding(slipway({"agent", "render", file})), HasSubstr("name: c0123456789abcdef\n"));
-  EXPECT_EQ(succeeding(slipway({"agent", "render", "--raw", "-"}, "{{ add 1 2 }}")), "3\n");
+  EXPECT_EQ(succeeding(slipway({"agent", "render", "--raw", "-"}, "# InitTarget {{ add 1 2 }}")),
+            "# InitTarget 3\n");
 }
 
 TEST(Render, ErrorsNameTheLineOfTheFile) {
@@ -58,6 +59,13 @@ TEST(Render, ErrorsNameTheLineOfTheFile) {
   EXPECT_THAT(outcome.err, AllOf(HasSubstr(file + ":8:"), HasSubstr(file + ":16:"),
                                  HasSubstr("InitTemplate c (rendered):")));
   EXPECT_THAT(slipway({"agent", "render", example("namespaces.yaml")}).err, HasSubstr("give --namespace"));
+}
+
+TEST(Render, RefusesFusedObjectsAndHugeDocuments) {
+  EXPECT_THAT(slipway({"agent", "render", "-"}, namespace_yaml("a") + namespace_yaml("b").substr(4)).err,
+              HasSubstr("--- between"));
+  EXPECT_THAT(slipway({"agent", "render", "-"}, "[{{ repeat 3000000 \"0,\" }}]").err,
+              HasSubstr("limit of 4"));
 }
 
 TEST(AgentFlags, ExitCodesAreThoseOfInitAgent) {

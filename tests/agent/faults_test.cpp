@@ -146,6 +146,25 @@ TEST_F(TwoShards, AWorkspaceThatCameWhileAWatchHadExpiredIsFound) {
   EXPECT_TRUE(becomes_ready("demo"));
 }
 
+TEST_F(TwoShards, ATypeIsFoundThatItsWatchNeverShowed) {
+  stand_in->set_fault([](const ApiRequest& request, std::size_t) -> Reply {
+    return request.plural == "workspacetypes" && request.verb == "watch" ? Reply{HttpReply{}} : std::nullopt;
+  });
+  apply(config, target_yaml("late", type_ref("late"), {}));
+  const Agent agent{flags()};
+  ASSERT_TRUE(agent.says("there is no such WorkspaceType"));
+  add_type("late");
+  add_workspace("demo", "late");
+  EXPECT_TRUE(becomes_ready("demo"));
+}
+
+TEST_F(TwoShards, ATargetThatMayBeOfThisTypeIsNotPassedOver) {
+  apply(config, target_yaml("other", "{path: 'root:unknown', name: tenant}", {}));
+  const Agent agent{flags()};
+  add_workspace("demo");
+  EXPECT_TRUE(is_held_back("demo", "cannot read the WorkspaceType tenant in root:unknown"));
+}
+
 TEST_F(TwoShards, AWorkspaceWithoutAPathIsHeldBackAlone) {
   change_logical_cluster(add_workspace("odd"),
                          [](Json& object) { erase_at(object, {"metadata", "annotations", "kcp.io/path"}); });

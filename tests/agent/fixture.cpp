@@ -124,7 +124,7 @@ KcpTest::KcpTest(Backend backend) {
 
 void KcpTest::add_home(std::string& path, const std::string& name) {
   const auto unique = name + "-" + random_hex(6);
-  create_workspace("root", unique, "{}", "admin");
+  create_workspace("root", unique, R"({"type": {"path": "root", "name": "universal"}})", "admin");
   path = "root:" + unique;
   if (!eventually([&] {
         return text_at(get("root", "/apis/tenancy.kcp.io/v1alpha1/workspaces/" + unique),

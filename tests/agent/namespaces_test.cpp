@@ -78,6 +78,21 @@ TEST_F(Namespaces, OneThatIsHeldBackSaysWhyEverywhere) {
   EXPECT_EQ(slipway({"agent", "status", "--namespaces"}).err, "Nothing is waiting.\n");
 }
 
+TEST_F(Namespaces, WhatAnEarlierPassMadeIsNoObstacleAndWhatIsGoingDoesNotCount) {
+  const auto service =
+      "---\n{apiVersion: v1, kind: Service, metadata: {name: s}, spec: {type: NodePort, ports: [{port: 80, "
+      "nodePort: 30080}]}}\n";
+  const auto held = config_map_yaml("c", "{}", "namespace: a, finalizers: [slipway.dev/hold]");
+  apply(template_yaml("main", service + config_map_yaml("c", "{is: new}")) +
+        target_yaml("main", "", {"main"}) + asking_yaml("a", "main") + held);
+  remove(held, {.wait = false});
+  const Agent agent{{"--namespaces"}};
+  ASSERT_TRUE(agent.says("it is being deleted"));
+  patch("/api/v1/namespaces/a/configmaps/c", R"({"metadata": {"finalizers": null}})");
+  ASSERT_TRUE(is_initialized("a"));
+  EXPECT_EQ(text_at(config_map("c", "a"), {"data", "is"}), "new");
+}
+
 TEST_F(Namespaces, TemplatesSeeTheEnvironmentOnlyIfTheOperatorAllowsIt) {
   const ScopedVariable region{"REGION", "north"};
   apply(template_yaml("main", config_map_yaml("c", "{region: {{ env \"REGION\" }} }")) +

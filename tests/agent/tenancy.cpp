@@ -19,7 +19,8 @@ std::string cluster_of(const Json& object) {
 }
 
 Json condition(std::string_view type, bool holds) {
-  return JsonObject{{"type", type}, {"status", holds ? "True" : "False"}};
+  return JsonObject{
+      {"type", type}, {"status", holds ? "True" : "False"}, {"reason", holds ? "Done" : "Installing"}};
 }
 
 /// Labels follow the status late, and a new object changes once more at once.

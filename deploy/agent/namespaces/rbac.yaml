@@ -15,7 +15,7 @@ rules:
   # What templates may create. Whoever can write an InitTemplate has these rights, so add only what yours need.
   - apiGroups: ["", networking.k8s.io]
     resources: [configmaps, limitranges, resourcequotas, serviceaccounts, networkpolicies]
-    verbs: [create]
+    verbs: [create, get]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

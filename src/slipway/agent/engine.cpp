@@ -25,7 +25,8 @@ controller::Follower::Listener Engine::listener() {
                 access_.configuration.note_change();
                 changes_.add({});
               },
-          .on_trouble = [this](const Error& error) { log_.error("cannot follow the configuration", error); }};
+          .on_trouble = [this](const Error& error) { log_.error("cannot follow the configuration", error); },
+          .lists_again = true};
 }
 
 void Engine::adjust(const std::stop_token& stop) try {

@@ -2,6 +2,7 @@
 
 #include "slipway/apply/problems.hpp"
 #include "slipway/apply/sequence.hpp"
+#include "slipway/base/text.hpp"
 #include "slipway/kube/object.hpp"
 
 namespace slipway::agent {
@@ -13,6 +14,26 @@ std::variant<gotemplate::Template, Error> parse(const std::string& name, std::st
   return gotemplate::Template{name, text, options};
 } catch (const Error& error) {
   return error;
+}
+
+/// A document's tree takes up to thirty times the memory of its text, and no server takes one of this size.
+void check_document_sizes(std::string_view text, const std::string& file) {
+  constexpr std::size_t largest = std::size_t{4} << 20;
+  for (Cut rest{{}, text, true}; rest.found;) {
+    rest = cut(rest.after, "\n---\n");
+    if (rest.before.size() <= largest) continue;
+    throw Error{file + ": a document is larger than the limit of " + format_size(largest),
+                "put a line of --- between objects"};
+  }
+}
+
+/// As in init-agent the last of a repeated key wins, but that must not swallow a whole object.
+Progress refusing_fused_objects(const Progress& progress) {
+  return Progress{[&progress](const ProgressEvent& event) {
+    if (contains(event.text, "the key \"metadata\" is also"))
+      throw Error{event.text, "put a line of --- between objects"};
+    progress.report(event);
+  }};
 }
 
 }  // namespace
@@ -59,9 +80,12 @@ std::vector<apply::Manifest> InitTemplate::render(const Json& context, const Pro
     }
   };
   apply::Problems problems;
-  document::read_documents(render_text(context, deadline), "InitTemplate " + name_ + " (rendered)",
+  const auto file = "InitTemplate " + name_ + " (rendered)";
+  auto text = render_text(context, deadline);
+  check_document_sizes(text, file);
+  document::read_documents(std::move(text), file,
                            {.allow_duplicate_keys = true,
-                            .progress = progress,
+                            .progress = refusing_fused_objects(progress),
                             .on_error = [&](const Error& error) { problems.add(error); }},
                            [&](const document::Node& root) { apply::for_each_object(root, add); });
   problems.throw_if_any();

@@ -158,7 +158,13 @@ Outcome make_pass(Visit& visit, const Origin& origin, Workplace& workplace, cons
   return Pass{visit, origin, workplace, attempt, log, deadline}.run();
 } catch (const kube::ApiError& error) {
   const auto creator = visit.object().is_null() ? "" : origin.creator_in(visit.object());
-  if (creator.empty() || (error.code() != 403 && error.code() != 500)) return {refused, error};
+  if (contains(error.message(), "initializerPermissions")) {
+    return {refused,
+            Error{error.message(), "add a rule to the WorkspaceType; discovery needs nonResourceURLs"}};
+  }
+  const bool is_about_user =
+      error.code() == 500 || (error.code() == 403 && contains(error.message(), "User \""));
+  if (creator.empty() || !is_about_user) return {refused, error};
   return {refused, Error{error.message(),
                          fmt::format("kcp makes these requests as the workspace's creator, who is {}, "
                                      "unless the type has initializerPermissions",

@@ -23,6 +23,14 @@ bool begins_literal_block(std::string_view text, int line) {
   return trim(cut(source.rest(start), ":").after).starts_with('|');
 }
 
+/// A template's bare text need not be YAML, so this cannot parse it.
+bool has_kind(std::string_view text, std::string_view kind) {
+  for (auto found = cut(text, kind); found.found; found = cut(found.after, kind)) {
+    if (found.before.substr(0, found.before.find_last_not_of(" \t\"':") + 1).ends_with("kind")) return true;
+  }
+  return false;
+}
+
 class Reader {
  public:
   Reader(bool allow_environment, const Progress& progress)
@@ -30,7 +38,7 @@ class Reader {
 
   void add(InputFile file) try {
     const auto text = decode_text(std::move(file.bytes));
-    if (!contains(text, init_templates().kind) && !contains(text, init_targets().kind)) {
+    if (!has_kind(text, init_templates().kind) && !has_kind(text, init_targets().kind)) {
       in_order_.push_back(std::make_shared<InitTemplate>(
           file.name, text,
           gotemplate::TemplateOptions{.file = file.name, .allow_environment = allow_environment_}));

@@ -17,7 +17,8 @@ class WorkspaceLanes::TypeWatch {
                   note(event);
                   on_change();
                 },
-            .on_trouble = [this](const Error& error) { log_.error("cannot follow the type", error); }});
+            .on_trouble = [this](const Error& error) { log_.error("cannot follow the type", error); },
+            .lists_again = true});
   }
   TypeWatch(const TypeWatch&) = delete;
   TypeWatch& operator=(const TypeWatch&) = delete;

@@ -117,7 +117,9 @@ class WorkspaceOrigin : public Origin {
       const auto type = kcp_.find(ref, deadline);
       return type && type->initializer == traits().initializer;
     } catch (kube::ApiError& error) {
-      if (error.code() == 403) return false;  // ours can be read, under any spelling
+      // Ours can be read by its cluster's name, but a front proxy also refuses a path that it has yet to
+      // learn of.
+      if (error.code() == 403 && !contains(ref.path, ":")) return false;
       error.add_context(fmt::format("cannot read the WorkspaceType {} in {}", ref.name, ref.path));
       throw;
     }

@@ -86,12 +86,21 @@ std::optional<Json> ObjectWriter::read(const Target& target) const {
   }
 }
 
+bool ObjectWriter::is_there(const Target& target) const {
+  const auto live = read(target);
+  if (live && kube::is_terminating(*live))
+    throw Error{"it is being deleted, and can be created only once it is gone"};
+  return live.has_value();
+}
+
 void ObjectWriter::create(Target& target, std::string body) const {
   const auto response = send(target, {.method = "POST",
                                       .path = target.resource->path(target.ref().namespace_name),
                                       .body = std::move(body)});
-  if (response.status == 409 && !target.ref().name.empty() &&
-      kube::Status::from_reply(response.status, response.body).reason == "AlreadyExists") {
+  // A quota, or the port of a Service, may refuse the second of a name before the name itself does.
+  if (!response.ok() && response.status != 404 && !target.ref().name.empty() &&
+      (is_there(target) ||
+       kube::Status::from_reply(response.status, response.body).reason == "AlreadyExists")) {
     target.change.action = Action::unchanged;
     return;
   }
@@ -110,7 +119,7 @@ bool ObjectWriter::create_by_apply(Target& target, Json object) const {
     conclude(target, nullptr, kube::body_of(response));
     return true;
   }
-  const bool exists = response.status == 409 && read(target);
+  const bool exists = response.status == 409 && is_there(target);
   if (exists) target.change.action = Action::unchanged;
   return exists;
 }

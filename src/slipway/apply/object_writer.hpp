@@ -34,6 +34,7 @@ class ObjectWriter {
 
  private:
   std::optional<Json> read(const Target& target) const;
+  bool is_there(const Target& target) const;
   void create(Target& target, std::string body) const;
   bool create_by_apply(Target& target, Json object) const;
   void update(Target& target, Json object, const std::string& body, const std::optional<Json>& live,

@@ -179,7 +179,7 @@ class RenderCommand {
     try {
       context.console.print(render(order, progress, deadline));
     } catch (const Error& error) {
-      if (!error.hint().empty() || !namespace_.empty() || !contains(error.message(), "field Namespace")) {
+      if (!namespace_.empty() || !contains(error.message(), "field Namespace")) {
         throw;
       }
       throw Error{error.message(), "for a template that fills namespaces, give --namespace"};
@@ -209,6 +209,7 @@ class RenderCommand {
       return join(documents, "---\n");
     }
     const auto objects = agent::preview(order, progress, deadline);
+    if (objects.empty()) progress.warning("nothing would be created");
     if (json_) return to_pretty_json(JsonObject{{"apiVersion", "v1"}, {"kind", "List"}, {"items", objects}});
     for (const auto& object : objects) {
       documents.push_back(document::to_yaml(object, document::KeyOrder::given));

@@ -31,7 +31,9 @@ void Follower::follow(const std::stop_token& stop) const try {
   for (;; backoff.pause(deadline)) {
     try {
       kube::watch(client_, collection_, deadline, handle,
-                  {.listing = {.keep = listener_.is_wanted}, .on_outage = complain});
+                  {.listing = {.keep = listener_.is_wanted},
+                   .on_outage = complain,
+                   .lists_again = listener_.lists_again});
     } catch (const Error& error) {
       complain(error);
     }

@@ -17,6 +17,8 @@ class Follower {
     std::function<void(const Error&)> on_trouble;
     /// If set, a list holds only the objects for which it is true.
     std::function<bool(const Json&)> is_wanted;
+    /// As in `kube::WatchOptions`.
+    bool lists_again = false;
   };
 
   /// `client` must outlive this object.

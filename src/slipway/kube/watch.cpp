@@ -85,6 +85,7 @@ void watch(Client& client, const Collection& collection, const Deadline& deadlin
       note(error);
     }
     if (cursor.finished()) return;
+    if (options.lists_again) cursor.forget_version();
     if (Clock::now() - started > 1s) backoff = first_pause;
     if (!backoff.pause(deadline)) {
       throw TimedOut{fmt::format("timed out watching {}{}", collection.resource.plural, trouble)};

@@ -27,6 +27,9 @@ struct WatchOptions {
   ListOptions listing;
   /// Hears of each failure that is waited out.
   std::function<void(const Error&)> on_outage;
+  /// List again after each stream. In kcp a path can come to mean another workspace, of which a watch would
+  /// miss the beginning.
+  bool lists_again = false;
 };
 
 /// Lists a collection and then follows it, calling `handle` on this thread, until that returns false.
@@ -47,6 +50,7 @@ class WatchCursor {
   const std::string& resource_version() const { return resource_version_; }
 
   void on_list(const Listing& listing);
+  void forget_version() { resource_version_.clear(); }
   /// Forgets an event that the last stream cut short.
   void on_new_stream() { partial_line_.clear(); }
   /// Returns whether to read on. Throws `ApiError` for an error event other than an expired version.
