@@ -42,6 +42,15 @@ Json content_of(Json object) {
   return object;
 }
 
+Json without_secret_values(Json secret) {
+  hide_values(secret, nullptr, {});
+  for (const auto& [key, value] : string_map_at(secret, {"metadata", "annotations"})) {
+    if (!key.starts_with("kubernetes.io/service-account."))
+      set_at(secret, {"metadata", "annotations", key}, Json("***"));
+  }
+  return secret;
+}
+
 std::string render_diff(const kube::ObjectRef& ref, Json before, Json after) {
   if (before == after) return {};
   if (ref.is("", "Secret")) {

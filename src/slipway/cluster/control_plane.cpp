@@ -1,19 +1,19 @@
 #include "slipway/cluster/control_plane.hpp"
 
 #include "slipway/cluster/node_access.hpp"
+#include "slipway/cluster/pool.hpp"
 #include "slipway/cluster/program_links.hpp"
-#include "slipway/cluster/supervised.hpp"
 #include "slipway/kube/kubeconfig.hpp"
 
 namespace slipway::cluster {
 
 struct ControlPlane::State {
   explicit State(const Options& options)
-      : spec{make_spec(options)}, servers{directory, directory.create(), spec, options.start} {}
+      : spec{make_spec(options)}, servers{take_or_start(Directory::unnamed(), spec, options)} {}
 
   Spec spec;
-  Directory directory = Directory::unnamed();
-  Supervised servers;
+  std::unique_ptr<Supervised> servers;
+  const Directory& directory = servers->directory();
   /// Read before anyone can edit the file.
   kube::Connection admin = kube::Kubeconfig{{.path = directory.kubeconfig()}}.connection();
 };
@@ -42,7 +42,7 @@ Path ControlPlane::programs(const StartOptions& options) const {
 }
 
 std::optional<Error> ControlPlane::failure() {
-  return state_->servers.failure();
+  return state_->servers->failure();
 }
 
 }  // namespace slipway::cluster

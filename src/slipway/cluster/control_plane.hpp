@@ -14,8 +14,8 @@ namespace slipway::cluster {
 /// the process ends, SIGKILL included, the servers and their files go with it.
 class ControlPlane : public kube::Connectable {
  public:
-  /// Installs the programs that are missing, and returns when the cluster is ready. Throws `Cancelled`, or
-  /// an `Error` that ends with the failed server's log.
+  /// Takes a pool's spare, or installs the programs that are missing and returns when the cluster is ready.
+  /// Throws `Cancelled`, or an `Error` that ends with the failed server's log.
   explicit ControlPlane(const Options& options = {});
   ControlPlane(ControlPlane&&) noexcept;
   ControlPlane& operator=(ControlPlane&&) noexcept;

@@ -7,6 +7,7 @@
 #include "slipway/base/encoding.hpp"
 #include "slipway/base/environment.hpp"
 #include "slipway/base/error.hpp"
+#include "slipway/cluster/keys.hpp"
 #include "slipway/sandbox/id_map.hpp"
 
 namespace slipway::cluster {
@@ -32,6 +33,10 @@ FileLock lock_root(const Path& root) {
   return FileLock::acquire(root / shared_lock, {}, Deadline{1min});
 }
 
+void require_free(const Path& path) {
+  if (path_exists(path)) throw Error{fmt::format("{} is in the way of the new cluster", path.string())};
+}
+
 void remove_whole(const Path& path) {
   const auto hidden = hidden_in(path.parent_path());
   rename_path(path, hidden);
@@ -40,16 +45,23 @@ void remove_whole(const Path& path) {
 
 }  // namespace
 
-Directory Directory::named(const std::string& name) {
+bool is_allowed_name(const std::string& name) {
   constexpr std::size_t longest = 63;
   const auto is_allowed = [](unsigned char c) {
     return std::isalnum(c) != 0 || c == '-' || c == '_' || c == '.';
   };
-  if (name.empty() || name.size() > longest || name[0] == '.' || name[0] == '-' ||
-      !std::ranges::all_of(name, is_allowed)) {
-    throw Error{fmt::format("\"{}\" cannot be a cluster's name", name),
-                R"(use up to 63 letters, digits, "-", "_" and ".", and start with a letter or digit)"};
-  }
+  return !name.empty() && name.size() <= longest && name[0] != '.' && name[0] != '-' &&
+         std::ranges::all_of(name, is_allowed);
+}
+
+void check_name(const std::string& name, std::string_view of_what) {
+  if (is_allowed_name(name)) return;
+  throw Error{fmt::format("\"{}\" cannot be a {}'s name", name, of_what),
+              R"(use up to 63 letters, digits, "-", "_" and ".", and start with a letter or digit)"};
+}
+
+Directory Directory::named(const std::string& name) {
+  check_name(name, "cluster");
   return Directory{clusters_root() / name};
 }
 
@@ -63,6 +75,16 @@ std::vector<Directory> Directory::all_named() {
     if (Directory directory{std::move(path)}; directory.is_committed()) all.push_back(std::move(directory));
   }
   return all;
+}
+
+std::optional<Directory> Directory::find(const std::string& ca_pem) {
+  for (const auto& path : list_directory(clusters_root())) {
+    try {
+      if (read_file(path / key_files::authority) == ca_pem) return Directory{path};
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): it is no cluster, or is just starting or going
+    }
+  }
+  return std::nullopt;
 }
 
 void Directory::sweep() {
@@ -80,15 +102,24 @@ void Directory::sweep() {
   }
 }
 
-FileLock Directory::create() const {
+void Directory::clear_the_way() const {
   // After a create that was killed, its supervisor may still be clearing up.
   const Deadline deadline{10s};
   Backoff backoff{5ms, 100ms};
   while (FileLock::is_held(lock_file()) && backoff.pause(deadline)) continue;
   sweep();
+}
 
+void Directory::move_to(const Directory& place) const {
   const auto root_lock = lock_root(path_.parent_path());
-  if (path_exists(path_)) throw Error{fmt::format("{} is in the way of the new cluster", path_.string())};
+  require_free(place.path());
+  rename_path(path_, place.path());
+}
+
+FileLock Directory::create() const {
+  clear_the_way();
+  const auto root_lock = lock_root(path_.parent_path());
+  require_free(path_);
   const TempDir draft{path_.parent_path(), ".tmp-"};
   write_file(draft.path() / provisional_mark, "");
   auto lock = FileLock::acquire(Directory{draft.path()}.lock_file(), {}, Deadline{0s});

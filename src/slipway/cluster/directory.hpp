@@ -8,6 +8,10 @@
 
 namespace slipway::cluster {
 
+/// For what is stored under a name. The second throws `Error`.
+bool is_allowed_name(const std::string& name);
+void check_name(const std::string& name, std::string_view of_what);
+
 /// The private directory that holds all of one cluster, and in which its servers run.
 ///
 /// Its lock file is held for as long as any of the cluster's processes lives. Until `commit`, the directory
@@ -22,6 +26,8 @@ class Directory {
   static Directory unnamed();
   /// The committed ones, by name.
   static std::vector<Directory> all_named();
+  /// The cluster, named or not, that has this certificate authority.
+  static std::optional<Directory> find(const std::string& ca_pem);
   /// Removes the provisional directories that nothing runs in.
   static void sweep();
 
@@ -42,6 +48,10 @@ class Directory {
 
   /// Sweeps, and makes the directory, provisional and locked. Throws `Error` if it exists.
   FileLock create() const;
+  /// Sweeps, once what an earlier try left here has stopped.
+  void clear_the_way() const;
+  /// For a provisional one. Throws `Error` if the place is taken.
+  void move_to(const Directory& place) const;
   /// Flushes all to the disk, and makes the directory permanent.
   void commit() const;
   bool is_committed() const;

@@ -1,5 +1,8 @@
 #include "slipway/cluster/keys.hpp"
 
+#include <algorithm>
+
+#include "slipway/base/error.hpp"
 #include "slipway/cluster/node_layout.hpp"
 #include "slipway/net/certificates.hpp"
 
@@ -42,6 +45,26 @@ kube::Connection admin_connection(const Directory& directory, const Spec& spec) 
           .certificate_pem = read_file(directory.path() / key_files::admin),
           .key_pem = read_file(directory.path() / key_files::admin_key),
           .disable_compression = true};
+}
+
+kube::Connection as_user(const Directory& directory, kube::Connection admin, const std::string& name,
+                         const std::vector<std::string>& groups) {
+  const auto check = [](const std::string& text) {
+    constexpr std::size_t longest = 64;
+    if (!text.empty() && text.size() <= longest) return;
+    throw Error{"\"" + text + "\" cannot stand in a certificate",
+                "give users and groups names of 1 to 64 bytes"};
+  };
+  check(name);
+  std::ranges::for_each(groups, check);
+  auto credential = net::issue_certificate({read_file(directory.path() / key_files::authority),
+                                            read_file(directory.path() / key_files::authority_key)},
+                                           {.common_name = name, .organizations = groups});
+  return {.server = std::move(admin.server),
+          .ca_pem = std::move(admin.ca_pem),
+          .certificate_pem = std::move(credential.certificate_pem),
+          .key_pem = std::move(credential.key_pem),
+          .default_namespace = std::move(admin.default_namespace)};
 }
 
 }  // namespace slipway::cluster

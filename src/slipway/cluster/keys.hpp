@@ -31,4 +31,8 @@ void write_keys(const Directory& directory, const Spec& spec);
 /// As a member of system:masters, or of kcp's administrators.
 kube::Connection admin_connection(const Directory& directory, const Spec& spec);
 
+/// `admin` as another user, with a new certificate. Throws `Error`.
+kube::Connection as_user(const Directory& directory, kube::Connection admin, const std::string& name,
+                         const std::vector<std::string>& groups);
+
 }  // namespace slipway::cluster

@@ -7,9 +7,10 @@
 #include "slipway/base/text.hpp"
 #include "slipway/cluster/keys.hpp"
 #include "slipway/cluster/node_access.hpp"
+#include "slipway/cluster/pool.hpp"
 #include "slipway/cluster/program_links.hpp"
 #include "slipway/cluster/startup_probe.hpp"
-#include "slipway/cluster/supervised.hpp"
+#include "slipway/kube/kubeconfig.hpp"
 #include "slipway/net/sockets.hpp"
 
 namespace slipway::cluster {
@@ -28,13 +29,7 @@ Directory existing(const std::string& name) {
 }
 
 Spec read_spec(const Directory& directory) {
-  const auto text = read_file(directory.spec_file());
-  try {
-    return Spec::from_json(parse_json(text));
-  } catch (Error& error) {
-    error.add_context("cannot read " + directory.spec_file().string());
-    throw;
-  }
+  return Spec::read(directory.spec_file());
 }
 
 /// Not by the kubeconfig, whose current context another tool may have turned to another cluster.
@@ -46,7 +41,8 @@ bool answers(const Directory& directory, const Deadline& deadline) {
   auto socket = net::connect_unix(directory.control_socket());
   if (!socket) return false;
   Channel supervisor{std::move(*socket)};
-  return is_sound(supervisor, connection_to(directory), deadline.at_most(10s));
+  kube::Client admin{connection_to(directory)};
+  return is_sound(supervisor, admin, deadline.at_most(10s));
 }
 
 /// Returns with the lock, and so after the last of the cluster's processes has ended.
@@ -61,7 +57,8 @@ std::string_view to_string(ClusterStatus::State state) {
   return std::array{"running", "stopped", "failed", "unreadable"}.at(static_cast<std::size_t>(state));
 }
 
-NamedCluster NamedCluster::create(const std::string& name, const Options& options) {
+NamedCluster NamedCluster::create(const std::string& name, const Options& options,
+                                  const Preparation& prepare) {
   const auto directory = Directory::named(name);
   const auto turn = directory.lock_name(Deadline{options.start.stop});
   if (directory.is_committed()) {
@@ -72,7 +69,12 @@ NamedCluster NamedCluster::create(const std::string& name, const Options& option
   }
   auto spec = make_spec(options);
   spec.name = name;
-  Supervised{directory, directory.create(), spec, options.start}.release();
+  directory.clear_the_way();
+  const auto servers = take_or_start(directory, spec, options);
+  if (prepare)
+    prepare(kube::Kubeconfig{{.path = servers->directory().kubeconfig()}}.connection(),
+            servers->directory().path());
+  servers->release(directory);
   return NamedCluster{name};
 }
 
@@ -131,6 +133,11 @@ kube::Connection NamedCluster::connection() const {
   return connection_to(directory);
 }
 
+kube::Connection NamedCluster::user(const std::string& name, const std::vector<std::string>& groups) const {
+  const auto directory = existing(name_);
+  return as_user(directory, connection_to(directory), name, groups);
+}
+
 Path NamedCluster::programs(const StartOptions& options) const {
   const auto directory = existing(name_);
   return link_programs(directory, read_spec(directory), options);
@@ -144,7 +151,7 @@ bool NamedCluster::start(const StartOptions& options) const {
   if (FileLock::is_held(directory.lock_file()) && answers(directory, until_stopped)) return false;
 
   recover_components(spec, options);
-  Supervised{directory, stop_servers(directory), spec, options}.release();
+  Supervised{directory, stop_servers(directory), spec, options}.release(directory);
   return true;
 }
 

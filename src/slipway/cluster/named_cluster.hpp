@@ -36,8 +36,13 @@ std::string_view to_string(ClusterStatus::State state);
 /// credentials and every write that it acknowledged. This object is only its name. Calls throw `Error`.
 class NamedCluster : public kube::Connectable {
  public:
-  /// Returns when it is ready. If this fails or is cut short, nothing is left.
-  static NamedCluster create(const std::string& name, const Options& options = {});
+  /// Gets a new cluster, and where its files are for now, before it is kept.
+  using Preparation = std::function<void(const kube::Connection&, const std::filesystem::path&)>;
+
+  /// Takes a pool's spare or starts one, and returns when it is ready. If this fails or is cut short, nothing
+  /// is left.
+  static NamedCluster create(const std::string& name, const Options& options = {},
+                             const Preparation& prepare = {});
   static NamedCluster open(const std::string& name);
   static std::vector<NamedCluster> list();
 
@@ -51,6 +56,8 @@ class NamedCluster : public kube::Connectable {
 
   /// As an administrator. Throws if the cluster is not running.
   kube::Connection connection() const override;
+  /// As a user with a new certificate, and only the rights that RBAC gives the name and groups.
+  kube::Connection user(const std::string& name, const std::vector<std::string>& groups = {}) const;
   /// As `ControlPlane::programs`.
   std::filesystem::path programs(const StartOptions& options = {}) const;
 

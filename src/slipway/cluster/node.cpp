@@ -112,11 +112,13 @@ void Node::start_agents(const Deadline& deadline) {
   await_port("kube-apiserver", "127.0.0.1", spec_.port, deadline);
   servers_.launch("kube-scheduler", scheduler_flags(spec_), joining_network());
   launch("coredns");
-  if (is_new_) launch("kubelet");
+  if (!has_past_) launch("kubelet");
   await_answer({.path = "/livez/ping"}, "kube-apiserver", deadline);
-  if (!is_new_) {
-    servers_.await("kube-apiserver", deadline,
-                   [&](const Deadline& until) { withdraw_readiness(client(), until); });
+  if (has_past_) {
+    servers_.await("kube-apiserver", deadline, [&](const Deadline& until) {
+      withdraw_readiness(client(), until);
+      if (is_new_) make_volume_directories(client(), sandbox_, until);
+    });
     launch("kubelet");
   }
   // kube-proxy sleeps for a second if the Node is not there.
@@ -128,11 +130,11 @@ void Node::await_ready(const Progress& progress, const Deadline& deadline) {
   // The kubelet tells each pod this Service's address.
   await_answer({.path = kube::builtin::services().path("default", "kubernetes")}, "kube-apiserver", deadline);
   servers_.await("kube-apiserver", deadline, [&](const Deadline& until) {
-    if (is_new_) furnish(client(), directory_.path(), until);
     try {
+      if (is_new_) furnish(client(), directory_.path(), until);
       publish_ports(client(), spec_, until);
     } catch (const kube::ApiError& error) {
-      if (is_new_) throw;
+      if (!has_past_) throw;
       progress.warning("cannot tell the cluster its new ports: " + error.message());
     }
   });

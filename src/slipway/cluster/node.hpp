@@ -39,6 +39,8 @@ class Node {
   const Spec& spec_;
   ServerGroup& servers_;
   const bool is_new_ = !directory_.is_committed();
+  /// Its objects tell of an earlier run.
+  const bool has_past_ = !is_new_ || !spec_.snapshot.empty();
   const sandbox::IdMap ids_ = sandbox::IdMap::for_this_user();
   sandbox::Sandbox sandbox_;
   std::optional<Gateway> gateway_;

@@ -46,6 +46,15 @@ void refuse(kube::Client& client, const Json& claim, const Deadline& deadline) {
       deadline);
 }
 
+/// The kubelet applies no fsGroup to a host path, so the directory is open to every user of a pod.
+void make_directory_for(const Json& volume, const sandbox::Sandbox& sandbox, const Deadline& deadline) {
+  sandbox.run(tool_command({"mkdir", "-p", "-m", "0777", directory_of(kube::name_of(volume))}), deadline);
+}
+
+bool is_ours(const Json& volume) {
+  return text_at(volume, {"metadata", "annotations", provisioned_by}) == volume_provisioner;
+}
+
 Json volume_for(const Json& claim, const Json& storage_class) {
   const auto name = "pvc-" + kube::uid_of(claim);
   return JsonObject{
@@ -77,8 +86,7 @@ Rules provisioning(kube::Client& client, const sandbox::Sandbox& sandbox) {
     if (class_name.empty()) class_name = text_at(spec, {"storageClassName"});
     const auto volume = volume_for(
         claim, client.request({.path = builtin::storage_classes().path({}, class_name)}, deadline));
-    // The kubelet applies no fsGroup to a host path, so the directory is open to every user of a pod.
-    sandbox.run(tool_command({"mkdir", "-p", "-m", "0777", directory_of(kube::name_of(volume))}), deadline);
+    make_directory_for(volume, sandbox, deadline);
     const auto response = client.send(
         {.method = "POST", .path = builtin::persistent_volumes().path(), .body = to_json(volume)}, deadline);
     if (response.status != 409) kube::body_of(response);
@@ -88,8 +96,7 @@ Rules provisioning(kube::Client& client, const sandbox::Sandbox& sandbox) {
 
 Rules reclaiming(kube::Client& client, const sandbox::Sandbox& sandbox) {
   const auto is_released = [](const Json& volume) {
-    return text_at(volume, {"metadata", "annotations", provisioned_by}) == volume_provisioner &&
-           text_at(volume, {"status", "phase"}) == "Released" &&
+    return is_ours(volume) && text_at(volume, {"status", "phase"}) == "Released" &&
            text_at(volume, {"spec", "persistentVolumeReclaimPolicy"}) == "Delete";
   };
   const auto reclaim = [&](const Json& volume, const Deadline& deadline) {
@@ -122,6 +129,13 @@ Rules balancing(kube::Client& client) {
 }
 
 }  // namespace
+
+void make_volume_directories(kube::Client& client, const sandbox::Sandbox& sandbox,
+                             const Deadline& deadline) {
+  for (const auto& volume : client.list({builtin::persistent_volumes()}, deadline, {.keep = is_ours}).items) {
+    make_directory_for(volume, sandbox, deadline);
+  }
+}
 
 NodeControllers::NodeControllers(kube::Client& client, const sandbox::Sandbox& sandbox,
                                  const Progress& progress)

@@ -50,6 +50,20 @@ void mark_not_ready(kube::Client& client, const std::string& object_path, const 
       deadline);
 }
 
+/// Until their controllers run, workloads would count pods that are not ready any more.
+void mark_none_ready(kube::Client& client, const kube::Resource& workloads, const Deadline& deadline) {
+  const bool are_daemons = workloads.plural == "daemonsets";
+  const auto* ready = are_daemons ? "numberReady" : "readyReplicas";
+  const JsonObject none{
+      {"status", JsonObject{{ready, 0}, {are_daemons ? "numberAvailable" : "availableReplicas", 0}}}};
+  const auto has_ready = [&](const Json& each) { return integer_at(each, {"status", ready}) > 0; };
+  for (const auto& each : client.list({workloads}, deadline, {.keep = has_ready}).items) {
+    client.send(
+        kube::merge_patch(workloads.path(kube::namespace_of(each), kube::name_of(each)) + "/status", none),
+        deadline);
+  }
+}
+
 /// A kubelet that does not police it states none, and a pod that asks for some would never be scheduled.
 void offer_ephemeral_storage(kube::Client& client, const Path& directory, const Deadline& deadline) {
   const JsonObject amount{{"ephemeral-storage", std::to_string(std::filesystem::space(directory).capacity)}};
@@ -128,6 +142,9 @@ void withdraw_readiness(kube::Client& client, const Deadline& deadline) {
   client.list({builtin::pods()}, deadline, {.keep = note});
   constexpr std::size_t at_once = 16;
   parallel_for_each(paths, at_once, [&](const std::string& path) { mark_not_ready(client, path, deadline); });
+  for (const auto* plural : {"replicasets", "deployments", "statefulsets", "daemonsets"}) {
+    mark_none_ready(client, {"apps", "v1", {}, plural, true}, deadline);
+  }
 }
 
 void await_node(kube::Client& client, const Deadline& deadline) {

@@ -14,7 +14,8 @@ void furnish(kube::Client& client, const Path& directory, const Deadline& deadli
 /// Those that are right are not written, since a webhook for them may be a pod that is yet to start.
 void publish_ports(kube::Client& client, const Spec& spec, const Deadline& deadline);
 
-/// Before the kubelet starts again: takes back the last run's word that the node and its pods are ready.
+/// Before the kubelet starts again: takes back the last run's word that the node, its pods and their
+/// workloads are ready.
 void withdraw_readiness(kube::Client& client, const Deadline& deadline);
 
 /// Returns when the node is ready and takes pods. The taints that say otherwise are removed here, a second

@@ -25,7 +25,8 @@ Controllers parse_controllers(std::string_view text);
 
 /// How a caller takes part in a start.
 struct StartOptions {
-  /// For the servers. Installing components may take longer.
+  /// For the servers. Installing components may take longer. `KUBEBUILDER_CONTROLPLANE_START_TIMEOUT`
+  /// replaces the default.
   Duration timeout = std::chrono::minutes{2};
   Progress progress;
   std::stop_token stop;
@@ -49,6 +50,10 @@ struct Options {
   std::vector<std::string> apiserver_flags;
   /// Each "Name=true", or several with commas.
   std::vector<std::string> feature_gates;
+  /// A `Snapshot` to start from. It settles the minor version, the node and the first feature gates.
+  std::string snapshot;
+  /// Stands for the manifests that the caller is about to apply, so that a pool which has them can be found.
+  std::string content;
 
   StartOptions start;
 };

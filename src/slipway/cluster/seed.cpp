@@ -6,11 +6,10 @@
 #include "slipway/base/digest.hpp"
 #include "slipway/base/encoding.hpp"
 #include "slipway/base/environment.hpp"
+#include "slipway/cluster/etcd_client.hpp"
 #include "slipway/cluster/keys.hpp"
-#include "slipway/cluster/server_flags.hpp"
 #include "slipway/cluster/servers.hpp"
 #include "slipway/cluster/startup_probe.hpp"
-#include "slipway/net/http.hpp"
 
 namespace slipway::cluster {
 namespace {
@@ -47,27 +46,6 @@ bool copy_if_intact(const Path& seed, const Path& destination) {
   return false;
 }
 
-/// Clones must not share namespace UIDs, nor publish the first cluster's client CA in a ConfigMap.
-void erase_identity(const Directory& directory, const Deadline& deadline) {
-  const net::SocketPath socket{directory.path() / etcd_client_socket};
-  net::HttpClient etcd{{.unix_socket = socket.string()}};
-  const auto call = [&](std::string_view method, const JsonObject& request) {
-    const auto response = etcd.send(
-        {.method = "POST", .url = fmt::format("http://localhost/v3/kv/{}", method), .body = to_json(request)},
-        deadline);
-    if (!response.ok()) {
-      throw Error{fmt::format("etcd answers {} to {}: {}", response.status, method, response.body)};
-    }
-    return text_at(parse_json(response.body), {"header", "revision"});
-  };
-  std::string revision;
-  for (const std::string prefix : {"/registry/namespaces", "/registry/configmaps", "/registry/leases"}) {
-    revision = call("deleterange", {{"key", to_base64(prefix + "/")},
-                                    {"range_end", to_base64(prefix + "0")}});  // "0" follows "/"
-  }
-  call("compaction", {{"revision", revision}, {"physical", true}});
-}
-
 /// etcd allocates 64 MB for each file of its log. A reader needs only a little of the zeros at the end.
 void trim_log(const Path& data) {
   const std::string empty_page(4096, '\0');
@@ -95,7 +73,8 @@ void make_seed(const Directory& scratch, Spec spec, int lock_fd, const Path& see
     kube::Client client{admin_connection(scratch, spec)};
     await_success(client, {.path = kube::builtin::services().path("default", "kubernetes")}, deadline);
     servers.group().stop_last();
-    erase_identity(scratch, deadline);
+    // Clones must not share namespace UIDs, nor publish the first cluster's client CA in a ConfigMap.
+    EtcdClient{scratch, deadline}.erase({"/registry/namespaces", "/registry/configmaps", "/registry/leases"});
   }
   trim_log(scratch.etcd_data());
 

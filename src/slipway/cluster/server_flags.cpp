@@ -82,7 +82,7 @@ std::vector<std::string> etcd_flags(const Spec& spec) {
       flag("election-timeout", 10),
   };
   const bool can_skip_fsync = spec.component("etcd").version >= components::Version{3, 4, 10};
-  if (spec.name.empty() && can_skip_fsync) flags.push_back(flag("unsafe-no-fsync", true));
+  if (spec.name.empty() && !spec.spare && can_skip_fsync) flags.push_back(flag("unsafe-no-fsync", true));
   return flags;
 }
 

@@ -22,6 +22,10 @@ class ServerGroup {
   ServerGroup& operator=(const ServerGroup&) = delete;
   ~ServerGroup() { stop_all(); }
 
+  /// In place of the files.
+  void log_to_standard_error() { attached_ = true; }
+  void note_move(Directory directory) { directory_ = std::move(directory); }
+
   /// Empties the log, and opens it.
   Fd open_log(const std::string& program) const;
   /// How to run a program of the host as a server: in the cluster's directory, and holding its lock.
@@ -57,6 +61,7 @@ class ServerGroup {
   Directory directory_;
   const Spec& spec_;
   int lock_fd_;
+  bool attached_ = false;
   std::list<Server> running_;
 };
 

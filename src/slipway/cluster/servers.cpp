@@ -4,6 +4,7 @@
 #include "slipway/cluster/keys.hpp"
 #include "slipway/cluster/node.hpp"
 #include "slipway/cluster/server_flags.hpp"
+#include "slipway/cluster/snapshot_file.hpp"
 #include "slipway/cluster/startup_probe.hpp"
 #include "slipway/kube/kubeconfig.hpp"
 
@@ -26,7 +27,22 @@ Servers::~Servers() {
 void Servers::start(bool bootstrapped, const Progress& progress, const Deadline& deadline) {
   for (const auto socket : {etcd_client_socket, etcd_peer_socket}) remove_tree(directory_.path() / socket);
   group_.launch("etcd", etcd_flags(spec_));
+  if (!spec_.snapshot.empty()) restore_snapshot(deadline);
   spec_.node ? start_with_node(bootstrapped, progress, deadline) : start_alone(bootstrapped, deadline);
+}
+
+void Servers::restore_snapshot(const Deadline& deadline) {
+  const SnapshotFile snapshot{Snapshot{spec_.snapshot}};
+  if (snapshot.digest() != spec_.snapshot_digest) {
+    throw Error{spec_.snapshot.string() + " has been replaced meanwhile",
+                "start the cluster or the pool again"};
+  }
+  const auto entries = snapshot.entries();
+  group_.await("etcd", deadline, [&](const Deadline& until) {
+    EtcdClient etcd{directory_, until};
+    etcd.await();
+    etcd.write_all(entries);
+  });
 }
 
 void Servers::start_alone(bool bootstrapped, const Deadline& deadline) {
@@ -78,6 +94,13 @@ void Servers::start_controllers() {
   if (spec_.controllers == Controllers::none) return;
   group_.launch("kube-controller-manager", controller_manager_flags(spec_),
                 node_ ? node_->joining_network() : nullptr);
+}
+
+void Servers::note_move(const Directory& directory) {
+  directory_ = directory;
+  group_.note_move(directory);
+  remove_tree(directory_.kubeconfig());
+  write_kubeconfigs();
 }
 
 void Servers::stop_all() {

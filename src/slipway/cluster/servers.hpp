@@ -27,10 +27,14 @@ class Servers {
   /// Does not wait for them.
   void start_controllers();
 
+  /// The directory has a new place, and the spec a name.
+  void note_move(const Directory& directory);
+
   ServerGroup& group() { return group_; }
   void stop_all();
 
  private:
+  void restore_snapshot(const Deadline& deadline);
   void start_alone(bool bootstrapped, const Deadline& deadline);
   void start_with_node(bool bootstrapped, const Progress& progress, const Deadline& deadline);
   void write_kubeconfigs() const;

@@ -9,6 +9,7 @@
 #include "slipway/cluster/diagnosis.hpp"
 #include "slipway/cluster/node_config.hpp"
 #include "slipway/cluster/node_layout.hpp"
+#include "slipway/cluster/snapshot_file.hpp"
 #include "slipway/components/toolbox.hpp"
 
 namespace slipway::cluster {
@@ -51,6 +52,28 @@ std::string checked_flag(std::string_view flag, bool node) {
     return fmt::format("--{}={}", name, std::filesystem::absolute(parts.after).string());
   }
   return fmt::format("--{}{}{}", name, parts.found ? "=" : "", parts.after);
+}
+
+/// Returns the snapshot's digest.
+std::string fit_to_snapshot(Options& options) {
+  const SnapshotFile snapshot{Snapshot{options.snapshot}};
+  const auto& summary = snapshot.summary();
+  const auto refuse = [&](std::string_view what, std::string hint) {
+    throw Error{fmt::format("the snapshot \"{}\" is of {}", options.snapshot, what), std::move(hint)};
+  };
+  const auto release = components::parse_kubernetes_version(summary.kubernetes_version).any_patch();
+  if (options.kcp) refuse("Kubernetes", "leave out --kcp");
+  if (options.node && !summary.node) {
+    refuse("a cluster without a node, whose Services have other addresses",
+           "leave out --node, or take it of a node");
+  }
+  if (options.kubernetes_version.empty()) options.kubernetes_version = release.to_string();
+  if (components::parse_kubernetes_version(options.kubernetes_version).any_patch() != release) {
+    refuse("Kubernetes " + release.to_string(), "leave out --kubernetes-version");
+  }
+  options.node = summary.node;
+  options.feature_gates.insert(options.feature_gates.begin(), summary.feature_gates);
+  return snapshot.digest();
 }
 
 /// A node starts without it, and says so.
@@ -129,14 +152,42 @@ Spec Spec::from_json(const Json& json) {
   return spec;
 }
 
-Spec make_spec(const Options& options) {
+Spec Spec::read(const Path& file) {
+  const auto text = read_file(file);
+  try {
+    return from_json(parse_json(text));
+  } catch (Error& error) {
+    error.add_context("cannot read " + file.string());
+    throw;
+  }
+}
+
+Json Spec::to_order() const {
+  auto json = to_json();
+  set_at(json, {"new"},
+         JsonObject{{"snapshot", snapshot.string()}, {"digest", snapshot_digest}, {"spare", spare}});
+  return json;
+}
+
+Spec Spec::from_order(const Json& json) {
+  auto spec = from_json(json);
+  spec.snapshot = text_at(json, {"new", "snapshot"});
+  spec.snapshot_digest = text_at(json, {"new", "digest"});
+  spec.spare = flag_at(json, {"new", "spare"});
+  return spec;
+}
+
+Spec make_spec(Options options) {
+  const auto snapshot_digest = options.snapshot.empty() ? "" : fit_to_snapshot(options);
   if (options.kcp && (options.node || !options.kubernetes_version.empty())) {
     throw Error{options.node ? "kcp has no nodes" : "kcp has a Kubernetes version of its own",
                 options.node ? "leave out --kcp or --node" : "leave out --kubernetes-version"};
   }
   Spec spec{.controllers = options.kcp ? Controllers::none : options.controllers,
             .feature_gates = checked_gates(options.feature_gates),
-            .kcp = options.kcp};
+            .kcp = options.kcp,
+            .snapshot = options.snapshot.empty() ? Path{} : Snapshot{options.snapshot}.file(),
+            .snapshot_digest = snapshot_digest};
   for (const auto& flag : options.apiserver_flags) {
     spec.apiserver_flags.push_back(checked_flag(flag, options.node));
   }

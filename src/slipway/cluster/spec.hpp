@@ -30,6 +30,12 @@ struct Spec {
   /// Who owns the node's files, as `IdMap::to_string` gives it.
   std::string id_map;
 
+  // These three are only for a new cluster, and are not stored.
+  Path snapshot;
+  std::string snapshot_digest;
+  /// It is a pool's, and may yet get a name.
+  bool spare = false;
+
   /// The program that serves the API.
   std::string api_server() const { return kcp ? "kcp" : "kube-apiserver"; }
   /// Its version, unless that is kcp.
@@ -42,10 +48,14 @@ struct Spec {
   Json to_json() const;
   /// Throws `Error`, also for the format of a later release.
   static Spec from_json(const Json& json);
+  static Spec read(const Path& file);
+  /// With what is not stored, for another process.
+  Json to_order() const;
+  static Spec from_order(const Json& json);
 };
 
 /// Checks the options, and finds or installs the programs.
-Spec make_spec(const Options& options);
+Spec make_spec(Options options);
 
 /// Finds or installs a stored cluster's programs again.
 void recover_components(Spec& spec, const StartOptions& options);

@@ -63,9 +63,8 @@ void await_kcp(kube::Client& root, const Deadline& deadline) {
   }
 }
 
-bool is_sound(Channel& supervisor, const kube::Connection& admin, const Deadline& deadline) try {
-  return kube::Client{admin}.get(kube::builtin::namespaces(), {}, "default", deadline) &&
-         supervisor.send("ping") &&
+bool is_sound(Channel& supervisor, kube::Client& admin, const Deadline& deadline) try {
+  return admin.get(kube::builtin::namespaces(), {}, "default", deadline) && supervisor.send("ping") &&
          text_at(supervisor.receive(deadline).value_or(nullptr), {"type"}) == "alive";
 } catch (const Error&) {
   return false;

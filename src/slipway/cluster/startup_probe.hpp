@@ -26,6 +26,6 @@ void await_success(kube::Client& client, const kube::Call& call, const Deadline&
 
 /// Whether a cluster that was running still works. A process that was killed a moment ago keeps its sockets
 /// and has not been missed yet, so this takes an answer from the supervisor and one from etcd.
-bool is_sound(Channel& supervisor, const kube::Connection& admin, const Deadline& deadline);
+bool is_sound(Channel& supervisor, kube::Client& admin, const Deadline& deadline);
 
 }  // namespace slipway::cluster

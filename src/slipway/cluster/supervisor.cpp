@@ -7,6 +7,7 @@
 #include "slipway/base/signals.hpp"
 #include "slipway/base/stop_trigger.hpp"
 #include "slipway/cluster/channel.hpp"
+#include "slipway/cluster/idle_memory.hpp"
 #include "slipway/cluster/keys.hpp"
 #include "slipway/cluster/seed.hpp"
 #include "slipway/cluster/servers.hpp"
@@ -42,20 +43,20 @@ class Supervisor {
       throw Error{"the slipway program is of another release than the library that started it",
                   "set SLIPWAY_PROGRAM to the matching program"};
     }
-    spec_ = Spec::from_json(value_at(*order, {"spec"}));
+    spec_ = Spec::from_order(value_at(*order, {"spec"}));
+    if (flag_at(*order, {"attached"})) servers_.group().log_to_standard_error();
 
     // The owner sends nothing before "ready", so a readable socket is a closed one.
     const StopTrigger abandoned{{owner_.fd(), signals_.fd()}};
     const Deadline deadline{std::chrono::milliseconds{integer_at(*order, {"timeoutMs"}).value_or(0)},
                             abandoned.token()};
-    const Progress progress{[this](const ProgressEvent& event) {
-      owner_.send("step", {{"kind", static_cast<int>(event.kind)}, {"text", event.text}});
-    }};
+    const auto progress = owner_.progress();
 
     bool bootstrapped = true;
     if (!directory_.is_committed()) {
       write_keys(directory_, spec_);
-      bootstrapped = plant_seed(directory_, spec_, directory_lock_fd, progress, deadline);
+      bootstrapped =
+          !spec_.snapshot.empty() || plant_seed(directory_, spec_, directory_lock_fd, progress, deadline);
     } else if (!path_exists(directory_.etcd_data())) {
       throw Error{"its data is gone from " + directory_.etcd_data().string(),
                   "restore that directory, or delete the cluster"};
@@ -64,6 +65,7 @@ class Supervisor {
     servers_.start(bootstrapped, progress, deadline);
     owner_.send("ready");
     servers_.start_controllers();
+    if (spec_.spare) shed_idle_memory();
   }
 
   /// Returns when the cluster is to stop. Throws if a server ends.
@@ -82,7 +84,10 @@ class Supervisor {
   bool hear_owner() {
     const auto message = owner_.receive(Deadline{});
     if (!message) return false;
-    if (text_at(*message, {"type"}) != "release") return true;
+    const auto type = text_at(*message, {"type"});
+    if (type == "ping") answer_ping(owner_);
+    if (type != "release") return true;
+    if (spec_.spare) move_to(Directory{text_at(*message, {"directory"})});
     write_file_durably(directory_.spec_file(), to_pretty_json(spec_.to_json()));
     control_ = net::listen_unix(directory_.control_socket());
     directory_.commit();
@@ -90,11 +95,22 @@ class Supervisor {
     return true;
   }
 
+  void move_to(const Directory& home) {
+    directory_.move_to(home);
+    directory_ = home;
+    spec_.name = home.name();
+    servers_.note_move(home);
+  }
+
+  void answer_ping(const Channel& asker) {
+    if (!servers_.group().failure()) asker.send("alive");
+  }
+
   bool hear_visitor() {
     try {
       Channel visitor{Fd::checked(accept4(control_.get(), nullptr, nullptr, SOCK_CLOEXEC), "cannot accept")};
       const auto type = text_at(visitor.receive(Deadline{1s}).value_or(nullptr), {"type"});
-      if (type == "ping" && !servers_.group().failure()) visitor.send("alive");
+      if (type == "ping") answer_ping(visitor);
       return type != "stop";
     } catch (const Error&) {
       return true;
@@ -126,9 +142,7 @@ void allow_many_connections() {
 }  // namespace
 
 void supervise(const std::filesystem::path& directory) {
-  struct stat owner{};
-  if (fstat(owner_socket_fd, &owner) != 0 || !S_ISSOCK(owner.st_mode) ||
-      !FileLock::is_held(Directory{directory}.lock_file())) {
+  if (!has_owner() || !FileLock::is_held(Directory{directory}.lock_file())) {
     throw Error{"only Slipway itself can start a supervisor", "use: slipway cluster create NAME"};
   }
   umask(077);

@@ -42,6 +42,13 @@ constexpr std::array programs{
             .download = "https://github.com/kubernetes-sigs/kustomize/releases/download/kustomize/v{version}/"
                         "kustomize_v{version}_linux_{arch}.tar.gz",
             .checksums = "checksums.txt"},
+    Program{.name = "helm",
+            .pinned = {4, 2, 0},
+            .oldest = {3, 14},
+            .version_arguments = "version --short",
+            .conda_package = "kubernetes-helm",
+            .download = "https://get.helm.sh/helm-v{version}-linux-{arch}.tar.gz",
+            .checksums = "{url}.sha256sum"},
     Program{.name = "kcp",
             .pinned = {0, 32, 3},
             .oldest = {0, 0},  // what a plain "go build" of any release calls itself

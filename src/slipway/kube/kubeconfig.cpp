@@ -5,10 +5,8 @@
 #include <deque>
 #include <optional>
 
-#include "slipway/base/encoding.hpp"
 #include "slipway/base/environment.hpp"
 #include "slipway/base/text.hpp"
-#include "slipway/document/yaml_writer.hpp"
 #include "slipway/kube/kubeconfig_entries.hpp"
 
 namespace slipway::kube {
@@ -128,30 +126,6 @@ Connection Kubeconfig::connection() const {
   if (auto connection = in_cluster_connection(options_.service_account_directory)) return *connection;
   throw Error{fmt::format("no cluster is configured in {}", env("KUBECONFIG").value_or("~/.kube/config")),
               "pass --kubeconfig or --cluster, or start a cluster with: slipway cluster create NAME"};
-}
-
-std::string format_kubeconfig(const Connection& connection, const std::string& context_name) {
-  const auto list_of = [&](std::string_view kind, JsonObject entry) {
-    JsonArray list;
-    list.emplace_back(JsonObject{{"name", context_name}, {kind, std::move(entry)}});
-    return list;
-  };
-  JsonObject user;
-  if (!connection.token.empty()) user["token"] = connection.token;
-  if (!connection.certificate_pem.empty()) {
-    user["client-certificate-data"] = to_base64(connection.certificate_pem);
-    user["client-key-data"] = to_base64(connection.key_pem);
-  }
-  return document::to_yaml(JsonObject{
-      {"apiVersion", "v1"},
-      {"kind", "Config"},
-      {"current-context", context_name},
-      {"clusters", list_of("cluster", {{"server", connection.server},
-                                       {"certificate-authority-data", to_base64(connection.ca_pem)},
-                                       {"disable-compression", connection.disable_compression}})},
-      {"users", list_of("user", std::move(user))},
-      {"contexts", list_of("context", {{"cluster", context_name}, {"user", context_name}})},
-  });
 }
 
 }  // namespace slipway::kube

@@ -28,7 +28,7 @@ class Kubeconfig : public Connectable {
   KubeconfigOptions options_;
 };
 
-/// A self-contained kubeconfig for the server, authority, and client certificate or token of `connection`.
+/// A self-contained kubeconfig for `connection`.
 std::string format_kubeconfig(const Connection& connection, const std::string& context_name);
 
 }  // namespace slipway::kube

@@ -6,8 +6,6 @@
 #include <array>
 #include <cstring>
 
-#include "slipway/base/error.hpp"
-
 namespace slipway::net {
 namespace {
 
@@ -16,14 +14,6 @@ constexpr std::size_t most_descriptors = 4;
 struct alignas(cmsghdr) Attachments : std::array<char, CMSG_SPACE(most_descriptors * sizeof(int))> {};
 
 }  // namespace
-
-std::pair<Fd, Fd> make_parcel_sockets() {
-  std::array<int, 2> ends{};
-  if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0) {
-    throw_system_error("cannot make a socket");
-  }
-  return {Fd{ends[0]}, Fd{ends[1]}};
-}
 
 bool send_parcel(const Fd& socket, std::string_view text, const std::vector<int>& descriptors) {
   iovec content{const_cast<char*>(text.data()), text.size()};

@@ -19,8 +19,12 @@ namespace {
 
 using namespace std::chrono_literals;
 
-Fd make_socket(int family) {
-  return Fd::checked(socket(family, SOCK_STREAM | SOCK_CLOEXEC, 0), "cannot make a socket");
+int type_for(Framing framing) {
+  return (framing == Framing::stream ? SOCK_STREAM : SOCK_SEQPACKET) | SOCK_CLOEXEC;
+}
+
+Fd make_socket(int family, Framing framing = Framing::stream) {
+  return Fd::checked(socket(family, type_for(framing), 0), "cannot make a socket");
 }
 
 /// Calls bind or connect.
@@ -123,9 +127,9 @@ Fd listen_tcp(const std::string& address) {
   return listener;
 }
 
-std::pair<Fd, Fd> make_socket_pair() {
+std::pair<Fd, Fd> make_socket_pair(Framing framing) {
   std::array<int, 2> ends{};
-  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+  if (socketpair(AF_UNIX, type_for(framing), 0, ends.data()) != 0) {
     throw_system_error("cannot make a socket");
   }
   return {Fd{ends[0]}, Fd{ends[1]}};
@@ -135,17 +139,17 @@ SocketPath::SocketPath(const Path& path)
     : directory_{open_file(absolute(path).parent_path(), O_PATH | O_DIRECTORY)},
       short_path_{fmt::format("/proc/self/fd/{}/{}", directory_.get(), path.filename().string())} {}
 
-Fd listen_unix(const Path& path) {
+Fd listen_unix(const Path& path, Framing framing) {
   remove_tree(path);
-  auto socket = make_socket(AF_UNIX);
+  auto socket = make_socket(AF_UNIX, framing);
   if (with_unix_address(path, socket, bind) != 0 || listen(socket.get(), SOMAXCONN) != 0) {
     throw_system_error(fmt::format("cannot listen on {}", path.string()));
   }
   return socket;
 }
 
-std::optional<Fd> connect_unix(const Path& path) {
-  auto socket = make_socket(AF_UNIX);
+std::optional<Fd> connect_unix(const Path& path, Framing framing) {
+  auto socket = make_socket(AF_UNIX, framing);
   if (!path_exists(path) || with_unix_address(path, socket, connect) != 0) return std::nullopt;
   return socket;
 }

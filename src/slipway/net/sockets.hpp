@@ -24,7 +24,10 @@ void start_listening(const ReservedPort& port);
 /// Listens at "HOST:PORT", or with ":PORT" on every interface. Throws `Error`.
 Fd listen_tcp(const std::string& address);
 
-std::pair<Fd, Fd> make_socket_pair();
+/// Parcels are for parcel.hpp.
+enum class Framing { stream, parcels };
+
+std::pair<Fd, Fd> make_socket_pair(Framing framing = Framing::stream);
 Fd make_tcp_socket();
 
 /// Connects `socket` to an IPv4 address. Returns false if that fails, or takes until the deadline.
@@ -45,9 +48,9 @@ class SocketPath {
 };
 
 /// Replaces a socket left at `path`. Throws `Error`.
-Fd listen_unix(const Path& path);
+Fd listen_unix(const Path& path, Framing framing = Framing::stream);
 
 /// Nothing if no one listens there.
-std::optional<Fd> connect_unix(const Path& path);
+std::optional<Fd> connect_unix(const Path& path, Framing framing = Framing::stream);
 
 }  // namespace slipway::net

@@ -212,4 +212,19 @@ std::vector<ArchivedImage> read_image_archive(int fd, const std::string& name, c
   }
 }
 
+std::vector<ArchivedImage> with_names(std::vector<ArchivedImage> images, const std::string& name,
+                                      const std::optional<Reference>& tag) {
+  for (auto& each : images) {
+    if (tag && each.image.digest() != images.front().image.digest()) {
+      throw Error{name + " holds several images, and a tag can name only one", "leave the tag out"};
+    }
+    if (tag) each.names = {*tag};
+    if (each.names.empty())
+      throw Error{name + " holds an image without a name",
+                  "give it one with --tag REF, or tag: in slipway.yaml"};
+  }
+  if (tag) images.resize(1);
+  return images;
+}
+
 }  // namespace slipway::oci

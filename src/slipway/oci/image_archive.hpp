@@ -20,4 +20,8 @@ struct ArchivedImage {
 std::vector<ArchivedImage> read_image_archive(int fd, const std::string& name, const Platform& platform,
                                               const Progress& progress, const Deadline& deadline);
 
+/// Gives the only image `tag` in place of its own names. Throws `Error` if one is then without a name.
+std::vector<ArchivedImage> with_names(std::vector<ArchivedImage> images, const std::string& name,
+                                      const std::optional<Reference>& tag);
+
 }  // namespace slipway::oci

@@ -47,7 +47,7 @@ std::optional<ExitStatus> InnerProcess::wait(const Deadline& deadline) {
 }
 
 Child Sandbox::start(Command init, const Plan& plan, const IdMap& ids, const Deadline& deadline) {
-  auto [ours, theirs] = net::make_parcel_sockets();
+  auto [ours, theirs] = net::make_socket_pair(net::Framing::parcels);
   orders_ = std::move(ours);
   init.arguments.emplace_back(init_command);
   init.descriptors[orders_fd] = theirs.get();
@@ -65,7 +65,7 @@ Child Sandbox::start(Command init, const Plan& plan, const IdMap& ids, const Dea
 }
 
 Fd Sandbox::order(const JsonObject& content, std::vector<int> descriptors) const {
-  auto [ours, theirs] = net::make_parcel_sockets();
+  auto [ours, theirs] = net::make_socket_pair(net::Framing::parcels);
   descriptors.insert(descriptors.begin(), theirs.get());
   if (!net::send_parcel(orders_, to_json(content), descriptors)) throw Error{std::string{gone}};
   return std::move(ours);
