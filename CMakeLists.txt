@@ -10,16 +10,20 @@ include(cmake/Toolchain.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Layers.cmake)
 
-foreach(layer IN ITEMS base document net archive components gotemplate oci kube controller apply sandbox cluster function scorecard agent cli)
+foreach(layer IN ITEMS base document net archive components gotemplate oci kube controller apply sandbox cluster
+                       testkit function scorecard agent cli)
   add_subdirectory(src/slipway/${layer})
 endforeach()
 
 if(PROJECT_IS_TOP_LEVEL)
   add_executable(sequential_node EXCLUDE_FROM_ALL bench/sequential/main.cpp)
   target_link_libraries(sequential_node PRIVATE slipway_cluster fmt::fmt)
+  add_executable(test_namespace EXCLUDE_FROM_ALL bench/namespace/main.cpp)
+  target_link_libraries(test_namespace PRIVATE slipway_testkit fmt::fmt)
 endif()
 
 if(SLIPWAY_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)
+  add_subdirectory(examples/testing/controller)
 endif()

@@ -9,9 +9,9 @@ import (
 )
 
 type bench struct {
-	slipway, envtest, sequential, kubectl string
-	rounds                                int
-	scratch                               string
+	slipway, envtest, sequential, namespacer, kubectl string
+	rounds                                            int
+	scratch                                           string
 }
 
 // findComponents points envtest at the programs that Slipway uses.

@@ -49,7 +49,7 @@ func ownProcesses(root int) []string {
 	return own
 }
 
-func (b *bench) idleRows(owner int) ([]row, error) {
+func (b *bench) idleRows(owner int, where string, limit float64) ([]row, error) {
 	const span = 30 * time.Second
 	time.Sleep(2 * time.Second)
 	processes := ownProcesses(owner)
@@ -70,9 +70,9 @@ func (b *bench) idleRows(owner int) ([]row, error) {
 	}
 	kibibytes, err := sumOver(proportionalLine, memory...)
 	busy, megabytes := time.Duration(after-before), float64(kibibytes)*1024/1e6
-	work := fmt.Sprintf("Slipway's %d processes beside an idle node", len(processes))
+	work := fmt.Sprintf("Slipway's %d processes %s", len(processes), where)
 	return []row{
-		{work: work, slipway: fmt.Sprintf("%.0f MB proportional", megabytes), target: "under 30 MB", met: megabytes < 30},
+		{work: work, slipway: fmt.Sprintf("%.0f MB proportional", megabytes), target: fmt.Sprintf("under %g MB", limit), met: megabytes < limit},
 		{work: work, slipway: fmt.Sprintf("%.1f ms of CPU in %s", busy.Seconds()*1000, span), target: "none (under one 10 ms tick)", met: busy < 10*time.Millisecond},
 	}, err
 }

@@ -18,8 +18,9 @@ func main() {
 	flag.StringVar(&b.slipway, "slipway", "", "the slipway program")
 	flag.StringVar(&b.envtest, "envtest", "", "the program built from ./envtest")
 	flag.StringVar(&b.sequential, "sequential", "", "the program built from ./sequential")
+	flag.StringVar(&b.namespacer, "namespace", "", "the program built from ./namespace")
 	flag.IntVar(&b.rounds, "rounds", 5, "runs of each contender")
-	only := flag.String("only", "start,thousand,two,scale,node,images,scorecard,bundle,functions,list,workspaces,namespaces", "the benchmarks to run")
+	only := flag.String("only", "start,thousand,two,scale,node,images,scorecard,bundle,functions,list,workspaces,namespaces,pool,snapshot,cleaner", "the benchmarks to run")
 	await := flag.String("await", "", "measure nothing, but ask this URL until it answers with the argument")
 	flag.Parse()
 	if *await != "" {
@@ -52,7 +53,7 @@ func (b *bench) runAll(only []string) error {
 		run  func() ([]row, error)
 	}{{"start", b.start}, {"thousand", b.thousand}, {"two", b.two}, {"scale", b.scale}, {"node", b.node}, {"images", b.images},
 		{"scorecard", b.scorecard}, {"bundle", b.largeBundle}, {"functions", b.functions}, {"list", b.listFunctions},
-		{"workspaces", b.workspaces}, {"namespaces", b.namespaces}}
+		{"workspaces", b.workspaces}, {"namespaces", b.namespaces}, {"pool", b.pool}, {"snapshot", b.snapshot}, {"cleaner", b.testNamespace}}
 
 	var rows []row
 	for _, benchmark := range benchmarks {

@@ -137,7 +137,7 @@ func (b *bench) images() (rows []row, err error) {
 			{"Packing and pushing 200 MB", fmt.Sprintf("%.0f MB resident", first.megabyte), fmt.Sprintf("with 20 MB: %.0f MB", lesser.megabyte),
 				fmt.Sprintf("%.2f times as much", growth), "no growth (at most 1.1)", growth <= 1.1},
 		}
-		idle, err := b.idleRows(owner)
+		idle, err := b.idleRows(owner, "beside an idle node", 30)
 		rows = append(rows, idle...)
 		return err
 	})

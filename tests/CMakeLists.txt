@@ -5,7 +5,7 @@ include(GoogleTest)
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(test_support STATIC ${support_sources})
 target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(test_support PUBLIC slipway_apply slipway_cluster slipway_function slipway_scorecard fmt::fmt GTest::gmock ${RAPIDCHECK_LIBRARY}
+target_link_libraries(test_support PUBLIC slipway_testkit slipway_function slipway_scorecard fmt::fmt GTest::gmock ${RAPIDCHECK_LIBRARY}
                                    PRIVATE OpenSSL::SSL)
 add_dependencies(test_support slipway)
 set_source_files_properties(support/places.cpp PROPERTIES COMPILE_DEFINITIONS
@@ -33,6 +33,17 @@ target_link_libraries(deployers_test PRIVATE test_support)
 foreach(group IN ITEMS Loop Knative Raw Recorded RealKnative BesideFunc)
   add_test(NAME Deployers.${group} COMMAND deployers_test --gtest_filter=${group}*)
   set_tests_properties(Deployers.${group} PROPERTIES TIMEOUT 1500 COST 100 SKIP_RETURN_CODE 77)
+endforeach()
+
+file(GLOB sources CONFIGURE_DEPENDS testkit/*.cpp)
+add_executable(testkit_test ${sources})
+target_link_libraries(testkit_test PRIVATE test_support)
+add_dependencies(testkit_test test_namespace)  # so that it is known to compile
+gtest_discover_tests(testkit_test DISCOVERY_MODE PRE_TEST TEST_FILTER -SharedCluster.* PROPERTIES TIMEOUT 400)
+add_test(NAME SharedCluster COMMAND testkit_test --gtest_filter=SharedCluster.*)
+foreach(suite IN ITEMS go pytest)
+  add_test(NAME Examples.${suite} COMMAND ${PROJECT_SOURCE_DIR}/tools/check-examples ${suite} $<TARGET_FILE:slipway>)
+  set_tests_properties(Examples.${suite} PROPERTIES TIMEOUT 1500 SKIP_RETURN_CODE 77)
 endforeach()
 
 # The tests named Kcp... share a real kcp if KCP_BINARY is set.

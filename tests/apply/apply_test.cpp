@@ -3,6 +3,7 @@
 #include <thread>
 
 #include "slipway/base/text.hpp"
+#include "slipway/cluster/control_plane.hpp"
 #include "slipway/kube/object.hpp"
 #include "support/cluster_fixture.hpp"
 #include "support/programs.hpp"
@@ -40,21 +41,21 @@ TEST_F(Apply, TakesInputInAnyOrderAndReportsItByStage) {
       "---\n{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: high, namespace: "
       "ignored}, value: 5}\n" +
       crd_yaml("Widget") + namespace_yaml("shop");
-  EXPECT_EQ(apply::apply_yaml(cluster, input, {.dry_run = true}).summary(), "6 created");
+  EXPECT_EQ(apply::apply_yaml(environment, input, {.dry_run = true}).summary(), "6 created");
   EXPECT_EQ(apply(input),
             "customresourcedefinition.apiextensions.k8s.io/widgets.test.slipway.dev created\nnamespace/shop "
             "created\n"
             "priorityclass.scheduling.k8s.io/high created\nconfigmap/c created\npod/p "
             "created\nwidget.test.slipway.dev/w created\n");
-  EXPECT_EQ(apply::apply_yaml(cluster, input).summary(), "6 unchanged");
+  EXPECT_EQ(apply::apply_yaml(environment, input).summary(), "6 unchanged");
 }
 
 TEST_F(Apply, ANewFieldWorksTogetherWithItsChangedDefinition) {
   apply(crd_yaml("Widget") + instance_yaml("Widget", "w", "{size: 1}"));
   const auto newer = instance_yaml("Widget", "w", "{colour: red}") +
                      crd_yaml("Widget", "{size: {type: integer}, colour: {type: string}}");
-  EXPECT_EQ(apply::apply_yaml(cluster, newer, {.dry_run = true}).summary(), "2 configured");
-  EXPECT_EQ(apply::apply_yaml(cluster, newer).summary(), "2 configured");
+  EXPECT_EQ(apply::apply_yaml(environment, newer, {.dry_run = true}).summary(), "2 configured");
+  EXPECT_EQ(apply::apply_yaml(environment, newer).summary(), "2 configured");
   EXPECT_EQ(to_json(get("/apis/test.slipway.dev/v1/namespaces/default/widgets/w").at("spec")),
             R"({"colour":"red"})");
 }
@@ -62,7 +63,7 @@ TEST_F(Apply, ANewFieldWorksTogetherWithItsChangedDefinition) {
 TEST_F(Apply, SkipsOnlyWritesThatProvablyChangeNothing) {
   const auto input = many_config_maps(20);
   const auto summary = [&](const std::string& yaml, const apply::Options& options = {}) {
-    return apply::apply_yaml(cluster, yaml, options).summary();
+    return apply::apply_yaml(environment, yaml, options).summary();
   };
   EXPECT_EQ(summary(input), "20 created");
   ASSERT_TRUE(eventually([&] { return config_map_applies() == 20; }));
@@ -240,7 +241,7 @@ TEST_F(Apply, ADeadApiFailsOnlyItsOwnObjects) {
 
 TEST_F(Apply, GeneratedNamesAreCreatedAndReported) {
   const std::string one = "---\n{apiVersion: v1, kind: ConfigMap, metadata: {generateName: job-}}\n";
-  const auto report = apply::apply_yaml(cluster, one + one);
+  const auto report = apply::apply_yaml(environment, one + one);
   ASSERT_EQ(report.summary(), "2 created");
   for (const auto& change : report.changes) {
     EXPECT_EQ(text_at(config_map(change.object.name), {"metadata", "generateName"}), "job-");
@@ -261,7 +262,7 @@ TEST_F(Apply, NeedsNoRightToListOrRead) {
       "resources: [configmaps], verbs: [create, patch]}]}\n---\n"
       "{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: r}, subjects: [{kind: "
       "User, name: jo}], roleRef: {kind: Role, name: r}}");
-  auto jo = cluster.connection();
+  auto jo = environment.connection();
   jo.impersonate.user = "jo";
   ASSERT_TRUE(eventually([&] {
     return error_of([&] { apply::apply_yaml(kube::Endpoint{jo}, config_map_yaml("probe")); }) == "no error";
@@ -274,8 +275,8 @@ TEST_F(Apply, ManyLargeObjectsShareTheConnection) {
   for (int i = 0; i < 40; ++i) {
     input += config_map_yaml(fmt::format("c{}", i), "{a: " + std::string(500'000, 'x') + "}");
   }
-  EXPECT_EQ(apply::apply_yaml(cluster, input).summary(), "40 created");
-  EXPECT_EQ(apply::apply_yaml(cluster, input, {.field_manager = "second"}).summary(), "40 unchanged");
+  EXPECT_EQ(apply::apply_yaml(environment, input).summary(), "40 created");
+  EXPECT_EQ(apply::apply_yaml(environment, input, {.field_manager = "second"}).summary(), "40 unchanged");
 }
 
 }  // namespace

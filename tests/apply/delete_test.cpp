@@ -34,7 +34,7 @@ TEST_F(Delete, WaitsWithoutTheRightToWatch) {
   apply(config_map_yaml("c"));
   kubectl({"create", "role", "r", "--resource=configmaps", "--verb=get,delete"});
   kubectl({"create", "rolebinding", "r", "--role=r", "--user=jo"});
-  auto jo = cluster.connection();
+  auto jo = environment.connection();
   jo.impersonate.user = "jo";
   EXPECT_TRUE(eventually([&] {
     return error_of([&] { apply::delete_yaml(kube::Endpoint{jo}, config_map_yaml("c")); }) == "no error";
@@ -53,7 +53,7 @@ TEST_F(Delete, KeepsAControllerUntilItsResourcesAreGone) {
               HasSubstr("widget.test.slipway.dev/w in default: held by the finalizer test.slipway.dev/hold"));
 
   patch(widget, release);
-  EXPECT_EQ(apply::delete_yaml(cluster, input).summary(), "2 deleted, 1 absent");
+  EXPECT_EQ(apply::delete_yaml(environment, input).summary(), "2 deleted, 1 absent");
 }
 
 TEST_F(Delete, WaitsUntilTheObjectIsGone) {

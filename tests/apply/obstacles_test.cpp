@@ -4,6 +4,7 @@
 
 #include "slipway/base/encoding.hpp"
 #include "slipway/base/text.hpp"
+#include "slipway/cluster/control_plane.hpp"
 #include "slipway/net/sockets.hpp"
 #include "support/cluster_fixture.hpp"
 #include "support/http_server.hpp"

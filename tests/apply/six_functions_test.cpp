@@ -5,6 +5,7 @@
 
 #include "slipway/base/process.hpp"
 #include "slipway/base/text.hpp"
+#include "slipway/cluster/control_plane.hpp"
 #include "slipway/kube/kubeconfig.hpp"
 #include "support/cluster_fixture.hpp"
 #include "support/http_server.hpp"

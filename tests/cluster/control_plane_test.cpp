@@ -1,3 +1,5 @@
+#include "slipway/cluster/control_plane.hpp"
+
 #include <fmt/core.h>
 
 #include <set>

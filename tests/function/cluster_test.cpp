@@ -58,7 +58,7 @@ TEST_F(FuncCluster, AUserWithRightsToDeploymentsAndServicesAloneGetsAlong) {
 {apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: ana},
  roleRef: {kind: Role, name: ana, apiGroup: rbac.authorization.k8s.io}, subjects: [{kind: User, name: ana}]}
 )");
-  auto connection = cluster.connection();
+  auto connection = environment.connection();
   connection.impersonate.user = "ana";
   ProgressLog log;
   const auto functions =

@@ -26,7 +26,7 @@ Json identity_of(const kube::Connection& connection) {
 }
 
 TEST_F(RealServer, AcceptsEveryWayToAuthenticate) {
-  const auto admin = cluster.connection();
+  const auto admin = environment.connection();
   EXPECT_EQ(text_at(identity_of(admin), {"username"}), "admin");
 
   apply("{apiVersion: v1, kind: ServiceAccount, metadata: {name: robot}}");
@@ -61,7 +61,7 @@ TEST_F(RealServer, AcceptsEveryWayToAuthenticate) {
 
 TEST_F(RealServer, IsReachedThroughAProxyAndUnderAnotherName) {
   const HttpServer proxy{HttpServer::in_turn({{.status = 200}})};
-  auto connection = cluster.connection();
+  auto connection = environment.connection();
   {
     const ScopedVariable ignored_for_loopback{"HTTPS_PROXY", proxy.url()};
     identity_of(connection);
@@ -77,7 +77,7 @@ TEST_F(RealServer, IsReachedThroughAProxyAndUnderAnotherName) {
 
 TEST_F(RealServer, ConcurrentRequestsShareOneConnection) {
   const HttpServer proxy{HttpServer::in_turn({{.status = 200}})};
-  auto connection = cluster.connection();
+  auto connection = environment.connection();
   connection.proxy_url = proxy.url();
   kube::Client shared{connection};
   parallel_for(200, 32, [&](std::size_t) { shared.request({.path = "/version"}, deadline); });

@@ -11,8 +11,8 @@ Json ClusterTest::get(const std::string& path) {
   return response.status == 404 ? Json{} : kube::body_of(response);
 }
 
-Json ClusterTest::config_map(const std::string& name, const std::string& namespace_name) {
-  return get(fmt::format("/api/v1/namespaces/{}/configmaps/{}", namespace_name, name));
+Json ClusterTest::config_map(const std::string& name, const std::string& in_namespace) {
+  return get(fmt::format("/api/v1/namespaces/{}/configmaps/{}", in_namespace, name));
 }
 
 void ClusterTest::patch(const std::string& path, const std::string& json) {
@@ -25,11 +25,11 @@ void ClusterTest::patch(const std::string& path, const std::string& json) {
 }
 
 std::string ClusterTest::apply(const std::string& yaml, const apply::Options& options) {
-  return lines_of(apply::apply_yaml(cluster, yaml, options));
+  return lines_of(apply::apply_yaml(environment, yaml, options));
 }
 
 std::string ClusterTest::remove(const std::string& yaml, const apply::Options& options) {
-  return lines_of(apply::delete_yaml(cluster, yaml, options));
+  return lines_of(apply::delete_yaml(environment, yaml, options));
 }
 
 apply::Report ClusterTest::failure_of(const std::function<void()>& call) {

@@ -2,23 +2,20 @@
 
 #include <string>
 
-#include "slipway/apply/apply.hpp"
-#include "slipway/cluster/control_plane.hpp"
-#include "slipway/document/json.hpp"
-#include "slipway/kube/client.hpp"
+#include "slipway/testkit/gtest.hpp"
 #include "support/basics.hpp"
 
 namespace slipway::test {
 
 /// A test with a real control plane of its own, which `KUBECONFIG` names.
-class ClusterTest : public testing::Test {
+class ClusterTest : public testkit::ClusterPerTest {
  protected:
   explicit ClusterTest(cluster::Controllers controllers = cluster::Controllers::none)
-      : cluster{{.controllers = controllers}} {}
+      : ClusterPerTest{testkit::Builder{}.options({.controllers = controllers})} {}
 
   /// The object or list at a URL path; null if there is none.
   Json get(const std::string& path);
-  Json config_map(const std::string& name, const std::string& namespace_name = "default");
+  Json config_map(const std::string& name, const std::string& in_namespace = "default");
   /// A JSON merge patch, as the manager "someone-else".
   void patch(const std::string& path, const std::string& json);
 
@@ -28,9 +25,7 @@ class ClusterTest : public testing::Test {
   /// The report of a call that must fail.
   static apply::Report failure_of(const std::function<void()>& call);
 
-  cluster::ControlPlane cluster;
-  ScopedVariable kubeconfig{"KUBECONFIG", cluster.kubeconfig()};
-  kube::Client client{cluster.connection()};
+  ScopedVariable kubeconfig{"KUBECONFIG", environment.kubeconfig()};
   Deadline deadline{3min};
   Scratch scratch;
 };

@@ -3,6 +3,7 @@
 #include <cstdlib>
 
 #include "slipway/cluster/named_cluster.hpp"
+#include "slipway/cluster/pool.hpp"
 #include "support/places.hpp"
 
 // No test may reach the developer's own clusters or credentials. Only the cache of components is shared.
@@ -25,6 +26,7 @@ int main(int argc, char** argv) {
   }
 
   const int result = RUN_ALL_TESTS();
+  for (const auto& id : cluster::running_pools()) cluster::stop_pool(id);
   for (const auto& left : cluster::NamedCluster::list()) left.remove();
   // ctest cannot see into a group of tests, and takes this code for "skipped".
   const auto& run = *testing::UnitTest::GetInstance();

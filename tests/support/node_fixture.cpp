@@ -9,8 +9,10 @@
 #include "slipway/apply/apply.hpp"
 #include "slipway/base/environment.hpp"
 #include "slipway/base/text.hpp"
+#include "slipway/kube/kubeconfig.hpp"
 #include "slipway/sandbox/doctor.hpp"
 #include "slipway/sandbox/namespaces.hpp"
+#include "slipway/testkit/gtest.hpp"
 #include "support/places.hpp"
 
 namespace slipway::test {
@@ -52,6 +54,8 @@ void NodeTest::SetUp() {
 void NodeTest::TearDown() {
   if (HasFailure() && kubeconfig_) {
     fmt::print("{}", run({component("kubectl"), "get", "pods,events", "-A"}).out);
+    kube::Client client{kube::Kubeconfig{}.connection()};
+    testkit::diagnose_if_failed(client);
   }
   for (const auto& each : cluster::NamedCluster::list()) each.remove();
 }

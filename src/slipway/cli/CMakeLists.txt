@@ -1,4 +1,4 @@
-slipway_layer(cli USES base document net components oci kube apply sandbox cluster function scorecard agent)
+slipway_layer(cli USES base document net components oci kube apply sandbox cluster testkit function scorecard agent)
 target_include_directories(slipway_cli SYSTEM PRIVATE ${CLI11_INCLUDE_DIR})
 
 add_executable(slipway main.cpp)

@@ -3,10 +3,13 @@
 #include <memory>
 
 #include "slipway/base/files.hpp"
+#include "slipway/base/text.hpp"
 #include "slipway/cli/cluster_program.hpp"
-#include "slipway/cli/flags.hpp"
+#include "slipway/cli/environment_flags.hpp"
+#include "slipway/cli/report_format.hpp"
 #include "slipway/cluster/named_cluster.hpp"
 #include "slipway/cluster/node_access.hpp"
+#include "slipway/testkit/environment.hpp"
 
 namespace slipway::cli {
 namespace {
@@ -15,9 +18,12 @@ using cluster::NamedCluster;
 
 struct Arguments {
   std::string name;
-  cluster::Options options;
+  cluster::StartOptions start;
+  EnvironmentFlags environment;
   bool json = false;
   bool path_only = false;
+  std::optional<std::string> user;
+  std::vector<std::string> groups;
 };
 
 /// Declares a command that takes a cluster's name.
@@ -49,22 +55,26 @@ JsonObject to_json(const NamedCluster& each) {
 }
 
 void create(const Arguments& arguments, const Context& context) {
-  auto options = arguments.options;
-  options.start = attached(options.start, context);
+  auto blueprint = arguments.environment.blueprint(context);
+  cluster::check_name(arguments.name, "cluster");
+  blueprint.name = arguments.name;
   const auto started = Clock::now();
-  const auto made = NamedCluster::create(arguments.name, options);
+  const testkit::Environment environment{blueprint};
+  const auto made = NamedCluster::open(arguments.name);
+  if (!environment.report().changes.empty())
+    context.console.tell(trim(format_changes(environment.report(), false)));
   if (arguments.json) return context.console.print_json(to_json(made));
   context.console.print(fmt::format("cluster/{} created\n", made.name()));
   const auto status = made.status();
-  context.console.tell(
-      fmt::format("{0} was ready after {1}. Use it with --cluster {2}, or:\n"
-                  "  export KUBECONFIG=\"$(slipway cluster kubeconfig {2} --path)\"",
-                  options.kcp ? "kcp " + status.kcp_version : "Kubernetes " + status.kubernetes_version,
-                  format_duration(Clock::now() - started), made.name()));
+  context.console.tell(fmt::format(
+      "{0} was ready after {1}. Use it with --cluster {2}, or:\n"
+      "  export KUBECONFIG=\"$(slipway cluster kubeconfig {2} --path)\"",
+      blueprint.cluster.kcp ? "kcp " + status.kcp_version : "Kubernetes " + status.kubernetes_version,
+      format_duration(Clock::now() - started), made.name()));
 }
 
 void start(const Arguments& arguments, const Context& context) {
-  const bool started = NamedCluster::open(arguments.name).start(attached(arguments.options.start, context));
+  const bool started = NamedCluster::open(arguments.name).start(attached(arguments.start, context));
   context.console.print(
       fmt::format("cluster/{} {}\n", arguments.name, started ? "started" : "is already running"));
 }
@@ -81,7 +91,15 @@ void remove(const Arguments& arguments, const Context& context) {
 }
 
 void kubeconfig(const Arguments& arguments, const Context& context) {
-  const auto path = NamedCluster::open(arguments.name).kubeconfig();
+  if (!arguments.user && !arguments.groups.empty()) throw UsageError{"--group needs --user"};
+  if (arguments.user && arguments.path_only)
+    throw UsageError{"another user's kubeconfig is not stored, and has no --path"};
+  const auto named = NamedCluster::open(arguments.name);
+  if (arguments.user) {
+    return context.console.print(kube::format_kubeconfig(named.user(*arguments.user, arguments.groups),
+                                                         *arguments.user + "@slipway-" + named.name()));
+  }
+  const auto path = named.kubeconfig();
   context.console.print(arguments.path_only ? path.string() + "\n" : read_file(path));
 }
 
@@ -142,8 +160,8 @@ void add_cluster_commands(Subcommand root) {
 
   const auto create_command = group.add("create", "Create and start a cluster");
   const auto creation = on_name(create_command, create);
-  add_cluster_flags(create_command, creation->options);
-  add_timeout_flag(create_command, creation->options.start.timeout, "the start");
+  creation->environment.add_to(create_command);
+  creation->environment.add_extras_to(create_command);
   add_output_flag(create_command, creation->json);
   create_command.example("slipway cluster create dev --node --kubernetes-version 1.33");
 
@@ -154,15 +172,25 @@ void add_cluster_commands(Subcommand root) {
 
   on_name(group.add("stop", "Stop a cluster and keep its content"), stop);
   const auto start_command = group.add("start", "Start a stopped cluster again");
-  add_timeout_flag(start_command, on_name(start_command, start)->options.start.timeout, "the start");
+  add_timeout_flag(start_command, on_name(start_command, start)->start.timeout, "the start");
   on_name(group.add("delete", "Stop a cluster and remove all its files"), remove);
 
   declare<ExecCommand>(group.add("exec", "Run a program of this machine on a node's network"),
                        slipway_failed);
 
   const auto kubeconfig_command = group.add("kubeconfig", "Print a cluster's kubeconfig");
-  kubeconfig_command.flag("--path", on_name(kubeconfig_command, kubeconfig)->path_only,
-                          "Print where it is instead");
+  const auto whose = on_name(kubeconfig_command, kubeconfig);
+  kubeconfig_command.flag("--path", whose->path_only, "Print where it is instead");
+  kubeconfig_command.option(
+      "--user", "NAME", [whose](const std::string& name) { whose->user = name; },
+      "Make one for this user, who has no rights but those of RBAC");
+  kubeconfig_command.option(
+      "--group", "NAME", [whose](const std::string& name) { whose->groups.push_back(name); },
+      "One of the user's groups; repeatable");
+
+  add_snapshot_commands(group);
+  add_addon_commands(group);
+  add_diagnose_command(group);
 }
 
 }  // namespace slipway::cli

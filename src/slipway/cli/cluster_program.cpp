@@ -22,13 +22,15 @@ Command with_cluster(std::vector<std::string> words, const ClusterPlaces& places
   Command command{.arguments = std::move(words),
                   .environment = {{"KUBECONFIG", places.kubeconfig.string()},
                                   {"USE_EXISTING_CLUSTER", "true"},
-                                  {"KUBEBUILDER_ASSETS", places.programs.string()},
-                                  {"PATH", places.programs.string() + ":" + search_path()},
-                                  // These would override KUBEBUILDER_ASSETS.
-                                  {"TEST_ASSET_ETCD", std::nullopt},
-                                  {"TEST_ASSET_KUBE_APISERVER", std::nullopt},
-                                  {"TEST_ASSET_KUBECTL", std::nullopt},
                                   {"SLIPWAY_REGISTRY", std::nullopt}}};
+  if (!places.programs.empty()) {
+    command.environment.insert({{"KUBEBUILDER_ASSETS", places.programs.string()},
+                                {"PATH", places.programs.string() + ":" + search_path()},
+                                // These would override KUBEBUILDER_ASSETS.
+                                {"TEST_ASSET_ETCD", std::nullopt},
+                                {"TEST_ASSET_KUBE_APISERVER", std::nullopt},
+                                {"TEST_ASSET_KUBECTL", std::nullopt}});
+  }
   if (!places.registry.empty()) {
     for (const auto* name : {"SLIPWAY_REGISTRY", "FUNC_REGISTRY"}) {
       command.environment[name] = places.registry;

@@ -19,6 +19,7 @@ std::optional<int> refuse_unrunnable(const std::string& name, Console& console);
 /// Where the program finds its cluster.
 struct ClusterPlaces {
   Path kubeconfig;
+  /// Empty for a cluster that was there before.
   Path programs;
   /// Empty without a node.
   std::string registry;

@@ -22,6 +22,7 @@ void declare(Subcommand command, int failure_code = 1) {
 
 void add_run_command(Subcommand root);
 void add_cluster_commands(Subcommand root);
+void add_pool_commands(Subcommand root);
 void add_manifest_commands(Subcommand root);
 void add_image_commands(Subcommand root);
 void add_func_commands(Subcommand root);
@@ -29,5 +30,9 @@ void add_scorecard_commands(Subcommand root);
 void add_agent_commands(Subcommand root);
 void add_component_commands(Subcommand root);
 void add_doctor_command(Subcommand root);
+
+void add_snapshot_commands(Subcommand cluster);
+void add_addon_commands(Subcommand cluster);
+void add_diagnose_command(Subcommand cluster);
 
 }  // namespace slipway::cli

@@ -7,15 +7,11 @@
 #include "slipway/components/catalog.hpp"
 
 namespace slipway::cli {
-namespace {
 
-/// An unset shell variable must not turn into "whichever cluster is current".
 std::string not_empty(const std::string& value) {
   if (value.empty()) throw Error{"the value is empty"};
   return value;
 }
-
-}  // namespace
 
 void add_timeout_flag(Subcommand command, Duration& timeout, const std::string& what) {
   const auto take = [&timeout](const std::string& text) {
@@ -46,44 +42,6 @@ void add_kubernetes_version_flag(Subcommand command, std::string& version) {
       },
       fmt::format("Such as 1.33 or 1.33.4 (default {})",
                   components::program_named("kube-apiserver").pinned.any_patch().to_string()));
-}
-
-void add_cluster_flags(Subcommand command, cluster::Options& options) {
-  add_kubernetes_version_flag(command, options.kubernetes_version);
-  // Either flag may come first.
-  const auto chosen = std::make_shared<bool>();
-  const auto check = [&options, chosen] {
-    if (options.node && *chosen && options.controllers != cluster::Controllers::all) {
-      throw Error{"a node needs all controllers", "leave out --controllers or --node"};
-    }
-    if (options.kcp && *chosen)
-      throw Error{"kcp has controllers of its own", "leave out --controllers or --kcp"};
-  };
-  const auto take_kcp = [&options, check](const std::string& text) {
-    options.kcp = parse_switch(text);
-    check();
-  };
-  const auto take_node = [&options, check](const std::string& text) {
-    options.node = parse_switch(text);
-    check();
-  };
-  const auto take_controllers = [&options, chosen, check](const std::string& text) {
-    options.controllers = cluster::parse_controllers(text);
-    *chosen = true;
-    check();
-  };
-  command.flag("--node", take_node, "Also run a node, with pods, Services and a registry");
-  command.flag("--kcp", take_kcp, "Run kcp in the API server's place");
-  command.option("--controllers", "none|core|all", take_controllers,
-                 "Which controllers run (default core, or all with a node)");
-  command.option(
-      "--apiserver-arg", "--NAME=VALUE",
-      [&options](const std::string& flag) { options.apiserver_flags.push_back(flag); },
-      "An extra flag for the API server; repeatable");
-  command.option(
-      "--feature-gates", "NAME=BOOL,...",
-      [&options](const std::string& gates) { options.feature_gates.push_back(gates); },
-      "Feature gates for the API server, controllers and kubelet");
 }
 
 cluster::StartOptions attached(cluster::StartOptions options, const Context& context) {
@@ -130,6 +88,17 @@ void TargetFlags::add_to(Subcommand command) {
   command.option(
       "--context", "NAME", [this](const std::string& name) { kubeconfig_.context = not_empty(name); },
       "Use this context of the kubeconfig");
+}
+
+void TargetFlags::take_name_from(std::vector<std::string>& words) {
+  if (is_chosen() || words.empty()) return;
+  cluster_ = not_empty(words.front());
+  words.erase(words.begin());
+}
+
+kube::Connection TargetFlags::connection_even_if_stopped() const {
+  return cluster_.empty() ? connection()
+                          : cluster::NamedCluster::open(cluster_).user("admin", {"system:masters"});
 }
 
 kube::Connection TargetFlags::connection() const {

@@ -12,12 +12,13 @@
 // Flags that several commands share, so that each means the same everywhere.
 namespace slipway::cli {
 
+/// An unset shell variable must not turn into "whichever cluster is current". Throws `Error`.
+std::string not_empty(const std::string& value);
+
 void add_timeout_flag(Subcommand command, Duration& timeout, const std::string& what);
 void add_output_flag(Subcommand command, bool& json);
 void add_kubernetes_version_flag(Subcommand command, std::string& version);
 
-/// What a new cluster is made of.
-void add_cluster_flags(Subcommand command, cluster::Options& options);
 /// `options` with this process's console, interrupts and program.
 cluster::StartOptions attached(cluster::StartOptions options, const Context& context);
 
@@ -39,7 +40,10 @@ class TargetFlags : public kube::Connectable {
   bool is_chosen() const {
     return !cluster_.empty() || !kubeconfig_.path.empty() || !kubeconfig_.context.empty();
   }
+  /// Unless a flag has chosen, the first word is a cluster's name.
+  void take_name_from(std::vector<std::string>& words);
   kube::Connection connection() const override;
+  kube::Connection connection_even_if_stopped() const;
 
  private:
   kube::KubeconfigOptions kubeconfig_;

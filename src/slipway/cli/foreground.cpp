@@ -14,6 +14,7 @@
 #include "slipway/base/text.hpp"
 #include "slipway/base/unicode.hpp"
 #include "slipway/cli/group_witness.hpp"
+#include "slipway/cluster/pool.hpp"
 #include "slipway/cluster/supervisor.hpp"
 #include "slipway/net/sockets.hpp"
 
@@ -24,8 +25,8 @@ using namespace std::chrono_literals;
 
 constexpr auto grace_period = 2s;
 
-/// Our children, but for the supervisors of other clusters: a named cluster is meant to stay, and a
-/// throwaway one goes with its own owner.
+/// Our children, but for pools and the supervisors of other clusters: a pool or a named cluster is meant to
+/// stay, and a throwaway one goes with its own owner.
 std::vector<pid_t> children_to_end() {
   std::vector<pid_t> children;
   for (const auto& entry : list_directory("/proc")) {
@@ -40,7 +41,8 @@ std::vector<pid_t> children_to_end() {
       const auto words = split(command_line, '\0');
       const bool supervises =
           words.size() > 2 && words[1] == cluster::supervise_command && path_exists(Path{words[2]} / "lock");
-      if (!supervises) children.push_back(static_cast<pid_t>(*pid));
+      const bool is_pool = words.size() == 4 && words[1] == cluster::pool_command;
+      if (!supervises && !is_pool) children.push_back(static_cast<pid_t>(*pid));
     } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): that process has just ended
     }
   }

@@ -98,17 +98,7 @@ class LoadCommand {
     const auto name = file ? file_ : "standard input";
     auto images = oci::read_image_archive(file ? file.get() : STDIN_FILENO, name, oci::Platform::host(),
                                           progress, deadline);
-    for (auto& each : images) {
-      if (delivery_.tag() && each.image.digest() != images.front().image.digest()) {
-        throw Error{name + " holds several images, and --tag can name only one", "leave --tag out"};
-      }
-      if (delivery_.tag()) each.names = {*delivery_.tag()};
-      if (each.names.empty()) {
-        throw Error{name + " holds an image without a name", "give it one with --tag REF"};
-      }
-    }
-    if (delivery_.tag()) images.resize(1);
-    return images;
+    return oci::with_names(std::move(images), name, delivery_.tag());
   }
 
   std::string file_;

@@ -5,9 +5,12 @@
 
 #include "slipway/base/build_info.hpp"
 #include "slipway/cli/commands.hpp"
+#include "slipway/cluster/pool.hpp"
+#include "slipway/cluster/pool_keeper.hpp"
 #include "slipway/cluster/supervisor.hpp"
 #include "slipway/sandbox/init.hpp"
 #include "slipway/scorecard/helper_image.hpp"
+#include "slipway/testkit/furnishings.hpp"
 
 namespace slipway::cli {
 namespace {
@@ -47,6 +50,10 @@ int dispatch(std::vector<std::string> arguments, Console& console, int& failure_
     cluster::supervise(arguments[1]);
     return 0;
   }
+  if (arguments.size() == 2 && arguments[0] == cluster::pool_command) {
+    cluster::keep_pool(arguments[1], testkit::Furnishings::furnish_spare);
+    return 0;
+  }
   if (arguments.size() == 1 && arguments[0] == sandbox::init_command) {
     sandbox::run_init();
     return 0;
@@ -56,6 +63,7 @@ int dispatch(std::vector<std::string> arguments, Console& console, int& failure_
       "slipway", "A real Kubernetes cluster in about a second, and manifests applied to it", version()};
   add_run_command(command_line.root());
   add_cluster_commands(command_line.root());
+  add_pool_commands(command_line.root());
   add_manifest_commands(command_line.root());
   add_image_commands(command_line.root());
   add_func_commands(command_line.root());

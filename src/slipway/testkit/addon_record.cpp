@@ -1,0 +1,82 @@
+#include "slipway/testkit/addon_record.hpp"
+
+#include <fmt/core.h>
+
+#include "slipway/kube/object.hpp"
+
+namespace slipway::testkit {
+namespace {
+
+constexpr int format_version = 1;
+constexpr auto home = "kube-system";
+constexpr auto label = "slipway.dev/addon";
+
+AddonRecord record_in(const Json& config_map) {
+  const auto json = parse_json_or_null(text_at(config_map, {"data", "record"}));
+  if (integer_at(json, {"formatVersion"}) != format_version) {
+    throw Error{fmt::format("the ConfigMap {} in {} is damaged, or of a later release",
+                            kube::name_of(config_map), home),
+                "upgrade Slipway, or delete it"};
+  }
+  AddonRecord record{.name = text_at(config_map, {"metadata", "labels", label}),
+                     .dependencies = strings_at(json, {"dependencies"}),
+                     .complete = flag_at(json, {"complete"}),
+                     .declared = flag_at(json, {"declared"}),
+                     .version = text_at(json, {"version"}),
+                     .helm_namespace = text_at(json, {"helmNamespace"})};
+  for (const auto& each : items_at(json, {"objects"})) record.objects.push_back(ObjectName::of(each));
+  for (const auto& each : items_at(json, {"checks"}))
+    record.checks.push_back({ObjectName::of(each), text_at(each, {"condition"})});
+  return record;
+}
+
+std::string config_map_name(const std::string& addon) {
+  return "slipway-addon-" + addon;
+}
+
+}  // namespace
+
+std::map<std::string, AddonRecord> AddonRecord::read_all(const AddonContext& context) {
+  std::map<std::string, AddonRecord> all;
+  for (const auto& each :
+       context.client.list({kube::builtin::config_maps(), home, label}, context.deadline).items) {
+    const auto record = record_in(each);
+    all.emplace(record.name, record);
+  }
+  return all;
+}
+
+AddonRecord AddonRecord::read(const std::string& name, const AddonContext& context) {
+  const auto object =
+      context.client.get(kube::builtin::config_maps(), home, config_map_name(name), context.deadline);
+  return object ? record_in(*object) : AddonRecord{.name = name};
+}
+
+void AddonRecord::save(const AddonContext& context) const {
+  JsonArray listed;
+  for (const auto& each : objects) listed.push_back(each.to_json());
+  JsonArray checked;
+  for (const auto& each : checks)
+    set_at(checked.emplace_back(each.object.to_json()), {"condition"}, Json(each.condition));
+  const JsonObject record{{"formatVersion", format_version},
+                          {"dependencies", to_json_array(dependencies)},
+                          {"complete", complete},
+                          {"declared", declared},
+                          {"version", version},
+                          {"helmNamespace", helm_namespace},
+                          {"objects", listed},
+                          {"checks", checked}};
+  auto object = ObjectName{"v1", "ConfigMap", config_map_name(name), home}.to_json();
+  set_at(object, {"metadata", "labels", label}, Json(name));
+  set_at(object, {"data", "record"}, Json(to_json(record)));
+  context.client.apply(kube::builtin::config_maps(), object, context.deadline);
+}
+
+void AddonRecord::erase(const AddonContext& context) const {
+  const auto& config_maps = kube::builtin::config_maps();
+  if (const auto object = context.client.get(config_maps, home, config_map_name(name), context.deadline)) {
+    context.client.remove(config_maps, *object, context.deadline);
+  }
+}
+
+}  // namespace slipway::testkit

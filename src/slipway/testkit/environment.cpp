@@ -1,0 +1,206 @@
+#include "slipway/testkit/environment.hpp"
+
+#include <algorithm>
+
+#include "slipway/base/environment.hpp"
+#include "slipway/base/text.hpp"
+#include "slipway/cluster/control_plane.hpp"
+#include "slipway/cluster/keys.hpp"
+#include "slipway/cluster/node_access.hpp"
+#include "slipway/cluster/snapshot.hpp"
+#include "slipway/kube/kubeconfig.hpp"
+#include "slipway/testkit/furnishings.hpp"
+
+namespace slipway::testkit {
+namespace {
+
+using namespace std::chrono_literals;
+
+Blueprint settled(Blueprint blueprint) {
+  const bool needs_its_own = !blueprint.name.empty() || !blueprint.cluster.snapshot.empty();
+  const bool is_asked = to_lower(env("USE_EXISTING_CLUSTER").value_or("")) == "true";
+  if (!blueprint.existing && blueprint.use_kubeconfig.value_or(is_asked && !needs_its_own)) {
+    blueprint.existing = kube::Kubeconfig{}.connection();
+  }
+  if (blueprint.existing && needs_its_own)
+    throw Error{"an existing cluster can neither get a name nor start from a snapshot"};
+  blueprint.converts = blueprint.converts || !blueprint.webhooks.empty() || !blueprint.convertible.empty();
+  if (blueprint.converts && !blueprint.name.empty()) {
+    throw Error{"webhooks that lead to a test cannot be part of a cluster that stays",
+                "use them with: slipway run"};
+  }
+  if (!blueprint.images.empty() && !blueprint.existing && !cluster::has_node(blueprint.cluster)) {
+    throw Error{"only a node takes images", "give --node, or in slipway.yaml: cluster: {kind: node}"};
+  }
+  return blueprint;
+}
+
+}  // namespace
+
+struct Environment::State {
+  explicit State(Blueprint plan) : blueprint{settled(std::move(plan))} {}
+  State(const State&) = delete;
+  State& operator=(const State&) = delete;
+
+  ~State() {
+    try {
+      if (!webhooks_to_remove.empty()) withdraw_webhooks(client(), webhooks_to_remove, Deadline{30s});
+    } catch (const std::exception& error) {
+      blueprint.applying.progress.warning(std::string{"cannot remove the test's webhooks: "} + error.what());
+    }
+  }
+
+  void build() {
+    if (blueprint.converts) endpoint.emplace();
+    const Furnishings furnishings{blueprint, endpoint ? &*endpoint : nullptr,
+                                  !blueprint.existing && blueprint.cluster.snapshot.empty()};
+    addons = furnishings.addons();
+    blueprint.cluster.content = furnishings.content();
+    if (blueprint.existing) {
+      if (endpoint) webhooks_to_remove = furnishings.crds_and_webhooks();
+      fill(furnishings, *blueprint.existing, cluster::Directory::find(blueprint.existing->ca_pem));
+    } else if (blueprint.name.empty()) {
+      throwaway.emplace(blueprint.cluster);
+      fill(furnishings, throwaway->connection(), cluster::Directory{throwaway->directory()});
+    } else {
+      named = cluster::NamedCluster::create(blueprint.name, blueprint.cluster,
+                                            [&](const kube::Connection& admin, const Path& directory) {
+                                              fill(furnishings, admin, cluster::Directory{directory});
+                                            });
+      home.emplace(named->directory());
+    }
+  }
+
+  void fill(const Furnishings& furnishings, kube::Connection admin,
+            std::optional<cluster::Directory> directory) {
+    connection = std::move(admin);
+    home = std::move(directory);
+    try {
+      report = furnishings.move_in(connection, home, !blueprint.existing);
+    } catch (const Error&) {
+      if (!blueprint.diagnostics.empty()) leave_diagnostics();
+      throw;
+    }
+  }
+
+  void leave_diagnostics() try {
+    const auto directory = testkit::write_diagnostics(client(), blueprint.diagnostics,
+                                                      {.occasion = "the environment could not be built",
+                                                       .addons = addons,
+                                                       .patience = {2min, blueprint.applying.stop}});
+    blueprint.applying.progress.notice("diagnostics are in " + directory.string());
+  } catch (const Error& error) {
+    blueprint.applying.progress.warning("cannot write diagnostics: " + error.message());
+  }
+
+  /// Made only when it is needed, because it has a thread.
+  kube::Client& client() {
+    const std::scoped_lock lock{mutex};
+    return shared_client ? *shared_client : shared_client.emplace(connection, blueprint.applying.progress);
+  }
+
+  AddonContext context() {
+    return {client(), blueprint.applying.progress,
+            Deadline{blueprint.applying.timeout, blueprint.applying.stop}};
+  }
+
+  Blueprint blueprint;
+  std::optional<WebhookEndpoint> endpoint;
+  Addons addons;
+  std::vector<apply::Manifest> webhooks_to_remove;
+  std::optional<cluster::ControlPlane> throwaway;
+  std::optional<cluster::NamedCluster> named;
+  std::optional<cluster::Directory> home;
+  kube::Connection connection;
+  apply::Report report;
+
+  std::mutex mutex;
+  std::optional<kube::Client> shared_client;
+  std::optional<TempDir> scratch;
+};
+
+Environment::Environment(Blueprint blueprint) : state_{std::make_unique<State>(std::move(blueprint))} {
+  state_->build();
+}
+
+Environment::Environment(Environment&&) noexcept = default;
+Environment& Environment::operator=(Environment&&) noexcept = default;
+Environment::~Environment() = default;
+
+kube::Connection Environment::connection() const {
+  return state_->connection;
+}
+
+kube::Client& Environment::client() const {
+  return state_->client();
+}
+
+Path Environment::kubeconfig() const {
+  if (!state_->blueprint.existing) return state_->home->kubeconfig();
+  const std::scoped_lock lock{state_->mutex};
+  if (!state_->scratch)
+    write_file(state_->scratch.emplace().path() / "kubeconfig",
+               kube::format_kubeconfig(connection(), "slipway"));
+  return state_->scratch->path() / "kubeconfig";
+}
+
+kube::Connection Environment::user(const std::string& name, const std::vector<std::string>& groups) const {
+  if (state_->home) return cluster::as_user(*state_->home, connection(), name, groups);
+  if (name.empty()) throw Error{"a user needs a name"};
+  auto disguised = connection();
+  disguised.impersonate = {.user = name, .groups = groups};
+  return disguised;
+}
+
+Path Environment::directory() const {
+  return state_->home ? state_->home->path() : Path{};
+}
+
+Path Environment::programs() const {
+  const auto& options = state_->blueprint.cluster.start;
+  if (state_->throwaway) return state_->throwaway->programs(options);
+  return state_->named ? state_->named->programs(options) : Path{};
+}
+
+std::string Environment::registry() const {
+  const auto& home = state_->home;
+  return home && path_exists(home->node_directory()) ? cluster::NodeAccess{*home}.registry() : "";
+}
+
+std::optional<Error> Environment::failure() {
+  return state_->throwaway ? state_->throwaway->failure() : std::nullopt;
+}
+
+const WebhookEndpoint* Environment::webhook_endpoint() const {
+  return state_->endpoint ? &*state_->endpoint : nullptr;
+}
+
+const apply::Report& Environment::report() const {
+  return state_->report;
+}
+
+void Environment::enable(const Addons& addons) {
+  state_->addons.insert(state_->addons.begin(), addons.begin(), addons.end());
+  enable_addons(addons, state_->context());
+}
+
+void Environment::disable(const std::vector<std::string>& names) {
+  disable_addons(names, state_->addons, state_->context());
+  std::erase_if(state_->addons,
+                [&](const auto& addon) { return std::ranges::count(names, addon->name()) > 0; });
+}
+
+std::vector<AddonStatus> Environment::addons() const {
+  return list_addons(state_->addons, state_->context());
+}
+
+const Addons& Environment::known_addons() const {
+  return state_->addons;
+}
+
+Path Environment::write_diagnostics(const Path& parent, DiagnosticsOptions options) const {
+  options.addons.insert(options.addons.end(), state_->addons.begin(), state_->addons.end());
+  return testkit::write_diagnostics(client(), parent, options);
+}
+
+}  // namespace slipway::testkit

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "slipway/base/files.hpp"
+#include "slipway/testkit/addon.hpp"
+
+namespace slipway::testkit {
+
+/// One release, handled by the real helm, which is installed if it is missing. Calls throw an `Error` with
+/// helm's words.
+struct HelmRelease {
+  std::string name;
+  std::string namespace_name;
+
+  static Path program(const Progress& progress, const std::stop_token& stop);
+
+  /// Installs or upgrades it, and returns its manifests as YAML.
+  std::string install(const AddonDefinition::Chart& chart, const std::string& version,
+                      const AddonContext& context) const;
+  void uninstall(const AddonContext& context) const;
+};
+
+}  // namespace slipway::testkit

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "slipway/document/document.hpp"
+
+namespace slipway::testkit {
+
+/// schemas/slipway.schema.json, as it was when this was built.
+std::string_view schema_text();
+
+/// Holds a slipway.yaml to that schema, of whose language it knows what the schema uses. Choices may be in
+/// any letter case, and a key without a value counts as absent. Throws an `Error` with each problem's line.
+void check_against_schema(const document::Node& root);
+
+}  // namespace slipway::testkit

@@ -1,0 +1,169 @@
+#include "slipway/testkit/webhooks.hpp"
+
+#include <fmt/core.h>
+
+#include "slipway/apply/stage.hpp"
+#include "slipway/base/encoding.hpp"
+#include "slipway/base/text.hpp"
+#include "slipway/document/document.hpp"
+#include "slipway/net/url.hpp"
+
+namespace slipway::testkit {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr auto admission_group = "admissionregistration.k8s.io";
+constexpr auto test_label = "slipway.dev/test-webhook";
+
+kube::Resource resource_of(const std::string& kind) {
+  if (!kind.ends_with("Configuration")) return kube::builtin::custom_resource_definitions();
+  return {admission_group, "v1", kind, to_lower(kind) + "s"};
+}
+
+bool leads_to_a_test(const Json& object) {
+  return find_at(object, {"metadata", "labels", test_label}) != nullptr;
+}
+
+Json leading_to(const WebhookEndpoint& endpoint, const Json& client_config, std::string path) {
+  if (const auto url = text_at(client_config, {"url"}); !url.empty()) path = net::Url::parse(url).target;
+  if (const auto own = text_at(client_config, {"service", "path"}); !own.empty()) path = own;
+  return to_json_object({{"url", endpoint.url() + (path.starts_with('/') ? "" : "/") + path},
+                         {"caBundle", to_base64(endpoint.ca_pem())}});
+}
+
+/// `change` gets each that is wanted, but for all except the last of one name.
+std::vector<apply::Manifest> rewrite(std::vector<apply::Manifest> manifests, std::string_view what,
+                                     const std::function<bool(const kube::ObjectRef&)>& is_wanted,
+                                     const std::function<void(Json&)>& change) {
+  std::map<kube::ObjectRef, apply::Manifest> kept;
+  for (auto& manifest : manifests) {
+    if (is_wanted(manifest.ref)) kept[manifest.ref] = manifest;
+  }
+  if (kept.empty() && !manifests.empty())
+    throw Error{fmt::format("{} holds no {}", manifests.front().location.file, what)};
+  manifests.clear();
+  for (auto& [ref, manifest] : kept) {
+    auto object = parse_json(manifest.body);
+    // cert-manager would put another authority in.
+    erase_at(object, {"metadata", "annotations", "cert-manager.io/inject-ca-from"});
+    change(object);
+    manifest.body = to_json(object);
+    manifests.push_back(std::move(manifest));
+  }
+  return manifests;
+}
+
+/// The server takes up configurations of one kind in their order. So once it refuses a request for the sake
+/// of a new one, whose Service does not exist, it has all earlier ones.
+void await_canary(kube::Client& client, const std::string& kind, const Deadline& deadline) {
+  const auto name = "slipway-canary-" + random_hex(8);
+  const auto resource = resource_of(kind);
+  const auto canary = client.write(resource,
+                                   document::read_values(fmt::format(R"(
+metadata: {{name: {0}}}
+webhooks:
+  - name: {0}.slipway.dev
+    clientConfig: {{service: {{namespace: default, name: {0}}}}}
+    rules: [{{operations: [CREATE], apiGroups: [coordination.k8s.io], apiVersions: [v1], resources: [leases]}}]
+    objectSelector: {{matchLabels: {{{0}: "1"}}}}
+    sideEffects: None
+    admissionReviewVersions: [v1]
+)",
+                                                                     name),
+                                                         "a built-in object")
+                                       .at(0),
+                                   deadline);
+  const kube::Call probe{
+      .method = "POST",
+      .path = "/apis/coordination.k8s.io/v1/namespaces/default/leases",
+      .query = {{"dryRun", "All"}},
+      .body = fmt::format(R"({{"metadata": {{"name": "{0}", "labels": {{"{0}": "1"}}}}}})", name)};
+  for (Backoff backoff{2ms, 100ms}; client.send(probe, deadline).ok() && backoff.pause(deadline);) continue;
+  client.remove(resource, canary, deadline);
+}
+
+}  // namespace
+
+WebhookEndpoint::WebhookEndpoint()
+    : authority_{net::make_authority("slipway-webhooks")},
+      credential_{
+          net::issue_certificate(authority_, {.common_name = "webhooks", .hosts = {host, "localhost"}})} {
+  write_file(directory() / "tls.crt", credential_.certificate_pem);
+  write_file(directory() / "tls.key", credential_.key_pem);
+}
+
+std::string WebhookEndpoint::url() const {
+  return fmt::format("https://{}:{}", host, port());
+}
+
+std::vector<apply::Manifest> select_crds(std::vector<apply::Manifest> manifests,
+                                         const WebhookEndpoint* endpoint,
+                                         const std::set<std::string>& convertible) {
+  auto unmet = convertible;
+  manifests = rewrite(std::move(manifests), "CustomResourceDefinition", apply::is_crd, [&](Json& crd) {
+    const Json old = value_at(crd, {"spec", "conversion"});
+    erase_at(crd, {"spec", "conversion"});
+    const bool is_named = unmet.erase(text_at(crd, {"metadata", "name"})) > 0;
+    if (endpoint == nullptr || (!is_named && text_at(old, {"strategy"}) != "Webhook")) return;
+    auto versions = strings_at(old, {"webhook", "conversionReviewVersions"});
+    if (versions.empty()) versions = {"v1", "v1beta1"};
+    set_at(crd, {"metadata", "labels", test_label}, Json("true"));
+    set_at(crd, {"spec", "conversion", "strategy"}, Json("Webhook"));
+    set_at(crd, {"spec", "conversion", "webhook"},
+           JsonObject{{"conversionReviewVersions", to_json_array(versions)},
+                      {"clientConfig",
+                       leading_to(*endpoint, value_at(old, {"webhook", "clientConfig"}), "/convert")}});
+  });
+  if (!unmet.empty()) throw Error{fmt::format("there is no CRD {} to convert", *unmet.begin())};
+  return manifests;
+}
+
+std::vector<apply::Manifest> select_webhooks(std::vector<apply::Manifest> manifests,
+                                             const WebhookEndpoint& endpoint) {
+  const auto is_wanted = [](const kube::ObjectRef& ref) {
+    return ref.group == admission_group && ref.kind.ends_with("WebhookConfiguration");
+  };
+  return rewrite(std::move(manifests), "webhook configuration", is_wanted, [&](Json& configuration) {
+    set_at(configuration, {"metadata", "labels", test_label}, Json("true"));
+    if (items_at(configuration, {"webhooks"}).empty()) return;
+    for (auto& webhook : configuration.at("webhooks").get_array()) {
+      set_at(webhook, {"clientConfig"}, leading_to(endpoint, value_at(webhook, {"clientConfig"}), "/"));
+    }
+  });
+}
+
+void check_no_webhook_is_displaced(kube::Client& client, const std::vector<apply::Manifest>& selected,
+                                   const Deadline& deadline) {
+  for (const auto& each : selected) {
+    const auto live = client.get(resource_of(each.ref.kind), {}, each.ref.name, deadline);
+    if (!live || leads_to_a_test(*live)) continue;
+    if (apply::is_crd(each.ref) && text_at(*live, {"spec", "conversion", "strategy"}) != "Webhook") continue;
+    throw Error{fmt::format("the cluster has a webhook of its own in {}, which the test would replace",
+                            each.ref.to_string()),
+                "leave that object out, or use a new cluster"};
+  }
+}
+
+void withdraw_webhooks(kube::Client& client, const std::vector<apply::Manifest>& selected,
+                       const Deadline& deadline) {
+  for (const auto& each : selected) {
+    const auto resource = resource_of(each.ref.kind);
+    const auto live = client.get(resource, {}, each.ref.name, deadline);
+    if (!live || !leads_to_a_test(*live)) continue;
+    if (!apply::is_crd(each.ref)) {
+      client.remove(resource, *live, deadline);
+      continue;
+    }
+    auto patch = parse_json(R"({"spec": {"conversion": {"strategy": "None", "webhook": null}}})");
+    set_at(patch, {"metadata", "labels", test_label}, nullptr);
+    client.request(kube::merge_patch(resource.path({}, each.ref.name), patch), deadline);
+  }
+}
+
+void await_admission(kube::Client& client, const Deadline& deadline) {
+  for (const auto* kind : {"MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"})
+    await_canary(client, kind, deadline);
+}
+
+}  // namespace slipway::testkit

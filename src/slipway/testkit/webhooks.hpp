@@ -1,0 +1,55 @@
+#pragma once
+
+#include <filesystem>
+#include <set>
+
+#include "slipway/apply/sources.hpp"
+#include "slipway/kube/client.hpp"
+#include "slipway/net/certificates.hpp"
+#include "slipway/net/sockets.hpp"
+
+// envtest's services. Calls throw `Error`.
+namespace slipway::testkit {
+
+/// Where a test is to serve its webhooks: a port of 127.0.0.1 that is kept free for it, and a certificate
+/// from a new authority. The server must set SO_REUSEADDR, as most do.
+class WebhookEndpoint {
+ public:
+  WebhookEndpoint();
+
+  static constexpr auto host = "127.0.0.1";
+  int port() const { return port_.number; }
+  std::string url() const;
+  /// Holds tls.crt and tls.key for as long as this object lives.
+  const std::filesystem::path& directory() const { return directory_.path(); }
+  const net::Credential& credential() const { return credential_; }
+  const std::string& ca_pem() const { return authority_.certificate_pem; }
+
+ private:
+  net::ReservedPort port_ = net::reserve_port();
+  net::Credential authority_;
+  net::Credential credential_;
+  TempDir directory_;
+};
+
+/// Keeps only CRDs, and of two with one name the last. With an endpoint, those that have a conversion webhook
+/// or are named in `convertible` are led there. Without one, their conversion is taken out.
+std::vector<apply::Manifest> select_crds(std::vector<apply::Manifest> manifests,
+                                         const WebhookEndpoint* endpoint = nullptr,
+                                         const std::set<std::string>& convertible = {});
+
+/// Keeps only admission webhook configurations, and leads each webhook to the endpoint, under its own path.
+std::vector<apply::Manifest> select_webhooks(std::vector<apply::Manifest> manifests,
+                                             const WebhookEndpoint& endpoint);
+
+/// For a cluster that outlives the test. The first throws if these results of the two above would replace a
+/// webhook that no test has made. The second takes those out again that lead to a test.
+void check_no_webhook_is_displaced(kube::Client& client, const std::vector<apply::Manifest>& selected,
+                                   const Deadline& deadline);
+void withdraw_webhooks(kube::Client& client, const std::vector<apply::Manifest>& selected,
+                       const Deadline& deadline);
+
+/// Returns once the API server uses every webhook configuration that it has stored, which takes it a moment.
+void await_admission(kube::Client& client, const Deadline& deadline);
+
+}  // namespace slipway::testkit

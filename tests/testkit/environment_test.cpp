@@ -1,0 +1,195 @@
+#include <fmt/core.h>
+
+#include "slipway/base/encoding.hpp"
+#include "slipway/base/text.hpp"
+#include "slipway/kube/kubeconfig.hpp"
+#include "support/cluster_fixture.hpp"
+#include "support/node_fixture.hpp"
+#include "support/webhook.hpp"
+
+namespace slipway::test {
+namespace {
+
+using testkit::Builder;
+
+const cluster::Options bare{.controllers = cluster::Controllers::none};
+constexpr auto secret_yaml = R"(---
+apiVersion: v1
+kind: Secret
+metadata: {name: s, annotations: {copy: hunter2}}
+stringData: {password: hunter2}
+)";
+
+std::string everything_in(const Path& directory) {
+  std::string text;
+  for (const auto& entry : std::filesystem::recursive_directory_iterator{directory}) {
+    if (entry.is_regular_file()) text += read_file(entry);
+  }
+  return text;
+}
+
+TEST(FailedBuild, RemovesOnlyAClusterThatItMade) {
+  const Scratch scratch;
+  const auto wrong =
+      scratch.write("wrong.yaml", config_map_yaml("fine") + config_map_yaml("wrong", "{'a b': c}"));
+  EXPECT_THAT(error_of([&] { Builder{}.options(bare).manifests(wrong).build(); }),
+              HasSubstr("configmap/wrong"));
+  EXPECT_EQ(slipway({"cluster", "create", "dev", "-f", wrong, "--diagnostics", scratch / "out"}).code, 1);
+  EXPECT_THAT(cluster_directories(), IsEmpty());
+  EXPECT_THAT(everything_in(scratch / "out"), HasSubstr("name: fine"));
+
+  const auto own = Builder{}.options(bare).build();
+  EXPECT_THAT(error_of([&] { Builder{}.existing(own).manifests(wrong).build(); }),
+              HasSubstr("configmap/wrong"));
+  EXPECT_THAT(testkit::read_object(own.client(), {"v1", "ConfigMap", "fine"}), testkit::exists());
+}
+
+TEST(Diagnostics, RunWritesThemOnlyWhenItsCommandFails) {
+  const Scratch scratch;
+  const auto run_with = [&](const std::string& script) {
+    return slipway(
+        {"run", "--controllers=none", "-f", "-", "--diagnostics", scratch / "out", "--", "sh", "-c", script},
+        secret_yaml);
+  };
+  succeeding(run_with("true"));
+  EXPECT_FALSE(path_exists(scratch / "out"));
+  const auto outcome = run_with("exit 3");
+  EXPECT_EQ(outcome.code, 3);
+  const auto written = list_directory(scratch / "out").at(0);
+  EXPECT_THAT(outcome.err, HasSubstr(written.string()));
+  EXPECT_THAT(read_file(written / "objects/secrets.yaml"), HasSubstr("password: '***'"));
+  EXPECT_THAT(read_file(written / "servers/kube-apiserver.log"), Not(IsEmpty()));
+  EXPECT_FALSE(path_exists(written / "errors.txt"));
+  const auto text = everything_in(written);
+  for (const auto& secret : Words{"hunter2", to_base64("hunter2"), "PRIVATE KEY"})
+    EXPECT_FALSE(contains(text, secret)) << secret;
+}
+
+TEST(Diagnostics, AStoppedClusterStillGivesItsLogs) {
+  const Scratch scratch;
+  cluster::NamedCluster::create("dev", bare).stop();
+  const Path written = trim(succeeding(slipway({"cluster", "diagnose", "dev", "-d", scratch.path()})));
+  EXPECT_TRUE(path_exists(written / "servers/etcd.log"));
+  EXPECT_THAT(read_file(written / "summary.txt"), HasSubstr("does not answer"));
+}
+
+TEST(Users, HaveTheirNameAndGroupsAndNoRights) {
+  const Scratch scratch;
+  cluster::NamedCluster::create("dev", bare);
+  const auto file =
+      scratch.write("config", succeeding(slipway({"cluster", "kubeconfig", "dev", "--user", "Zoë, O=x",
+                                                  "--group", "b", "--group", "a/b"})));
+  EXPECT_EQ(kubectl({"--kubeconfig", file, "auth", "whoami", "-o", "jsonpath={..username} {..groups}"}),
+            R"(Zoë, O=x ["b","a/b","system:authenticated"])");
+  EXPECT_THAT(error_of([&] { kubectl({"--kubeconfig", file, "get", "secrets"}); }), HasSubstr("Forbidden"));
+  EXPECT_THAT(slipway({"cluster", "kubeconfig", "dev", "--user", ""}).err, HasSubstr("1 to 64"));
+}
+
+TEST(EnvtestVariables, AreHonoured) {
+  const Words command{"run", "--controllers=none", "--", "true"};
+  EXPECT_THAT(slipway(command, {}, {{"KUBEBUILDER_ATTACH_CONTROL_PLANE_OUTPUT", "true"}}).err,
+              HasSubstr("Serving securely"));
+  EXPECT_THAT(slipway(command, {}, {{"KUBEBUILDER_CONTROLPLANE_START_TIMEOUT", "20ms"}}).err,
+              HasSubstr("not ready after 20ms"));
+  EXPECT_THAT(slipway(command, {}, {{"KUBEBUILDER_CONTROLPLANE_STOP_TIMEOUT", "soon"}}).err,
+              HasSubstr("STOP_TIMEOUT"));
+  succeeding(slipway(command, {}, {{"KUBEBUILDER_CONTROLPLANE_STOP_TIMEOUT", "1ms"}}));
+  EXPECT_TRUE(eventually([] { return cluster_processes().empty(); }));
+}
+
+using ExistingCluster = ClusterTest;
+
+TEST_F(ExistingCluster, IsUsedWhenTheVariableOrTheFileSaysSo) {
+  const ScopedVariable existing{"USE_EXISTING_CLUSTER", "True"};
+  Builder{}.yaml(config_map_yaml("a")).build();
+  EXPECT_FALSE(config_map("a").is_null());
+  const auto file = scratch.write("slipway.yaml", "{version: 1, cluster: {kind: existing}}");
+  succeeding(slipway({"run", "--config", file, "-f", "-", "--", "true"}, config_map_yaml("b")));
+  EXPECT_FALSE(config_map("b").is_null());
+  EXPECT_EQ(slipway({"cluster", "create", "dev", "--config", file}).code, 1);
+}
+
+TEST_F(ExistingCluster, OneThatIsNotSlipwaysHasUsersByImpersonation) {
+  auto foreign = environment.connection();
+  foreign.ca_pem += "\n";
+  const auto user = Builder{}.existing(kube::Endpoint{foreign}).build().user("ann", {"crew"});
+  const auto file = scratch.write("config", kube::format_kubeconfig(user, "ann"));
+  EXPECT_THAT(kubectl({"--kubeconfig", file, "auth", "whoami"}), AllOf(HasSubstr("ann"), HasSubstr("crew")));
+  EXPECT_THAT(kube::Kubeconfig{{.path = file}}.connection().impersonate.groups, ElementsAre("crew"));
+}
+
+constexpr auto webhooks_yaml = R"(
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata: {name: test}
+webhooks:
+  - &first
+    name: first.slipway.dev
+    sideEffects: None
+    admissionReviewVersions: [v1]
+    clientConfig: {service: {namespace: a, name: b, path: /check}}
+    rules: [{apiGroups: [""], apiVersions: [v1], resources: [secrets], operations: [CREATE]}]
+  - <<: *first
+    name: pathless.slipway.dev
+    clientConfig: {service: {namespace: a, name: b}}
+    rules: [{apiGroups: [""], apiVersions: [v1], resources: [limitranges], operations: [CREATE]}]
+)";
+
+HttpReply serve_webhooks(const HttpRequest& request) {
+  if (!request.target.starts_with("/convert"))
+    return refusing_webhook(std::string{cut(request.target, "?").before} + ".")(request);
+  auto review = parse_json(request.body);
+  Json objects = value_at(review, {"request", "objects"});
+  for (auto& each : objects.as_array()) {
+    set_at(each, {"apiVersion"}, value_at(review, {"request", "desiredAPIVersion"}));
+    set_at(each, {"status", "converted"}, true);
+  }
+  set_at(review, {"response"},
+         JsonObject{{"uid", text_at(review, {"request", "uid"})},
+                    {"result", to_json_object({{"status", "Success"}})},
+                    {"convertedObjects", objects}});
+  return {.body = to_json(review), .headers = {{"Content-Type", "application/json"}}};
+}
+
+void try_webhooks(Builder builder) {
+  const Scratch scratch;
+  const auto file = scratch.write("all.yaml", webhooks_yaml + config_map_yaml("passed-over") +
+                                                  crd_yaml("Widget") + crd_yaml("Widget") + R"(
+    - {name: v2, served: true, storage: false, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}})");
+  const auto built = builder.crds(file).webhooks(file).conversions({"widgets.test.slipway.dev"}).build();
+  const auto& place = *built.webhook_endpoint();
+  const HttpServer server{
+      serve_webhooks,
+      net::Credential{read_file(place.directory() / "tls.crt"), read_file(place.directory() / "tls.key")},
+      place.port()};
+
+  EXPECT_THAT(error_of([&] { apply::apply_yaml(built, secret_yaml); }), HasSubstr("refused by /check."));
+  EXPECT_THAT(
+      error_of([&] { apply::apply_yaml(built, "{apiVersion: v1, kind: LimitRange, metadata: {name: a}}"); }),
+      HasSubstr("refused by /."));
+  apply::apply_yaml(built, instance_yaml("Widget", "w"));
+  EXPECT_THAT(testkit::read_object(built.client(), {"test.slipway.dev/v2", "Widget", "w"}),
+              testkit::has_field("/status/converted", true));
+  EXPECT_THAT(testkit::read_object(built.client(), {"v1", "ConfigMap", "passed-over"}), testkit::is_gone());
+}
+
+TEST_F(ExistingCluster, ItsWebhooksLeadToTheTestAndGoWithIt) {
+  try_webhooks(Builder{}.existing(environment));
+  EXPECT_EQ(kubectl({"get", "validatingwebhookconfigurations,mutatingwebhookconfigurations", "-o", "name"}),
+            "");
+  EXPECT_EQ(kubectl({"get", "crds", "-o", "jsonpath={..conversion.strategy}"}), "None");
+
+  apply(webhooks_yaml);
+  EXPECT_THAT(error_of([&] { try_webhooks(Builder{}.existing(environment)); }),
+              HasSubstr("a webhook of its own"));
+  EXPECT_EQ(kubectl({"get", "validatingwebhookconfigurations", "-o", "jsonpath={..service.name}"}), "b b");
+}
+
+using NewNode = HostTest;
+
+TEST_F(NewNode, ItsWebhooksLeadToTheTest) {
+  try_webhooks(Builder{}.node());
+}
+
+}  // namespace
+}  // namespace slipway::test
