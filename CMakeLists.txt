@@ -10,12 +10,14 @@ include(cmake/Toolchain.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Layers.cmake)
 
-foreach(layer IN ITEMS base document net archive components gotemplate oci kube controller apply sandbox cluster
-                       testkit function scorecard agent cli)
+set(library_layers base document net archive components gotemplate oci kube controller apply sandbox cluster testkit function
+                   scorecard agent)
+foreach(layer IN LISTS library_layers ITEMS cli)
   add_subdirectory(src/slipway/${layer})
 endforeach()
 
 if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/Install.cmake)
   add_executable(sequential_node EXCLUDE_FROM_ALL bench/sequential/main.cpp)
   target_link_libraries(sequential_node PRIVATE slipway_cluster fmt::fmt)
   add_executable(test_namespace EXCLUDE_FROM_ALL bench/namespace/main.cpp)

@@ -1,4 +1,4 @@
-# The distribution's libraries. `./dev` lists the Debian packages that hold them.
+# The distribution's libraries. `./dev` lists the Debian packages that hold them. This file is installed too.
 
 set(Boost_USE_STATIC_LIBS ON)
 find_package(Boost 1.81 REQUIRED CONFIG COMPONENTS json)
@@ -8,7 +8,6 @@ find_package(OpenSSL 3 REQUIRED)
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(yaml REQUIRED IMPORTED_TARGET yaml-0.1)
-find_path(CLI11_INCLUDE_DIR CLI/CLI.hpp REQUIRED)
 
 # The shared libarchive would load libxml2 and ICU into every command. Its static form gives only the tar,
 # gzip and zstd code that is used.

@@ -20,7 +20,7 @@ function(slipway_layer name)
     list(APPEND reachable ${below})
   endforeach()
   list(REMOVE_DUPLICATES reachable)
-  set_target_properties(slipway_${name} PROPERTIES SLIPWAY_REACHABLE_LAYERS "${reachable}")
+  set_target_properties(slipway_${name} PROPERTIES SLIPWAY_REACHABLE_LAYERS "${reachable}" EXPORT_NAME ${name})
 
   list(JOIN reachable "|" allowed)
   foreach(source IN LISTS sources)

@@ -15,6 +15,10 @@ set_source_files_properties(support/places.cpp PROPERTIES COMPILE_DEFINITIONS
 add_executable(webhook programs/webhook.cpp)
 target_link_libraries(webhook PRIVATE test_support)
 
+# tools/check-install builds this as a project of its own. Here it is only for the linters.
+add_executable(consumer EXCLUDE_FROM_ALL consumer/main.cpp)
+target_link_libraries(consumer PRIVATE slipway_apply slipway_cluster)
+
 # One program for each directory. ctest gives every test a process, and so a cluster, of its own.
 foreach(layer IN ITEMS base document net archive components gotemplate oci kube controller apply cluster node function
                        scorecard cli)

@@ -1,7 +1,8 @@
 slipway_layer(cli USES base document net components oci kube apply sandbox cluster testkit function scorecard agent)
+find_path(CLI11_INCLUDE_DIR CLI/CLI.hpp REQUIRED)
 target_include_directories(slipway_cli SYSTEM PRIVATE ${CLI11_INCLUDE_DIR})
 
 add_executable(slipway main.cpp)
 target_link_libraries(slipway PRIVATE slipway_cli)
 set_target_properties(slipway PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-install(TARGETS slipway)
+add_executable(Slipway::slipway ALIAS slipway)

@@ -29,6 +29,21 @@ std::vector<std::string> spelled_for_cli11(std::vector<std::string> arguments) {
   return words;
 }
 
+Outline outline_of(const CLI::App& app) {
+  Outline outline{app.get_name(), app.get_description(),
+                  std::string{trim(cut(app.get_footer(), "\n").after)}};
+  for (const auto* option : app.get_options()) {
+    Outline::Flag flag{.value = option->get_expected_min() == 0 ? "" : option->get_type_name(),
+                       .help = option->get_description()};
+    for (const auto& name : option->get_snames()) flag.names.push_back("-" + name);
+    for (const auto& name : option->get_lnames()) flag.names.push_back("--" + name);
+    if (option->get_positional()) flag.names.push_back(option->get_name());
+    (option->get_positional() ? outline.arguments : outline.flags).push_back(std::move(flag));
+  }
+  for (const auto* each : app.get_subcommands({})) outline.commands.push_back(outline_of(*each));
+  return outline;
+}
+
 }  // namespace
 
 Subcommand Subcommand::add(const std::string& name, const std::string& summary) const {
@@ -103,6 +118,10 @@ CommandLine::CommandLine(const std::string& name, const std::string& summary, st
 }
 
 CommandLine::~CommandLine() = default;
+
+Outline CommandLine::outline() const {
+  return outline_of(*app_);
+}
 
 Invocation CommandLine::parse(std::vector<std::string> arguments) {
   const auto separator = std::ranges::find(arguments, "--");

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "slipway/base/error.hpp"
+#include "slipway/cli/outline.hpp"
 
 namespace CLI {  // NOLINT(readability-identifier-naming)
 class App;
@@ -89,6 +90,8 @@ class CommandLine {
   ~CommandLine();
 
   Subcommand root() { return {*this, *app_}; }
+
+  Outline outline() const;
 
   /// Throws `UsageError`.
   Invocation parse(std::vector<std::string> arguments);

@@ -30,6 +30,7 @@ void add_scorecard_commands(Subcommand root);
 void add_agent_commands(Subcommand root);
 void add_component_commands(Subcommand root);
 void add_doctor_command(Subcommand root);
+void add_self_commands(Subcommand root);
 
 void add_snapshot_commands(Subcommand cluster);
 void add_addon_commands(Subcommand cluster);

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "slipway/base/build_info.hpp"
+#include "slipway/base/text.hpp"
 #include "slipway/cli/commands.hpp"
 #include "slipway/cluster/pool.hpp"
 #include "slipway/cluster/pool_keeper.hpp"
@@ -34,6 +35,19 @@ int carry_out(const Invocation& invocation, Console& console) {
     console.error(Error{"interrupted"});
     return interrupts.exit_code();
   }
+}
+
+/// For the two hidden commands, of the completion scripts and of the installation.
+bool describe_self(const CommandLine& command_line, std::span<const std::string> arguments,
+                   Console& console) {
+  if (arguments.empty() || !is_one_of(arguments[0], {"complete-words", "print-manual"})) return false;
+  if (arguments[0] == "print-manual") {
+    console.print(format_manual(command_line.outline()));
+  } else {
+    for (const auto& word : complete(command_line.outline(), arguments.subspan(1)))
+      console.print(word + "\n");
+  }
+  return true;
 }
 
 int dispatch(std::vector<std::string> arguments, Console& console, int& failure_code) {
@@ -71,6 +85,8 @@ int dispatch(std::vector<std::string> arguments, Console& console, int& failure_
   add_agent_commands(command_line.root());
   add_component_commands(command_line.root());
   add_doctor_command(command_line.root());
+  add_self_commands(command_line.root());
+  if (describe_self(command_line, arguments, console)) return 0;
 
   try {
     const auto invocation = command_line.parse(std::move(arguments));

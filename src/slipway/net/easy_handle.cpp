@@ -5,7 +5,9 @@
 #include <algorithm>
 
 #include "slipway/base/build_info.hpp"
+#include "slipway/base/environment.hpp"
 #include "slipway/base/text.hpp"
+#include "slipway/net/authorities.hpp"
 #include "slipway/net/proxy.hpp"
 #include "slipway/net/url.hpp"
 
@@ -107,6 +109,8 @@ void EasyHandle::configure_tls(const HttpOptions& options) const {
   if (options.insecure || !options.ca_pem.empty()) {
     set(CURLOPT_CAINFO, static_cast<const char*>(nullptr));
     set(CURLOPT_CAPATH, static_cast<const char*>(nullptr));
+  } else if (const auto file = chosen_authorities() ? chosen_authorities() : system_authorities()) {
+    set(CURLOPT_CAINFO, file->c_str());
   }
   if (options.insecure) {
     set(CURLOPT_SSL_VERIFYPEER, 0L);

@@ -6,6 +6,7 @@
 #include "slipway/base/error.hpp"
 #include "slipway/base/parallel.hpp"
 #include "slipway/base/text.hpp"
+#include "slipway/net/authorities.hpp"
 
 namespace slipway::oci {
 namespace {
@@ -27,12 +28,7 @@ Tree essentials(const std::string& user, const std::string& group) {
   tree.add_text("etc/group", "root:x:0:\n" + (group == "0" ? "" : fmt::format("nonroot:x:{}:\n", group)));
   tree.add_text("etc/nsswitch.conf", "hosts: files dns\n");
   tree.add_directory("tmp", 01777);
-  for (const auto* bundle :
-       {authorities_file, "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem"}) {
-    if (!path_exists(bundle)) continue;
-    tree.add_from_host(authorities_file, bundle);
-    break;
-  }
+  if (const auto bundle = net::system_authorities()) tree.add_from_host(authorities_file, *bundle);
   return tree;
 }
 
