@@ -31,8 +31,9 @@ ApiRequest::ApiRequest(const HttpRequest& request)
     query.emplace(cut(pair, "=").before, net::percent_decode(cut(pair, "=").after));
   }
   std::deque<std::string> parts;
-  for (const auto part : split(std::string_view{whole_path}.substr(1), '/'))
+  for (const auto part : split(std::string_view{whole_path}.substr(1), '/')) {
     parts.push_back(net::percent_decode(part));
+  }
   const auto take = [&] {
     if (parts.empty()) return std::string{};
     auto part = parts.front();

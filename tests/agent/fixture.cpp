@@ -225,8 +225,9 @@ bool KcpTest::is_held_back(const std::string& name, const std::string& text) {
       [&] {
         const auto object = logical_cluster(name);
         conditions.clear();
-        for (const auto& each : items_at(object, {"status", "conditions"}))
+        for (const auto& each : items_at(object, {"status", "conditions"})) {
           conditions += text_at(each, {"message"}) + "\n";
+        }
         return contains(conditions, text);
       },
       30s);

@@ -73,8 +73,9 @@ KcpStandIn::KcpStandIn() {
     tenancy_.urls.at(shard) = url_of(shard);
   }
   controllers_ = std::jthread{[this](const std::stop_token& stop) {
-    for (; !stop.stop_requested(); std::this_thread::sleep_for(15ms))
+    for (; !stop.stop_requested(); std::this_thread::sleep_for(15ms)) {
       alter([](Tenancy& tenancy) { tenancy.step(); });
+    }
   }};
 }
 
@@ -194,8 +195,9 @@ HttpReply KcpStandIn::answer_with_content(ApiRequest request, ObjectStore& store
                         initializer, request.verb, request.plural.empty() ? request.path : request.plural)};
   }
   request.user = text_at(object, {"spec", "createdBy", "username"});
-  if (request.user.empty())
+  if (request.user.empty()) {
     return {500, fmt::format("LogicalCluster {}|cluster had no createdBy recorded\n", name)};
+  }
   return WorkspaceApi{store, name}.allows(request) ? serve(request, store) : request.forbidden();
 }
 

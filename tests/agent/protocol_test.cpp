@@ -25,8 +25,9 @@ class KcpProtocol : public KcpTest {
   Words visible_to(const std::string& initializer) {
     const auto list = parse_json(as_agent({.path = through(initializer, "*") + logical_clusters}).body);
     Words paths;
-    for (const auto& each : items_at(list, {"items"}))
+    for (const auto& each : items_at(list, {"items"})) {
       paths.push_back(text_at(each, {"metadata", "annotations", "kcp.io/path"}));
+    }
     return paths;
   }
 

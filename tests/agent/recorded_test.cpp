@@ -12,8 +12,9 @@ namespace {
 
 /// What a client can depend on in an answer.
 std::string gist_of(const Json& body) {
-  if (body.is_string())
+  if (body.is_string()) {
     return "text: " + std::string{cut(cut(trim(body.as_string()), ": ").before, "; ").before};
+  }
   if (text_at(body, {"kind"}) == "Status") return "Status " + text_at(body, {"reason"});
   if (find_at(body, {"items"}) != nullptr) return count_of(items_at(body, {"items"}).size(), "item");
   return fmt::format("{} {} {} {}", text_at(body, {"kind"}), kube::name_of(body),
@@ -47,8 +48,9 @@ class Recorded : public KcpTest {
     make("2lcl8xs2xy3j2qas", "derived");
     make("27wrl8jbog931dge", "scoped");
     make("2omw9fstnrfiiwes", "third", "master");
-    if (contains(path, "131zswfnjejr8tib"))
+    if (contains(path, "131zswfnjejr8tib")) {
       apply(tenants, admin_binding_yaml("system:serviceaccount:default:robot"));
+    }
     make("131zswfnjejr8tib", "third", "system:serviceaccount:default:robot");
     if (make("1simjk6tecrils1x", "gone")) {
       remove(types, "{apiVersion: tenancy.kcp.io/v1alpha1, kind: WorkspaceType, metadata: {name: gone}}");

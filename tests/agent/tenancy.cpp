@@ -66,8 +66,9 @@ void Tenancy::add_initializers(const Json& type_ref, const std::string& home,
   const auto path = text_at(type_ref, {"path"});
   const auto name = (path.empty() ? home : resolve(path)) + ":" + text_at(type_ref, {"name"});
   const auto type = type_of(name);
-  for (const auto& base : items_at(type, {"spec", "extend", "with"}))
+  for (const auto& base : items_at(type, {"spec", "extend", "with"})) {
     add_initializers(base, cluster_of(type), names);
+  }
   if (flag_at(type, {"spec", "initializer"})) names.push_back(name);
 }
 
@@ -80,8 +81,9 @@ void Tenancy::add_cluster(const std::string& name, const std::string& path, cons
   auto object = parse_json(R"({"apiVersion": "core.kcp.io/v1alpha1", "kind": "LogicalCluster",
                                "metadata": {"name": "cluster"}, "status": {"phase": "Initializing"}})");
   set_at(object, {"metadata", "annotations", "kcp.io/path"}, Json(path));
-  for (const auto* part : {"spec", "status"})
+  for (const auto* part : {"spec", "status"}) {
     set_at(object, {part, "initializers"}, to_json_array(initializers));
+  }
   auto& store = store_of(name);
   const auto owner = parse_json_or_null(
       text_at(workspace, {"metadata", "annotations", "experimental.tenancy.kcp.io/owner"}));
@@ -92,8 +94,9 @@ void Tenancy::add_cluster(const std::string& name, const std::string& path, cons
               parse_json(fmt::format(
                   R"({{"roleRef": {{"name": "cluster-admin"}}, "subjects": [{{"name": "{}"}}]}})", user)));
   }
-  if (initializers.empty())
+  if (initializers.empty()) {
     store.put({name, "namespaces", "", "default"}, parse_json(R"({"metadata": {"name": "default"}})"));
+  }
   store.put(logical_cluster(name), object);
 }
 

@@ -99,8 +99,9 @@ ObjectStore::Filter WorkspaceApi::filter_for(const ApiRequest& request) const {
 }
 
 Json WorkspaceApi::after(const ApiRequest& write, const Json& stored) {
-  if (!is_one_of(kube::resource_version_of(write.body), {"", kube::resource_version_of(stored)}))
+  if (!is_one_of(kube::resource_version_of(write.body), {"", kube::resource_version_of(stored)})) {
     throw write.stale();
+  }
   Json object = write.verb == "update" ? Json{} : stored;
   merge_into(object, write.body);
   return object;
@@ -119,8 +120,9 @@ Json WorkspaceApi::serve(const ApiRequest& request) {
   }
   const ObjectStore::Key key{cluster_, request.plural, request.namespace_name, request.name};
   auto stored = store_.get(key);
-  if (request.verb == "create" || (stored.is_null() && contains(request.content_type, "apply-patch")))
+  if (request.verb == "create" || (stored.is_null() && contains(request.content_type, "apply-patch"))) {
     return create(request);
+  }
   if (stored.is_null()) throw request.not_found();
   if (request.verb == "delete") store_.put(key, nullptr);
   return is_one_of(request.verb, {"get", "delete"}) ? stored : store_.put(key, after(request, stored));

@@ -251,8 +251,9 @@ TEST_F(Kcp, NeedsNoMoreThanCreateOfInitializerPermissions) {
 TEST_F(Kcp, NeverReleasesAWorkspaceHalfFilledHoweverOftenItIsKilled) {
   constexpr std::size_t count = 8;
   std::string text = welcome_yaml();
-  for (int number = 0; number < 12; ++number)
+  for (int number = 0; number < 12; ++number) {
     text += config_map_yaml(fmt::format("c{}", number), "{a: b}", "namespace: welcome");
+  }
   const auto derived = add_type("derived", "extend: {with: [" + type_ref() + "]}");
   configure(text);
   const auto name = [](std::size_t index) { return fmt::format("w{}", index); };

@@ -15,8 +15,9 @@ Background::Background(Command command) {
 }
 
 Background::~Background() {
-  if (testing::Test::HasFailure())
+  if (testing::Test::HasFailure()) {
     std::cerr << "A command in the background said:\n" << quote_log(log_, 40) << "\n";
+  }
 }
 
 bool Background::says(const std::string& text, Duration within) const {

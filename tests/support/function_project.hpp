@@ -10,8 +10,7 @@ namespace slipway::test {
 bool has_toolchain(const std::string& runtime);
 
 #define REQUIRE_TOOLCHAIN(runtime) \
-  if (!has_toolchain(runtime)) GTEST_SKIP() << "there is no toolchain for " << (runtime)
-
+  if (!has_toolchain(runtime)) GTEST_SKIP() << "there is no toolchain for " << (runtime) {
 /// A project that `slipway func create` made, in a directory of its own.
 class FunctionProject {
  public:
@@ -37,5 +36,6 @@ class FunctionProject {
   Scratch scratch_;
   std::string name_;
 };
+}  // namespace slipway::test
 
 }  // namespace slipway::test

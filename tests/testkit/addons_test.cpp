@@ -171,8 +171,9 @@ addons:
   EXPECT_EQ(kubectl({"logs", "job/check"}), "hello");
   EXPECT_TRUE(eventually([] { return kubectl({"logs", "-n", "charts", "charted"}) == "42\n"; }));
   const auto listed = parse_json(succeeding(slipway({"cluster", "addon", "list", "dev", "-o", "json"})));
-  for (const auto& each : items_at(listed, {"addons"}).first(3))
+  for (const auto& each : items_at(listed, {"addons"}).first(3)) {
     EXPECT_EQ(text_at(each, {"status"}), "ready");
+  }
 
   const Path written = trim(succeeding(slipway({"cluster", "diagnose", "dev", "-d", scratch / "out"})));
   EXPECT_EQ(read_file(written / "pods/charts/charted/main.log"), "42\n");

@@ -61,8 +61,9 @@ TEST(Diagnostics, RunWritesThemOnlyWhenItsCommandFails) {
   EXPECT_THAT(read_file(written / "servers/kube-apiserver.log"), Not(IsEmpty()));
   EXPECT_FALSE(path_exists(written / "errors.txt"));
   const auto text = everything_in(written);
-  for (const auto& secret : Words{"hunter2", to_base64("hunter2"), "PRIVATE KEY"})
+  for (const auto& secret : Words{"hunter2", to_base64("hunter2"), "PRIVATE KEY"}) {
     EXPECT_FALSE(contains(text, secret)) << secret;
+  }
 }
 
 TEST(Diagnostics, AStoppedClusterStillGivesItsLogs) {
@@ -136,8 +137,9 @@ webhooks:
 )";
 
 HttpReply serve_webhooks(const HttpRequest& request) {
-  if (!request.target.starts_with("/convert"))
+  if (!request.target.starts_with("/convert")) {
     return refusing_webhook(std::string{cut(request.target, "?").before} + ".")(request);
+  }
   auto review = parse_json(request.body);
   Json objects = value_at(review, {"request", "objects"});
   for (auto& each : objects.as_array()) {

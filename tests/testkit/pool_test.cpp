@@ -47,8 +47,9 @@ TEST(Pool, HandsOutMatchingSparesAndRefills) {
   EXPECT_TRUE(eventually([&] { return !path_exists(spare); }));
 
   ASSERT_TRUE(is_full());
-  for (const auto pid : cluster_processes())
+  for (const auto pid : cluster_processes()) {
     EXPECT_EQ(getpriority(PRIO_PROCESS, pid), getpriority(PRIO_PROCESS, 0));
+  }
   {
     const cluster::ControlPlane taken{{.controllers = cluster::Controllers::none}};
     EXPECT_EQ(status().handed_out, 2);
@@ -103,8 +104,9 @@ TEST(Pool, OneThatCannotBeFilledIsNotStarted) {
   EXPECT_THAT(outcome.err, HasSubstr("Unknown"));
   EXPECT_THAT(cluster::running_pools(), IsEmpty());
   EXPECT_TRUE(nothing_is_left());
-  for (const auto* wrong : {"--size=0", "--size=many", "--idle=0"})
+  for (const auto* wrong : {"--size=0", "--size=many", "--idle=0"}) {
     EXPECT_EQ(slipway({"pool", "start", wrong}).code, 2);
+  }
 }
 
 TEST(Pool, ASpareThatIsDeadOrHangsIsReplacedAndNotHandedOut) {

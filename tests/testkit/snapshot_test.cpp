@@ -36,8 +36,9 @@ int status_for(const kube::Connection& connection) {
 TEST(Snapshots, ClustersFromOneHaveItsObjectsAndNoneOfItsCredentials) {
   const auto origin = NamedCluster::create("origin");
   std::string large;
-  for (const auto* name : {"a", "b", "c"})
+  for (const auto* name : {"a", "b", "c"}) {
     large += config_map_yaml(name, "{a: " + std::string(900'000, 'x') + "}");
+  }
   apply::apply_yaml(origin,
                     crd_yaml("Widget") + instance_yaml("Widget", "w", "{size: 7}") + token_yaml + large);
   const auto old_token = token_in(origin);
@@ -45,8 +46,9 @@ TEST(Snapshots, ClustersFromOneHaveItsObjectsAndNoneOfItsCredentials) {
   apply::apply_yaml(origin, config_map_yaml("later"));
 
   for (const auto& [key, value] : cluster::SnapshotFile{Snapshot{"base"}}.entries()) {
-    for (const auto& own : {old_token, to_base64(old_token), origin.connection().ca_pem})
+    for (const auto& own : {old_token, to_base64(old_token), origin.connection().ca_pem}) {
       EXPECT_FALSE(contains(value, own)) << key;
+    }
   }
   EXPECT_EQ(succeeding(slipway(
                 {"run", "--from", "base", "--", "kubectl", "get", "widgets", "-o", "jsonpath={..size}"})),

@@ -30,8 +30,9 @@ void check_document_sizes(std::string_view text, const std::string& file) {
 /// As in init-agent the last of a repeated key wins, but that must not swallow a whole object.
 Progress refusing_fused_objects(const Progress& progress) {
   return Progress{[&progress](const ProgressEvent& event) {
-    if (contains(event.text, "the key \"metadata\" is also"))
+    if (contains(event.text, "the key \"metadata\" is also")) {
       throw Error{event.text, "put a line of --- between objects"};
+    }
     progress.report(event);
   }};
 }

@@ -45,8 +45,9 @@ Json content_of(Json object) {
 Json without_secret_values(Json secret) {
   hide_values(secret, nullptr, {});
   for (const auto& [key, value] : string_map_at(secret, {"metadata", "annotations"})) {
-    if (!key.starts_with("kubernetes.io/service-account."))
+    if (!key.starts_with("kubernetes.io/service-account.")) {
       set_at(secret, {"metadata", "annotations", key}, Json("***"));
+    }
   }
   return secret;
 }

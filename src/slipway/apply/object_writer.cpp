@@ -88,8 +88,9 @@ std::optional<Json> ObjectWriter::read(const Target& target) const {
 
 bool ObjectWriter::is_there(const Target& target) const {
   const auto live = read(target);
-  if (live && kube::is_terminating(*live))
+  if (live && kube::is_terminating(*live)) {
     throw Error{"it is being deleted, and can be created only once it is gone"};
+  }
   return live.has_value();
 }
 

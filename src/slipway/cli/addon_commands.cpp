@@ -75,8 +75,9 @@ class EnableCommand : public AddonCommand {
 
   int run(const Context& context) {
     const auto names = take_names();
-    if (names.size() > 1 && (!version_.empty() || !sources_.empty()))
+    if (names.size() > 1 && (!version_.empty() || !sources_.empty())) {
       throw UsageError{"--version, -f and -k are for one addon at a time"};
+    }
     const auto defined = config_.empty() ? std::vector<testkit::AddonDefinition>{}
                                          : testkit::Blueprint::read(config_).declared_addons;
     const auto cluster = connect(context);
@@ -123,8 +124,9 @@ class ListCommand : public AddonCommand {
         names_cluster() ? testkit::list_addons({}, connect(context)) : std::vector<testkit::AddonStatus>{};
     for (const auto& each : enabled) add(each, each.readiness ? "ready" : "pending");
     for (const auto& each : testkit::shipped_addons()) {
-      if (std::ranges::count(enabled, each.name, &testkit::AddonStatus::name) == 0)
+      if (std::ranges::count(enabled, each.name, &testkit::AddonStatus::name) == 0) {
         add({each.name, each.version}, "available");
+      }
     }
     json_ ? context.console.print_json(JsonObject{{"addons", addons_}}) : context.console.print_table(rows_);
     return 0;

@@ -61,8 +61,9 @@ void create(const Arguments& arguments, const Context& context) {
   const auto started = Clock::now();
   const testkit::Environment environment{blueprint};
   const auto made = NamedCluster::open(arguments.name);
-  if (!environment.report().changes.empty())
+  if (!environment.report().changes.empty()) {
     context.console.tell(trim(format_changes(environment.report(), false)));
+  }
   if (arguments.json) return context.console.print_json(to_json(made));
   context.console.print(fmt::format("cluster/{} created\n", made.name()));
   const auto status = made.status();
@@ -92,8 +93,9 @@ void remove(const Arguments& arguments, const Context& context) {
 
 void kubeconfig(const Arguments& arguments, const Context& context) {
   if (!arguments.user && !arguments.groups.empty()) throw UsageError{"--group needs --user"};
-  if (arguments.user && arguments.path_only)
+  if (arguments.user && arguments.path_only) {
     throw UsageError{"another user's kubeconfig is not stored, and has no --path"};
+  }
   const auto named = NamedCluster::open(arguments.name);
   if (arguments.user) {
     return context.console.print(kube::format_kubeconfig(named.user(*arguments.user, arguments.groups),

@@ -75,8 +75,9 @@ testkit::Blueprint EnvironmentFlags::blueprint(const Context& context) const {
   if (options.node && controllers_ && controllers_ != cluster::Controllers::all) {
     throw UsageError{"a node needs all controllers", "leave out --controllers or --node"};
   }
-  if (options.kcp && controllers_)
+  if (options.kcp && controllers_) {
     throw UsageError{"kcp has controllers of its own", "leave out --controllers or --kcp"};
+  }
 
   const auto waits = applying_.wait ? applying_.wait : blueprint.applying.wait;
   blueprint.applying = applying_;
@@ -86,8 +87,9 @@ testkit::Blueprint EnvironmentFlags::blueprint(const Context& context) const {
   blueprint.applying.stop = options.start.stop;
   append(blueprint.manifests, input_.sources());
   for (const auto& name : addons_) {
-    if (std::ranges::count(blueprint.declared_addons, name, &testkit::AddonDefinition::name) == 0)
+    if (std::ranges::count(blueprint.declared_addons, name, &testkit::AddonDefinition::name) == 0) {
       blueprint.declared_addons.push_back({.name = name});
+    }
   }
   blueprint.diagnostics = diagnostics_;
   return blueprint;

@@ -46,8 +46,9 @@ class StartCommand {
   static std::size_t parse_size(const std::string& text) {
     constexpr int largest = 64;
     const auto size = parse_integer(text).value_or(0);
-    if (size < 1 || size > largest)
+    if (size < 1 || size > largest) {
       throw Error{fmt::format("\"{}\" is not a number from 1 to {}", text, largest)};
+    }
     return size;
   }
 
@@ -67,8 +68,9 @@ class StatusCommand {
       pools.push_back(each.to_json());
       rows.push_back({each.id, fmt::format("{}/{}", each.ready, each.size), std::to_string(each.handed_out),
                       format_duration(1s * each.seconds_left), each.description});
-      if (!each.problem.empty())
+      if (!each.problem.empty()) {
         context.console.progress().warning(fmt::format("pool {} cannot refill: {}", each.id, each.problem));
+      }
     }
     json_ ? context.console.print_json(JsonObject{{"pools", pools}}) : context.console.print_table(rows);
     return 0;
@@ -87,8 +89,9 @@ class StopCommand {
     if (all) ids_ = cluster::running_pools();
     if (ids_.empty()) context.console.tell("No pool is running.");
     for (const auto& id : ids_) {
-      if (!cluster::stop_pool(id) && !all)
+      if (!cluster::stop_pool(id) && !all) {
         throw Error{fmt::format("no pool \"{}\" is running", id), "see: slipway pool status"};
+      }
       context.console.print(fmt::format("pool/{} stopped\n", id));
     }
     return 0;

@@ -44,8 +44,9 @@ bool describe_self(const CommandLine& command_line, std::span<const std::string>
   if (arguments[0] == "print-manual") {
     console.print(format_manual(command_line.outline()));
   } else {
-    for (const auto& word : complete(command_line.outline(), arguments.subspan(1)))
+    for (const auto& word : complete(command_line.outline(), arguments.subspan(1))) {
       console.print(word + "\n");
+    }
   }
   return true;
 }

@@ -36,8 +36,9 @@ class RunCommand {
 
     testkit::Environment environment{blueprint};
     // Standard output is the command's.
-    if (!environment.report().changes.empty())
+    if (!environment.report().changes.empty()) {
       context.console.tell(trim(format_changes(environment.report(), false)));
+    }
     if (keep_) {
       context.console.tell(fmt::format(
           "slipway: keeping the cluster {0}; remove it with: slipway cluster delete {0}", blueprint.name));
@@ -46,8 +47,9 @@ class RunCommand {
     if (const auto failure = environment.failure()) {
       context.console.progress().warning("the cluster stopped early: " + failure->message());
     }
-    if (code != 0 && !blueprint.diagnostics.empty())
+    if (code != 0 && !blueprint.diagnostics.empty()) {
       diagnose(environment, blueprint.diagnostics, code, context.console);
+    }
     return code;
   }
 
@@ -55,8 +57,9 @@ class RunCommand {
   Command command_for(const testkit::Environment& environment) const {
     auto command =
         with_cluster(words_, {environment.kubeconfig(), environment.programs(), environment.registry()});
-    if (on_cluster_network_)
+    if (on_cluster_network_) {
       cluster::NodeAccess{cluster::Directory{environment.directory()}}.put_on_network(command);
+    }
     if (const auto* endpoint = environment.webhook_endpoint()) {
       command.environment["SLIPWAY_WEBHOOK_PORT"] = std::to_string(endpoint->port());
       command.environment["SLIPWAY_WEBHOOK_CERT_DIR"] = endpoint->directory();

@@ -39,8 +39,9 @@ class CompletionCommand {
   int run(const Context& context) const {
     const StringMap scripts{{"bash", for_bash}, {"zsh", for_zsh}, {"fish", for_fish}};
     const auto script = scripts.find(shell_);
-    if (script == scripts.end())
+    if (script == scripts.end()) {
       throw UsageError{fmt::format("there is no completion for \"{}\"", shell_), "use bash, zsh or fish"};
+    }
     context.console.print(script->second);
     return 0;
   }

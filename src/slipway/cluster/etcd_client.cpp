@@ -26,8 +26,9 @@ Json EtcdClient::call(std::string_view method, const JsonObject& request) {
   const auto response = http_.send(
       {.method = "POST", .url = fmt::format("http://localhost/v3/kv/{}", method), .body = to_json(request)},
       deadline_);
-  if (!response.ok())
+  if (!response.ok()) {
     throw Error{fmt::format("etcd answers {} to {}: {}", response.status, method, response.body)};
+  }
   return parse_json(response.body);
 }
 

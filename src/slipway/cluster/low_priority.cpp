@@ -43,8 +43,9 @@ void LowPriority::set(int nice, int of_session) const {
   const Fd file{open(fmt::format("/proc/{}/autogroup", leader_).c_str(), O_WRONLY | O_CLOEXEC)};
   const auto text = std::to_string(of_session);
   // The kernel takes ten such changes a second.
-  while (file && write(file.get(), text.data(), text.size()) < 0 && errno == EAGAIN)
+  while (file && write(file.get(), text.data(), text.size()) < 0 && errno == EAGAIN) {
     std::this_thread::sleep_for(20ms);
+  }
 }
 
 }  // namespace slipway::cluster

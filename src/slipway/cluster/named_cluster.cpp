@@ -71,9 +71,10 @@ NamedCluster NamedCluster::create(const std::string& name, const Options& option
   spec.name = name;
   directory.clear_the_way();
   const auto servers = take_or_start(directory, spec, options);
-  if (prepare)
+  if (prepare) {
     prepare(kube::Kubeconfig{{.path = servers->directory().kubeconfig()}}.connection(),
             servers->directory().path());
+  }
   servers->release(directory);
   return NamedCluster{name};
 }

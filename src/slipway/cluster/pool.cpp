@@ -29,8 +29,9 @@ std::string id_of(Spec spec, const std::string& content) {
 std::string describe(const Spec& spec, const PoolOptions& options) {
   std::vector parts{fmt::format("{} {}", spec.kcp ? "kcp" : "Kubernetes",
                                 spec.component(spec.api_server()).version.to_string())};
-  if (!spec.kcp)
+  if (!spec.kcp) {
     parts.push_back(spec.node ? "node" : fmt::format("controllers {}", to_string(spec.controllers)));
+  }
   if (!spec.apiserver_flags.empty() || !spec.feature_gates.empty()) parts.emplace_back("extra flags");
   if (!options.cluster.snapshot.empty()) parts.push_back("from " + options.cluster.snapshot);
   if (!options.furniture.is_null()) parts.emplace_back("manifests");

@@ -34,8 +34,9 @@ EnvironmentChanges without_foreign_settings(const Spec& spec) {
 }  // namespace
 
 Fd ServerGroup::open_log(const std::string& program) const {
-  if (attached_)
+  if (attached_) {
     return Fd::checked(fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0), "cannot pass on standard error");
+  }
   return open_file(directory_.log_of(program), O_WRONLY | O_CREAT | O_TRUNC | O_APPEND);
 }
 

@@ -15,8 +15,9 @@ constexpr std::size_t largest = 1024 * mebibyte;
 constexpr std::size_t trailer_size = 65;
 
 std::string read_whole(const Snapshot& snapshot) {
-  if (path_exists(snapshot.file()) || contains(snapshot.name(), "/"))
+  if (path_exists(snapshot.file()) || contains(snapshot.name(), "/")) {
     return read_file(snapshot.file(), largest);
+  }
   std::vector<std::string> names;
   for (const auto& each : Snapshot::list()) names.push_back(each.name());
   throw Error{fmt::format("there is no snapshot named \"{}\"", snapshot.name()),

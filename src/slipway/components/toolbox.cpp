@@ -92,8 +92,9 @@ Component Toolbox::recover(const Component& recorded, const Deadline& deadline) 
     return recorded;
   }
   if (!program.variable.empty()) {
-    if (auto named = from_variables(program, deadline); named && named->version == recorded.version)
+    if (auto named = from_variables(program, deadline); named && named->version == recorded.version) {
       return *named;
+    }
   }
   if (!program.debian_package.empty()) return require(recorded.name, deadline);
   return store_.install(program, recorded.version, kubernetes_release(deadline), deadline);

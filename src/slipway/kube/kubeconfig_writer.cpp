@@ -11,8 +11,9 @@ namespace {
 JsonObject filled(const JsonObject& members) {
   JsonObject kept;
   for (const auto& [key, value] : members) {
-    if (!value.is_null() && value != "" && value != false && value != JsonArray{} && value != JsonObject{})
+    if (!value.is_null() && value != "" && value != false && value != JsonArray{} && value != JsonObject{}) {
       kept[key] = value;
+    }
   }
   return kept;
 }
@@ -20,8 +21,9 @@ JsonObject filled(const JsonObject& members) {
 Json exec_entry(const std::optional<ExecPlugin>& exec) {
   if (!exec) return nullptr;
   JsonArray variables;
-  for (const auto& [name, value] : exec->environment)
+  for (const auto& [name, value] : exec->environment) {
     variables.emplace_back(JsonObject{{"name", name}, {"value", value}});
+  }
   const auto* mode =
       std::array{"Never", "IfAvailable", "Always"}.at(static_cast<std::size_t>(exec->interaction));
   return filled({{"apiVersion", exec->api_version},

@@ -219,9 +219,10 @@ std::vector<ArchivedImage> with_names(std::vector<ArchivedImage> images, const s
       throw Error{name + " holds several images, and a tag can name only one", "leave the tag out"};
     }
     if (tag) each.names = {*tag};
-    if (each.names.empty())
+    if (each.names.empty()) {
       throw Error{name + " holds an image without a name",
                   "give it one with --tag REF, or tag: in slipway.yaml"};
+    }
   }
   if (tag) images.resize(1);
   return images;

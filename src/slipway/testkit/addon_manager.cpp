@@ -77,8 +77,9 @@ void enable_one(const Addon& addon, const AddonContext& context) {
 void check_dependencies(const Addons& addons, const std::optional<std::set<std::string>>& present) {
   Graph graph;
   for (const auto& addon : addons) {
-    if (!kube::is_dns_label(addon->name()))
+    if (!kube::is_dns_label(addon->name())) {
       throw Error{fmt::format("\"{}\" cannot be an addon's name", addon->name())};
+    }
     if (!graph.emplace(addon->name(), addon->dependencies()).second) {
       throw Error{fmt::format("the addon {} is given twice", addon->name())};
     }
@@ -146,8 +147,9 @@ void disable_addons(const std::vector<std::string>& names, const Addons& known, 
   const auto records = AddonRecord::read_all(context);
   Graph going;
   for (const auto& name : names) {
-    if (!records.contains(name))
+    if (!records.contains(name)) {
       throw Error{fmt::format("the addon {} is not enabled", name), "see: slipway cluster addon list"};
+    }
     if (!addon_for(records.at(name), known)) {
       throw Error{fmt::format("the addon {} is part of a program, and only that can remove it", name)};
     }

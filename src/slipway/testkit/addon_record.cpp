@@ -25,8 +25,9 @@ AddonRecord record_in(const Json& config_map) {
                      .version = text_at(json, {"version"}),
                      .helm_namespace = text_at(json, {"helmNamespace"})};
   for (const auto& each : items_at(json, {"objects"})) record.objects.push_back(ObjectName::of(each));
-  for (const auto& each : items_at(json, {"checks"}))
+  for (const auto& each : items_at(json, {"checks"})) {
     record.checks.push_back({ObjectName::of(each), text_at(each, {"condition"})});
+  }
   return record;
 }
 
@@ -56,8 +57,9 @@ void AddonRecord::save(const AddonContext& context) const {
   JsonArray listed;
   for (const auto& each : objects) listed.push_back(each.to_json());
   JsonArray checked;
-  for (const auto& each : checks)
+  for (const auto& each : checks) {
     set_at(checked.emplace_back(each.object.to_json()), {"condition"}, Json(each.condition));
+  }
   const JsonObject record{{"formatVersion", format_version},
                           {"dependencies", to_json_array(dependencies)},
                           {"complete", complete},

@@ -98,8 +98,9 @@ class Reader {
         return components::parse_kubernetes_version(version).to_string();
       });
     }
-    if (const auto controllers = text_of(node["controllers"]); !controllers.empty())
+    if (const auto controllers = text_of(node["controllers"]); !controllers.empty()) {
       options.controllers = cluster::parse_controllers(to_lower(controllers));
+    }
     options.apiserver_flags = strings_at(node.value(), {"apiserverArgs"});
     for (const auto& gate : members_at(node.value(), {"featureGates"})) {
       options.feature_gates.push_back(
@@ -112,12 +113,15 @@ class Reader {
   ImageSource read_image(const Node& node) const {
     ImageSource image{existing_path_in(node["archive"]), existing_path_in(node["program"]),
                       text_of(node["tag"]), strings_at(node.value(), {"args"})};
-    for (const auto& each : members_at(node.value(), {"add"}))
+    for (const auto& each : members_at(node.value(), {"add"})) {
       image.additions[std::string{each.key()}] = existing_path_in(node["add"][each.key()]);
-    if (image.archive.empty() == image.program.empty())
+    }
+    if (image.archive.empty() == image.program.empty()) {
       throw error_at(node.location(), "an image needs either an archive or a program");
-    if (image.archive.empty() && image.tag.empty())
+    }
+    if (image.archive.empty() && image.tag.empty()) {
       throw error_at(node.location(), "a program's image needs a tag");
+    }
     if (image.program.empty() && (!image.arguments.empty() || !image.additions.empty())) {
       throw error_at(node.location(), "args and add are only for a program");
     }
@@ -155,8 +159,9 @@ class Reader {
                           .wait = node["wait"].value() != false};
     if (const auto helm = node["helm"]; helm.value().is_object()) {
       addon.helm = {text_of(helm["chart"]), text_of(helm["repository"]), helm["values"].value()};
-      if (addon.helm->repository.empty() && !contains(addon.helm->chart, "://"))
+      if (addon.helm->repository.empty() && !contains(addon.helm->chart, "://")) {
         addon.helm->chart = absolute(existing_path_in(helm["chart"]));
+      }
     }
     for (const auto& each : node["ready"].elements()) {
       addon.ready.push_back({{text_of(each["apiVersion"]), text_of(each["kind"]), text_of(each["name"]),

@@ -39,8 +39,9 @@ void delete_namespace(kube::Client& client, const std::string& name, const Patie
 
 void Cleaner::add(ObjectName object) {
   const std::scoped_lock lock{mutex_};
-  if (object.api_version == "v1" && object.kind == "Namespace")
+  if (object.api_version == "v1" && object.kind == "Namespace") {
     return namespaces_.push_back(std::move(object.name));
+  }
   objects_.push_back(std::move(object));
 }
 
@@ -66,8 +67,9 @@ std::string Cleaner::make_namespace(const std::string& creator, const Patience& 
 void Cleaner::add_namespaces_of(const std::string& creator, const Patience& patience) {
   const kube::Collection labelled{.resource = kube::builtin::namespaces(),
                                   .label_selector = fmt::format("{}={}", creator_label, as_label(creator))};
-  for (const auto& each : client_.list(labelled, patience.deadline()).items)
+  for (const auto& each : client_.list(labelled, patience.deadline()).items) {
     add({"v1", "Namespace", kube::name_of(each)});
+  }
 }
 
 void Cleaner::clean(const Patience& patience) {
@@ -104,9 +106,10 @@ void Cleaner::clean(const Patience& patience) {
   parallel_for_each(namespaces, at_once, [&](const std::string& name) {
     attempt("namespace/" + name, [&] { delete_namespace(client_, name, patience); });
   });
-  if (!failures.empty())
+  if (!failures.empty()) {
     throw Error{
         fmt::format("cleaning up had {}:{}", count_of(failures.size(), "failure"), join(failures, ""))};
+  }
 }
 
 }  // namespace slipway::testkit

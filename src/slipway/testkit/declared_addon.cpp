@@ -25,9 +25,10 @@ apply::Options options_for(const AddonContext& context) {
 /// Empty if it is ready.
 std::string lack_of(const AddonDefinition::Check& check, const AddonContext& context) {
   const auto live = read_object(context.client, check.object, context.patience());
-  if (live.is_null())
+  if (live.is_null()) {
     return has_kind(context.client, check.object, context.patience()) ? "it does not exist"
                                                                       : "the server has no such kind";
+  }
   if (check.condition.empty()) {
     const auto verdict = apply::assess_readiness(manifests_of({check.object}).front().ref, live);
     return verdict.state == apply::Verdict::State::done ? "" : verdict.message;
@@ -83,8 +84,9 @@ class DeclaredAddon : public Addon {
     apply_all(context.client, own, options);
     if (definition_.helm) {
       const auto yaml = HelmRelease{name(), place}.install(*definition_.helm, definition_.version, context);
-      if (contains(yaml, "kind"))
+      if (contains(yaml, "kind")) {
         std::ranges::move(load({{apply::Source::Kind::text, yaml}}, reading()), std::back_inserter(own));
+      }
     }
     own = placed(std::move(own), place, context);
     std::erase_if(own, [&](const apply::Manifest& each) {
@@ -144,8 +146,9 @@ class DeclaredAddon : public Addon {
       if (each.ref.name.empty()) return;
       const auto object = name_in(each);
       if (!of_addons.contains(object.describe()) &&
-          !read_object(context.client, object, context.patience()).is_null())
+          !read_object(context.client, object, context.patience()).is_null()) {
         return;
+      }
       const std::scoped_lock lock{mutex};
       std::erase_if(record.objects,
                     [&](const ObjectName& earlier) { return earlier.describe() == object.describe(); });

@@ -74,8 +74,9 @@ class Collector {
 
   void add_objects() {
     const auto discovery = kube::Discovery::fetch(client_, deadline_);
-    for (const auto& [api_version, reason] : discovery.unavailable())
+    for (const auto& [api_version, reason] : discovery.unavailable()) {
       errors_ += fmt::format("{}: {}\n", api_version, reason);
+    }
     parallel_for_each(discovery.resources(), at_once, [&](const kube::Resource& resource) {
       if (discovery.find_preferred(resource.group, resource.kind) != &resource || !resource.allows("list") ||
           resource.group == "events.k8s.io" || resource.kind == "ComponentStatus") {
@@ -136,8 +137,9 @@ class Collector {
     const AddonContext context{client_, {}, deadline_};
     for (const auto& addon : options_.addons) {
       attempt("addon " + addon->name(), [&] {
-        for (const auto& [name, content] : addon->diagnostics(context))
+        for (const auto& [name, content] : addon->diagnostics(context)) {
           save(Path{"addons"} / file_name(addon->name()) / file_name(name), content);
+        }
       });
     }
     for (const auto& addon : list_addons(options_.addons, context)) {
@@ -149,8 +151,9 @@ class Collector {
   void add_server_logs() {
     const auto home = cluster::Directory::find(client_.connection().ca_pem);
     for (const auto& file : home ? list_directory(home->path()) : std::vector<Path>{}) {
-      if (file.extension() == ".log")
+      if (file.extension() == ".log") {
         attempt(file, [&] { save("servers" / file.filename(), read_file(file)); });
+      }
     }
   }
 

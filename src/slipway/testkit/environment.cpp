@@ -22,8 +22,9 @@ Blueprint settled(Blueprint blueprint) {
   if (!blueprint.existing && blueprint.use_kubeconfig.value_or(is_asked && !needs_its_own)) {
     blueprint.existing = kube::Kubeconfig{}.connection();
   }
-  if (blueprint.existing && needs_its_own)
+  if (blueprint.existing && needs_its_own) {
     throw Error{"an existing cluster can neither get a name nor start from a snapshot"};
+  }
   blueprint.converts = blueprint.converts || !blueprint.webhooks.empty() || !blueprint.convertible.empty();
   if (blueprint.converts && !blueprint.name.empty()) {
     throw Error{"webhooks that lead to a test cannot be part of a cluster that stays",
@@ -138,9 +139,10 @@ kube::Client& Environment::client() const {
 Path Environment::kubeconfig() const {
   if (!state_->blueprint.existing) return state_->home->kubeconfig();
   const std::scoped_lock lock{state_->mutex};
-  if (!state_->scratch)
+  if (!state_->scratch) {
     write_file(state_->scratch.emplace().path() / "kubeconfig",
                kube::format_kubeconfig(connection(), "slipway"));
+  }
   return state_->scratch->path() / "kubeconfig";
 }
 

@@ -26,8 +26,9 @@ std::vector<oci::ArchivedImage> read_images(const ImageSource& source, const Pro
                            .arguments = source.arguments,
                            .packing = oci::Packing::plain,
                            .progress = progress};
-  for (const auto& [destination, origin] : source.additions)
+  for (const auto& [destination, origin] : source.additions) {
     options.additions.push_back({origin, destination});
+  }
   return {{{*tag}, oci::pack(options, deadline)}};
 }
 
@@ -43,8 +44,9 @@ Furnishings::Furnishings(const Blueprint& blueprint, const WebhookEndpoint* endp
       addons_{blueprint.addons},
       manifests_{load(blueprint.manifests, blueprint.applying)} {
   if (endpoint != nullptr) webhooks_ = select_webhooks(load(blueprint.webhooks, plain_), *endpoint);
-  for (const auto& each : blueprint.declared_addons)
+  for (const auto& each : blueprint.declared_addons) {
     addons_.push_back(make_addon(each, plain_.progress, {plain_.timeout, plain_.stop}));
+  }
   check_dependencies(addons_, is_fresh ? std::optional{std::set<std::string>{}} : std::nullopt);
   for (const auto& source : blueprint.images) {
     std::ranges::move(read_images(source, plain_.progress, Deadline{plain_.timeout, plain_.stop}),
@@ -102,8 +104,9 @@ apply::Report Furnishings::apply_manifests(kube::Client& client, bool are_there)
 apply::Report Furnishings::move_in(const kube::Connection& connection,
                                    const std::optional<cluster::Directory>& home, bool is_new) const {
   kube::Client client{connection, plain_.progress};
-  if (!is_new)
+  if (!is_new) {
     check_no_webhook_is_displaced(client, crds_and_webhooks(), Deadline{plain_.timeout, plain_.stop});
+  }
   load_images(home);
   apply_all(client, crds_, plain_);
   enable_addons(addons_, {client, plain_.progress, Deadline{plain_.timeout, plain_.stop}});

@@ -22,8 +22,9 @@ std::string run_helm(const HelmRelease& release, std::vector<std::string> words,
   Command command{.arguments = std::move(words), .environment = {{"KUBECACHEDIR", scratch.path()}}};
   // These would lead it to another cluster.
   for (char** entry = environ; *entry != nullptr; ++entry) {
-    if (const auto name = cut(*entry, "=").before; name.starts_with("HELM_KUBE"))
+    if (const auto name = cut(*entry, "=").before; name.starts_with("HELM_KUBE")) {
       command.environment.emplace(name, std::nullopt);
+    }
   }
   return run_checked(command, context.deadline).output;
 }

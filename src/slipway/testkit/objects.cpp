@@ -60,8 +60,9 @@ Sighting await_object(kube::Client& client, const ObjectName& name,
   const auto deadline = patience.deadline();
   auto place = locate(client, name, for_one_look.deadline());
   for (Backoff backoff{10ms, 500ms}; !place; place = locate(client, name, for_one_look.deadline())) {
-    if (!backoff.pause(deadline))
+    if (!backoff.pause(deadline)) {
       throw Error{fmt::format("the server has no kind {} in {}", name.kind, name.api_version)};
+    }
   }
   Sighting sighting;
   const auto look_at = [&](Json object) {
@@ -73,8 +74,9 @@ Sighting await_object(kube::Client& client, const ObjectName& name,
     return sighting.is_as_wanted = wanted(sighting.last);
   };
   if (look_at(client.get(place->resource, place->namespace_name, name.name, for_one_look.deadline())
-                  .value_or(nullptr)))
+                  .value_or(nullptr))) {
     return sighting;
+  }
   try {
     kube::watch(client, *place, deadline, [&](const kube::WatchEvent& event) {
       const bool is_absent = event.objects.empty() || event.type == kube::WatchEvent::Type::deleted;

@@ -55,8 +55,9 @@ class Checker {
     if (node.value() == "" && integer_at(rule, {"minLength"})) refuse(node, path, "is empty");
     if (node.value().is_object()) check_members(node, rule, path);
     std::size_t index = 0;
-    for (const auto& element : node.elements())
+    for (const auto& element : node.elements()) {
       check(element, value_at(rule, {"items"}), fmt::format("{}[{}]", path, index++));
+    }
   }
 
   bool has_type(const Node& node, const Json& rule, const std::string& path) {
@@ -68,8 +69,9 @@ class Checker {
       if ((node.value().*type.test)()) return true;
       words.emplace_back(type.in_words);
     }
-    if (!words.empty())
+    if (!words.empty()) {
       refuse(node, path, fmt::format("must be {}, not {}", join(words, " or "), describe_type(node.value())));
+    }
     return words.empty();
   }
 
@@ -95,9 +97,10 @@ class Checker {
       }
     }
     for (const auto& key : strings_at(rule, {"required"})) {
-      if (node[key].value().is_null())
+      if (node[key].value().is_null()) {
         refuse(node, path, fmt::format("lacks the key \"{}\"", key),
                key == "version" ? "add: version: 1" : "");
+      }
     }
   }
 

@@ -122,8 +122,9 @@ void wait_for_namespace(kube::Client& client, const std::string& name, const Pat
         const kube::ObjectRef ref{resource.group, resource.kind, name, kube::name_of(object)};
         has_workload = has_workload || apply::is_workload(ref);
         const auto verdict = apply::assess_readiness(ref, object);
-        if (verdict.state != apply::Verdict::State::done)
+        if (verdict.state != apply::Verdict::State::done) {
           pending.push_back(fmt::format("{} ({})", ref.to_string(), verdict.message));
+        }
       }
     }
     return has_workload ? join(pending, ", ") : "it has no workload";

@@ -40,8 +40,9 @@ std::vector<apply::Manifest> rewrite(std::vector<apply::Manifest> manifests, std
   for (auto& manifest : manifests) {
     if (is_wanted(manifest.ref)) kept[manifest.ref] = manifest;
   }
-  if (kept.empty() && !manifests.empty())
+  if (kept.empty() && !manifests.empty()) {
     throw Error{fmt::format("{} holds no {}", manifests.front().location.file, what)};
+  }
   manifests.clear();
   for (auto& [ref, manifest] : kept) {
     auto object = parse_json(manifest.body);
@@ -162,8 +163,9 @@ void withdraw_webhooks(kube::Client& client, const std::vector<apply::Manifest>&
 }
 
 void await_admission(kube::Client& client, const Deadline& deadline) {
-  for (const auto* kind : {"MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"})
+  for (const auto* kind : {"MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"}) {
     await_canary(client, kind, deadline);
+  }
 }
 
 }  // namespace slipway::testkit
