@@ -44,7 +44,7 @@ struct Outcome {
     misconfigured,
   };
 
-  Kind kind;
+  Kind kind = Kind::settled;
   /// For the last four.
   std::optional<Error> reason;
 };

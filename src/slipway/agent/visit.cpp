@@ -121,8 +121,7 @@ std::string Visit::reason_in_events(const Deadline& deadline) {
       for (auto& event : client->list(events, deadline).items) {
         if (kube::name_of(event) > kube::name_of(newest)) newest = std::move(event);  // names end in the time
       }
-    } catch (
-        const kube::ApiError&) {  // NOLINT(bugprone-empty-catch): the agent's own user need not read Events
+    } catch (const kube::ApiError&) {  // NOLINT(bugprone-empty-catch): its user need not read Events
     }
   }
   return text_at(newest, {"message"});

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "slipway/apply/namespace_sweep.hpp"
 #include "slipway/base/encoding.hpp"
 #include "slipway/base/parallel.hpp"
@@ -15,7 +17,7 @@ namespace {
 
 constexpr auto creator_label = "slipway.dev/created-by";
 
-const std::string& as_label(const std::string& creator) {
+std::string as_label(const std::string& creator) {
   if (!kube::is_label_value(creator)) {
     throw Error{fmt::format("\"{}\" cannot be a label's value", creator),
                 R"(use up to 63 letters, digits, "-", "_" and ".")"};
@@ -74,7 +76,7 @@ void Cleaner::add_namespaces_of(const std::string& creator, const Patience& pati
 
 void Cleaner::clean(const Patience& patience) {
   std::unique_lock lock{mutex_};
-  const auto objects = std::exchange(objects_, {});
+  auto objects = std::exchange(objects_, {});
   const auto manifests = std::exchange(manifests_, {});
   const auto namespaces = std::exchange(namespaces_, {});
   lock.unlock();
@@ -89,8 +91,9 @@ void Cleaner::clean(const Patience& patience) {
     }
   };
   apply::Options options{.wait = false, .timeout = patience.timeout, .stop = patience.stop};
-  for (auto object = objects.rbegin(); object != objects.rend(); ++object) {
-    attempt(object->describe(), [&] { delete_all(client_, manifests_of({*object}), options); });
+  std::ranges::reverse(objects);
+  for (const auto& object : objects) {
+    attempt(object.describe(), [&] { delete_all(client_, manifests_of({object}), options); });
   }
   for (const auto& manifest : manifests) {
     attempt("a manifest", [&] {

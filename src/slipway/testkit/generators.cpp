@@ -7,8 +7,8 @@
 namespace slipway::testkit {
 namespace {
 
-JsonArray list_of(Json one) {
-  return JsonArray(1, std::move(one));
+JsonArray list_of(const Json& one) {
+  return JsonArray(1, one);
 }
 
 Json labelled(const std::string& api_version, const std::string& kind, const std::string& name) {
