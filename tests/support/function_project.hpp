@@ -9,8 +9,12 @@ namespace slipway::test {
 /// Whether this machine can build functions of the runtime. In CI it must.
 bool has_toolchain(const std::string& runtime);
 
-#define REQUIRE_TOOLCHAIN(runtime) \
-  if (!has_toolchain(runtime)) GTEST_SKIP() << "there is no toolchain for " << (runtime) {
+#define REQUIRE_TOOLCHAIN(runtime)                             \
+  if (!has_toolchain(runtime)) {                               \
+    GTEST_SKIP() << "there is no toolchain for " << (runtime); \
+  }                                                            \
+  static_assert(true, "takes the semicolon")
+
 /// A project that `slipway func create` made, in a directory of its own.
 class FunctionProject {
  public:
@@ -36,6 +40,5 @@ class FunctionProject {
   Scratch scratch_;
   std::string name_;
 };
-}  // namespace slipway::test
 
 }  // namespace slipway::test
