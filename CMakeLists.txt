@@ -8,6 +8,7 @@ set(SLIPWAY_SANITIZE "" CACHE STRING "Value for -fsanitize, such as address,unde
 include(GNUInstallDirs)
 include(cmake/Toolchain.cmake)
 include(cmake/Dependencies.cmake)
+include(cmake/Precompiled.cmake)
 include(cmake/Layers.cmake)
 
 set(library_layers base document net archive components gotemplate oci kube controller apply sandbox cluster testkit function

@@ -18,24 +18,11 @@ install(FILES README.md LICENSE DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/slipway
 install(DIRECTORY docs schemas examples deploy DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/slipway COMPONENT program
         USE_SOURCE_PERMISSIONS)
 
-# The headers that docs/library.md names, and what they include.
-set(headers
-  apply/apply.hpp base/error.hpp cluster/control_plane.hpp cluster/named_cluster.hpp cluster/snapshot.hpp
-  controller/controller.hpp kube/connection.hpp kube/kubeconfig.hpp kube/pod.hpp scorecard/runners.hpp
-  scorecard/scorecard.hpp testkit/generators.hpp testkit/gtest.hpp testkit/waits.hpp)
-set(installed "")
-while(headers)
-  list(POP_FRONT headers header)
-  if(header IN_LIST installed)
-    continue()
-  endif()
-  list(APPEND installed ${header})
-  cmake_path(GET header PARENT_PATH layer)
-  install(FILES src/slipway/${header} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/slipway/${layer} COMPONENT library)
-  file(STRINGS src/slipway/${header} includes REGEX "^#include \"slipway/")
-  list(TRANSFORM includes REPLACE "^#include \"slipway/(.*)\"$" "\\1")
-  list(APPEND headers ${includes})
-endwhile()
+get_property(headers GLOBAL PROPERTY SLIPWAY_PUBLIC_HEADERS)
+foreach(header IN LISTS headers)
+  cmake_path(GET header PARENT_PATH directory)
+  install(FILES src/${header} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/${directory} COMPONENT library)
+endforeach()
 
 set(config_directory ${CMAKE_INSTALL_LIBDIR}/cmake/Slipway)
 list(TRANSFORM library_layers PREPEND slipway_ OUTPUT_VARIABLE libraries)

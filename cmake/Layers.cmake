@@ -1,9 +1,10 @@
-# slipway_layer(NAME [USES layer...] [PUBLIC library...] [PRIVATE library...])
+# slipway_layer(NAME [USES layer...] [PUBLIC library...] [PRIVATE library...] [HEADERS name...])
 #
 # Makes the library Slipway::NAME from the current directory's sources. Configuring fails if one of them
-# includes a header of a layer that USES does not reach.
+# includes a header of a layer that USES does not reach. HEADERS are the public ones, which alone are installed, and
+# which may include only each other.
 function(slipway_layer name)
-  cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "USES;PUBLIC;PRIVATE")
+  cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "USES;PUBLIC;PRIVATE;HEADERS")
   file(GLOB sources CONFIGURE_DEPENDS *.cpp *.hpp)
   list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
 
@@ -28,6 +29,25 @@ function(slipway_layer name)
     list(FILTER includes EXCLUDE REGEX "\"slipway/(${allowed})/")
     if(includes)
       message(FATAL_ERROR "${source}: layer ${name} may not use ${includes} (see ARCHITECTURE.md)")
+    endif()
+  endforeach()
+
+  list(TRANSFORM layer_HEADERS PREPEND slipway/${name}/)
+  declare_public_headers(${layer_HEADERS})
+  if("document" IN_LIST reachable)
+    target_precompile_headers(slipway_${name} REUSE_FROM slipway_common_headers)
+  endif()
+endfunction()
+
+function(declare_public_headers)
+  set_property(GLOBAL APPEND PROPERTY SLIPWAY_PUBLIC_HEADERS ${ARGN})
+  get_property(public GLOBAL PROPERTY SLIPWAY_PUBLIC_HEADERS)
+  foreach(header IN LISTS ARGN)
+    file(STRINGS ${PROJECT_SOURCE_DIR}/src/${header} includes REGEX "^#include \"")
+    list(TRANSFORM includes REPLACE "^#include \"(.*)\"$" "\\1")
+    list(REMOVE_ITEM includes ${public})
+    if(includes)
+      message(FATAL_ERROR "${header} is public, and may not include ${includes}")
     endif()
   endforeach()
 endfunction()

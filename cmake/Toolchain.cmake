@@ -8,7 +8,8 @@ find_program(SLIPWAY_CCACHE ccache)
 if(SLIPWAY_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
   # With paths made relative, every checkout shares one cache.
   set(CMAKE_CXX_COMPILER_LAUNCHER ${SLIPWAY_CCACHE})
-  list(PREPEND CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_NOHASHDIR=1)
+  list(PREPEND CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_NOHASHDIR=1
+       CCACHE_SLOPPINESS=pch_defines,time_macros)
 endif()
 
 # Options structs are filled with designated initializers that leave most fields at their defaults.

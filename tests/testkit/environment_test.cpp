@@ -160,10 +160,10 @@ void try_webhooks(Builder builder) {
     - {name: v2, served: true, storage: false, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}})");
   const auto built = builder.crds(file).webhooks(file).conversions({"widgets.test.slipway.dev"}).build();
   const auto& place = *built.webhook_endpoint();
-  const HttpServer server{
-      serve_webhooks,
-      net::Credential{read_file(place.directory() / "tls.crt"), read_file(place.directory() / "tls.key")},
-      place.port()};
+  const HttpServer server{serve_webhooks, net::Credential{place.certificate_pem(), place.key_pem()},
+                          place.port()};
+  EXPECT_EQ(read_file(place.directory() / "tls.crt") + read_file(place.directory() / "tls.key"),
+            place.certificate_pem() + place.key_pem());
 
   EXPECT_THAT(error_of([&] { apply::apply_yaml(built, secret_yaml); }), HasSubstr("refused by /check."));
   EXPECT_THAT(

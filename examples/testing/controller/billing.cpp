@@ -34,6 +34,6 @@ Billing::Billing(kube::Client& client, const std::string& namespace_name)
     : controller_{client,
                   {.collection = {moorings, namespace_name},
                    .needs_work = is_unbilled,
-                   .reconcile = [&client](const Json& mooring,
-                                          const Deadline& deadline) { bill(client, mooring, deadline); }},
-                  {}} {}
+                   .reconcile = [&client](const Json& mooring, const Deadline& deadline) {
+                     bill(client, mooring, deadline);
+                   }}} {}

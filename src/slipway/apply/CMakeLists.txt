@@ -1,1 +1,2 @@
-slipway_layer(apply USES base document net components kube)
+slipway_layer(apply USES base document net components kube
+  HEADERS apply.hpp options.hpp report.hpp source.hpp)

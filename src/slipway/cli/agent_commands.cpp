@@ -7,6 +7,7 @@
 #include "slipway/agent/preview.hpp"
 #include "slipway/agent/status.hpp"
 #include "slipway/agent/workspace_origin.hpp"
+#include "slipway/base/files.hpp"
 #include "slipway/base/text.hpp"
 #include "slipway/cli/flags.hpp"
 #include "slipway/document/yaml_writer.hpp"

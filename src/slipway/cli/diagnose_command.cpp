@@ -1,3 +1,4 @@
+#include "slipway/base/files.hpp"
 #include "slipway/base/text.hpp"
 #include "slipway/cli/flags.hpp"
 #include "slipway/testkit/diagnostics.hpp"

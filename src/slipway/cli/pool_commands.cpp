@@ -30,7 +30,7 @@ class StartCommand {
     const auto blueprint = flags_.blueprint(context);
     const testkit::Furnishings furnishings{blueprint, nullptr, true};
     options_.cluster = blueprint.cluster;
-    options_.cluster.content = furnishings.content();
+    options_.content = furnishings.content();
     options_.furniture = furnishings.furniture();
     const auto status = cluster::start_pool(options_);
     if (json_) {

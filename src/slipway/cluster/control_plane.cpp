@@ -2,14 +2,16 @@
 
 #include "slipway/cluster/node_access.hpp"
 #include "slipway/cluster/pool.hpp"
+#include "slipway/cluster/preparation.hpp"
 #include "slipway/cluster/program_links.hpp"
 #include "slipway/kube/kubeconfig.hpp"
 
 namespace slipway::cluster {
 
 struct ControlPlane::State {
-  explicit State(const Options& options)
-      : spec{make_spec(options)}, servers{take_or_start(Directory::unnamed(), spec, options)} {}
+  State(const Options& options, const std::string& content)
+      : spec{make_spec(options)},
+        servers{take_or_start(Directory::unnamed(), spec, content, options.start)} {}
 
   Spec spec;
   std::unique_ptr<Supervised> servers;
@@ -18,8 +20,11 @@ struct ControlPlane::State {
   kube::Connection admin = kube::Kubeconfig{{.path = directory.kubeconfig()}}.connection();
 };
 
-ControlPlane::ControlPlane(const Options& options)
-    : state_{std::make_unique<State>(options)}, kubeconfig_{state_->directory.kubeconfig()} {}
+ControlPlane::ControlPlane(const Options& options) : ControlPlane{options, Preparation{}} {}
+
+ControlPlane::ControlPlane(const Options& options, const Preparation& preparation)
+    : state_{std::make_unique<State>(options, preparation.content)},
+      kubeconfig_{state_->directory.kubeconfig()} {}
 
 ControlPlane::ControlPlane(ControlPlane&&) noexcept = default;
 ControlPlane& ControlPlane::operator=(ControlPlane&&) noexcept = default;

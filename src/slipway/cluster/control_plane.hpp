@@ -17,6 +17,7 @@ class ControlPlane : public kube::Connectable {
   /// Takes a pool's spare, or installs the programs that are missing and returns when the cluster is ready.
   /// Throws `Cancelled`, or an `Error` that ends with the failed server's log.
   explicit ControlPlane(const Options& options = {});
+  ControlPlane(const Options& options, const Preparation& preparation);
   ControlPlane(ControlPlane&&) noexcept;
   ControlPlane& operator=(ControlPlane&&) noexcept;
   ~ControlPlane() override;

@@ -8,6 +8,7 @@
 #include "slipway/cluster/keys.hpp"
 #include "slipway/cluster/node_access.hpp"
 #include "slipway/cluster/pool.hpp"
+#include "slipway/cluster/preparation.hpp"
 #include "slipway/cluster/program_links.hpp"
 #include "slipway/cluster/startup_probe.hpp"
 #include "slipway/kube/kubeconfig.hpp"
@@ -57,8 +58,12 @@ std::string_view to_string(ClusterStatus::State state) {
   return std::array{"running", "stopped", "failed", "unreadable"}.at(static_cast<std::size_t>(state));
 }
 
+NamedCluster NamedCluster::create(const std::string& name, const Options& options) {
+  return create(name, options, Preparation{});
+}
+
 NamedCluster NamedCluster::create(const std::string& name, const Options& options,
-                                  const Preparation& prepare) {
+                                  const Preparation& preparation) {
   const auto directory = Directory::named(name);
   const auto turn = directory.lock_name(Deadline{options.start.stop});
   if (directory.is_committed()) {
@@ -70,10 +75,10 @@ NamedCluster NamedCluster::create(const std::string& name, const Options& option
   auto spec = make_spec(options);
   spec.name = name;
   directory.clear_the_way();
-  const auto servers = take_or_start(directory, spec, options);
-  if (prepare) {
-    prepare(kube::Kubeconfig{{.path = servers->directory().kubeconfig()}}.connection(),
-            servers->directory().path());
+  const auto servers = take_or_start(directory, spec, preparation.content, options.start);
+  if (preparation.before_keeping) {
+    preparation.before_keeping(kube::Kubeconfig{{.path = servers->directory().kubeconfig()}}.connection(),
+                               servers->directory().path());
   }
   servers->release(directory);
   return NamedCluster{name};

@@ -36,13 +36,10 @@ std::string_view to_string(ClusterStatus::State state);
 /// credentials and every write that it acknowledged. This object is only its name. Calls throw `Error`.
 class NamedCluster : public kube::Connectable {
  public:
-  /// Gets a new cluster, and where its files are for now, before it is kept.
-  using Preparation = std::function<void(const kube::Connection&, const std::filesystem::path&)>;
-
   /// Takes a pool's spare or starts one, and returns when it is ready. If this fails or is cut short, nothing
   /// is left.
-  static NamedCluster create(const std::string& name, const Options& options = {},
-                             const Preparation& prepare = {});
+  static NamedCluster create(const std::string& name, const Options& options = {});
+  static NamedCluster create(const std::string& name, const Options& options, const Preparation& preparation);
   static NamedCluster open(const std::string& name);
   static std::vector<NamedCluster> list();
 

@@ -52,10 +52,11 @@ struct Options {
   std::vector<std::string> feature_gates;
   /// A `Snapshot` to start from. It settles the minor version, the node and the first feature gates.
   std::string snapshot;
-  /// Stands for the manifests that the caller is about to apply, so that a pool which has them can be found.
-  std::string content;
 
   StartOptions start;
 };
+
+/// For Slipway's own test kit.
+struct Preparation;
 
 }  // namespace slipway::cluster

@@ -114,7 +114,7 @@ bool has_content(const Directory& directory) {
 
 PoolStatus start_pool(const PoolOptions& options) {
   const auto spec = make_spec(options.cluster);
-  const auto id = id_of(spec, options.cluster.content);
+  const auto id = id_of(spec, options.content);
   JsonObject order{{"type", "configure"}, {"size", options.size}, {"idleMs", options.idle / 1ms}};
   make_private_directories(pool_file(id, "").parent_path());
   // One that holds the lock and does not answer is starting or stopping.
@@ -161,17 +161,18 @@ bool stop_pool(const std::string& id) {
   return true;
 }
 
-std::unique_ptr<Supervised> take_or_start(const Directory& place, const Spec& spec, const Options& options) {
-  std::vector<std::string> contents{options.content};
-  if (!options.content.empty()) contents.emplace_back();
+std::unique_ptr<Supervised> take_or_start(const Directory& place, const Spec& spec,
+                                          const std::string& content, const StartOptions& options) {
+  std::vector<std::string> contents{content};
+  if (!content.empty()) contents.emplace_back();
   if (attaches_output()) contents.clear();
-  for (const auto& content : contents) {
-    auto answer = ask(id_of(spec, content), {{"type", "take"}}, Deadline{options.start.stop});
+  for (const auto& each : contents) {
+    auto answer = ask(id_of(spec, each), {{"type", "take"}}, Deadline{options.stop});
     if (!answer || answer->descriptors.empty()) continue;
     return std::make_unique<Supervised>(Directory{text_at(parse_json(answer->text), {"directory"})},
                                         std::move(answer->descriptors.front()));
   }
-  return std::make_unique<Supervised>(place, place.create(), spec, options.start);
+  return std::make_unique<Supervised>(place, place.create(), spec, options);
 }
 
 }  // namespace slipway::cluster

@@ -19,13 +19,14 @@ namespace slipway::cluster {
 constexpr std::string_view pool_command = "keep-pool";
 
 struct PoolOptions {
-  /// Its `content` stands for `furniture`.
   Options cluster;
   std::size_t size = 2;
   /// How long after the last request for a cluster it stops.
   Duration idle = std::chrono::minutes{30};
   /// What the pool's `Furnisher` gets for each spare, unless it is null.
   Json furniture;
+  /// Stands for `furniture`, as in `Preparation`.
+  std::string content;
 };
 
 struct PoolStatus {
@@ -52,9 +53,10 @@ std::vector<PoolStatus> list_pools();
 /// Returns once its spares are gone, and whether it was running.
 bool stop_pool(const std::string& id);
 
-/// A spare that no one else has had or will have: one with `options.content`, else one without any. If no
+/// A spare that no one else has had or will have: one with this content, else one without any. If no
 /// pool has one ready, it starts a cluster at `place`.
-std::unique_ptr<Supervised> take_or_start(const Directory& place, const Spec& spec, const Options& options);
+std::unique_ptr<Supervised> take_or_start(const Directory& place, const Spec& spec,
+                                          const std::string& content, const StartOptions& options);
 /// Whether a pool has furnished this cluster.
 bool has_content(const Directory& directory);
 

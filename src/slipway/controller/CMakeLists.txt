@@ -1,1 +1,2 @@
-slipway_layer(controller USES base document kube)
+slipway_layer(controller USES base document kube
+  HEADERS controller.hpp)

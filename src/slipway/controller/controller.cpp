@@ -2,13 +2,46 @@
 
 #include <fmt/core.h>
 
+#include <map>
+#include <mutex>
+
+#include "slipway/controller/follower.hpp"
+#include "slipway/controller/workers.hpp"
 #include "slipway/kube/object.hpp"
 
 namespace slipway::controller {
 
 using namespace std::chrono_literals;
 
+class Controller::Loop {
+ public:
+  Loop(kube::Client& client, Rules rules, Progress progress);
+
+ private:
+  struct Pending {
+    Json object;
+    int failures = 0;
+  };
+
+  void note(const kube::WatchEvent& event);
+  void reconcile(const std::string& key, const Deadline& deadline);
+
+  Rules rules_;
+  Progress progress_;
+  std::mutex mutex_;
+  std::map<std::string, Pending> pending_;
+  Workers workers_;
+  Follower follower_;
+};
+
 Controller::Controller(kube::Client& client, Rules rules, Progress progress)
+    : loop_{std::make_unique<Loop>(client, std::move(rules), std::move(progress))} {}
+
+Controller::Controller(Controller&&) noexcept = default;
+Controller& Controller::operator=(Controller&&) noexcept = default;
+Controller::~Controller() = default;
+
+Controller::Loop::Loop(kube::Client& client, Rules rules, Progress progress)
     : rules_{std::move(rules)},
       progress_{std::move(progress)},
       workers_{1, [this](const std::string& key,
@@ -19,7 +52,7 @@ Controller::Controller(kube::Client& client, Rules rules, Progress progress)
                  .on_trouble = [this](const Error& error) { progress_.warning(error.message()); },
                  .is_wanted = rules_.needs_work}} {}
 
-void Controller::note(const kube::WatchEvent& event) {
+void Controller::Loop::note(const kube::WatchEvent& event) {
   const std::scoped_lock lock{mutex_};
   if (event.type == kube::WatchEvent::Type::listed) pending_.clear();
   for (const auto& object : event.objects) {
@@ -33,7 +66,7 @@ void Controller::note(const kube::WatchEvent& event) {
   }
 }
 
-void Controller::reconcile(const std::string& key, const Deadline& deadline) {
+void Controller::Loop::reconcile(const std::string& key, const Deadline& deadline) {
   std::unique_lock lock{mutex_};
   if (!pending_.contains(key)) return;
   const auto [object, failures] = pending_.at(key);

@@ -1,11 +1,9 @@
 #pragma once
 
 #include <functional>
-#include <map>
-#include <mutex>
+#include <memory>
 
-#include "slipway/controller/follower.hpp"
-#include "slipway/controller/workers.hpp"
+#include "slipway/kube/client.hpp"
 
 namespace slipway::controller {
 
@@ -21,23 +19,14 @@ class Controller {
   };
 
   /// `client` must outlive this object.
-  Controller(kube::Client& client, Rules rules, Progress progress);
+  Controller(kube::Client& client, Rules rules, Progress progress = {});
+  Controller(Controller&&) noexcept;
+  Controller& operator=(Controller&&) noexcept;
+  ~Controller();
 
  private:
-  struct Pending {
-    Json object;
-    int failures = 0;
-  };
-
-  void note(const kube::WatchEvent& event);
-  void reconcile(const std::string& key, const Deadline& deadline);
-
-  Rules rules_;
-  Progress progress_;
-  std::mutex mutex_;
-  std::map<std::string, Pending> pending_;
-  Workers workers_;
-  Follower follower_;
+  class Loop;
+  std::unique_ptr<Loop> loop_;
 };
 
 }  // namespace slipway::controller

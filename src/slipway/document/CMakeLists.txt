@@ -1,1 +1,2 @@
-slipway_layer(document USES base PUBLIC Boost::json PRIVATE PkgConfig::yaml)
+slipway_layer(document USES base PUBLIC Boost::json PRIVATE PkgConfig::yaml
+  HEADERS json.hpp)

@@ -5,6 +5,7 @@
 #include "slipway/base/encoding.hpp"
 #include "slipway/base/text.hpp"
 #include "slipway/function/route.hpp"
+#include "slipway/net/http.hpp"
 #include "slipway/net/url.hpp"
 
 namespace slipway::function {

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "slipway/kube/client.hpp"
+#include "slipway/net/websocket.hpp"
 
 namespace slipway::kube {
 

@@ -5,8 +5,10 @@
 #include <algorithm>
 
 #include "slipway/base/text.hpp"
+#include "slipway/kube/authenticator.hpp"
 #include "slipway/kube/object.hpp"
 #include "slipway/net/url.hpp"
+#include "slipway/net/websocket.hpp"
 
 namespace slipway::kube {
 namespace {

@@ -14,12 +14,20 @@
 #include "slipway/base/progress.hpp"
 #include "slipway/document/json.hpp"
 #include "slipway/kube/api_error.hpp"
-#include "slipway/kube/authenticator.hpp"
 #include "slipway/kube/connection.hpp"
 #include "slipway/kube/resource.hpp"
-#include "slipway/net/websocket.hpp"
+#include "slipway/net/response.hpp"
+
+namespace slipway::net {
+class HttpClient;
+struct HttpOptions;
+struct Request;
+class WebSocket;
+}  // namespace slipway::net
 
 namespace slipway::kube {
+
+struct Credentials;
 
 /// Asks for an object's `metadata` alone.
 constexpr std::string_view accept_metadata =
@@ -36,7 +44,7 @@ struct Call {
   std::string content_type = "application/json";
   std::string accept = "application/json";
   net::Headers headers;
-  Duration silence = net::Request{}.silence;
+  Duration silence = net::usual_silence;
   /// Drop the server's warnings, for a request that the user did not ask for.
   bool quiet = false;
 };
@@ -96,8 +104,6 @@ class Client {
 
   // These throw `ApiError` for a status that is no success.
   Json request(const Call& call, const Deadline& deadline);
-  /// Turns a GET into a WebSocket, on a connection of its own.
-  net::WebSocket upgrade(const Call& call, const Deadline& deadline);
   /// Server-side apply of a whole object, by force.
   Json apply(const Resource& resource, const Json& object, const Deadline& deadline);
   /// Creates the object, or with a `resourceVersion` replaces the one of that version.
@@ -111,6 +117,10 @@ class Client {
   Listing list(const Collection& collection, const Deadline& deadline, const ListOptions& options = {});
 
  private:
+  friend class Channels;
+
+  /// Turns a GET into a WebSocket, on a connection of its own.
+  net::WebSocket upgrade(const Call& call, const Deadline& deadline);
   net::Request build_request(const Call& call, const Credentials& credentials) const;
   net::HttpOptions options_for(const Credentials& credentials) const;
   std::shared_ptr<net::HttpClient> transport_for(const Credentials& credentials);

@@ -1,1 +1,2 @@
-slipway_layer(net USES base PRIVATE Boost::headers CURL::libcurl OpenSSL::Crypto)
+slipway_layer(net USES base PRIVATE Boost::headers CURL::libcurl OpenSSL::Crypto
+  HEADERS response.hpp)

@@ -10,12 +10,10 @@
 #include <vector>
 
 #include "slipway/base/deadline.hpp"
-#include "slipway/base/error.hpp"
 #include "slipway/base/spool.hpp"
+#include "slipway/net/response.hpp"
 
 namespace slipway::net {
-
-using Headers = std::vector<std::pair<std::string, std::string>>;
 
 struct Request {
   std::string method = "GET";
@@ -26,38 +24,9 @@ struct Request {
   std::optional<FileSlice> upload;
   /// Told how much of `upload` has been read so far. It is called on another thread, and must not block.
   std::function<void(std::uint64_t)> on_uploaded;
-  /// After this long without a byte from the server, the client's connections count as dead.
-  Duration silence = std::chrono::seconds{90};
+  Duration silence = usual_silence;
   /// The largest body to hold in memory.
   std::size_t limit = std::size_t{1} << 30;
-};
-
-struct Response {
-  int status = 0;
-  Headers headers;  ///< Names are in lower case.
-  std::string body;
-
-  bool ok() const { return status >= 200 && status < 300; }
-  /// The first value, or "". `name` is in lower case.
-  std::string header(std::string_view name) const;
-};
-
-/// No complete response came.
-class TransportError : public Error {
- public:
-  enum class Kind {
-    unreachable,  ///< There was no connection, so the request was not sent.
-    broken,       ///< The connection failed or fell silent. The server may have acted on the request.
-    refused,      ///< Trying again cannot help: a certificate is wrong, say.
-  };
-
-  TransportError(Kind kind, std::string message, std::string hint = {})
-      : Error{std::move(message), std::move(hint)}, kind_{kind} {}
-
-  Kind kind() const { return kind_; }
-
- private:
-  Kind kind_;
 };
 
 struct HttpOptions {
@@ -76,9 +45,6 @@ struct HttpOptions {
   /// Speak HTTP/2 from the first byte, without TLS to agree on it, as a gRPC server expects.
   bool plain_http2 = false;
 };
-
-/// Receives a successful response's body piece by piece, on the calling thread. It returns false to stop.
-using BodySink = std::function<bool(const Response& head, std::string_view bytes)>;
 
 class TransferEngine;
 

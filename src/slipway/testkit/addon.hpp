@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "slipway/apply/sources.hpp"
+#include "slipway/apply/source.hpp"
 #include "slipway/testkit/objects.hpp"
 
 namespace slipway::testkit {
@@ -52,6 +52,14 @@ class Addon {
 };
 
 using Addons = std::vector<std::shared_ptr<const Addon>>;
+
+/// An addon that a cluster has.
+struct AddonStatus {
+  std::string name;
+  std::string version;
+  std::vector<std::string> dependencies;
+  Readiness readiness;
+};
 
 /// An addon as data. One that has neither manifests nor a chart is a shipped one.
 struct AddonDefinition {

@@ -19,13 +19,6 @@ void enable_addons(const Addons& addons, const AddonContext& context);
 /// Dependants first. It refuses if one that stays depends on one that goes.
 void disable_addons(const std::vector<std::string>& names, const Addons& known, const AddonContext& context);
 
-struct AddonStatus {
-  std::string name;
-  std::string version;
-  std::vector<std::string> dependencies;
-  Readiness readiness;
-};
-
 /// Those that are enabled, by name.
 std::vector<AddonStatus> list_addons(const Addons& known, const AddonContext& context);
 

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <set>
 
+#include "slipway/apply/options.hpp"
 #include "slipway/cluster/options.hpp"
 #include "slipway/testkit/addon.hpp"
 

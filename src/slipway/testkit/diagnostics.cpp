@@ -6,6 +6,7 @@
 
 #include "slipway/base/build_info.hpp"
 #include "slipway/base/encoding.hpp"
+#include "slipway/base/environment.hpp"
 #include "slipway/base/parallel.hpp"
 #include "slipway/base/text.hpp"
 #include "slipway/base/unicode.hpp"
@@ -169,6 +170,10 @@ class Collector {
 };
 
 }  // namespace
+
+Path diagnostics_directory(const Path& fallback) {
+  return env("SLIPWAY_DIAGNOSTICS_DIR").value_or(fallback);
+}
 
 Path write_diagnostics(kube::Client& client, const Path& parent, const DiagnosticsOptions& options) {
   make_private_directories(parent);

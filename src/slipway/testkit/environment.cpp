@@ -7,8 +7,10 @@
 #include "slipway/cluster/control_plane.hpp"
 #include "slipway/cluster/keys.hpp"
 #include "slipway/cluster/node_access.hpp"
+#include "slipway/cluster/preparation.hpp"
 #include "slipway/cluster/snapshot.hpp"
 #include "slipway/kube/kubeconfig.hpp"
+#include "slipway/testkit/addon_manager.hpp"
 #include "slipway/testkit/furnishings.hpp"
 
 namespace slipway::testkit {
@@ -56,18 +58,18 @@ struct Environment::State {
     const Furnishings furnishings{blueprint, endpoint ? &*endpoint : nullptr,
                                   !blueprint.existing && blueprint.cluster.snapshot.empty()};
     addons = furnishings.addons();
-    blueprint.cluster.content = furnishings.content();
+    cluster::Preparation preparation{furnishings.content()};
     if (blueprint.existing) {
       if (endpoint) webhooks_to_remove = furnishings.crds_and_webhooks();
       fill(furnishings, *blueprint.existing, cluster::Directory::find(blueprint.existing->ca_pem));
     } else if (blueprint.name.empty()) {
-      throwaway.emplace(blueprint.cluster);
+      throwaway.emplace(blueprint.cluster, preparation);
       fill(furnishings, throwaway->connection(), cluster::Directory{throwaway->directory()});
     } else {
-      named = cluster::NamedCluster::create(blueprint.name, blueprint.cluster,
-                                            [&](const kube::Connection& admin, const Path& directory) {
-                                              fill(furnishings, admin, cluster::Directory{directory});
-                                            });
+      preparation.before_keeping = [&](const kube::Connection& admin, const Path& directory) {
+        fill(furnishings, admin, cluster::Directory{directory});
+      };
+      named = cluster::NamedCluster::create(blueprint.name, blueprint.cluster, preparation);
       home.emplace(named->directory());
     }
   }

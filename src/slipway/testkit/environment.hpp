@@ -1,10 +1,9 @@
 #pragma once
 
 #include "slipway/apply/report.hpp"
-#include "slipway/testkit/addon_manager.hpp"
 #include "slipway/testkit/blueprint.hpp"
 #include "slipway/testkit/diagnostics.hpp"
-#include "slipway/testkit/webhooks.hpp"
+#include "slipway/testkit/webhook_endpoint.hpp"
 
 namespace slipway::testkit {
 

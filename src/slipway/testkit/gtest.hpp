@@ -3,7 +3,6 @@
 #include <gtest/gtest.h>
 
 #include "slipway/apply/apply.hpp"
-#include "slipway/base/environment.hpp"
 #include "slipway/testkit/cleaner.hpp"
 #include "slipway/testkit/environment.hpp"
 #include "slipway/testkit/matchers.hpp"
@@ -18,8 +17,7 @@ inline void diagnose_if_failed(kube::Client& client, DiagnosticsOptions options 
   if (!::testing::Test::HasFailure()) return;
   const auto& test = *::testing::UnitTest::GetInstance()->current_test_info();
   options.occasion = std::string{test.test_suite_name()} + "." + test.name();
-  const auto directory =
-      write_diagnostics(client, env("SLIPWAY_DIAGNOSTICS_DIR").value_or(::testing::TempDir()), options);
+  const auto directory = write_diagnostics(client, diagnostics_directory(::testing::TempDir()), options);
   ADD_FAILURE_AT(test.file(), test.line()) << "The cluster's diagnostics are in " << directory.string();
 } catch (const Error& error) {
   ADD_FAILURE() << "cannot write diagnostics: " << error.message();

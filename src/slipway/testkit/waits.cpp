@@ -7,6 +7,7 @@
 #include "slipway/apply/readiness.hpp"
 #include "slipway/base/text.hpp"
 #include "slipway/kube/object.hpp"
+#include "slipway/net/http.hpp"
 #include "slipway/net/url.hpp"
 
 namespace slipway::testkit {

@@ -86,18 +86,6 @@ webhooks:
 
 }  // namespace
 
-WebhookEndpoint::WebhookEndpoint()
-    : authority_{net::make_authority("slipway-webhooks")},
-      credential_{
-          net::issue_certificate(authority_, {.common_name = "webhooks", .hosts = {host, "localhost"}})} {
-  write_file(directory() / "tls.crt", credential_.certificate_pem);
-  write_file(directory() / "tls.key", credential_.key_pem);
-}
-
-std::string WebhookEndpoint::url() const {
-  return fmt::format("https://{}:{}", host, port());
-}
-
 std::vector<apply::Manifest> select_crds(std::vector<apply::Manifest> manifests,
                                          const WebhookEndpoint* endpoint,
                                          const std::set<std::string>& convertible) {

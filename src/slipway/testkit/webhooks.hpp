@@ -1,36 +1,13 @@
 #pragma once
 
-#include <filesystem>
 #include <set>
 
 #include "slipway/apply/sources.hpp"
 #include "slipway/kube/client.hpp"
-#include "slipway/net/certificates.hpp"
-#include "slipway/net/sockets.hpp"
+#include "slipway/testkit/webhook_endpoint.hpp"
 
 // envtest's services. Calls throw `Error`.
 namespace slipway::testkit {
-
-/// Where a test is to serve its webhooks: a port of 127.0.0.1 that is kept free for it, and a certificate
-/// from a new authority. The server must set SO_REUSEADDR, as most do.
-class WebhookEndpoint {
- public:
-  WebhookEndpoint();
-
-  static constexpr auto host = "127.0.0.1";
-  int port() const { return port_.number; }
-  std::string url() const;
-  /// Holds tls.crt and tls.key for as long as this object lives.
-  const std::filesystem::path& directory() const { return directory_.path(); }
-  const net::Credential& credential() const { return credential_; }
-  const std::string& ca_pem() const { return authority_.certificate_pem; }
-
- private:
-  net::ReservedPort port_ = net::reserve_port();
-  net::Credential authority_;
-  net::Credential credential_;
-  TempDir directory_;
-};
 
 /// Keeps only CRDs, and of two with one name the last. With an endpoint, those that have a conversion webhook
 /// or are named in `convertible` are led there. Without one, their conversion is taken out.

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "slipway/base/files.hpp"
+#include "slipway/kube/connection.hpp"
+
+namespace slipway::cluster {
+
+/// What a caller is going to put into a new cluster.
+struct Preparation {
+  /// Stands for the manifests, so that a pool which has applied them can be found.
+  std::string content;
+  /// Gets a named cluster, and where its files are for now. If it throws, the cluster is not kept.
+  std::function<void(const kube::Connection&, const Path&)> before_keeping;
+};
+
+}  // namespace slipway::cluster
