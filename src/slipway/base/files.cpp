@@ -20,15 +20,26 @@ namespace fs = std::filesystem;
   throw_system_error(fmt::format("cannot {} {}", action, path.string()), code);
 }
 
+bool give_name(const Fd& file, const Path& name) {
+  const auto source = fmt::format("/proc/self/fd/{}", file.get());
+  return linkat(AT_FDCWD, source.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) == 0;
+}
+
 void replace_file(const Path& path, std::string_view content, mode_t mode, bool durably) {
   const auto draft = path.parent_path() / fmt::format(".{}.{}", path.filename().string(), random_hex(8));
-  try {
-    const auto file = open_file(draft, O_WRONLY | O_CREAT | O_EXCL);
+  const auto directory = fs::absolute(path).parent_path();
+  const auto fill = [&](const Fd& file) {
     write_all(file.get(), content);
     fchmod(file.get(), mode);  // a file system without modes is no reason to fail
-    if (durably) sync_file(draft);
+    if (durably && fsync(file.get()) != 0) throw_system_error("cannot flush");
+  };
+  try {
+    // Flushing takes long. If the file has no name meanwhile, a process that is killed leaves no draft.
+    const Fd unnamed{durably ? open(directory.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600) : -1};
+    if (unnamed) fill(unnamed);
+    if (!unnamed || !give_name(unnamed, draft)) fill(open_file(draft, O_WRONLY | O_CREAT | O_EXCL));
     rename_path(draft, path);
-    if (durably) sync_file(fs::absolute(path).parent_path());
+    if (durably) sync_file(directory);
   } catch (Error& error) {
     unlink(draft.c_str());
     error.add_context(path.string());

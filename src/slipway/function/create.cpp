@@ -17,6 +17,15 @@ constexpr auto schema_comment =
     "# yaml-language-server: "
     "$schema=https://raw.githubusercontent.com/knative/func/main/schema/func_yaml-schema.json\n";
 
+constexpr auto draft_prefix = ".slipway-draft-";
+
+/// Those of a command that was killed.
+void remove_drafts(const Path& directory) {
+  for (const auto& entry : list_directory(directory)) {
+    if (entry.filename().string().starts_with(draft_prefix)) remove_tree(entry);
+  }
+}
+
 void require_usable(const Path& directory) {
   if (!kube::is_dns_1035_label(directory.filename().string())) {
     throw Error{fmt::format("\"{}\" cannot be a function's name", directory.filename().string()),
@@ -58,12 +67,14 @@ Project create_project(const CreateOptions& options, const Deadline& deadline) {
   const bool existed = path_exists(directory);
   std::filesystem::create_directories(directory);
   try {
-    const TempDir draft{directory};
+    remove_drafts(directory);
+    const TempDir draft{directory, draft_prefix};
     for (const auto& [path, file] : files) {
       std::filesystem::create_directories((draft.path() / path).parent_path());
       write_file(draft.path() / path, file.content, file.executable ? 0755 : 0644);
     }
     const Project checked{draft.path()};
+    ignore_work_directory((path_exists(directory / ".gitignore") ? directory : draft.path()) / ".gitignore");
     for (const auto& entry : list_directory(draft.path())) {
       if (!path_exists(directory / entry.filename())) rename_path(entry, directory / entry.filename());
     }
@@ -71,7 +82,6 @@ Project create_project(const CreateOptions& options, const Deadline& deadline) {
     if (!existed) remove_tree(directory);
     throw;
   }
-  ignore_work_directory(directory / ".gitignore");
   return Project{directory};
 }
 
