@@ -2,11 +2,21 @@ find_package(GTest REQUIRED)
 find_library(RAPIDCHECK_LIBRARY rapidcheck REQUIRED)
 include(GoogleTest)
 
+slipway_precompile(test_headers HEADERS <gmock/gmock.h> LIBRARIES GTest::gmock)
+
+function(add_test_program name)
+  file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
+  add_executable(${name}_test ${sources})
+  target_link_libraries(${name}_test PRIVATE test_support)
+  target_precompile_headers(${name}_test REUSE_FROM test_headers)
+endfunction()
+
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(test_support STATIC ${support_sources})
 target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(test_support PUBLIC slipway_testkit slipway_function slipway_scorecard fmt::fmt GTest::gmock ${RAPIDCHECK_LIBRARY}
                                    PRIVATE OpenSSL::SSL)
+target_precompile_headers(test_support REUSE_FROM test_headers)
 add_dependencies(test_support slipway)
 set_source_files_properties(support/places.cpp PROPERTIES COMPILE_DEFINITIONS
   "SOURCE_DIRECTORY=\"${PROJECT_SOURCE_DIR}\";PROGRAM=\"${PROJECT_BINARY_DIR}/slipway\"")
@@ -21,27 +31,33 @@ target_link_libraries(consumer PRIVATE slipway_apply slipway_cluster)
 
 # One program for each directory. ctest gives every test a process, and so a cluster, of its own.
 foreach(layer IN ITEMS base document net archive components gotemplate oci kube controller apply cluster node function
-                       scorecard cli)
-  file(GLOB sources CONFIGURE_DEPENDS ${layer}/*_test.cpp)
-  add_executable(${layer}_test ${sources})
-  target_link_libraries(${layer}_test PRIVATE test_support)
+                       scorecard cli fuzz faults compatibility)
+  add_test_program(${layer})
   gtest_discover_tests(${layer}_test DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 300)
 endforeach()
 add_dependencies(node_test webhook sequential_node)  # the second, so that it is known to compile
 target_link_libraries(gotemplate_test PRIVATE slipway_gotemplate)
 
+file(GLOB fuzz_sources CONFIGURE_DEPENDS fuzz/targets/*.cpp)
+add_library(fuzz_targets STATIC ${fuzz_sources})
+target_include_directories(fuzz_targets PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(fuzz_targets PUBLIC slipway_scorecard PRIVATE slipway_gotemplate fmt::fmt OpenSSL::Crypto)
+target_precompile_headers(fuzz_targets REUSE_FROM slipway_common_headers)
+target_link_libraries(fuzz_test PRIVATE fuzz_targets)
+
+# Only the fuzz preset can link this. Elsewhere it is for the linters.
+add_executable(fuzzer EXCLUDE_FROM_ALL programs/fuzzer.cpp)
+target_link_libraries(fuzzer PRIVATE fuzz_targets)
+target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
+
 # These share a node within each process, so ctest runs them in groups. The long ones start first.
-file(GLOB sources CONFIGURE_DEPENDS deployers/*.cpp)
-add_executable(deployers_test ${sources})
-target_link_libraries(deployers_test PRIVATE test_support)
+add_test_program(deployers)
 foreach(group IN ITEMS Loop Knative Raw Recorded RealKnative BesideFunc)
   add_test(NAME Deployers.${group} COMMAND deployers_test --gtest_filter=${group}*)
   set_tests_properties(Deployers.${group} PROPERTIES TIMEOUT 1500 COST 100 SKIP_RETURN_CODE 77)
 endforeach()
 
-file(GLOB sources CONFIGURE_DEPENDS testkit/*.cpp)
-add_executable(testkit_test ${sources})
-target_link_libraries(testkit_test PRIVATE test_support)
+add_test_program(testkit)
 add_dependencies(testkit_test test_namespace)  # so that it is known to compile
 gtest_discover_tests(testkit_test DISCOVERY_MODE PRE_TEST TEST_FILTER -SharedCluster.* PROPERTIES TIMEOUT 400)
 add_test(NAME SharedCluster COMMAND testkit_test --gtest_filter=SharedCluster.*)
@@ -51,9 +67,7 @@ foreach(suite IN ITEMS go pytest)
 endforeach()
 
 # The tests named Kcp... share a real kcp if KCP_BINARY is set.
-file(GLOB sources CONFIGURE_DEPENDS agent/*.cpp)
-add_executable(agent_test ${sources})
-target_link_libraries(agent_test PRIVATE test_support)
+add_test_program(agent)
 gtest_discover_tests(agent_test DISCOVERY_MODE PRE_TEST TEST_FILTER -Kcp.*:KcpProtocol.* PROPERTIES TIMEOUT 300)
 foreach(group IN ITEMS Kcp KcpProtocol)
   add_test(NAME Agent.${group} COMMAND agent_test --gtest_filter=${group}.*)

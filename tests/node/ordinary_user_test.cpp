@@ -99,6 +99,41 @@ TEST_F(OrdinaryUser, CannotUseRootsRegistry) {
   EXPECT_THAT(run({"curl", "-si", "--noproxy", "*", "-X", "POST", url}).out, StartsWith("HTTP/1.1 202"));
 }
 
+TEST_F(OrdinaryUser, CanReadNoFileOfAnothersClustersAndReachNoServer) {
+  // Only Slipway's own modes stand in the way.
+  const ScopedVariable state{"SLIPWAY_STATE_DIR", scratch / "roots"};
+  make_private_directories(state_directory());
+  chmod(state_directory().c_str(), 0755);
+  const auto mask = umask(0);
+  succeeding(slipway({"cluster", "create", "node", "--node"}));
+  succeeding(slipway({"cluster", "create", "plane"}));
+  succeeding(slipway({"cluster", "snapshot", "plane", "saved"}));
+  umask(mask);
+
+  auto paths = succeeding(run({"find", state_directory(), "-type", "f,s"}));
+  EXPECT_THAT(paths, AllOf(HasSubstr("ca.key"), HasSubstr("containerd.sock"), HasSubstr("saved")));
+  for (const auto pid : cluster_processes()) paths += fmt::format("/proc/{0}/cwd/.\n/proc/{0}/ns/net\n", pid);
+  EXPECT_EQ(
+      as_user(R"(while read -r path; do if [ -r "$path" ] || [ -w "$path" ]; then echo "$path"; fi; done)",
+              paths)
+          .out,
+      "");
+
+  // This network is the test's own, so all that listens in it is Slipway's: two API servers and the registry.
+  const auto sockets =
+      succeeding(run({"sh", "-c", "ss -Hlntux | awk '$1 ~ /tcp|udp/ || $5 ~ /^@/ {print $5}'"}));
+  EXPECT_EQ(split(trim(sockets), '\n').size(), 3U) << sockets;
+  for (const auto address : split(trim(sockets), '\n')) {
+    EXPECT_THAT(std::string{address}, StartsWith("127.0.0.1:"));
+    const auto answers =
+        as_user(fmt::format("for url in https://{0}/api/v1/secrets http://{0}/v2/; do curl -sko /dev/null -w "
+                            "'%{{http_code}} ' $url || true; done",
+                            address));
+    EXPECT_THAT(answers.out, AllOf(HasSubstr("403"), Not(HasSubstr("200")))) << address;
+  }
+  for (const auto* name : {"node", "plane"}) succeeding(slipway({"cluster", "delete", name}));
+}
+
 TEST_F(OrdinaryUser, IsToldWhatIsMissingByDoctorAndByAFailedStart) {
   EXPECT_THAT(succeeding(as_user("slipway doctor")), HasSubstr("This machine can run a node"));
   const auto expect_diagnosis = [&](const std::string& script, const std::string& remedy) {

@@ -1,0 +1,3 @@
+module slipway.dev/tests/proxy
+
+go 1.24.0
