@@ -55,4 +55,12 @@ std::string random_hex(std::size_t digits) {
   return to_hex(bytes).substr(0, digits);
 }
 
+std::string random_uuid() {
+  auto text = random_hex(36);
+  for (const int at : {8, 13, 18, 23}) text[at] = '-';
+  text[14] = '4';
+  text[19] = "89ab"[std::stoi(random_hex(1), nullptr, 16) % 4];
+  return text;
+}
+
 }  // namespace slipway

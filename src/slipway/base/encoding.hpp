@@ -16,5 +16,7 @@ std::optional<std::string> from_base64(std::string_view text);
 
 /// `digits` random hexadecimal digits, from the kernel's generator.
 std::string random_hex(std::size_t digits);
+/// Of version 4.
+std::string random_uuid();
 
 }  // namespace slipway

@@ -34,16 +34,19 @@ std::optional<std::string> env(const std::string& name) {
   return value;
 }
 
-Path home_directory() {
-  if (const auto home = env("HOME")) return std::filesystem::absolute(*home);
+std::optional<Account> own_account() {
   passwd entry{};
   passwd* found = nullptr;
   std::array<char, 16384> buffer{};
-  getpwuid_r(getuid(), &entry, buffer.data(), buffer.size(), &found);
-  if (found == nullptr) {
-    throw Error{"this user has no home directory", "set HOME, or SLIPWAY_STATE_DIR and SLIPWAY_CACHE_DIR"};
-  }
-  return found->pw_dir;
+  getpwuid_r(geteuid(), &entry, buffer.data(), buffer.size(), &found);
+  if (found == nullptr) return std::nullopt;
+  return Account{found->pw_name, found->pw_dir};
+}
+
+Path home_directory() {
+  if (const auto home = env("HOME")) return std::filesystem::absolute(*home);
+  if (const auto account = own_account()) return account->home;
+  throw Error{"this user has no home directory", "set HOME, or SLIPWAY_STATE_DIR and SLIPWAY_CACHE_DIR"};
 }
 
 Path state_directory() {

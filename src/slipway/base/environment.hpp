@@ -10,6 +10,14 @@ namespace slipway {
 /// An environment variable. An empty one counts as unset.
 std::optional<std::string> env(const std::string& name);
 
+struct Account {
+  std::string name;
+  Path home;
+};
+
+/// The effective user's entry in the password database, which a user in a container may lack.
+std::optional<Account> own_account();
+
 /// `HOME`, else the user's entry in the password database. Throws `Error`.
 Path home_directory();
 

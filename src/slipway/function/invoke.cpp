@@ -11,11 +11,6 @@
 namespace slipway::function {
 namespace {
 
-std::string random_uuid() {
-  return fmt::format("{}-{}-4{}-a{}-{}", random_hex(8), random_hex(4), random_hex(3), random_hex(3),
-                     random_hex(12));
-}
-
 /// As CloudEvents asks: all but the printable characters of ASCII, and the quote and the percent sign.
 std::string encode_attribute(std::string_view value) {
   std::string encoded;

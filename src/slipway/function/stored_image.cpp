@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 
-#include "slipway/archive/compression.hpp"
 #include "slipway/oci/pull.hpp"
 
 namespace slipway::function {
@@ -25,26 +24,12 @@ StoredLayer from_record(const Json& record) {
           text_at(record, {"repository"})};
 }
 
-void write_layer(const archive::Tree& tree, oci::Packing packing, const Path& directory,
+void store_layer(const archive::Tree& tree, oci::Packing packing, const Path& directory,
                  const Deadline& deadline) {
   const auto file = open_file(directory / content_file, O_WRONLY | O_CREAT);
-  const bool compress = packing == oci::Packing::gzip;
-  oci::Digester plain;
-  oci::Digester compressed;
-  archive::Gzip gzip{[&](std::string_view bytes) {
-    compressed.add(bytes);
-    write_all(file.get(), bytes);
-  }};
-  const auto take = [&](std::string_view bytes) {
-    plain.add(bytes);
-    compress ? gzip.add(bytes) : write_all(file.get(), bytes);
-  };
-  tree.write(take, deadline);
-  if (compress) gzip.finish();
-  const auto tar = plain.finish(oci::media_type::plain_layer);
-  write_file(
-      directory / record_file,
-      to_json(to_record({compress ? compressed.finish(oci::media_type::gzip_layer) : tar, tar.digest})));
+  const auto [descriptor, diff_id] = oci::write_layer(
+      tree, packing, [&](std::string_view bytes) { write_all(file.get(), bytes); }, deadline);
+  write_file(directory / record_file, to_json(to_record({descriptor, diff_id})));
 }
 
 class KeptBlob : public oci::Blob {
@@ -77,7 +62,7 @@ std::optional<StoredLayer> StoredLayer::make(const Store& store, const std::stri
   const auto whole_key =
       fmt::format("{}\n{}", packing == oci::Packing::gzip ? archive::Gzip::edition() : "plain", key);
   const auto entry = store.entry("layer", whole_key, deadline, [&](const Path& directory) {
-    if (const auto tree = files(); !tree.empty()) write_layer(tree, packing, directory, deadline);
+    if (const auto tree = files(); !tree.empty()) store_layer(tree, packing, directory, deadline);
   });
   if (!path_exists(entry / record_file)) return std::nullopt;
   if (const auto record = parse_json_or_null(read_file(entry / record_file)); record.is_object()) {

@@ -71,11 +71,7 @@ Value shuffled(Values in) {
 }
 
 Value uuid(Values) {
-  auto text = random_hex(36);
-  for (const int at : {8, 13, 18, 23}) text[at] = '-';
-  text[14] = '4';
-  text[19] = "89ab"[draw(0, 3)];
-  return text;
+  return random_uuid();
 }
 
 }  // namespace

@@ -16,23 +16,10 @@ struct Packed {
 Packed pack(const archive::Tree& tree, Packing packing, const std::string& diff_id,
             const Deadline& deadline) {
   Spool spool;
-  Digester plain;
-  Digester compressed;
-  archive::Gzip gzip{[&](std::string_view bytes) {
-    compressed.add(bytes);
-    spool.append(bytes);
-  }};
-  const auto take = [&](std::string_view bytes) {
-    plain.add(bytes);
-    packing == Packing::gzip ? gzip.add(bytes) : spool.append(bytes);
-  };
-  tree.write(take, deadline);
-
-  const auto tar = plain.finish(media_type::plain_layer);
-  if (tar.digest != diff_id) throw Error{"files changed while they were packed", "try again"};
-  if (packing == Packing::plain) return {tar, spool.cut()};
-  gzip.finish();
-  return {compressed.finish(media_type::gzip_layer), spool.cut()};
+  const auto written =
+      write_layer(tree, packing, [&](std::string_view bytes) { spool.append(bytes); }, deadline);
+  if (written.diff_id != diff_id) throw Error{"files changed while they were packed", "try again"};
+  return {written.descriptor, spool.cut()};
 }
 
 class TreeBlob : public Blob {
@@ -58,6 +45,26 @@ class TreeBlob : public Blob {
 };
 
 }  // namespace
+
+WrittenLayer write_layer(const archive::Tree& tree, Packing packing,
+                         const std::function<void(std::string_view)>& sink, const Deadline& deadline) {
+  Digester plain;
+  Digester compressed;
+  archive::Gzip gzip{[&](std::string_view bytes) {
+    compressed.add(bytes);
+    sink(bytes);
+  }};
+  const auto take = [&](std::string_view bytes) {
+    plain.add(bytes);
+    packing == Packing::gzip ? gzip.add(bytes) : sink(bytes);
+  };
+  tree.write(take, deadline);
+
+  const auto tar = plain.finish(media_type::plain_layer);
+  if (packing == Packing::plain) return {tar, tar.digest};
+  gzip.finish();
+  return {compressed.finish(media_type::gzip_layer), tar.digest};
+}
 
 Layer make_layer(archive::Tree tree, Packing packing, const Deadline& deadline) {
   Digester digester;

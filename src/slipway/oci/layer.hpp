@@ -16,6 +16,15 @@ enum class Packing {
   gzip,
 };
 
+struct WrittenLayer {
+  Descriptor descriptor;
+  std::string diff_id;
+};
+
+/// Gives a layer's bytes to `sink`. Throws `Error`.
+WrittenLayer write_layer(const archive::Tree& tree, Packing packing,
+                         const std::function<void(std::string_view)>& sink, const Deadline& deadline);
+
 /// The same files give the same digest. A layer that was compressed before is only hashed: it is compressed
 /// again if a registry turns out to lack it. Throws `Error`.
 Layer make_layer(archive::Tree tree, Packing packing, const Deadline& deadline);

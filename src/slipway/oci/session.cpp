@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "slipway/base/encoding.hpp"
-#include "slipway/base/environment.hpp"
 #include "slipway/base/text.hpp"
 #include "slipway/net/address.hpp"
 #include "slipway/net/redirects.hpp"
@@ -19,8 +18,7 @@ using namespace std::chrono_literals;
 constexpr int most_tries = 3;
 
 net::HttpOptions http_options(const Access& access) {
-  const auto file = chosen_authorities();
-  return {.ca_pem = file ? read_file(*file) : "", .insecure = access.insecure};
+  return {.insecure = access.insecure};
 }
 
 /// A TLS server answers plain HTTP with a 400, or by hanging up.

@@ -2,12 +2,10 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <pwd.h>
 #include <sched.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 
 #include "slipway/base/environment.hpp"
 #include "slipway/base/error.hpp"
@@ -24,11 +22,8 @@ constexpr std::uint32_t range_for_root = 0x7000'0000;
 constexpr std::uint32_t subordinate_count = id_count - 1;
 
 std::string user_name() {
-  passwd entry{};
-  passwd* found = nullptr;
-  std::array<char, 16384> buffer{};
-  getpwuid_r(geteuid(), &entry, buffer.data(), buffer.size(), &found);
-  return found != nullptr ? found->pw_name : std::to_string(geteuid());
+  const auto account = own_account();
+  return account ? account->name : std::to_string(geteuid());
 }
 
 std::string table_in(const Path& file) {
