@@ -34,6 +34,16 @@ TEST(Http, AHeaderValueCannotAddAHeader) {
   EXPECT_THAT(server.requests(), IsEmpty());
 }
 
+TEST(Http, ARefusalCountsThoughItsConnectionBreaks) {
+  const auto cut = [](int status) {
+    const HttpServer server{HttpServer::in_turn(
+        {{.status = status, .stream = []() -> std::optional<std::string> { throw Error{"cut"}; }}})};
+    return net::HttpClient{}.send({.method = "PUT", .url = server.url(), .body = "a"}, Deadline{1min}).status;
+  };
+  for (const int status : {401, 403, 413}) EXPECT_EQ(cut(status), status);
+  EXPECT_THROW(cut(200), net::TransportError);
+}
+
 TEST(Http, VerifiesAuthorityAndName) {
   const auto authority = net::make_authority("test");
   const HttpServer server{echo,

@@ -11,6 +11,11 @@
 namespace slipway::net {
 namespace {
 
+/// A server may refuse by a request's head, and hang up on its body. The refusal is then the answer.
+bool refused_unread(const Response& response) {
+  return response.status == 401 || response.status == 403 || response.status == 413;
+}
+
 /// A started transfer. Leaving before its end abandons it.
 class Exchange {
  public:
@@ -37,7 +42,7 @@ class Exchange {
         append_within_limit(response.body, std::move(delivery.bytes));
       }
     }
-    if (result_ != CURLE_OK) transfer_->throw_failure(*result_);
+    if (result_ != CURLE_OK && !refused_unread(response)) transfer_->throw_failure(*result_);
     return response;
   }
 
