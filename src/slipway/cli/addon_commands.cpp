@@ -55,18 +55,7 @@ class EnableCommand : public AddonCommand {
     AddonCommand::add_to(command);
     command.option("--config", "FILE", config_, "A slipway.yaml that defines the addons");
     command.option("--version", "VERSION", version_, "In place of the pinned one");
-    command.option(
-        "-f,--filename", "FILE|DIR|URL",
-        [this](const std::string& value) {
-          sources_.push_back(apply::Source::from_argument(not_empty(value)));
-        },
-        "Manifests in place of the addon's own; repeatable");
-    command.option(
-        "-k,--kustomize", "DIR|URL",
-        [this](const std::string& value) {
-          sources_.push_back({apply::Source::Kind::kustomization, not_empty(value)});
-        },
-        "The same as a kustomization");
+    add_source_flags(command, sources_, "in place of the addon's own");
     command.flag(
         "--wait", [this](const std::string& text) { wait_ = parse_switch(text); },
         "Wait until its own objects are ready (default true)");

@@ -80,10 +80,8 @@ void Subcommand::option(const std::string& names, const std::string& value_name,
 
 void Subcommand::choice(const std::string& names, const std::vector<std::string>& choices, std::string& value,
                         const std::string& help) const {
-  option(
-      names, join(choices, "|"),
-      [choices, &value](const std::string& text) { value = parse_choice(text, choices); },
-      value.empty() ? help : fmt::format("{} (default {})", help, value));
+  option(names, join(choices, "|"), choosing(choices, value),
+         value.empty() ? help : fmt::format("{} (default {})", help, value));
 }
 
 void Subcommand::argument(const std::string& name, std::string& value, const std::string& help) const {
@@ -204,6 +202,12 @@ void CommandLine::reject_unknown_words() const {
   const auto meant = nearest(cut(word, "=").before, known);
   fail(fmt::format("unknown {} \"{}\"{}", word.starts_with('-') ? "flag" : "argument", word,
                    meant ? fmt::format("; did you mean {}?", *meant) : ""));
+}
+
+Subcommand::Take choosing(std::vector<std::string> choices, std::string& value) {
+  return [choices = std::move(choices), &value](const std::string& text) {
+    value = parse_choice(text, choices);
+  };
 }
 
 std::string parse_choice(const std::string& text, const std::vector<std::string>& choices) {

@@ -39,6 +39,9 @@ bool parse_switch(const std::string& text);
 /// One of `choices`, in any letter case. Throws `Error`.
 std::string parse_choice(const std::string& text, const std::vector<std::string>& choices);
 
+/// A flag's callback that stores one of `choices`.
+std::function<void(const std::string&)> choosing(std::vector<std::string> choices, std::string& value);
+
 class CommandLine;
 
 /// Declares one command. `names` is like "-n,--namespace". Variables must outlive the parse, and an `Error`

@@ -26,10 +26,7 @@ void add_timeout_flag(Subcommand command, Duration& timeout, const std::string& 
 
 void add_output_flag(Subcommand command, bool& json) {
   const auto take = [&json](const std::string& format) {
-    json = to_lower(format) == "json";
-    if (!json && format != "text") {
-      throw Error{fmt::format("\"{}\" is not an output format", format), "use text or json"};
-    }
+    json = parse_choice(format, {"text", "json"}) == "json";
   };
   command.option("-o,--output", "text|json", take, "Format of the result");
 }
@@ -51,18 +48,22 @@ cluster::StartOptions attached(cluster::StartOptions options, const Context& con
   return options;
 }
 
-void InputFlags::add_to(Subcommand command, apply::Options& options) {
+void add_source_flags(Subcommand command, std::vector<apply::Source>& sources, const std::string& role) {
   using apply::Source;
   command.option(
       "-f,--filename", "FILE|DIR|URL|-",
-      [this](const std::string& value) { sources_.push_back(Source::from_argument(not_empty(value))); },
-      "Manifests to read; repeatable");
+      [&sources](const std::string& value) { sources.push_back(Source::from_argument(not_empty(value))); },
+      fmt::format("Manifests {}; repeatable", role));
   command.option(
       "-k,--kustomize", "DIR|URL",
-      [this](const std::string& value) {
-        sources_.push_back({Source::Kind::kustomization, not_empty(value)});
+      [&sources](const std::string& value) {
+        sources.push_back({Source::Kind::kustomization, not_empty(value)});
       },
-      "A kustomization to render; repeatable");
+      fmt::format("A kustomization {}; repeatable", role));
+}
+
+void InputFlags::add_to(Subcommand command, apply::Options& options) {
+  add_source_flags(command, sources_, "to read");
   command.flag("-R,--recursive", recursive_, "Also read the subdirectories of -f");
   command.option("-l,--selector", "SELECTOR", options.selector, "Take only objects with these labels");
   command.option("-n,--namespace", "NAME", options.namespace_name, "Namespace for objects that name none");

@@ -18,6 +18,8 @@ std::string not_empty(const std::string& value);
 void add_timeout_flag(Subcommand command, Duration& timeout, const std::string& what);
 void add_output_flag(Subcommand command, bool& json);
 void add_kubernetes_version_flag(Subcommand command, std::string& version);
+/// -f and -k. `role` is like "to read".
+void add_source_flags(Subcommand command, std::vector<apply::Source>& sources, const std::string& role);
 
 /// `options` with this process's console, interrupts and program.
 cluster::StartOptions attached(cluster::StartOptions options, const Context& context);

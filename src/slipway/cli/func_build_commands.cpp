@@ -94,7 +94,7 @@ class DeployCommand : public BuildingCommand {
                    "By default knative where the cluster serves it");
     flags().flag("--watch", watch_, "Deploy again on each save, until Ctrl-C");
     flags().flag("--dry-run", dry_run_, "Print the objects, and change neither the cluster nor func.yaml");
-    flags().choice("-o,--output", {"human", "yaml", "json"}, format_,
+    flags().output({"human", "yaml", "json"}, format_,
                    "Format of the result (default human; yaml for a dry run)");
     add_timeout_flag(flags().command(), options_.timeout, "the pods to become ready");
     add_env_flag();

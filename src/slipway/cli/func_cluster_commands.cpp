@@ -17,7 +17,7 @@ class ListCommand : public FuncCommand {
   void declare_flags() override {
     add_namespace_flag("Look here");
     flags().flag("-A,--all-namespaces", everywhere_, "Look in all namespaces");
-    flags().choice("-o,--output", func_formats(), format_, "Format of the list (default human)");
+    flags().output(func_formats(), format_, "Format of the list (default human)");
   }
 
   void carry_out() override {
@@ -52,7 +52,7 @@ class OneFunctionCommand : public FuncCommand {
 class DescribeCommand : public OneFunctionCommand {
   void declare_flags() override {
     add_function_flags();
-    flags().choice("-o,--output", func_formats(), format_, "Format of the description (default human)");
+    flags().output(func_formats(), format_, "Format of the description (default human)");
   }
 
   void carry_out() override {

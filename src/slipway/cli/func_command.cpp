@@ -33,9 +33,15 @@ void FuncFlags::option(const std::string& names, const std::string& value_name, 
 
 void FuncFlags::choice(const std::string& names, const std::vector<std::string>& choices, std::string& value,
                        const std::string& help) {
-  option(
-      names, join(choices, "|"),
-      [choices, &value](const std::string& text) { value = parse_choice(text, choices); }, help);
+  option(names, join(choices, "|"), choosing(choices, value), help);
+}
+
+void FuncFlags::output(const std::vector<std::string>& formats, std::string& format,
+                       const std::string& help) {
+  const auto take = [formats, &format](const std::string& text) {
+    format = to_lower(text) == "text" ? "human" : parse_choice(text, formats);
+  };
+  option("-o,--output", join(formats, "|"), take, help);
 }
 
 void FuncFlags::flag(const std::string& names, const Take& take, const std::string& help) {

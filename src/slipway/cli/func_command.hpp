@@ -23,6 +23,8 @@ class FuncFlags {
               const std::string& help);
   void choice(const std::string& names, const std::vector<std::string>& choices, std::string& value,
               const std::string& help);
+  /// -o. What func calls "human" may also be "text", as with all other commands.
+  void output(const std::vector<std::string>& formats, std::string& format, const std::string& help);
   void flag(const std::string& names, const Take& take, const std::string& help);
   void flag(const std::string& names, bool& value, const std::string& help);
 

@@ -94,7 +94,7 @@ constexpr ValueList labels{&Function::labels, "Key", function::edits::set_label,
 template <const ValueList& List>
 class ListValuesCommand : public FuncCommand {
   void declare_flags() override {
-    flags().choice("-o,--output", {"human", "json"}, format_, "Format of the list (default human)");
+    flags().output({"human", "json"}, format_, "Format of the list (default human)");
     add_path_flag();
   }
 

@@ -22,7 +22,8 @@ using oci::Reference;
 class Delivery {
  public:
   void add_to(Subcommand command, const std::string& cluster_help, const std::string& tag_help) {
-    command.option("--cluster", "NAME", [this](const std::string& name) { cluster_ = name; }, cluster_help);
+    command.option(
+        "--cluster", "NAME", [this](const std::string& name) { cluster_ = not_empty(name); }, cluster_help);
     command.option(
         "-t,--tag", "REF", [this](const std::string& text) { tag_ = Reference::parse(text); }, tag_help);
     add_timeout_flag(command, timeout_, "all of it");

@@ -106,7 +106,7 @@ class StopCommand {
 void add_pool_commands(Subcommand root) {
   const auto group = root.add("pool", "Keep clusters ready, so that the next one takes no time");
   declare<StartCommand>(group.add("start", "Start a pool, and return when it is full"));
-  declare<StatusCommand>(group.add("status", "List the running pools"));
+  declare<StatusCommand>(group.add("status", "List the running pools").alias("list"));
   declare<StopCommand>(group.add("stop", "Stop pools and their spares"));
 }
 

@@ -74,8 +74,8 @@ int dispatch(std::vector<std::string> arguments, Console& console, int& failure_
     return 0;
   }
 
-  CommandLine command_line{
-      "slipway", "A real Kubernetes cluster in about a second, and manifests applied to it", version()};
+  CommandLine command_line{"slipway", "A real Kubernetes cluster in seconds, and the tools to work with it",
+                           version()};
   add_run_command(command_line.root());
   add_cluster_commands(command_line.root());
   add_pool_commands(command_line.root());
