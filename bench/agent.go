@@ -29,6 +29,8 @@ spec:
 ---
 {apiVersion: harbor.slipway.dev/v1, kind: Boat, metadata: {name: first}}`
 
+const megabytesPerMebibyte = (1 << 20) / 1e6
+
 var peakLine = regexp.MustCompile(`(?m)^VmHWM:\s+(\d+) kB`)
 
 // whileRunning gives `work` a way to read the program's peak memory in MiB.
@@ -160,6 +162,14 @@ func (b *bench) workspaces() (rows []row, err error) {
 			return inTurn(round, contender("our ", b.slipway, "agent"), contender("their ", peer))
 		}
 		for round := range (b.rounds + 1) / 2 {
+			for number := range 3 {
+				name := fmt.Sprintf("bare%d-%d", round, number)
+				if err := errors.Join(s.time("bare small", func() error { return c.bareNamespaces(name, 1) }),
+					s.time("bare crd", func() error { return c.bareDefinition(name) }),
+					s.time("bare backlog", func() error { return c.bareNamespaces(name+"-many", 50) })); err != nil {
+					return err
+				}
+			}
 			if err := errors.Join(compare(round, "small", smallTemplate, (*tenancy).oneByOne, 5),
 				compare(round, "crd", crdTemplate, (*tenancy).oneByOne, 2),
 				compare(round, "backlog", smallTemplate, (*tenancy).backlog, 50)); err != nil {
@@ -172,15 +182,17 @@ func (b *bench) workspaces() (rows []row, err error) {
 		return nil, err
 	}
 	against := func(title, work string, target float64) row {
-		return timesAsFast(title, s.median("our "+work), "init-agent", s.median("their "+work), target)
+		return timesAsFast(title, s.median("our "+work), "init-agent", s.median("their "+work), target).
+			above(s.median("our "+work), s.bare("bare "+work))
 	}
 	memory := s.peakMegabytes("our backlog")
 	return []row{
 		against("One workspace: a Namespace and a ConfigMap", "small", 1),
 		against("One workspace: a CRD and an instance", "crd", 10),
 		against("A backlog of 50 workspaces", "backlog", 1.3),
-		{work: "A backlog of 50 workspaces", slipway: fmt.Sprintf("%.0f MiB resident", memory),
-			peer: fmt.Sprintf("init-agent %.0f MiB", s.peakMegabytes("their backlog")), target: "under 25 MiB", met: memory < 25},
+		row{work: "A backlog of 50 workspaces", slipway: fmt.Sprintf("%.0f MiB resident", memory),
+			peer: fmt.Sprintf("init-agent %.0f MiB", s.peakMegabytes("their backlog")), target: "under 25 MiB", met: memory < 25}.
+			above(memory*megabytesPerMebibyte, b.ownMemory),
 	}, nil
 }
 
@@ -220,13 +232,16 @@ func (b *bench) namespaces() (rows []row, err error) {
 			return nil
 		})
 	})
+	err = errors.Join(err, withCluster(b.slipway, func(c *cluster) error {
+		return s.time("bare", func() error { return c.bareNamespaces("bare", 1000) })
+	}))
 	if err != nil {
 		return nil, err
 	}
 	early, late := s["100"][0].megabyte, s["1000"][2].megabyte
 	return []row{
-		timesAsLong("Filling 1,000 namespaces", s.median("1000"), "100 of them", s.median("100"), 12),
-		{"The agent after 3,310 namespaces", fmt.Sprintf("%.1f MiB resident", late), fmt.Sprintf("after 110: %.1f MiB", early),
-			fmt.Sprintf("%.2f times as much", late/early), "no growth (at most 1.1)", late/early <= 1.1},
+		timesAsLong("Filling 1,000 namespaces", s.median("1000"), "100 of them", s.median("100"), 12).above(s.median("1000"), s.bare("bare")),
+		withoutGrowth("The agent after 3,310 namespaces", fmt.Sprintf("%.1f MiB resident", late), fmt.Sprintf("after 110: %.1f MiB", early), late/early).
+			above(late*megabytesPerMebibyte, b.ownMemory),
 	}, nil
 }

@@ -12,6 +12,7 @@ type bench struct {
 	slipway, envtest, sequential, namespacer, kubectl string
 	rounds                                            int
 	scratch                                           string
+	ownTime, ownMemory                                floor
 }
 
 // findComponents points envtest at the programs that Slipway uses.
@@ -47,12 +48,14 @@ func (b *bench) start() ([]row, error) {
 	for round := range 2 * b.rounds {
 		err := inTurn(round,
 			func() error { return s.add("slipway", "", 0, b.slipway, "run", "--", "true") },
-			func() error { return s.add("envtest", "", 0, b.envtest) })
+			func() error { return s.add("envtest", "", 0, b.envtest) },
+			b.recordServers(s))
 		if err != nil {
 			return nil, err
 		}
 	}
-	return []row{timesAsFast("`slipway run -- true`", s.median("slipway"), "envtest", s.median("envtest"), 2.5)}, nil
+	return []row{timesAsFast("`slipway run -- true`", s.median("slipway"), "envtest", s.median("envtest"), 2.5).
+		above(s.median("slipway"), s.servers())}, nil
 }
 
 func (b *bench) thousand() ([]row, error) {
@@ -84,7 +87,7 @@ func (b *bench) thousand() ([]row, error) {
 				return inNewNamespace(func(namespace string) error {
 					taken, err := c.bareApply(objects, namespace)
 					s[name] = append(s[name], taken)
-					return err
+					return errors.Join(err, s.time(name+" list", func() error { return c.bareList(namespace) }))
 				})
 			}
 			slipway, bare := twice("slipway", "created", "unchanged", b.slipway), bareAs("bare")
@@ -98,9 +101,10 @@ func (b *bench) thousand() ([]row, error) {
 	}
 	const first, peer = "First apply of 1,000 ConfigMaps", "`kubectl apply --server-side`"
 	return []row{
-		timesAsFast(first, s.median("slipway"), peer, s.median("kubectl"), 2.3),
+		timesAsFast(first, s.median("slipway"), peer, s.median("kubectl"), 2.3).above(s.median("slipway"), s.bare("bare")),
 		timesAsLong(first, s.median("slipway"), "bare concurrent requests", s.median("bare"), 1.15),
-		timesAsFast("The same again, nothing changed", s.median("slipway again"), peer, s.median("kubectl again"), 10),
+		timesAsFast("The same again, nothing changed", s.median("slipway again"), peer, s.median("kubectl again"), 10).
+			above(s.median("slipway again"), floor{"one bare list", s.median("bare list")}),
 	}, nil
 }
 
@@ -130,14 +134,18 @@ func (b *bench) two() ([]row, error) {
 					return errors.Join(c.createNamespace(namespace), s.add(name, "created", 2, program, applying(c, file, namespace)...))
 				}
 			}
-			failure = inTurn(round, contender("slipway", b.slipway), contender("kubectl", b.kubectl))
+			failure = inTurn(round, contender("slipway", b.slipway), contender("kubectl", b.kubectl), func() error {
+				namespace := fmt.Sprint("bare-", round)
+				return errors.Join(c.createNamespace(namespace), s.time("bare", func() error { return c.bareTwo(namespace) }))
+			})
 		}
 		return failure
 	})
 	if err != nil {
 		return nil, err
 	}
-	return []row{timesAsFast("Apply 2 objects", s.median("slipway"), "`kubectl apply`", s.median("kubectl"), 8)}, nil
+	return []row{timesAsFast("Apply 2 objects", s.median("slipway"), "`kubectl apply`", s.median("kubectl"), 8).
+		above(s.median("slipway"), s.bare("bare"))}, nil
 }
 
 func (b *bench) scale() ([]row, error) {
@@ -153,15 +161,23 @@ func (b *bench) scale() ([]row, error) {
 			})
 		}
 	}
+	bare := func() error {
+		return withCluster(b.slipway, func(c *cluster) error {
+			first := c.createNamespace("bare")
+			taken, second := c.bareApply(configMaps(10000), "bare")
+			s["bare"] = append(s["bare"], taken)
+			return errors.Join(first, second)
+		})
+	}
 	for round := range (b.rounds + 1) / 2 {
-		if err := inTurn(round, contender("small", 1000), contender("large", 10000)); err != nil {
+		if err := inTurn(round, contender("small", 1000), contender("large", 10000), bare); err != nil {
 			return nil, err
 		}
 	}
 	const work = "First apply of 10,000 ConfigMaps"
 	peak := s.peakMegabytes("large")
 	return []row{
-		timesAsLong(work, s.median("large"), "Slipway with 1,000", s.median("small"), 12),
-		{work: work, slipway: fmt.Sprintf("%.0f MB resident", peak), target: "under 150 MB", met: peak < 150},
+		timesAsLong(work, s.median("large"), "Slipway with 1,000", s.median("small"), 12).above(s.median("large"), s.bare("bare")),
+		b.resident(work, peak, 150),
 	}, nil
 }

@@ -92,14 +92,18 @@ func (c *cluster) send(method, path, contentType, body string) error {
 		return err
 	}
 	request.Header.Set("Content-Type", contentType)
+	return c.expect(http.StatusCreated, request)
+}
+
+func (c *cluster) expect(status int, request *http.Request) error {
 	response, err := c.client.Do(request)
 	if err != nil {
 		return err
 	}
 	defer response.Body.Close()
 	reply, err := io.ReadAll(response.Body)
-	if err == nil && response.StatusCode != http.StatusCreated {
-		return fmt.Errorf("%s: %s: %s", path, response.Status, reply)
+	if err == nil && response.StatusCode != status {
+		return fmt.Errorf("%s: %s: %s", request.URL.Path, response.Status, reply)
 	}
 	return err
 }
@@ -108,21 +112,29 @@ func (c *cluster) createNamespace(name string) error {
 	return c.create("/api/v1/namespaces/"+name, fmt.Sprintf(`{"apiVersion":"v1","kind":"Namespace","metadata":{"name":%q}}`, name))
 }
 
-// bareApply is the server's own limit: prepared bodies, 64 at a time on an open connection, and no program to start.
-func (c *cluster) bareApply(objects []configMap, namespace string) (sample, error) {
+// concurrently calls `work` with each number below `count`, 64 at a time.
+func concurrently(count int, work func(number int) error) error {
 	const inFlight = 64
 	failures := make([]error, inFlight)
 	var workers sync.WaitGroup
-	started := time.Now()
 	for worker := range inFlight {
 		workers.Add(1)
 		go func() {
 			defer workers.Done()
-			for i := worker; i < len(objects) && failures[worker] == nil; i += inFlight {
-				failures[worker] = c.create("/api/v1/namespaces/"+namespace+"/configmaps/"+objects[i].name, objects[i].json)
+			for i := worker; i < count && failures[worker] == nil; i += inFlight {
+				failures[worker] = work(i)
 			}
 		}()
 	}
 	workers.Wait()
-	return sample{seconds: time.Since(started).Seconds()}, errors.Join(failures...)
+	return errors.Join(failures...)
+}
+
+// bareApply is the server's own limit: prepared bodies on an open connection, and no program to start.
+func (c *cluster) bareApply(objects []configMap, namespace string) (sample, error) {
+	started := time.Now()
+	err := concurrently(len(objects), func(i int) error {
+		return c.create("/api/v1/namespaces/"+namespace+"/configmaps/"+objects[i].name, objects[i].json)
+	})
+	return sample{seconds: time.Since(started).Seconds()}, err
 }

@@ -62,6 +62,7 @@ type functionBench struct {
 	*bench
 	registry string
 	peer     string // func, if FUNC_BINARY names it
+	compiler floor
 }
 
 func (b *bench) functions() (rows []row, err error) {
@@ -79,7 +80,7 @@ func (b *bench) functions() (rows []row, err error) {
 	defer os.Setenv("KUBECONFIG", os.Getenv("KUBECONFIG"))
 	os.Setenv("KUBECONFIG", filepath.Join(os.Getenv("SLIPWAY_STATE_DIR"), "clusters/fn/kubeconfig"))
 
-	f := functionBench{b, strings.TrimSpace(registry.output), os.Getenv("FUNC_BINARY")}
+	f := &functionBench{bench: b, registry: strings.TrimSpace(registry.output), peer: os.Getenv("FUNC_BINARY")}
 	for _, benchmark := range []func() ([]row, error){f.buildGo, f.buildPython, f.editLoop, f.largeProject} {
 		measured, err := benchmark()
 		if err != nil {
@@ -91,13 +92,13 @@ func (b *bench) functions() (rows []row, err error) {
 }
 
 // flags are those that both tools take.
-func (f functionBench) flags(command string, p project, more ...string) []string {
+func (f *functionBench) flags(command string, p project, more ...string) []string {
 	return append([]string{command, "--path", p.directory, "--builder", "host", "--registry", f.registry}, more...)
 }
 
 func ours(arguments []string) []string { return append([]string{"func"}, arguments...) }
 
-func (f functionBench) buildGo() ([]row, error) {
+func (f *functionBench) buildGo() ([]row, error) {
 	p, first := f.createFunction("go-ours", "go")
 	theirs, second := f.createFunction("go-theirs", "go")
 	_, third := measure(f.slipway, ours(f.flags("build", p))...)
@@ -114,14 +115,15 @@ func (f functionBench) buildGo() ([]row, error) {
 		return nil, err
 	}
 	const work = "`func build` after an edit, Go"
-	rows := []row{timesAsLong(work, s.median("slipway"), "`go build`", s.median("bare"), 1.3)}
+	f.compiler = floor{"`go build`", s.median("bare")}
+	rows := []row{timesAsLong(work, s.median("slipway"), f.compiler.name, f.compiler.amount, 1.3).above(s.median("slipway"), f.compiler)}
 	if f.peer != "" {
 		rows = append(rows, timesAsFast(work, s.median("slipway"), "`func`", s.median("func"), 3))
 	}
 	return rows, nil
 }
 
-func (f functionBench) buildPython() ([]row, error) {
+func (f *functionBench) buildPython() ([]row, error) {
 	p, first := f.createFunction("python-ours", "python")
 	theirs, second := f.createFunction("python-theirs", "python")
 	base, third := measure(f.slipway, ours(f.flags("build", p, "--base-image", "local", "--push"))...)
@@ -137,7 +139,8 @@ func (f functionBench) buildPython() ([]row, error) {
 		return nil, err
 	}
 	const work = "`func build` after an edit, Python"
-	rows := []row{withoutTarget(timesAsLong(work, s.median("slipway"), "`python3 -m py_compile`", s.median("bare"), 0))}
+	rows := []row{withoutTarget(timesAsLong(work, s.median("slipway"), "`python3 -m py_compile`", s.median("bare"), 0)).
+		above(s.median("slipway"), f.ownTime)}
 	if f.peer != "" {
 		rows = append(rows, timesAsFast(work, s.median("slipway"), "`func`", s.median("func"), 50))
 	}
@@ -162,7 +165,7 @@ func awaitAnswer(url, text string) error {
 	return fmt.Errorf("%s never said %q", url, text)
 }
 
-func (f functionBench) untilNewAnswer(s series, name string, p project, program string, arguments ...string) error {
+func (f *functionBench) untilNewAnswer(s series, name string, p project, program string, arguments ...string) error {
 	self, first := os.Executable()
 	fresh, second := p.edit()
 	var printed strings.Builder
@@ -183,7 +186,7 @@ func (f functionBench) untilNewAnswer(s series, name string, p project, program 
 	return errors.Join(waited, err)
 }
 
-func (f functionBench) editLoop() ([]row, error) {
+func (f *functionBench) editLoop() ([]row, error) {
 	p, first := f.createFunction("loop-ours", "go")
 	theirs, second := f.createFunction("loop-theirs", "go")
 	deploy, theirDeploy := ours(f.flags("deploy", p, "--deployer", "raw")), f.flags("deploy", theirs, "--deployer", "raw")
@@ -202,16 +205,19 @@ func (f functionBench) editLoop() ([]row, error) {
 	}
 	const loop, again = "From a Go edit to the new answer", "`func deploy` with nothing changed"
 	if f.peer == "" {
-		return []row{withoutTarget(timesAsFast(again, unchanged.median("slipway"), "from an edit to the new answer", edited.median("slipway"), 0))}, nil
+		return []row{
+			row{work: loop, slipway: seconds(edited.median("slipway"))}.above(edited.median("slipway"), f.compiler),
+			row{work: again, slipway: seconds(unchanged.median("slipway"))}.above(unchanged.median("slipway"), f.ownTime),
+		}, nil
 	}
 	return []row{
-		timesAsFast(loop, edited.median("slipway"), "`func`", edited.median("func"), 2),
-		timesAsFast(again, unchanged.median("slipway"), "`func`", unchanged.median("func"), 10),
+		timesAsFast(loop, edited.median("slipway"), "`func`", edited.median("func"), 2).above(edited.median("slipway"), f.compiler),
+		timesAsFast(again, unchanged.median("slipway"), "`func`", unchanged.median("func"), 10).above(unchanged.median("slipway"), f.ownTime),
 	}, nil
 }
 
 // largeProject is in Python, since the peak counts the tools too and Go's linker has one of its own.
-func (f functionBench) largeProject() ([]row, error) {
+func (f *functionBench) largeProject() ([]row, error) {
 	p, err := f.createFunction("large", "python")
 	for size, count := range map[int64]int{100e6: 8, 20e3: 10000} {
 		for number := 0; number < count && err == nil; number++ {
@@ -222,9 +228,11 @@ func (f functionBench) largeProject() ([]row, error) {
 		return nil, err
 	}
 	built, err := measure(f.slipway, ours(f.flags("build", p, "--base-image", "local", "--push"))...)
-	return []row{under100MB("`func build --push` of 1 GB in 10,000 files", built)}, errors.Join(err, os.RemoveAll(p.directory))
+	return []row{f.under100MB("`func build --push` of 1 GB in 10,000 files", built)}, errors.Join(err, os.RemoveAll(p.directory))
 }
 
-func under100MB(work string, taken sample) row {
-	return row{work: work, slipway: fmt.Sprintf("%.0f MB resident, %s", taken.megabyte, seconds(taken.seconds)), target: "under 100 MB", met: taken.megabyte < 100}
+func (b *bench) under100MB(work string, taken sample) row {
+	r := b.resident(work, taken.megabyte, 100)
+	r.slipway += ", " + seconds(taken.seconds)
+	return r
 }

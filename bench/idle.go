@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"strconv"
-	"strings"
 	"time"
 )
 
@@ -34,25 +33,31 @@ func sumOver(pattern *regexp.Regexp, files ...string) (int, error) {
 	return sum, nil
 }
 
-// ownProcesses gives the /proc directories of `root` and those of its descendants that run the same program.
-func ownProcesses(root int) []string {
-	own := []string{fmt.Sprint("/proc/", root)}
-	program, _ := os.Readlink(own[0] + "/exe")
+// processesBelow gives the /proc directories of `root` and its descendants: those that run its program, and the others.
+func processesBelow(root int) (own, others []string) {
+	children := map[int][]int{}
 	all, _ := filepath.Glob("/proc/[0-9]*")
 	for _, each := range all {
 		parent, _ := sumOver(parentLine, each+"/status")
-		if other, _ := os.Readlink(each + "/exe"); parent == root && other == program {
-			pid, _ := strconv.Atoi(strings.TrimPrefix(each, "/proc/"))
-			own = append(own, ownProcesses(pid)...)
+		pid, _ := strconv.Atoi(filepath.Base(each))
+		children[parent] = append(children[parent], pid)
+	}
+	program, _ := os.Readlink(fmt.Sprintf("/proc/%d/exe", root))
+	for queue := []int{root}; len(queue) > 0; queue = append(queue[1:], children[queue[0]]...) {
+		directory := fmt.Sprint("/proc/", queue[0])
+		if runs, _ := os.Readlink(directory + "/exe"); runs == program {
+			own = append(own, directory)
+		} else {
+			others = append(others, directory)
 		}
 	}
-	return own
+	return own, others
 }
 
 func (b *bench) idleRows(owner int, where string, limit float64) ([]row, error) {
 	const span = 30 * time.Second
 	time.Sleep(2 * time.Second)
-	processes := ownProcesses(owner)
+	processes, _ := processesBelow(owner)
 	var memory, threads []string
 	for _, each := range processes {
 		tasks, _ := filepath.Glob(each + "/task/*/schedstat")

@@ -22,14 +22,18 @@ func main() {
 	flag.IntVar(&b.rounds, "rounds", 5, "runs of each contender")
 	only := flag.String("only", "start,thousand,two,scale,node,images,scorecard,bundle,functions,list,workspaces,namespaces,pool,snapshot,cleaner", "the benchmarks to run")
 	await := flag.String("await", "", "measure nothing, but ask this URL until it answers with the argument")
+	chart := flag.String("chart", "", "measure nothing, but draw the table of this page as SVG")
 	flag.Parse()
-	if *await != "" {
-		if err := awaitAnswer(*await, flag.Arg(0)); err != nil {
-			log.Fatal(err)
-		}
-		return
+	var err error
+	switch {
+	case *await != "":
+		err = awaitAnswer(*await, flag.Arg(0))
+	case *chart != "":
+		err = drawChart(*chart)
+	default:
+		err = b.runAll(strings.Split(*only, ","))
 	}
-	if err := b.runAll(strings.Split(*only, ",")); err != nil {
+	if err != nil {
 		log.Fatal(err)
 	}
 }
@@ -46,6 +50,9 @@ func (b *bench) runAll(only []string) error {
 
 	b.scratch = scratch
 	if err := b.findComponents(); err != nil {
+		return err
+	}
+	if b.ownTime, b.ownMemory, err = b.ownStart(); err != nil {
 		return err
 	}
 	benchmarks := []struct {

@@ -34,7 +34,8 @@ func (b *bench) node() ([]row, error) {
 		err := inTurn(round,
 			func() error { return s.untilPrintedTime("slipway", b.slipway, "run", "--node", "--", "date", "+%s.%N") },
 			func() error { return s.untilPrintedTime("sequential", b.sequential) },
-			func() error { return s.add("envtest", "", 0, b.envtest) })
+			func() error { return s.add("envtest", "", 0, b.envtest) },
+			b.recordServers(s, "--node"))
 		if err != nil {
 			return nil, err
 		}
@@ -46,9 +47,11 @@ func (b *bench) node() ([]row, error) {
 	}
 	const work = "A node, until a pod can be created"
 	return []row{
-		timesAsFast(work, s.median("slipway"), "the same programs in sequence", s.median("sequential"), 1.25),
+		timesAsFast(work, s.median("slipway"), "the same programs in sequence", s.median("sequential"), 1.25).
+			above(s.median("slipway"), s.servers()),
 		timesAsFast(work, s.median("slipway"), "envtest's start and stop", s.median("envtest"), 1),
-		timesAsLong("Removing a node with 10 pods", s.median("delete"), "its start", s.median("create"), 0.25),
+		timesAsLong("Removing a node with 10 pods", s.median("delete"), "its start", s.median("create"), 0.25).
+			above(s.median("delete"), b.ownTime),
 	}, nil
 }
 
@@ -126,16 +129,20 @@ func (b *bench) images() (rows []row, err error) {
 			}
 		}
 		lesser, first, again, edited := pushes[0], pushes[1], pushes[2], pushes[3]
-		sent := func(work string, p push, target string, met bool) row {
-			return row{work, fmt.Sprintf("%d blobs, %d bytes, %s", p.BlobsSent, p.BytesSent, seconds(p.seconds)),
-				"the first push " + seconds(first.seconds), fmt.Sprintf("%.0f times as fast", first.seconds/p.seconds), target, met}
+		s := series{}
+		if err := s.time("hash", func() error { return hashFile(large) }); err != nil {
+			return err
 		}
-		growth := first.megabyte / lesser.megabyte
+		sent := func(work string, p push, target string, met bool) row {
+			r := timesAsFast(work, p.seconds, "the first push", first.seconds, 0)
+			r.slipway, r.target, r.met = fmt.Sprintf("%d blobs, %d bytes, %s", p.BlobsSent, p.BytesSent, r.slipway), target, met
+			return r.above(p.seconds, floor{"hashing the file", s.median("hash")})
+		}
 		rows = []row{
 			sent("Pushing a 200 MB image again", again, "no blob", again.BlobsSent == 0),
 			sent("The same with one small layer new", edited, "that layer, and the configuration", edited.BlobsSent == 2 && edited.BytesSent < 4096),
-			{"Packing and pushing 200 MB", fmt.Sprintf("%.0f MB resident", first.megabyte), fmt.Sprintf("with 20 MB: %.0f MB", lesser.megabyte),
-				fmt.Sprintf("%.2f times as much", growth), "no growth (at most 1.1)", growth <= 1.1},
+			withoutGrowth("Packing and pushing 200 MB", fmt.Sprintf("%.0f MB resident", first.megabyte),
+				fmt.Sprintf("with 20 MB: %.0f MB", lesser.megabyte), first.megabyte/lesser.megabyte).above(first.megabyte, b.ownMemory),
 		}
 		idle, err := b.idleRows(owner, "beside an idle node", 30)
 		rows = append(rows, idle...)

@@ -84,7 +84,13 @@ func (b *bench) scorecard() (rows []row, err error) {
 			return s.score(name, program, append(flags, target...)...)
 		}
 	}
-	contenders := []func() error{contender("local", b.slipway), contender("pods", b.slipway, "--runner=pod")}
+	contenders := []func() error{contender("local", b.slipway), contender("pods", b.slipway, "--runner=pod"), func() error {
+		time.Sleep(3 * time.Second)
+		return b.runEmptyPods(s, "score")
+	}}
+	if _, err := measure(b.slipway, "image", "pack", "true", "--tag", "empty:1", "--cluster", "score"); err != nil {
+		return nil, err
+	}
 	sdk := os.Getenv("OPERATOR_SDK_BINARY")
 	if sdk != "" {
 		flags, err := b.imagesForPeer(sdk, bundle)
@@ -103,12 +109,17 @@ func (b *bench) scorecard() (rows []row, err error) {
 	}
 
 	work := "The six stock tests on " + title
+	const inPods = "The same with `--runner pod`"
+	local, pods, empty := s.median("local"), s.median("pods"), floor{"six empty pods", s.median("empty pods")}
 	if sdk == "" {
-		return []row{timesAsFast(work, s.median("local"), "`--runner pod`", s.median("pods"), 100/1.5)}, nil
+		return []row{
+			timesAsFast(work, local, "`--runner pod`", pods, 100/1.5).above(local, b.ownTime),
+			row{work: inPods, slipway: seconds(pods)}.above(pods, empty),
+		}, nil
 	}
 	return []row{
-		timesAsFast(work, s.median("local"), "`operator-sdk scorecard`", s.median("sdk"), 100),
-		timesAsFast("The same with `--runner pod`", s.median("pods"), "`operator-sdk scorecard`", s.median("sdk"), 1.5),
+		timesAsFast(work, local, "`operator-sdk scorecard`", s.median("sdk"), 100).above(local, b.ownTime),
+		timesAsFast(inPods, pods, "`operator-sdk scorecard`", s.median("sdk"), 1.5).above(pods, empty),
 	}, nil
 }
 
@@ -142,7 +153,7 @@ func (b *bench) largeBundle() ([]row, error) {
 	}
 	work, peak := "The six on "+title+" with ten times its CRDs", s.peakMegabytes("large")
 	return []row{
-		timesAsLong(work, s.median("large"), "as it is", s.median("small"), 12),
-		{work: work, slipway: fmt.Sprintf("%.0f MB resident", peak), target: "under 200 MB", met: peak < 200},
+		timesAsLong(work, s.median("large"), "as it is", s.median("small"), 12).above(s.median("large"), b.ownTime),
+		b.resident(work, peak, 200),
 	}, nil
 }

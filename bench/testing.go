@@ -63,8 +63,8 @@ func (b *bench) pool() ([]row, error) {
 		return nil, err
 	}
 	return append([]row{
-		timesAsFast("`slipway run -- true` with a warm pool", s.median("warm"), "envtest", s.median("envtest"), 50),
-		timesAsFast("The same with `--node`", s.median("warm node"), "without a pool", s.median("cold node"), 50),
+		timesAsFast("`slipway run -- true` with a warm pool", s.median("warm"), "envtest", s.median("envtest"), 50).above(s.median("warm"), b.ownTime),
+		timesAsFast("The same with `--node`", s.median("warm node"), "without a pool", s.median("cold node"), 50).above(s.median("warm node"), b.ownTime),
 	}, idle...), nil
 }
 
@@ -99,22 +99,24 @@ func (b *bench) snapshot() ([]row, error) {
 		}
 	}
 	for round := 0; round < 2*b.rounds && err == nil; round++ {
-		err = inTurn(round, contender("--from", "fifty"), contender("-f", file))
+		err = inTurn(round, contender("--from", "fifty"), contender("-f", file), b.recordServers(s, "--from", "fifty"))
 	}
 	if err != nil {
 		return nil, err
 	}
-	return []row{timesAsFast("A cluster from a snapshot with 50 CRDs", s.median("--from"), "applying them", s.median("-f"), 1)}, nil
+	return []row{timesAsFast("A cluster from a snapshot with 50 CRDs", s.median("--from"), "applying them", s.median("-f"), 1).
+		above(s.median("--from"), s.servers())}, nil
 }
 
 func (b *bench) testNamespace() ([]row, error) {
 	s := series{}
 	err := withServer(b.slipway, nil, func(c *cluster) error {
-		for range b.rounds {
+		for round := range b.rounds {
+			bare := s.time("bare", func() error { return c.bareNamespaces(fmt.Sprint("bare", round), 1) })
 			ours, err := measure(b.namespacer, c.kubeconfig)
 			took, parsing := strconv.ParseFloat(strings.TrimSpace(ours.output), 64)
 			s["ours"] = append(s["ours"], sample{seconds: took})
-			if err := errors.Join(err, parsing, s.record("kubectl", "sh", "-c", `"$0" "$1" create namespace a && "$0" "$1" delete namespace a`,
+			if err := errors.Join(bare, err, parsing, s.record("kubectl", "sh", "-c", `"$0" "$1" create namespace a && "$0" "$1" delete namespace a`,
 				b.kubectl, "--kubeconfig="+c.kubeconfig)); err != nil {
 				return err
 			}
@@ -124,5 +126,6 @@ func (b *bench) testNamespace() ([]row, error) {
 	if err != nil {
 		return nil, err
 	}
-	return []row{timesAsFast("A test's namespace, made and cleaned", s.median("ours"), "`kubectl create` and `delete`", s.median("kubectl"), 10)}, nil
+	return []row{timesAsFast("A test's namespace, made and cleaned", s.median("ours"), "`kubectl create` and `delete`", s.median("kubectl"), 10).
+		above(s.median("ours"), s.bare("bare"))}, nil
 }
