@@ -19,8 +19,11 @@ TEST(Completion, OffersCommandsFlagsChoicesAndStoredNames) {
   EXPECT_EQ(completing({"run", "--controllers", "=", "c"}), "core\n");
   EXPECT_EQ(completing({"apply", "--cluster", ""}), "dev\n");
   EXPECT_EQ(completing({"cluster", "delete", ""}), "dev\n");
-  for (const auto& words :
-       std::vector<Words>{{"cluster", "delete", "dev", ""}, {"apply", "-f", ""}, {"run", "--", "--"}, {}}) {
+  for (const auto& words : std::vector<Words>{{"cluster", "delete", "dev", ""},
+                                              {"cluster", "create", ""},
+                                              {"apply", "-f", ""},
+                                              {"run", "--", "--"},
+                                              {}}) {
     EXPECT_EQ(completing(words), "");
   }
   remove_tree(state_directory() / "clusters/dev");

@@ -65,6 +65,8 @@ TEST(FuncConfig, AddsListsAndRemoves) {
   EXPECT_EQ(project.func({"config", "labels", "-o", "json"}).out, R"([{"Key":"team","Value":"007"}])"
                                                                   "\n");
   EXPECT_THAT(project.func({"config", "volumes"}).out, HasSubstr("/data   pvc        data     read-only\n"));
+  EXPECT_THAT(to_json(parse_json(project.func({"config", "volumes", "-o", "json", "-v=false"}).out)),
+              HasSubstr(R"("path":"/data","type":"pvc","source":"data","readOnly":true)"));
 
   const auto full = project.read("func.yaml");
   EXPECT_THAT(failing(project.func({"config", "envs", "remove", "--name", "B"})), HasSubstr("has no \"B\""));

@@ -4,6 +4,7 @@
 
 #include <cstdlib>
 
+#include "slipway/base/backoff.hpp"
 #include "slipway/base/environment.hpp"
 
 namespace slipway::test {

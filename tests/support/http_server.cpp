@@ -15,6 +15,7 @@
 
 #include "slipway/base/error.hpp"
 #include "slipway/base/handle.hpp"
+#include "slipway/base/system_error.hpp"
 #include "slipway/base/text.hpp"
 #include "slipway/net/sockets.hpp"
 

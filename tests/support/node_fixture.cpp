@@ -8,6 +8,7 @@
 
 #include "slipway/apply/apply.hpp"
 #include "slipway/base/environment.hpp"
+#include "slipway/base/system_error.hpp"
 #include "slipway/base/text.hpp"
 #include "slipway/kube/kubeconfig.hpp"
 #include "slipway/sandbox/doctor.hpp"

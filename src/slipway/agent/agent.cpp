@@ -6,6 +6,7 @@
 #include <list>
 
 #include "slipway/agent/engine.hpp"
+#include "slipway/base/backoff.hpp"
 #include "slipway/base/build_info.hpp"
 #include "slipway/base/encoding.hpp"
 #include "slipway/base/text.hpp"

@@ -6,6 +6,7 @@
 
 #include "slipway/apply/observer.hpp"
 #include "slipway/apply/readiness.hpp"
+#include "slipway/base/backoff.hpp"
 
 namespace slipway::apply {
 namespace {

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "slipway/apply/survey.hpp"
+#include "slipway/base/backoff.hpp"
 #include "slipway/base/parallel.hpp"
 #include "slipway/base/text.hpp"
 #include "slipway/kube/object.hpp"

@@ -8,6 +8,7 @@
 #include "slipway/apply/observer.hpp"
 #include "slipway/apply/obstacles.hpp"
 #include "slipway/apply/stage.hpp"
+#include "slipway/base/backoff.hpp"
 #include "slipway/base/text.hpp"
 #include "slipway/kube/object.hpp"
 

@@ -6,6 +6,7 @@
 
 #include "slipway/apply/definitions.hpp"
 #include "slipway/apply/requests.hpp"
+#include "slipway/base/backoff.hpp"
 #include "slipway/base/text.hpp"
 
 namespace slipway::apply {

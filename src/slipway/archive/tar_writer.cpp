@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "slipway/base/error.hpp"
+#include "slipway/base/system_error.hpp"
 
 namespace slipway::archive {
 

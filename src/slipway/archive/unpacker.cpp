@@ -8,6 +8,7 @@
 #include <set>
 
 #include "slipway/base/error.hpp"
+#include "slipway/base/system_error.hpp"
 #include "slipway/base/text.hpp"
 
 namespace slipway::archive {

@@ -43,8 +43,4 @@ bool Deadline::pause_for(Duration pause) const {
   return !expired();
 }
 
-bool Backoff::pause(const Deadline& deadline) {
-  return deadline.pause_for(std::exchange(next_, std::min(next_ * 2, longest_)));
-}
-
 }  // namespace slipway

@@ -35,17 +35,4 @@ class Deadline {
   std::stop_token stop_;
 };
 
-/// Pauses that double, for retrying something whose change cannot be watched.
-class Backoff {
- public:
-  Backoff(Duration first, Duration longest) : next_{first}, longest_{longest} {}
-
-  /// As `Deadline::pause_for`.
-  bool pause(const Deadline& deadline);
-
- private:
-  Duration next_;
-  Duration longest_;
-};
-
 }  // namespace slipway

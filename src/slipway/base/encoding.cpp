@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "slipway/base/error.hpp"
+#include "slipway/base/system_error.hpp"
 
 namespace slipway {
 

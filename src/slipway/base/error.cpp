@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <system_error>
 #include <utility>
 
 namespace slipway {
@@ -11,11 +10,6 @@ Error::Error(std::string message, std::string hint) : message_{std::move(message
 
 void Error::add_context(std::string_view context) {
   message_ = fmt::format("{}: {}", context, message_);
-}
-
-void throw_system_error(std::string_view action, int code) {
-  throw Error{fmt::format("{}: {}", action, std::generic_category().message(code)),
-              code == ENOSPC || code == EDQUOT ? "free some disk space and try again" : ""};
 }
 
 }  // namespace slipway

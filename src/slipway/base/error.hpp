@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cerrno>
 #include <exception>
 #include <string>
 #include <string_view>
@@ -35,8 +34,5 @@ class Cancelled : public std::exception {
  public:
   const char* what() const noexcept override { return "interrupted"; }
 };
-
-/// Throws an `Error` that reads "`action`: the system's text for `code`".
-[[noreturn]] void throw_system_error(std::string_view action, int code = errno);
 
 }  // namespace slipway

@@ -3,8 +3,10 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 
+#include "slipway/base/backoff.hpp"
 #include "slipway/base/digest.hpp"
 #include "slipway/base/error.hpp"
+#include "slipway/base/system_error.hpp"
 
 namespace slipway {
 namespace {

@@ -9,6 +9,7 @@
 
 #include "slipway/base/encoding.hpp"
 #include "slipway/base/error.hpp"
+#include "slipway/base/system_error.hpp"
 #include "slipway/base/text.hpp"
 
 namespace slipway {

@@ -15,6 +15,7 @@
 
 #include "slipway/base/environment.hpp"
 #include "slipway/base/error.hpp"
+#include "slipway/base/system_error.hpp"
 #include "slipway/base/text.hpp"
 
 namespace slipway {

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "slipway/base/error.hpp"
+#include "slipway/base/system_error.hpp"
 
 namespace slipway {
 

@@ -12,6 +12,7 @@
 #include "slipway/base/encoding.hpp"
 #include "slipway/base/environment.hpp"
 #include "slipway/base/error.hpp"
+#include "slipway/base/system_error.hpp"
 
 namespace slipway {
 namespace {

@@ -16,7 +16,8 @@ using namespace std::chrono_literals;
 class AddonCommand {
  public:
   void add_to(Subcommand command) {
-    command.optional_arguments("NAME", words_, "The cluster, unless a flag chooses it, and then the addons");
+    command.optional_arguments("CLUSTER", words_,
+                               "The cluster, unless a flag chooses it, and then the addons");
     target_.add_to(command);
     add_timeout_flag(command, timeout_, "all of it");
   }
@@ -109,6 +110,8 @@ class ListCommand : public AddonCommand {
   }
 
   int run(const Context& context) {
+    if (!names_cluster())
+      context.console.progress().notice("no cluster is named, so these are only the shipped addons");
     const auto enabled =
         names_cluster() ? testkit::list_addons({}, connect(context)) : std::vector<testkit::AddonStatus>{};
     for (const auto& each : enabled) add(each, each.readiness ? "ready" : "pending");

@@ -26,10 +26,11 @@ struct Arguments {
   std::vector<std::string> groups;
 };
 
-/// Declares a command that takes a cluster's name.
-std::shared_ptr<Arguments> on_name(Subcommand command, void (*perform)(const Arguments&, const Context&)) {
+/// Declares a command that takes a cluster's name. A shell completes a "CLUSTER".
+std::shared_ptr<Arguments> on_name(Subcommand command, void (*perform)(const Arguments&, const Context&),
+                                   const std::string& placeholder = "CLUSTER") {
   auto arguments = std::make_shared<Arguments>();
-  command.argument("NAME", arguments->name, "The cluster's name");
+  command.argument(placeholder, arguments->name, "The cluster's name");
   command.action([arguments, perform](const Context& context) {
     perform(*arguments, context);
     return 0;
@@ -41,16 +42,17 @@ JsonObject to_json(const NamedCluster& each) {
   const auto status = each.status();
   JsonObject json{{"name", each.name()},
                   {"status", to_string(status.state)},
-                  {"server", status.server},
-                  {"kubernetesVersion", status.kubernetes_version},
-                  {"etcdVersion", status.etcd_version},
-                  {"controllers", to_string(status.controllers)},
-                  {"node", !status.registry.empty()},
-                  {"registry", status.registry},
                   {"kubeconfig", each.kubeconfig().string()},
                   {"directory", each.directory().string()}};
-  if (!status.kcp_version.empty()) json["kcpVersion"] = status.kcp_version;
   if (!status.reason.empty()) json["reason"] = status.reason;
+  if (status.state == cluster::ClusterStatus::State::unreadable) return json;
+  json.insert({{"server", status.server},
+               {status.kcp_version.empty() ? "kubernetesVersion" : "kcpVersion",
+                status.kubernetes_version + status.kcp_version},
+               {"etcdVersion", status.etcd_version},
+               {"controllers", to_string(status.controllers)},
+               {"node", !status.registry.empty()},
+               {"registry", status.registry}});
   return json;
 }
 
@@ -132,7 +134,7 @@ int list(bool json, const Context& context) {
 class ExecCommand {
  public:
   void add_to(Subcommand command) {
-    command.argument("NAME", name_, "The cluster's name");
+    command.argument("CLUSTER", name_, "The cluster's name");
     command.trailing_command(words_);
     command.example("slipway cluster exec dev -- curl http://web.default.svc");
   }
@@ -161,7 +163,7 @@ void add_cluster_commands(Subcommand root) {
   const auto group = root.add("cluster", "Manage clusters that outlive a command");
 
   const auto create_command = group.add("create", "Create and start a cluster");
-  const auto creation = on_name(create_command, create);
+  const auto creation = on_name(create_command, create, "NAME");
   creation->environment.add_to(create_command);
   creation->environment.add_extras_to(create_command);
   add_output_flag(create_command, creation->json);

@@ -14,15 +14,21 @@ std::string full_name(const CLI::App& app) {
   return app.get_parent() == nullptr ? app.get_name() : full_name(*app.get_parent()) + " " + app.get_name();
 }
 
-/// CLI11 would read "-o=json" as the value "=json", and give "--cluster=" the next word.
-std::vector<std::string> spelled_for_cli11(std::vector<std::string> arguments) {
+/// CLI11 would read "-o=json" as the value "=json", give "--cluster=" the next word, and not know "-v=false".
+std::vector<std::string> spelled_for_cli11(const CLI::App& root, std::vector<std::string> arguments) {
+  const auto* command = &root;
   std::vector<std::string> words;
   for (auto& word : arguments) {
+    const auto below = command->get_subcommands([&](const CLI::App* each) { return each->check_name(word); });
+    if (!below.empty()) command = below.front();
     const auto equals = word.starts_with('-') ? word.find('=') : std::string::npos;
-    if (equals != std::string::npos && (equals == 2 || equals + 1 == word.size())) {
-      words.insert(words.end(), {word.substr(0, equals), word.substr(equals + 1)});
-    } else {
+    if (equals == std::string::npos || (equals != 2 && equals + 1 != word.size())) {
       words.push_back(std::move(word));
+    } else if (const auto* option = command->get_option_no_throw(word.substr(0, equals));
+               option != nullptr && option->get_expected_min() == 0) {
+      words.push_back(option->get_name() + word.substr(equals));
+    } else {
+      words.insert(words.end(), {word.substr(0, equals), word.substr(equals + 1)});
     }
   }
   std::ranges::reverse(words);  // it takes them from the back
@@ -131,7 +137,7 @@ Invocation CommandLine::parse(std::vector<std::string> arguments) {
   }
 
   try {
-    app_->parse(spelled_for_cli11(std::move(arguments)));
+    app_->parse(spelled_for_cli11(*app_, std::move(arguments)));
   } catch (const CLI::CallForHelp&) {
     return {.help = chosen().help(chosen().get_parent() != nullptr ? full_name(*chosen().get_parent()) : "")};
   } catch (const CLI::CallForVersion& version) {

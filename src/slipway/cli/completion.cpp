@@ -17,7 +17,7 @@ Words names_of(const auto& stored) {
 }
 
 Words values_of(const Outline::Flag& flag) {
-  if (flag.names.back() == "--cluster" || flag.help.starts_with("The cluster")) {
+  if (flag.names.back() == "--cluster" || flag.names.back() == "CLUSTER") {
     return names_of(cluster::NamedCluster::list());
   }
   if (flag.value == "SNAPSHOT" || flag.names.back() == "SNAPSHOT") return names_of(cluster::Snapshot::list());

@@ -9,7 +9,7 @@ namespace {
 class DiagnoseCommand {
  public:
   void add_to(Subcommand command) {
-    command.optional_arguments("NAME", words_, "The cluster's name (default: that of the kubeconfig)");
+    command.optional_arguments("CLUSTER", words_, "The cluster's name (default: that of the kubeconfig)");
     target_.add_to(command);
     command.option(
         "-d,--directory", "DIR", [this](const std::string& path) { parent_ = not_empty(path); },

@@ -2,11 +2,27 @@
 
 #include <algorithm>
 
+#include "slipway/cluster/settling.hpp"
+
 namespace slipway::cli {
 namespace {
 
 void append(auto& list, const auto& more) {
   list.insert(list.end(), more.begin(), more.end());
+}
+
+void check_usage(const cluster::Options& options, std::optional<cluster::Controllers> controllers) {
+  if (controllers && controllers != cluster::Controllers::all && cluster::has_node(options)) {
+    throw UsageError{"a node needs all controllers", "leave out --controllers"};
+  }
+  if (options.kcp && controllers) {
+    throw UsageError{"kcp has controllers of its own", "leave out --controllers or --kcp"};
+  }
+  try {
+    cluster::check_options(options);
+  } catch (const Error& error) {
+    throw UsageError{error.message(), error.hint()};
+  }
 }
 
 }  // namespace
@@ -72,12 +88,7 @@ testkit::Blueprint EnvironmentFlags::blueprint(const Context& context) const {
     throw UsageError{config_ + " asks for an existing cluster",
                      "leave out the flags that describe a new one"};
   }
-  if (options.node && controllers_ && controllers_ != cluster::Controllers::all) {
-    throw UsageError{"a node needs all controllers", "leave out --controllers or --node"};
-  }
-  if (options.kcp && controllers_) {
-    throw UsageError{"kcp has controllers of its own", "leave out --controllers or --kcp"};
-  }
+  check_usage(options, controllers_);
 
   const auto waits = applying_.wait ? applying_.wait : blueprint.applying.wait;
   blueprint.applying = applying_;

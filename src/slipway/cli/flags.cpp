@@ -98,8 +98,8 @@ void TargetFlags::take_name_from(std::vector<std::string>& words) {
 }
 
 kube::Connection TargetFlags::connection_even_if_stopped() const {
-  return cluster_.empty() ? connection()
-                          : cluster::NamedCluster::open(cluster_).user("admin", {"system:masters"});
+  if (cluster_.empty()) return connection();
+  return kube::Kubeconfig{{.path = cluster::NamedCluster::open(cluster_).kubeconfig()}}.connection();
 }
 
 kube::Connection TargetFlags::connection() const {

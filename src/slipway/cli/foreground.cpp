@@ -11,6 +11,7 @@
 
 #include "slipway/base/error.hpp"
 #include "slipway/base/signals.hpp"
+#include "slipway/base/system_error.hpp"
 #include "slipway/base/text.hpp"
 #include "slipway/base/unicode.hpp"
 #include "slipway/cli/group_witness.hpp"

@@ -153,7 +153,7 @@ function::FunctionRef FuncCommand::find_function(const std::string& name) {
     return {name, default_namespace()};
   }
   const auto function = open_project().function();
-  if (flags().was_given("--namespace")) return {function.name, namespace_name};
+  if (!namespace_name.empty()) return {function.name, namespace_name};
   // A first deploy that fails leaves objects, and no record.
   for (const auto& known : {function.deployed.namespace_name, function.namespace_name}) {
     if (!known.empty()) return {function.name, known};
@@ -180,6 +180,7 @@ void add_func_commands(Subcommand root) {
   func.usage_code(1);  // as func's
   add_func_project_commands(func);
   add_func_build_commands(func);
+  add_func_deploy_command(func);
   add_func_cluster_commands(func);
   add_func_invoke_command(func);
 }

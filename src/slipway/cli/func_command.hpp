@@ -106,6 +106,7 @@ std::string at_most_one(const std::vector<std::string>& words);
 
 void add_func_project_commands(Subcommand func);
 void add_func_build_commands(Subcommand func);
+void add_func_deploy_command(Subcommand func);
 void add_func_cluster_commands(Subcommand func);
 void add_func_invoke_command(Subcommand func);
 

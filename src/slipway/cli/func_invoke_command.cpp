@@ -34,6 +34,7 @@ class InvokeCommand : public FuncCommand {
     flags().option("-e,--extension", "KEY=VALUE", take_extension,
                    "Another attribute of the event; repeatable");
     flags().flag("-i,--insecure", message_.insecure, "Accept any certificate");
+    add_timeout_flag(flags().command(), timeout_, "the answer");
     add_path_flag();
     add_namespace_flag("Where the function is");
   }
@@ -56,7 +57,7 @@ class InvokeCommand : public FuncCommand {
       message_.data = read_file(file_ == "-" ? "/dev/stdin" : file_, 256 * mebibyte, Deadline{stop()});
     }
 
-    const auto reply = send(project, Deadline{std::chrono::minutes{1}, stop()});
+    const auto reply = send(project, Deadline{timeout_, stop()});
     if (reply.status >= 300) {
       if (const auto location = reply.header("location"); !location.empty()) {
         throw Error{
@@ -109,6 +110,7 @@ class InvokeCommand : public FuncCommand {
   std::string target_;
   std::string format_;
   std::string file_;
+  Duration timeout_ = std::chrono::minutes{1};
 };
 
 }  // namespace

@@ -151,19 +151,32 @@ const std::vector<std::string>& volume_types() {
 }
 
 class ListVolumesCommand : public FuncCommand {
-  void declare_flags() override { add_path_flag(); }
+  void declare_flags() override {
+    flags().output({"human", "json"}, format_, "Format of the list (default human)");
+    add_path_flag();
+  }
 
   void carry_out() override {
     const auto project = open_project();
     std::vector<std::vector<std::string>> rows{{"PATH", "TYPE", "SOURCE", "OPTIONS"}};
+    JsonArray json;
     for (const auto& volume : project.function().volumes) {
       std::vector<std::string> options{volume.read_only ? "read-only" : "", volume.medium, volume.size_limit};
       std::erase(options, "");
       rows.push_back({volume.path, volume_types().at(static_cast<std::size_t>(volume.kind)), volume.source,
                       join(options, ",")});
+      json.emplace_back(JsonObject{{"path", volume.path},
+                                   {"type", rows.back()[1]},
+                                   {"source", volume.source},
+                                   {"readOnly", volume.read_only},
+                                   {"medium", volume.medium},
+                                   {"sizeLimit", volume.size_limit}});
     }
+    if (format_ == "json") return console().print_json(json);
     if (rows.size() > 1) console().print_table(rows);
   }
+
+  std::string format_;
 };
 
 class AddVolumeCommand : public EditCommand {

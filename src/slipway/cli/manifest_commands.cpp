@@ -131,7 +131,10 @@ void add_delete(Subcommand command) {
   self->add_run_flags(command, "Wait until the objects are gone (default true)");
   self->add_force_flag(command);
   command.flag(
-      "--ignore-not-found", [](const std::string&) {},
+      "--ignore-not-found",
+      [](const std::string& text) {
+        if (!parse_switch(text)) throw Error{"what is absent always counts as deleted", "leave the flag out"};
+      },
       "Accepted as kubectl's; what is absent counts as done");
   command.example("slipway delete -k overlays/dev");
   command.action(

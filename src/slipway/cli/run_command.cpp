@@ -6,6 +6,7 @@
 #include "slipway/cli/environment_flags.hpp"
 #include "slipway/cli/report_format.hpp"
 #include "slipway/cluster/node_access.hpp"
+#include "slipway/cluster/settling.hpp"
 #include "slipway/cluster/snapshot.hpp"
 #include "slipway/testkit/environment.hpp"
 

@@ -46,6 +46,7 @@ class ScorecardCommand {
     command.option(
         "-w,--wait-time", "DURATION", [this](const std::string& text) { timeout_ = parse_duration(text); },
         "Time allowed for all tests (default 30s)");
+    add_timeout_flag(command, timeout_, "all tests, in place of --wait-time");
     command.choice("--runner", {"auto", "pod", "local"}, runner_,
                    "Where tests run; auto runs the built-in ones here");
     command.flag("--ephemeral", ephemeral_, "Start a cluster with a node just for this run");
@@ -192,12 +193,13 @@ class PushCommand {
  public:
   void add_to(Subcommand command) {
     command.argument("REF", name_, "Where to push it; end the repository in /scorecard-test");
+    add_timeout_flag(command, timeout_, "all of it");
     command.example("slipway scorecard image push registry.example.com/tools/scorecard-test:1");
   }
 
   int run(const Context& context) const {
     auto name = oci::Reference::parse(name_);
-    const Deadline deadline{context.interrupts.token()};
+    const Deadline deadline{timeout_, context.interrupts.token()};
     const auto image = make_helper_image(attached({}, context).program, oci::Packing::gzip, deadline);
     name.digest = oci::push(image, name, context.console.progress(), deadline).digest;
     context.console.print(name.to_string() + "\n");
@@ -206,6 +208,7 @@ class PushCommand {
 
  private:
   std::string name_;
+  Duration timeout_ = std::chrono::hours{1};
 };
 
 }  // namespace

@@ -12,7 +12,7 @@ using cluster::Snapshot;
 class TakeCommand {
  public:
   void add_to(Subcommand command) {
-    command.argument("NAME", cluster_, "The cluster's name");
+    command.argument("CLUSTER", cluster_, "The cluster's name");
     command.argument("SNAPSHOT", snapshot_, "The snapshot's name, or a path with a slash");
     command.flag("--force", force_, "Replace one that exists");
     command.example("slipway cluster snapshot dev base && slipway run --from base -- make test");

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "slipway/base/backoff.hpp"
 #include "slipway/base/text.hpp"
 #include "slipway/cluster/node_layout.hpp"
 #include "slipway/net/http.hpp"

@@ -4,6 +4,7 @@
 #include "slipway/cluster/pool.hpp"
 #include "slipway/cluster/preparation.hpp"
 #include "slipway/cluster/program_links.hpp"
+#include "slipway/cluster/settling.hpp"
 #include "slipway/kube/kubeconfig.hpp"
 
 namespace slipway::cluster {

@@ -17,7 +17,6 @@ class ControlPlane : public kube::Connectable {
   /// Takes a pool's spare, or installs the programs that are missing and returns when the cluster is ready.
   /// Throws `Cancelled`, or an `Error` that ends with the failed server's log.
   explicit ControlPlane(const Options& options = {});
-  ControlPlane(const Options& options, const Preparation& preparation);
   ControlPlane(ControlPlane&&) noexcept;
   ControlPlane& operator=(ControlPlane&&) noexcept;
   ~ControlPlane() override;
@@ -38,6 +37,9 @@ class ControlPlane : public kube::Connectable {
   std::optional<Error> failure();
 
  private:
+  friend struct Preparation;
+  ControlPlane(const Options& options, const Preparation& preparation);
+
   struct State;
   std::unique_ptr<State> state_;
   std::filesystem::path kubeconfig_;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "slipway/base/backoff.hpp"
 #include "slipway/base/encoding.hpp"
 #include "slipway/base/environment.hpp"
 #include "slipway/base/error.hpp"

@@ -10,6 +10,7 @@
 #include "slipway/cluster/pool.hpp"
 #include "slipway/cluster/preparation.hpp"
 #include "slipway/cluster/program_links.hpp"
+#include "slipway/cluster/settling.hpp"
 #include "slipway/cluster/startup_probe.hpp"
 #include "slipway/kube/kubeconfig.hpp"
 #include "slipway/net/sockets.hpp"

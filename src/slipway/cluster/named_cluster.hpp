@@ -39,7 +39,6 @@ class NamedCluster : public kube::Connectable {
   /// Takes a pool's spare or starts one, and returns when it is ready. If this fails or is cut short, nothing
   /// is left.
   static NamedCluster create(const std::string& name, const Options& options = {});
-  static NamedCluster create(const std::string& name, const Options& options, const Preparation& preparation);
   static NamedCluster open(const std::string& name);
   static std::vector<NamedCluster> list();
 
@@ -66,6 +65,8 @@ class NamedCluster : public kube::Connectable {
   void remove() const;
 
  private:
+  friend struct Preparation;
+  static NamedCluster create(const std::string& name, const Options& options, const Preparation& preparation);
   explicit NamedCluster(std::string name) : name_{std::move(name)} {}
 
   std::string name_;

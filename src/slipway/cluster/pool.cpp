@@ -4,10 +4,12 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include "slipway/base/backoff.hpp"
 #include "slipway/base/build_info.hpp"
 #include "slipway/base/digest.hpp"
 #include "slipway/base/environment.hpp"
 #include "slipway/base/text.hpp"
+#include "slipway/cluster/settling.hpp"
 #include "slipway/net/parcel.hpp"
 #include "slipway/net/sockets.hpp"
 

@@ -4,7 +4,8 @@
 #include <string>
 
 #include "slipway/base/files.hpp"
-#include "slipway/kube/connection.hpp"
+#include "slipway/cluster/control_plane.hpp"
+#include "slipway/cluster/named_cluster.hpp"
 
 namespace slipway::cluster {
 
@@ -14,6 +15,11 @@ struct Preparation {
   std::string content;
   /// Gets a named cluster, and where its files are for now. If it throws, the cluster is not kept.
   std::function<void(const kube::Connection&, const Path&)> before_keeping;
+
+  ControlPlane start(const Options& options) const { return {options, *this}; }
+  NamedCluster create(const std::string& name, const Options& options) const {
+    return NamedCluster::create(name, options, *this);
+  }
 };
 
 }  // namespace slipway::cluster

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "slipway/base/error.hpp"
+#include "slipway/base/system_error.hpp"
 #include "slipway/base/text.hpp"
 #include "slipway/components/toolbox.hpp"
 

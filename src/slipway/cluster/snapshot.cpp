@@ -122,8 +122,4 @@ void Snapshot::remove() const {
   remove_tree(file_);
 }
 
-bool has_node(const Options& options) {
-  return options.node || (!options.snapshot.empty() && Snapshot{options.snapshot}.summary().node);
-}
-
 }  // namespace slipway::cluster

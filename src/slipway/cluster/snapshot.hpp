@@ -39,7 +39,4 @@ class Snapshot {
   std::filesystem::path file_;
 };
 
-/// Whether such a cluster gets a node, which its snapshot may settle. Throws `Error`.
-bool has_node(const Options& options);
-
 }  // namespace slipway::cluster

@@ -54,10 +54,4 @@ struct Spec {
   static Spec from_order(const Json& json);
 };
 
-/// Checks the options, and finds or installs the programs.
-Spec make_spec(Options options);
-
-/// Finds or installs a stored cluster's programs again.
-void recover_components(Spec& spec, const StartOptions& options);
-
 }  // namespace slipway::cluster

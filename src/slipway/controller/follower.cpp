@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "slipway/base/backoff.hpp"
+
 namespace slipway::controller {
 
 using namespace std::chrono_literals;

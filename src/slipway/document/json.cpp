@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "slipway/base/error.hpp"
+#include "slipway/document/limits.hpp"
 
 namespace slipway {
 namespace {

@@ -22,9 +22,6 @@ using JsonArray = boost::json::array;
 using JsonPath = std::initializer_list<std::string_view>;
 using StringMap = std::map<std::string, std::string, std::less<>>;
 
-/// The deepest nesting of any document that a user may give.
-constexpr std::size_t max_nesting = 1000;
-
 /// Reads what a program wrote; `read_documents` reads what people write. Throws `Error`.
 Json parse_json(std::string_view text);
 /// Null for text that is not JSON, as an error page may be.

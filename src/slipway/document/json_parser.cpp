@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "slipway/base/text.hpp"
+#include "slipway/document/limits.hpp"
 #include "slipway/document/parsers.hpp"
 #include "slipway/document/scalars.hpp"
 

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "slipway/base/text.hpp"
+#include "slipway/document/limits.hpp"
 #include "slipway/document/scalars.hpp"
 
 namespace slipway::document {

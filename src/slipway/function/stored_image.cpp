@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 
+#include "slipway/archive/compression.hpp"
 #include "slipway/oci/pull.hpp"
 
 namespace slipway::function {

@@ -7,6 +7,7 @@
 #include "slipway/base/deadline.hpp"
 #include "slipway/base/files.hpp"
 #include "slipway/document/json.hpp"
+#include "slipway/document/limits.hpp"
 
 namespace slipway::gotemplate {
 

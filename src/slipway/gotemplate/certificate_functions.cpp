@@ -4,15 +4,13 @@
 #include <openssl/x509v3.h>
 
 #include "slipway/base/encoding.hpp"
-#include "slipway/base/handle.hpp"
+#include "slipway/base/openssl.hpp"
 #include "slipway/gotemplate/functions.hpp"
 
 namespace slipway::gotemplate {
 namespace {
 
-using Key = Handle<EVP_PKEY, EVP_PKEY_free>;
-using Certificate = Handle<X509, X509_free>;
-using Buffer = Handle<BIO, BIO_free>;
+using namespace openssl;
 
 constexpr std::size_t steps_per_signature = 20'000;
 
@@ -71,21 +69,8 @@ Certificate read_certificate(const Value& pem) {
   return certificate;
 }
 
-std::string written_by(const auto& write) {
-  const Buffer buffer{BIO_new(BIO_s_mem())};
-  require(buffer != nullptr && write(buffer.get()) == 1);
-  char* text = nullptr;
-  const std::size_t size = BIO_get_mem_data(buffer.get(), &text);
-  return {text, size};
-}
-
 bool is_edwards(const Key& key) {
   return EVP_PKEY_is_a(key.get(), "ED25519") == 1;
-}
-
-std::string to_pem(const Key& key) {
-  const auto write = is_edwards(key) ? PEM_write_bio_PrivateKey : PEM_write_bio_PrivateKey_traditional;
-  return written_by([&](BIO* out) { return write(out, key.get(), nullptr, nullptr, 0, nullptr, nullptr); });
 }
 
 Key generated(EVP_PKEY* key) {
@@ -146,13 +131,7 @@ void add_alternative_names(X509* certificate, const Request& request) {
 }
 
 void add_extensions(X509* certificate, X509* issuer, bool is_authority) {
-  X509V3_CTX context{};
-  X509V3_set_ctx(&context, issuer, certificate, nullptr, nullptr, 0);
-  const auto add = [&](int id, const char* value) {
-    const Handle<X509_EXTENSION, X509_EXTENSION_free> extension{
-        X509V3_EXT_conf_nid(nullptr, &context, id, value)};
-    require(extension != nullptr && X509_add_ext(certificate, extension.get(), -1) == 1);
-  };
+  const auto add = [&](int id, const char* value) { add_extension(certificate, issuer, id, value); };
   add(NID_key_usage, is_authority ? "critical,digitalSignature,keyEncipherment,keyCertSign"
                                   : "critical,digitalSignature,keyEncipherment");
   add(NID_ext_key_usage, "serverAuth,clientAuth");
@@ -200,8 +179,7 @@ Value issue(const Request& request, const Key& key, const Value* authority = nul
   } else {
     throw wrong_type("a certificate", *authority);
   }
-  return keep(
-      Pair{written_by([&](BIO* out) { return PEM_write_bio_X509(out, certificate.get()); }), to_pem(key)});
+  return keep(Pair{to_pem(certificate), to_pem(key)});
 }
 
 Value from_base64_pair(Values in) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "slipway/base/backoff.hpp"
 #include "slipway/base/text.hpp"
 #include "slipway/kube/authenticator.hpp"
 #include "slipway/kube/object.hpp"

@@ -6,45 +6,20 @@
 #include <openssl/x509v3.h>
 
 #include "slipway/base/error.hpp"
-#include "slipway/base/handle.hpp"
+#include "slipway/base/openssl.hpp"
 
 namespace slipway::net {
 namespace {
 
-using Key = Handle<EVP_PKEY, EVP_PKEY_free>;
-using Certificate = Handle<X509, X509_free>;
-using Buffer = Handle<BIO, BIO_free>;
+using namespace openssl;
 
 constexpr long lifetime_days = 3650;
 constexpr long backdating_seconds = 24L * 3600;  // for a clock that is set back
-
-void check(bool succeeded) {
-  if (succeeded) return;
-  const char* reason = ERR_reason_error_string(ERR_get_error());
-  ERR_clear_error();
-  throw Error{
-      fmt::format("cannot make a certificate: {}", reason != nullptr ? reason : "OpenSSL gives no reason")};
-}
 
 Key generate_key() {
   Key key{EVP_PKEY_Q_keygen(nullptr, nullptr, "EC", "P-256")};
   check(key != nullptr);
   return key;
-}
-
-std::string written_by(const auto& write) {
-  const Buffer buffer{BIO_new(BIO_s_mem())};
-  check(buffer && write(buffer.get()) == 1);
-  char* bytes = nullptr;
-  const auto size = BIO_get_mem_data(buffer.get(), &bytes);
-  return {bytes, static_cast<std::size_t>(size)};
-}
-
-std::string to_pem(const Key& key) {
-  // The API server reads a public key out of this form alone.
-  return written_by([&](BIO* out) {
-    return PEM_write_bio_PrivateKey_traditional(out, key.get(), nullptr, nullptr, 0, nullptr, nullptr);
-  });
 }
 
 Buffer reading(const std::string& text) {
@@ -69,11 +44,7 @@ class Draft {
   EVP_PKEY* key() const { return key_.get(); }
 
   void add_extension(X509* issuer, int nid, const char* value) const {
-    X509V3_CTX context{};
-    X509V3_set_ctx(&context, issuer, get(), nullptr, nullptr, 0);
-    const Handle<X509_EXTENSION, X509_EXTENSION_free> extension{
-        X509V3_EXT_conf_nid(nullptr, &context, nid, value)};
-    check(extension && X509_add_ext(get(), extension.get(), -1) == 1);
+    openssl::add_extension(get(), issuer, nid, value);
   }
 
   void add_hosts(const std::vector<std::string>& hosts) const {
@@ -92,7 +63,7 @@ class Draft {
     add_extension(issuer, NID_authority_key_identifier, "keyid:always");
     check(X509_set_issuer_name(get(), X509_get_subject_name(issuer)) == 1);
     check(X509_sign(get(), issuer_key, EVP_sha256()) > 0);
-    return {written_by([&](BIO* out) { return PEM_write_bio_X509(out, get()); }), to_pem(key_)};
+    return {to_pem(certificate_), to_pem(key_)};
   }
 
  private:

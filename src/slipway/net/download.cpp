@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 
+#include "slipway/base/backoff.hpp"
 #include "slipway/base/encoding.hpp"
 #include "slipway/base/text.hpp"
 #include "slipway/net/redirects.hpp"

@@ -12,6 +12,7 @@
 
 #include "slipway/base/error.hpp"
 #include "slipway/base/handle.hpp"
+#include "slipway/base/system_error.hpp"
 #include "slipway/base/text.hpp"
 
 namespace slipway::net {

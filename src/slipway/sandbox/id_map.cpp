@@ -10,6 +10,7 @@
 #include "slipway/base/environment.hpp"
 #include "slipway/base/error.hpp"
 #include "slipway/base/process.hpp"
+#include "slipway/base/system_error.hpp"
 #include "slipway/base/text.hpp"
 
 namespace slipway::sandbox {

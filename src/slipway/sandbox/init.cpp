@@ -10,6 +10,7 @@
 #include "slipway/base/error.hpp"
 #include "slipway/base/process.hpp"
 #include "slipway/base/signals.hpp"
+#include "slipway/base/system_error.hpp"
 #include "slipway/net/parcel.hpp"
 #include "slipway/net/sockets.hpp"
 #include "slipway/sandbox/interior.hpp"

@@ -9,6 +9,7 @@
 #include <bit>
 
 #include "slipway/base/error.hpp"
+#include "slipway/base/system_error.hpp"
 #include "slipway/base/text.hpp"
 #include "slipway/net/sockets.hpp"
 #include "slipway/sandbox/interior.hpp"

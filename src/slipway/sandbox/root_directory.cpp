@@ -10,6 +10,7 @@
 #include <array>
 
 #include "slipway/base/error.hpp"
+#include "slipway/base/system_error.hpp"
 #include "slipway/sandbox/interior.hpp"
 
 namespace slipway::sandbox {

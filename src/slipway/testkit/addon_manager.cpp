@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <condition_variable>
 
+#include "slipway/base/backoff.hpp"
 #include "slipway/base/parallel.hpp"
 #include "slipway/base/text.hpp"
 #include "slipway/kube/syntax.hpp"

@@ -8,6 +8,7 @@
 #include "slipway/cluster/keys.hpp"
 #include "slipway/cluster/node_access.hpp"
 #include "slipway/cluster/preparation.hpp"
+#include "slipway/cluster/settling.hpp"
 #include "slipway/cluster/snapshot.hpp"
 #include "slipway/kube/kubeconfig.hpp"
 #include "slipway/testkit/addon_manager.hpp"
@@ -63,13 +64,13 @@ struct Environment::State {
       if (endpoint) webhooks_to_remove = furnishings.crds_and_webhooks();
       fill(furnishings, *blueprint.existing, cluster::Directory::find(blueprint.existing->ca_pem));
     } else if (blueprint.name.empty()) {
-      throwaway.emplace(blueprint.cluster, preparation);
+      throwaway = preparation.start(blueprint.cluster);
       fill(furnishings, throwaway->connection(), cluster::Directory{throwaway->directory()});
     } else {
       preparation.before_keeping = [&](const kube::Connection& admin, const Path& directory) {
         fill(furnishings, admin, cluster::Directory{directory});
       };
-      named = cluster::NamedCluster::create(blueprint.name, blueprint.cluster, preparation);
+      named = preparation.create(blueprint.name, blueprint.cluster);
       home.emplace(named->directory());
     }
   }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "slipway/apply/comparison.hpp"
+#include "slipway/base/backoff.hpp"
 #include "slipway/document/yaml_writer.hpp"
 #include "slipway/kube/discovery.hpp"
 #include "slipway/kube/object.hpp"

@@ -5,6 +5,7 @@
 #include <array>
 
 #include "slipway/apply/readiness.hpp"
+#include "slipway/base/backoff.hpp"
 #include "slipway/base/text.hpp"
 #include "slipway/kube/object.hpp"
 #include "slipway/net/http.hpp"

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "slipway/apply/stage.hpp"
+#include "slipway/base/backoff.hpp"
 #include "slipway/base/encoding.hpp"
 #include "slipway/base/text.hpp"
 #include "slipway/document/document.hpp"
