@@ -7,6 +7,7 @@
 #include "slipway/cluster/keys.hpp"
 #include "slipway/cluster/node.hpp"
 #include "slipway/cluster/server_flags.hpp"
+#include "slipway/cluster/settling.hpp"
 #include "slipway/cluster/startup_probe.hpp"
 #include "slipway/kube/kubeconfig.hpp"
 #include "slipway/kube/object.hpp"
