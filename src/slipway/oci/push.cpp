@@ -62,16 +62,42 @@ class Pusher {
   }
 
   /// A refusal counts as "missing", because the answer to a HEAD gives no reasons and the upload's will.
+  bool is_present(const Blob& blob) {
+    return send({.method = "HEAD", .url = url_of("blobs/" + blob.descriptor().digest)}).ok();
+  }
+
   std::vector<BlobPtr> find_missing(std::vector<BlobPtr> blobs) {
     parallel_for_each(blobs, questions_at_once, [this](BlobPtr& blob) {
-      if (send({.method = "HEAD", .url = url_of("blobs/" + blob->descriptor().digest)}).ok()) blob = nullptr;
+      if (is_present(*blob)) blob = nullptr;
     });
     report_.present = std::erase(blobs, nullptr);
     return blobs;
   }
 
   void transfer(const Blob& blob) {
-    const auto& [type, digest, size] = blob.descriptor();
+    const bool mounted = persistently_mount_or_upload(blob);
+    const auto size = blob.descriptor().size;
+    const std::scoped_lock lock{mutex_};
+    ++(mounted ? report_.mounted : report_.sent);
+    if (mounted) bytes_missing_ -= size;
+    if (!mounted) report_.bytes_sent += size;
+  }
+
+  /// A PUT that is tried again finds its upload gone (404) or half done (416) if the first try had an effect.
+  bool persistently_mount_or_upload(const Blob& blob) {
+    for (int tries = 1;; ++tries) {
+      try {
+        return mount_or_upload(blob);
+      } catch (const RegistryError& error) {
+        if ((error.status() != 404 && error.status() != 416) || tries == most_tries) throw;
+        if (is_present(blob)) return false;
+      }
+    }
+  }
+
+  /// True if it was mounted.
+  bool mount_or_upload(const Blob& blob) {
+    const auto& digest = blob.descriptor().digest;
     auto url = url_of("blobs/uploads/");
     if (const auto source = mount_source(blob)) {
       url += fmt::format("?mount={}&from={}", net::percent_encode(digest), net::percent_encode(*source));
@@ -80,11 +106,7 @@ class Pusher {
     session_.require_success(opened, "begin an upload");
     const bool mounted = opened.status == 201;
     if (!mounted) upload(blob, net::follow_location(url, opened.header("location")));
-
-    const std::scoped_lock lock{mutex_};
-    ++(mounted ? report_.mounted : report_.sent);
-    if (mounted) bytes_missing_ -= size;
-    if (!mounted) report_.bytes_sent += size;
+    return mounted;
   }
 
   void upload(const Blob& blob, const std::string& location) try {

@@ -16,16 +16,19 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr int most_tries = 3;
-
 net::HttpOptions http_options(const Access& access) {
   return {.insecure = access.insecure};
 }
 
-/// A TLS server answers plain HTTP with a 400, or by hanging up.
-bool answers_at(net::HttpClient& http, const std::string& origin, const Deadline& deadline) try {
-  return http.send({.url = origin + "/v2/"}, deadline).status != 400;
-} catch (const net::TransportError&) {
+/// A TLS server answers plain HTTP with a 400, or by hanging up every time.
+bool answers_at(net::HttpClient& http, const std::string& origin, const Deadline& deadline) {
+  for (int tries = 0; tries < most_tries; ++tries) {
+    try {
+      return http.send({.url = origin + "/v2/"}, deadline).status != 400;
+    } catch (const net::TransportError& error) {
+      if (error.kind() != net::TransportError::Kind::broken) break;
+    }
+  }
   return false;  // the real request will say why
 }
 
@@ -73,19 +76,23 @@ std::string Session::find_origin(const Deadline& deadline) {
 
 net::Response Session::send(const net::Request& request, const Deadline& deadline,
                             const net::BodySink& sink) {
-  bool delivered = false;
-  const net::BodySink noting = [&](const net::Response& head, std::string_view bytes) {
-    delivered = true;
-    return sink(head, bytes);
+  std::size_t delivered = 0;
+  std::size_t repeated = 0;
+  const net::BodySink resuming = [&](const net::Response& head, std::string_view bytes) {
+    const auto news = bytes.substr(std::min(repeated, bytes.size()));
+    repeated -= bytes.size() - news.size();
+    delivered += news.size();
+    return news.empty() || sink(head, news);
   };
   Backoff backoff{250ms, 1s};
   for (int tries = 1;; ++tries) {
     try {
-      auto response = send_authorized(request, deadline, sink ? noting : net::BodySink{});
+      repeated = delivered;
+      auto response = send_authorized(request, deadline, sink ? resuming : net::BodySink{});
       const bool passing = response.status == 429 || response.status >= 500;
       if (!passing || tries == most_tries || !backoff.pause(deadline)) return response;
     } catch (const net::TransportError& error) {
-      const bool repeatable = error.kind() == net::TransportError::Kind::broken && !delivered;
+      const bool repeatable = error.kind() == net::TransportError::Kind::broken;
       if (!repeatable || tries == most_tries || !backoff.pause(deadline)) throw;
     }
   }

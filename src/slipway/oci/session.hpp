@@ -10,6 +10,8 @@
 
 namespace slipway::oci {
 
+inline constexpr int most_tries = 3;
+
 /// A registry's refusal.
 class RegistryError : public Error {
  public:
@@ -37,8 +39,8 @@ class Session {
   /// Adds `actions`, "pull" or "pull,push", on a repository of this registry to what tokens are asked for.
   void want_access(const std::string& repository, std::string_view actions);
 
-  /// Returns whatever status came last. A 429, a 5xx or a broken connection is tried three times, unless a
-  /// part of the body has reached `sink`.
+  /// Returns whatever status came last. A 429, a 5xx or a broken connection is tried three times. `sink`
+  /// gets each byte once, so it is for a body that cannot change.
   net::Response send(const net::Request& request, const Deadline& deadline, const net::BodySink& sink = {});
   /// Throws a `RegistryError` with the registry's reasons unless the status is a success.
   void require_success(const net::Response& response, std::string_view action);
