@@ -77,7 +77,8 @@ TEST_F(FullDisk, AClusterKeepsWhatItAcknowledgedAndASnapshotWhatItHad) {
   leave_free(0);
   expect_refusal({"cluster", "snapshot", "dev", "s", "--force"});
   EXPECT_EQ(read_file(snapshot.file()), saved);
-  EXPECT_THAT(list_directory(snapshot.file().parent_path()), ElementsAre(snapshot.file()));
+  EXPECT_THAT(list_directory(snapshot.file().parent_path()),
+              ElementsAre(snapshot.file().parent_path() / ".lock", snapshot.file()));
 
   std::string acknowledged = namespace_yaml("default");
   Outcome outcome;

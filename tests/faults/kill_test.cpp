@@ -93,7 +93,8 @@ TEST(Killed, StopStartAndSnapshotKeepTheContent) {
   snapshot.take(dev);
   kill_now_and_then({"cluster", "snapshot", "dev", "s", "--force"}, [&] {
     EXPECT_GT(snapshot.summary().objects, 0U);
-    EXPECT_THAT(list_directory(snapshot.file().parent_path()), ElementsAre(snapshot.file()));
+    EXPECT_THAT(list_directory(snapshot.file().parent_path()),
+                ElementsAre(snapshot.file().parent_path() / ".lock", snapshot.file()));
   });
   kill_now_and_then({"cluster", "stop", "dev"}, [&] {
     dev.start();

@@ -111,7 +111,7 @@ TEST_F(OrdinaryUser, CanReadNoFileOfAnothersClustersAndReachNoServer) {
   umask(mask);
 
   auto paths = succeeding(run({"find", state_directory(), "-type", "f,s"}));
-  EXPECT_THAT(paths, AllOf(HasSubstr("ca.key"), HasSubstr("containerd.sock"), HasSubstr("saved")));
+  EXPECT_THAT(paths, AllOf(HasSubstr("ca.key"), HasSubstr("node/runtime\n"), HasSubstr("saved")));
   for (const auto pid : cluster_processes()) paths += fmt::format("/proc/{0}/cwd/.\n/proc/{0}/ns/net\n", pid);
   EXPECT_EQ(
       as_user(R"(while read -r path; do if [ -r "$path" ] || [ -w "$path" ]; then echo "$path"; fi; done)",
