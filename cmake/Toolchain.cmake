@@ -26,6 +26,10 @@ endif()
 if(SLIPWAY_SANITIZE)
   add_compile_options(-fsanitize=${SLIPWAY_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${SLIPWAY_SANITIZE})
+  # The tests start thousands of processes, and each would relocate and register every check's record.
+  # The fuzz preset, built by Clang, still guards globals.
+  add_compile_options(-fno-pie $<$<CXX_COMPILER_ID:GNU>:--param=asan-globals=0>)
+  add_link_options(-no-pie)
   find_program(SLIPWAY_MOLD mold)
   if(SLIPWAY_MOLD)
     add_link_options(-fuse-ld=mold)
