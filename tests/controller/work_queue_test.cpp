@@ -1,6 +1,7 @@
 #include "slipway/controller/work_queue.hpp"
 
 #include <atomic>
+#include <thread>
 
 #include "slipway/controller/controller.hpp"
 #include "slipway/kube/object.hpp"
