@@ -123,6 +123,17 @@ TEST(ControlPlane, AServerThatFailsIsReportedWithItsLog) {
   expect_nothing_left();
 }
 
+TEST(ControlPlane, APanicIsReportedByItsReasonAndNotItsStack) {
+  const Scratch scratch;
+  const ScopedVariable etcd{"TEST_ASSET_ETCD", scratch.script("etcd", R"sh(
+    [ "$1" = --version ] && exec echo 3.5.999
+    printf 'panic: disk on fire\n\ngoroutine 1 [running]:\n'
+    for line in $(seq 20); do printf 'main.main()\n\t/src/main.go:%d +0x20\n' "$line"; done
+    exit 2)sh")};
+  EXPECT_EQ(error_of([] { ControlPlane{{.start = {.timeout = 1h}}}.connection(); }),
+            "etcd exited with code 2\nits log ends:\n  panic: disk on fire\n  \n  goroutine 1 [running]:");
+}
+
 TEST(ControlPlane, ALostRaceForThePortIsTriedAgain) {
   const Scratch scratch;
   const ScopedVariable real{"REAL", component("kube-apiserver")};

@@ -52,6 +52,7 @@ class FullDisk : public testing::Test {
 };
 
 TEST_F(FullDisk, AClusterThatDoesNotFitLeavesNothing) {
+  succeeding(slipway({"run", "--controllers", "none", "--", "true"}));  // making the seed takes more room
   for (const std::size_t room : {0UL, 16'384UL, mebibyte, 20 * mebibyte}) {
     SCOPED_TRACE(room);
     leave_free(room);

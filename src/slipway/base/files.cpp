@@ -48,6 +48,19 @@ void replace_file(const Path& path, std::string_view content, mode_t mode, bool 
   }
 }
 
+/// A Go program's reason to panic stands above its stacks, whose frames are a function and then its file.
+std::string without_go_stacks(std::string_view log) {
+  std::vector<std::string> kept;
+  for (const auto line : split(log, '\n')) {
+    if (line.starts_with('\t') && contains(line, ".go:") && !kept.empty()) {
+      kept.pop_back();
+    } else {
+      kept.emplace_back(line);
+    }
+  }
+  return join(kept, "\n");
+}
+
 }  // namespace
 
 Fd open_file(const Path& path, int flags, mode_t mode) {
@@ -74,7 +87,7 @@ std::string quote_log(const Path& path, std::size_t count) {
   lseek(file.get(), -tail_size, SEEK_END);  // stays at the start of a shorter file
   std::string tail;
   read_some(file.get(), tail);
-  return quote_last_lines(tail, count);
+  return quote_last_lines(without_go_stacks(tail), count);
 }
 
 void write_file(const Path& path, std::string_view content, mode_t mode) {
