@@ -10,10 +10,18 @@
 namespace slipway::net {
 namespace {
 
+using namespace std::chrono_literals;
+
 // Each pass of libcurl makes system calls for every transfer, however few have news. When many requests
 // queue at a server anyway, a short pause lets one pass serve several replies.
 constexpr std::ptrdiff_t crowd = 32;
-constexpr std::chrono::milliseconds batching_pause{8};
+constexpr auto batching_pause = 8ms;
+
+// libcurl before 8.4 forgets a timer that is due within a millisecond, and with it an HTTP/2 reply that it
+// has read already. So after any news the engine looks again soon, and then ever more rarely.
+constexpr Duration shortest_sleep = 1ms;
+constexpr Duration longest_sleep = 1min;
+constexpr int sleep_growth = 8;
 
 bool awaits_whole_reply(const std::pair<CURL* const, std::shared_ptr<Transfer>>& entry) {
   return !entry.second->streamed();
@@ -69,11 +77,13 @@ void TransferEngine::run(const std::stop_token& stop) {
   pthread_sigmask(SIG_BLOCK, &all, nullptr);
 
   const std::stop_callback wake{stop, [this] { curl_multi_wakeup(multi_.get()); }};
+  auto sleep = shortest_sleep;
   while (!stop.stop_requested()) {
     std::unique_lock lock{mutex_};
     const auto orders = std::exchange(orders_, {});
     lock.unlock();
     for (const auto& order : orders) order();
+    if (!orders.empty()) sleep = shortest_sleep;
 
     int count = 0;
     curl_multi_perform(multi_.get(), &count);
@@ -83,10 +93,18 @@ void TransferEngine::run(const std::stop_token& stop) {
     if (std::ranges::count_if(active_, awaits_whole_reply) >= crowd) {
       std::this_thread::sleep_for(batching_pause);
     }
-    constexpr int idle_milliseconds = 60'000;  // libcurl shortens it to its own next timer
-    curl_multi_poll(multi_.get(), nullptr, 0, idle_milliseconds, nullptr);
+    const bool had_news = await_news(active_.empty() ? longest_sleep : sleep);
+    sleep = had_news ? shortest_sleep : std::min(sleep * sleep_growth, longest_sleep);
   }
   while (!active_.empty()) finish(active_.begin()->first, CURLE_ABORTED_BY_CALLBACK);
+}
+
+/// News are a socket that is ready, an order, or one of libcurl's own timers.
+bool TransferEngine::await_news(Duration limit) {
+  const auto end = Clock::now() + limit;
+  int ready = 0;
+  curl_multi_poll(multi_.get(), nullptr, 0, static_cast<int>(limit / 1ms), &ready);
+  return ready > 0 || Clock::now() < end;
 }
 
 void TransferEngine::finish(CURL* handle, CURLcode result) {

@@ -29,6 +29,7 @@ class TransferEngine {
  private:
   void post(std::function<void()> order);
   void run(const std::stop_token& stop);
+  bool await_news(Duration limit);
   void finish(CURL* handle, CURLcode result);
   void track_sockets(CURL* handle);
 
