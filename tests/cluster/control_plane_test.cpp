@@ -10,6 +10,7 @@
 #include "slipway/base/text.hpp"
 #include "slipway/kube/object.hpp"
 #include "support/cluster_fixture.hpp"
+#include "support/empty_cache.hpp"
 #include "support/places.hpp"
 #include "support/programs.hpp"
 
@@ -49,10 +50,7 @@ TEST(ControlPlane, OutlivesTheThreadThatStartedIt) {
 }
 
 TEST(ControlPlane, EightAtOnceComeUpAndShareNothing) {
-  const Scratch empty_cache;  // so that they also race for the seed
-  const ScopedVariable etcd{"TEST_ASSET_ETCD", component("etcd")};
-  const ScopedVariable server{"TEST_ASSET_KUBE_APISERVER", component("kube-apiserver")};
-  const ScopedVariable cache{"SLIPWAY_CACHE_DIR", empty_cache.path()};
+  const EmptyCache cache;  // so that they also race for the seed
   std::vector<std::optional<ControlPlane>> clusters(8);
   parallel_for_each(clusters, 8,
                     [](auto& each) { each.emplace(cluster::Options{.controllers = Controllers::none}); });
@@ -73,10 +71,7 @@ TEST(ControlPlane, EightAtOnceComeUpAndShareNothing) {
 }
 
 TEST(ControlPlane, ADamagedSeedIsMadeAgain) {
-  const Scratch own_cache;
-  const ScopedVariable etcd{"TEST_ASSET_ETCD", component("etcd")};
-  const ScopedVariable server{"TEST_ASSET_KUBE_APISERVER", component("kube-apiserver")};
-  const ScopedVariable cache{"SLIPWAY_CACHE_DIR", own_cache.path()};
+  const EmptyCache cache;
   const auto makes_a_seed = [] {
     ProgressLog log;
     const ControlPlane cluster{{.controllers = Controllers::none, .start = {.progress = log.progress()}}};
@@ -84,7 +79,7 @@ TEST(ControlPlane, ADamagedSeedIsMadeAgain) {
   };
   EXPECT_TRUE(makes_a_seed());
   EXPECT_FALSE(makes_a_seed());
-  const auto seed = list_directory(own_cache / "seeds-v2").back();
+  const auto seed = list_directory(cache.seeds()).back();
   EXPECT_THAT(seed.filename(), testing::MatchesRegex("kubernetes-1\\..*-etcd-3\\..*"));
   write_file(seed / "etcd/member/snap/db", "damaged");
   EXPECT_TRUE(makes_a_seed());

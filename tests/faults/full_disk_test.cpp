@@ -8,6 +8,7 @@
 #include "slipway/cluster/snapshot.hpp"
 #include "slipway/sandbox/namespaces.hpp"
 #include "support/cluster_fixture.hpp"
+#include "support/empty_cache.hpp"
 #include "support/node_fixture.hpp"
 #include "support/places.hpp"
 #include "support/registry.hpp"
@@ -66,6 +67,20 @@ TEST_F(FullDisk, AClusterThatDoesNotFitLeavesNothing) {
     EXPECT_THAT(cluster_directories(), IsEmpty());
     EXPECT_TRUE(eventually([] { return cluster_processes().empty(); }));
   }
+}
+
+TEST_F(FullDisk, ASeedThatDoesNotFitIsMadeOnceThereIsRoom) {
+  const EmptyCache cache;
+  for (const std::size_t room : {mebibyte, 20 * mebibyte}) {
+    SCOPED_TRACE(room);
+    leave_free(room);
+    expect_refusal(create);
+    EXPECT_THAT(cluster_directories(), IsEmpty());
+  }
+  make_room();
+  succeeding(slipway(create));
+  EXPECT_THAT(list_directory(cache.seeds()),
+              testing::Contains(testing::Truly([](const Path& each) { return path_exists(each / "etcd"); })));
 }
 
 TEST_F(FullDisk, AClusterKeepsWhatItAcknowledgedAndASnapshotWhatItHad) {
