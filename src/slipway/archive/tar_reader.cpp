@@ -4,7 +4,8 @@
 #include <archive_entry.h>
 #include <fmt/core.h>
 
-#include <vector>
+#include <array>
+#include <memory>
 
 #include "slipway/base/error.hpp"
 #include "slipway/base/text.hpp"
@@ -84,10 +85,10 @@ std::optional<TarReader::Entry> TarReader::next() {
 }
 
 void TarReader::copy_to(const ByteSink& sink) {
-  std::vector<char> block(262'144);
-  while (const auto count = archive_read_data(reader_.get(), block.data(), block.size())) {
+  const auto block = std::make_unique_for_overwrite<std::array<char, 262'144>>();  // most entries are small
+  while (const auto count = archive_read_data(reader_.get(), block->data(), block->size())) {
     check(count);
-    sink({block.data(), static_cast<std::size_t>(count)});
+    sink({block->data(), static_cast<std::size_t>(count)});
   }
 }
 
