@@ -4,6 +4,7 @@
 #include <csignal>
 #include <thread>
 
+#include "slipway/base/duration.hpp"
 #include "slipway/base/environment.hpp"
 #include "slipway/base/file_lock.hpp"
 #include "slipway/base/memo.hpp"
@@ -73,6 +74,14 @@ TEST(Process, PassesArgumentsAndEnvironmentAsText) {
   EXPECT_EQ(result.output, "$(x); *|b c|unset");
   EXPECT_EQ(result.errors, "oops\n");
   EXPECT_EQ(result.status.code, 3);
+}
+
+TEST(Nul, NeverCutsATextShort) {
+  const std::string rest{"\0x", 2};
+  EXPECT_THAT(error_of([&] { read_file("/dev/null" + rest); }), HasSubstr("NUL"));
+  EXPECT_THAT(error_of([&] { run_checked({.arguments = {"true", rest}}, Deadline{1min}); }),
+              HasSubstr("NUL"));
+  EXPECT_THAT(error_of([&] { parse_timestamp("2026-01-01T00:00:00Z" + rest); }), HasSubstr("RFC 3339"));
 }
 
 TEST(Process, InheritsOnlyTheDescriptorsNamed) {

@@ -34,6 +34,14 @@ TEST(Http, AHeaderValueCannotAddAHeader) {
   EXPECT_THAT(server.requests(), IsEmpty());
 }
 
+TEST(Http, ANulDoesNotCutAUrlShort) {
+  const HttpServer server{echo};
+  const auto url = server.url() + "/a" + '\0' + "/b";
+  EXPECT_THAT(error_of([&] { net::HttpClient{}.send({.url = url}, Deadline{1min}); }),
+              HasSubstr("is not a URL"));
+  EXPECT_THAT(server.requests(), IsEmpty());
+}
+
 TEST(Http, ARefusalCountsThoughItsConnectionBreaks) {
   const auto cut = [](int status) {
     const HttpServer server{HttpServer::in_turn(

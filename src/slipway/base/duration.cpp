@@ -65,7 +65,9 @@ std::chrono::system_clock::time_point parse_timestamp(std::string_view text) {
   }
   std::tm fields{};
   const char* end = strptime(whole_seconds.c_str(), "%Y-%m-%dT%H:%M:%S%z", &fields);
-  if (end == nullptr || *end != '\0') throw Error{fmt::format("\"{}\" is not an RFC 3339 time", text)};
+  if (end != whole_seconds.c_str() + whole_seconds.size()) {
+    throw Error{fmt::format("\"{}\" is not an RFC 3339 time", text)};
+  }
   const auto offset = fields.tm_gmtoff;
   // The clock counts nanoseconds in 64 bits, and "never" is often written as the year 9999.
   constexpr std::time_t limit = 9'000'000'000;

@@ -64,6 +64,9 @@ std::string without_go_stacks(std::string_view log) {
 }  // namespace
 
 Fd open_file(const Path& path, int flags, mode_t mode) {
+  if (path.native().find('\0') != std::string::npos) {
+    throw Error{"the name of a file holds a NUL character: " + path.string(), "remove it"};
+  }
   Fd file{open(path.c_str(), flags | O_CLOEXEC, mode)};
   if (!file) fail("open", path);
   return file;

@@ -35,7 +35,12 @@ std::vector<std::string> environment_with(const EnvironmentChanges& changes) {
 std::vector<char*> c_strings(std::vector<std::string>& strings) {
   std::vector<char*> pointers;
   pointers.reserve(strings.size() + 1);
-  for (auto& string : strings) pointers.push_back(string.data());
+  for (auto& string : strings) {
+    if (string.find('\0') != std::string::npos) {
+      throw Error{"an argument or a variable for a program holds a NUL character", "remove it"};
+    }
+    pointers.push_back(string.data());
+  }
   pointers.push_back(nullptr);
   return pointers;
 }

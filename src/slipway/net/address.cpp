@@ -16,6 +16,7 @@ using Address = std::vector<unsigned char>;
 
 std::optional<Address> parse_address(std::string_view text) {
   if (text.starts_with('[') && text.ends_with(']')) text = text.substr(1, text.size() - 2);
+  if (text.find('\0') != std::string_view::npos) return std::nullopt;  // inet_pton would stop there
   const bool v6 = contains(text, ":");
   Address address(v6 ? sizeof(in6_addr) : sizeof(in_addr));
   if (inet_pton(v6 ? AF_INET6 : AF_INET, std::string{text}.c_str(), address.data()) != 1) return std::nullopt;

@@ -15,7 +15,10 @@ using UrlHandle = Handle<CURLU, curl_url_cleanup>;
 
 /// A relative `text` is resolved against what `url` held before.
 void assign(const UrlHandle& url, const std::string& text) {
-  if (const auto code = curl_url_set(url.get(), CURLUPART_URL, text.c_str(), 0); code != CURLUE_OK) {
+  const bool is_whole = text.find('\0') == std::string::npos;
+  const auto code =
+      is_whole ? curl_url_set(url.get(), CURLUPART_URL, text.c_str(), 0) : CURLUE_MALFORMED_INPUT;
+  if (code != CURLUE_OK) {
     throw Error{fmt::format("\"{}\" is not a URL ({})", redact_url(text), curl_url_strerror(code))};
   }
 }
