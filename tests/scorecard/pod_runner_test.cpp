@@ -126,7 +126,8 @@ TEST_F(ScorecardPods, OtherHelperImagesWorkOrFailTheirTest) {
   configure({shell_test(std::string{"cp /bundle/metadata/* /out; "} + passing,
                         "storage: {spec: {mountPath: {path: /out}}}")});
   const auto published = named().registry() + "/tools/scorecard-test:1";
-  succeeding(slipway({"scorecard", "image", "push", published}));
+  EXPECT_THAT(succeeding(slipway({"scorecard", "image", "push", published, "-o", "json"})),
+              HasSubstr(R"("name": ")" + published));
   // Without the announcement, this is any cluster.
   kubectl({"delete", "-n", "kube-public", "configmap/local-registry-hosting"});
   run_scorecard({"-u", "box:1", "-b", published});

@@ -94,7 +94,9 @@ TEST(EnvtestVariables, AreHonoured) {
               HasSubstr("not ready after 20ms"));
   EXPECT_THAT(slipway(command, {}, {{"KUBEBUILDER_CONTROLPLANE_STOP_TIMEOUT", "soon"}}).err,
               HasSubstr("STOP_TIMEOUT"));
-  succeeding(slipway(command, {}, {{"KUBEBUILDER_CONTROLPLANE_STOP_TIMEOUT", "1ms"}}));
+  succeeding(slipway({"run", "--timeout=2m", "--controllers=none", "--", "true"}, {},
+                     {{"KUBEBUILDER_CONTROLPLANE_START_TIMEOUT", "20ms"},
+                      {"KUBEBUILDER_CONTROLPLANE_STOP_TIMEOUT", "1ms"}}));
   EXPECT_TRUE(eventually([] { return cluster_processes().empty(); }));
 }
 

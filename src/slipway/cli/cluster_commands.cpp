@@ -176,7 +176,7 @@ void add_cluster_commands(Subcommand root) {
 
   on_name(group.add("stop", "Stop a cluster and keep its content"), stop);
   const auto start_command = group.add("start", "Start a stopped cluster again");
-  add_timeout_flag(start_command, on_name(start_command, start)->start.timeout, "the start");
+  add_timeout_flag(start_command, on_name(start_command, start)->start, "the start");
   on_name(group.add("delete", "Stop a cluster and remove all its files"), remove);
 
   declare<ExecCommand>(group.add("exec", "Run a program of this machine on a node's network"),

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "slipway/cluster/settling.hpp"
+#include "slipway/cluster/timeouts.hpp"
 
 namespace slipway::cli {
 namespace {
@@ -54,8 +55,7 @@ void EnvironmentFlags::add_to(Subcommand command) {
   command.flag(
       "--wait", [this](const std::string& text) { applying_.wait = parse_switch(text); },
       "Wait until the manifests' objects are ready");
-  add_timeout_flag(command, cluster_.start.timeout,
-                   "the start, and again for the addons and for the manifests");
+  add_timeout_flag(command, cluster_.start, "the start, and again for the addons and for the manifests");
 }
 
 void EnvironmentFlags::add_extras_to(Subcommand command) {
@@ -93,7 +93,7 @@ testkit::Blueprint EnvironmentFlags::blueprint(const Context& context) const {
   const auto waits = applying_.wait ? applying_.wait : blueprint.applying.wait;
   blueprint.applying = applying_;
   blueprint.applying.wait = waits;
-  blueprint.applying.timeout = options.start.timeout;
+  blueprint.applying.timeout = options.start.timeout.value_or(cluster::usual_start_timeout);
   blueprint.applying.progress = options.start.progress;
   blueprint.applying.stop = options.start.stop;
   append(blueprint.manifests, input_.sources());

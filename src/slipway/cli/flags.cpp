@@ -4,16 +4,13 @@
 
 #include "slipway/base/text.hpp"
 #include "slipway/cluster/named_cluster.hpp"
+#include "slipway/cluster/timeouts.hpp"
 #include "slipway/components/catalog.hpp"
 
 namespace slipway::cli {
+namespace {
 
-std::string not_empty(const std::string& value) {
-  if (value.empty()) throw Error{"the value is empty"};
-  return value;
-}
-
-void add_timeout_flag(Subcommand command, Duration& timeout, const std::string& what) {
+void add_timeout_option(Subcommand command, auto& timeout, Duration usual, const std::string& what) {
   const auto take = [&timeout](const std::string& text) {
     constexpr Duration no_limit = std::chrono::years{50};
     const auto parsed = parse_duration(text);
@@ -21,7 +18,22 @@ void add_timeout_flag(Subcommand command, Duration& timeout, const std::string& 
   };
   command.option(
       "--timeout", "DURATION", take,
-      fmt::format("Time allowed for {} (default {}; 0 is no limit)", what, format_duration(timeout)));
+      fmt::format("Time allowed for {} (default {}; 0 is no limit)", what, format_duration(usual)));
+}
+
+}  // namespace
+
+std::string not_empty(const std::string& value) {
+  if (value.empty()) throw Error{"the value is empty"};
+  return value;
+}
+
+void add_timeout_flag(Subcommand command, Duration& timeout, const std::string& what) {
+  add_timeout_option(command, timeout, timeout, what);
+}
+
+void add_timeout_flag(Subcommand command, cluster::StartOptions& start, const std::string& what) {
+  add_timeout_option(command, start.timeout, cluster::usual_start_timeout, what);
 }
 
 void add_output_flag(Subcommand command, bool& json) {

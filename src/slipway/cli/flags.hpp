@@ -16,6 +16,7 @@ namespace slipway::cli {
 std::string not_empty(const std::string& value);
 
 void add_timeout_flag(Subcommand command, Duration& timeout, const std::string& what);
+void add_timeout_flag(Subcommand command, cluster::StartOptions& start, const std::string& what);
 void add_output_flag(Subcommand command, bool& json);
 void add_kubernetes_version_flag(Subcommand command, std::string& version);
 /// -f and -k. `role` is like "to read".

@@ -7,6 +7,7 @@
 #include "slipway/base/environment.hpp"
 #include "slipway/base/text.hpp"
 #include "slipway/cli/flags.hpp"
+#include "slipway/cli/push_log.hpp"
 #include "slipway/cluster/named_cluster.hpp"
 #include "slipway/cluster/node_access.hpp"
 #include "slipway/oci/image_archive.hpp"
@@ -27,7 +28,7 @@ class Delivery {
     command.option(
         "-t,--tag", "REF", [this](const std::string& text) { tag_ = Reference::parse(text); }, tag_help);
     add_timeout_flag(command, timeout_, "all of it");
-    add_output_flag(command, json_);
+    add_output_flag(command, log_.json);
   }
 
   const std::optional<Reference>& tag() const { return tag_; }
@@ -39,32 +40,16 @@ class Delivery {
   }
 
   void note(const Reference& name, const oci::PushReport& report, Console& console) {
-    images_.emplace_back(JsonObject{{"name", name.to_string()},
-                                    {"digest", report.digest},
-                                    {"blobsSent", report.sent},
-                                    {"blobsMounted", report.mounted},
-                                    {"blobsPresent", report.present},
-                                    {"bytesSent", report.bytes_sent}});
-    if (json_) return;
-    auto pinned = name;
-    pinned.digest = report.digest;
-    console.tell(fmt::format("{}: sent {} ({}), {} already there",
-                             cluster_ ? "loaded into " + *cluster_ : "pushed", count_of(report.sent, "blob"),
-                             format_size(report.bytes_sent), report.present + report.mounted));
-    console.print(pinned.to_string() + "\n");
+    log_.note(cluster_ ? "loaded into " + *cluster_ : "pushed", name, report, console);
   }
 
-  int finish(Console& console) const {
-    if (json_) console.print_json(JsonObject{{"images", images_}});
-    return 0;
-  }
+  int finish(Console& console) const { return log_.finish(console); }
 
  private:
   std::optional<std::string> cluster_;
   std::optional<Reference> tag_;
   Duration timeout_ = std::chrono::hours{1};
-  bool json_ = false;
-  JsonArray images_;
+  PushLog log_;
 };
 
 class LoadCommand {

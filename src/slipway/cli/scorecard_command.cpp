@@ -5,7 +5,9 @@
 
 #include "slipway/base/text.hpp"
 #include "slipway/cli/flags.hpp"
+#include "slipway/cli/push_log.hpp"
 #include "slipway/cluster/control_plane.hpp"
+#include "slipway/cluster/timeouts.hpp"
 #include "slipway/kube/client.hpp"
 #include "slipway/kube/selector.hpp"
 #include "slipway/oci/push.hpp"
@@ -157,7 +159,7 @@ class ScorecardCommand {
                                                          const std::string& configured_account) const try {
     auto started = std::make_shared<cluster::ControlPlane>(cluster::Options{.node = true, .start = start});
     kube::Client client{started->connection()};
-    const Deadline deadline{start.timeout, start.stop};
+    const Deadline deadline{cluster::start_timeout(start), start.stop};
     const auto namespace_name = pods_.namespace_name.empty() ? "default" : pods_.namespace_name;
     client.apply(kube::builtin::namespaces(), JsonObject{{"metadata", JsonObject{{"name", namespace_name}}}},
                  deadline);
@@ -194,21 +196,22 @@ class PushCommand {
   void add_to(Subcommand command) {
     command.argument("REF", name_, "Where to push it; end the repository in /scorecard-test");
     add_timeout_flag(command, timeout_, "all of it");
+    add_output_flag(command, log_.json);
     command.example("slipway scorecard image push registry.example.com/tools/scorecard-test:1");
   }
 
-  int run(const Context& context) const {
-    auto name = oci::Reference::parse(name_);
+  int run(const Context& context) {
+    const auto name = oci::Reference::parse(name_);
     const Deadline deadline{timeout_, context.interrupts.token()};
     const auto image = make_helper_image(attached({}, context).program, oci::Packing::gzip, deadline);
-    name.digest = oci::push(image, name, context.console.progress(), deadline).digest;
-    context.console.print(name.to_string() + "\n");
-    return 0;
+    log_.note("pushed", name, oci::push(image, name, context.console.progress(), deadline), context.console);
+    return log_.finish(context.console);
   }
 
  private:
   std::string name_;
   Duration timeout_ = std::chrono::hours{1};
+  PushLog log_;
 };
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <filesystem>
+#include <optional>
 #include <stop_token>
 #include <string>
 #include <string_view>
@@ -25,9 +26,9 @@ Controllers parse_controllers(std::string_view text);
 
 /// How a caller takes part in a start.
 struct StartOptions {
-  /// For the servers. Installing components may take longer. `KUBEBUILDER_CONTROLPLANE_START_TIMEOUT`
-  /// replaces the default.
-  Duration timeout = std::chrono::minutes{2};
+  /// For the servers; installing components may take longer. By default
+  /// `KUBEBUILDER_CONTROLPLANE_START_TIMEOUT`, else two minutes.
+  std::optional<Duration> timeout;
   Progress progress;
   std::stop_token stop;
   /// The `slipway` program, which supervises the cluster. By default `SLIPWAY_PROGRAM`, else the installed

@@ -10,6 +10,7 @@
 #include "slipway/base/environment.hpp"
 #include "slipway/base/text.hpp"
 #include "slipway/cluster/settling.hpp"
+#include "slipway/cluster/timeouts.hpp"
 #include "slipway/net/parcel.hpp"
 #include "slipway/net/sockets.hpp"
 
@@ -128,7 +129,7 @@ PoolStatus start_pool(const PoolOptions& options) {
     auto whole = order;
     whole.insert({{"spec", spec.to_order()},
                   {"description", describe(spec, options)},
-                  {"timeoutMs", options.cluster.start.timeout / 1ms},
+                  {"timeoutMs", start_timeout(options.cluster.start) / 1ms},
                   {"furniture", options.furniture}});
     launch(id, std::move(*lock), std::move(whole), options.cluster.start);
     return ask_status(id).value_or(PoolStatus{.id = id});

@@ -11,6 +11,7 @@
 #include "slipway/cluster/low_priority.hpp"
 #include "slipway/cluster/startup_probe.hpp"
 #include "slipway/cluster/supervisor.hpp"
+#include "slipway/cluster/timeouts.hpp"
 #include "slipway/net/sockets.hpp"
 
 namespace slipway::cluster {
@@ -20,14 +21,6 @@ using namespace std::chrono_literals;
 
 /// How much longer than the supervisor we wait, so that its own account of a timeout arrives.
 constexpr auto patience = 20s;
-
-Duration duration_in(const std::string& variable, Duration otherwise) try {
-  const auto text = env(variable);
-  return text ? parse_duration(*text) : otherwise;
-} catch (Error& error) {
-  error.add_context(variable);
-  throw;
-}
 
 }  // namespace
 
@@ -51,10 +44,8 @@ Supervised::Supervised(const Directory& directory, FileLock lock, const Spec& sp
     : directory_{directory} {
   try {
     auto held = std::optional{std::move(lock)};
-    stop_timeout_ = duration_in("KUBEBUILDER_CONTROLPLANE_STOP_TIMEOUT", patience);
-    const auto timeout = options.timeout == StartOptions{}.timeout
-                             ? duration_in("KUBEBUILDER_CONTROLPLANE_START_TIMEOUT", options.timeout)
-                             : options.timeout;
+    stop_timeout_ = stop_timeout(patience);
+    const auto timeout = start_timeout(options);
     // A cluster that stays would keep the stream open for ever.
     const bool attached = attaches_output() && spec.name.empty();
     {
