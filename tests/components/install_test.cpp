@@ -175,12 +175,21 @@ TEST_F(Install, ABrokenVariableIsReportedUnlessTheChosenVersionOverrulesIt) {
   EXPECT_THAT(error_of([] { version_of("etcd", "1.34"); }), HasSubstr("TEST_ASSET_ETCD"));
 }
 
-TEST_F(Install, DebianGivesAProgramWithTheLibrariesThatTheHostLacks) {
+TEST_F(Install, DebianGivesAProgramWithTheLibrariesThatTheHostLacksAndAgainIfOneIsLost) {
   if (!find_program("apt-get")) GTEST_SKIP() << "apt-get is not installed";
   const components::Store store{{scratch / "cache", {components::Source::debian}, {}}};
-  const auto nft = store.install(components::program_named("nft"), {}, {}, Deadline{4min});
-  EXPECT_THAT(run({nft.path, "--version"}, {}, {{"LD_LIBRARY_PATH", nft.libraries()}}).out,
-              StartsWith("nftables v1."));
+  const auto& program = components::program_named("nft");
+  const auto install = [&] {
+    auto nft = store.install(program, {}, {}, Deadline{4min});
+    EXPECT_THAT(run({nft.path, "--version"}, {}, {{"LD_LIBRARY_PATH", nft.libraries()}}).out,
+                StartsWith("nftables v1."));
+    return nft;
+  };
+  const auto libraries = install().path.parent_path() / "lib";
+  make_private_directories(libraries);
+  write_file(libraries / "libnftables.so.1", "no library");
+  EXPECT_FALSE(store.find(program, {}));
+  install();
 }
 
 TEST_F(Install, ADamagedDownloadInstallsNothing) {

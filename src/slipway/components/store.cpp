@@ -9,6 +9,7 @@
 #include "slipway/base/error.hpp"
 #include "slipway/base/file_lock.hpp"
 #include "slipway/base/text.hpp"
+#include "slipway/components/probing.hpp"
 
 namespace slipway::components {
 
@@ -83,7 +84,8 @@ std::vector<Component> Store::installed(const Program& program) const {
 
 std::optional<Component> Store::find(const Program& program, const std::optional<Version>& version) const {
   for (auto& component : installed(program)) {
-    if (is_supported(program, component.version) && (!version || version->admits(component.version))) {
+    if (is_supported(program, component.version) && (!version || version->admits(component.version)) &&
+        finds_its_libraries(program, component)) {
       return component;
     }
   }
@@ -157,7 +159,10 @@ void Store::admit_programs(const Path& directory, const Deadline& deadline) cons
 
     const auto version = ask_version(program, draft / files[0], deadline, draft / "lib");
     const auto home = root() / program.name / version.to_string();
-    if (path_exists(home / files[0])) continue;
+    if (path_exists(home / files[0]) &&
+        finds_its_libraries(program, {.version = version, .path = home / files[0]})) {
+      continue;
+    }
     sync_tree(draft);
     remove_tree(home);
     make_private_directories(home.parent_path());

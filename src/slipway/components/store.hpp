@@ -47,7 +47,7 @@ class Store {
   /// Newest first.
   std::vector<Component> installed(const Program& program) const;
 
-  /// The newest supported release that `version` admits.
+  /// The newest supported release that `version` admits, and that runs on this host.
   std::optional<Component> find(const Program& program, const std::optional<Version>& version) const;
 
   /// As `find`, installing a release if there is none. `kubernetes` is the release that it is for.

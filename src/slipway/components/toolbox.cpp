@@ -1,7 +1,6 @@
 #include "slipway/components/toolbox.hpp"
 
 #include <fmt/core.h>
-#include <sys/stat.h>
 
 #include <algorithm>
 #include <ctime>
@@ -11,22 +10,10 @@
 #include "slipway/base/memo.hpp"
 #include "slipway/base/spool.hpp"
 #include "slipway/base/text.hpp"
+#include "slipway/components/probing.hpp"
 
 namespace slipway::components {
 namespace {
-
-/// As `ask_version`, remembered for as long as the file stays the same: the API server takes a third of a
-/// second to answer.
-Version version_of_file(const Program& program, const Path& path, const Deadline& deadline) {
-  struct stat file{};
-  stat(path.c_str(), &file);
-  const Memo memo{"versions-v1", fmt::format("{} {} {} {}.{}", path.string(), file.st_ino, file.st_size,
-                                             file.st_ctim.tv_sec, file.st_ctim.tv_nsec)};
-  if (const auto known = Version::parse(memo.load().value_or(""))) return *known;
-  const auto version = ask_version(program, path, deadline);
-  memo.save(version.to_string());
-  return version;
-}
 
 std::string variable_of(const Program& program) {
   if (!program.variable.empty()) return std::string{program.variable};
@@ -88,7 +75,8 @@ Component Toolbox::request(std::string_view name, const Deadline& deadline) cons
 Component Toolbox::recover(const Component& recorded, const Deadline& deadline) const {
   const auto& program = program_named(recorded.name);
   if (auto stored = store_.find(program, recorded.version)) return *stored;
-  if (path_exists(recorded.path) && version_of_file(program, recorded.path, deadline) == recorded.version) {
+  if (path_exists(recorded.path) && finds_its_libraries(program, recorded) &&
+      version_of_file(program, recorded.path, deadline, recorded.libraries()) == recorded.version) {
     return recorded;
   }
   if (!program.variable.empty()) {
