@@ -120,7 +120,7 @@ func (t *tenancy) oneByOne(agent []string, count int) (samples []sample, err err
 	return samples, err
 }
 
-func (t *tenancy) backlog(agent []string, count int) (samples []sample, err error) {
+func (s series) backlog(t *tenancy, agent []string, count int) (samples []sample, err error) {
 	for range count {
 		if _, err := t.add(); err != nil {
 			return nil, err
@@ -128,11 +128,13 @@ func (t *tenancy) backlog(agent []string, count int) (samples []sample, err erro
 	}
 	time.Sleep(3 * time.Second)
 	started := time.Now()
-	err = whileRunning(agent, func(peak func() (float64, error)) error {
-		released, first := t.awaitReleased(count)
-		mebibytes, second := peak()
-		samples = []sample{{seconds: released.Sub(started).Seconds(), megabyte: mebibytes}}
-		return errors.Join(first, second)
+	err = s.serving("for "+agent[0], func() error {
+		return whileRunning(agent, func(peak func() (float64, error)) error {
+			released, first := t.awaitReleased(count)
+			mebibytes, second := peak()
+			samples = []sample{{seconds: released.Sub(started).Seconds(), megabyte: mebibytes}}
+			return errors.Join(first, second)
+		})
 	})
 	time.Sleep(3 * time.Second)
 	return samples, err
@@ -165,14 +167,13 @@ func (b *bench) workspaces() (rows []row, err error) {
 			for number := range 3 {
 				name := fmt.Sprintf("bare%d-%d", round, number)
 				if err := errors.Join(s.time("bare small", func() error { return c.bareNamespaces(name, 1) }),
-					s.time("bare crd", func() error { return c.bareDefinition(name) }),
-					s.time("bare backlog", func() error { return c.bareNamespaces(name+"-many", 50) })); err != nil {
+					s.time("bare crd", func() error { return c.bareDefinition(name) })); err != nil {
 					return err
 				}
 			}
 			if err := errors.Join(compare(round, "small", smallTemplate, (*tenancy).oneByOne, 5),
 				compare(round, "crd", crdTemplate, (*tenancy).oneByOne, 2),
-				compare(round, "backlog", smallTemplate, (*tenancy).backlog, 50)); err != nil {
+				compare(round, "backlog", smallTemplate, s.backlog, 50)); err != nil {
 				return err
 			}
 		}
@@ -181,15 +182,14 @@ func (b *bench) workspaces() (rows []row, err error) {
 	if err != nil {
 		return nil, err
 	}
-	against := func(title, work string, target float64) row {
-		return timesAsFast(title, s.median("our "+work), "init-agent", s.median("their "+work), target).
-			above(s.median("our "+work), s.bare("bare "+work))
+	against := func(title, work string, target float64, least floor) row {
+		return timesAsFast(title, s.median("our "+work), "init-agent", s.median("their "+work), target).above(s.median("our "+work), least)
 	}
 	memory := s.peakMegabytes("our backlog")
 	return []row{
-		against("One workspace: a Namespace and a ConfigMap", "small", 1),
-		against("One workspace: a CRD and an instance", "crd", 10),
-		against("A backlog of 50 workspaces", "backlog", 1.3),
+		against("One workspace: a Namespace and a ConfigMap", "small", 1, s.bare("bare small")),
+		against("One workspace: a CRD and an instance", "crd", 10, s.bare("bare crd")),
+		against("A backlog of 50 workspaces", "backlog", 1.3, s.servers("for "+b.slipway)),
 		row{work: "A backlog of 50 workspaces", slipway: fmt.Sprintf("%.0f MiB resident", memory),
 			peer: fmt.Sprintf("init-agent %.0f MiB", s.peakMegabytes("their backlog")), target: "under 25 MiB", met: memory < 25}.
 			above(memory*megabytesPerMebibyte, b.ownMemory),

@@ -55,7 +55,7 @@ func (b *bench) start() ([]row, error) {
 		}
 	}
 	return []row{timesAsFast("`slipway run -- true`", s.median("slipway"), "envtest", s.median("envtest"), 2.5).
-		above(s.median("slipway"), s.servers())}, nil
+		above(s.median("slipway"), s.servers("servers"))}, nil
 }
 
 func (b *bench) thousand() ([]row, error) {

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+	"syscall"
 	"time"
 )
 
@@ -58,7 +59,29 @@ func (b *bench) recordServers(s series, flags ...string) func() error {
 	}
 }
 
-func (s series) servers() floor { return floor{"the servers' CPU time", s.median("servers")} }
+// serving shares among all cores the CPU time that other programs use during `work`, which must wait for those that it starts.
+func (s series) serving(name string, work func() error) error {
+	before, first := othersTime()
+	second := work()
+	after, third := othersTime()
+	s[name] = append(s[name], sample{seconds: (after - before).Seconds() / float64(runtime.NumCPU())})
+	return errors.Join(first, second, third)
+}
+
+// othersTime is the machine's CPU time, less that of this process and its ended children.
+func othersTime() (time.Duration, error) {
+	var user, nice, system time.Duration
+	var self, children syscall.Rusage
+	text, err := os.ReadFile("/proc/stat")
+	if err == nil {
+		_, err = fmt.Sscanf(string(text), "cpu %d %d %d", &user, &nice, &system)
+	}
+	err = errors.Join(err, syscall.Getrusage(syscall.RUSAGE_SELF, &self), syscall.Getrusage(syscall.RUSAGE_CHILDREN, &children))
+	const tick = 10 * time.Millisecond
+	return (user+nice+system)*tick - time.Duration(self.Utime.Nano()+self.Stime.Nano()+children.Utime.Nano()+children.Stime.Nano()), err
+}
+
+func (s series) servers(name string) floor { return floor{"the servers' CPU time", s.median(name)} }
 
 func hashFile(path string) error {
 	file, err := os.Open(path)
@@ -105,20 +128,4 @@ func (c *cluster) bareDefinition(name string) error {
 			return err
 		}
 	}
-}
-
-// runEmptyPods waits for six pods of the image empty:1, which ends at once.
-func (b *bench) runEmptyPods(s series, cluster string) error {
-	var pods strings.Builder
-	for number := range 6 {
-		fmt.Fprintf(&pods, `---
-apiVersion: v1
-kind: Pod
-metadata: {name: empty-%d}
-spec: {restartPolicy: Never, containers: [{name: main, image: "empty:1"}]}
-`, number)
-	}
-	file, err := b.write("empty.yaml", pods.String())
-	return errors.Join(err, s.record("empty pods", b.slipway, "apply", "--cluster", cluster, "-f", file, "--wait"),
-		s.record("removal", b.slipway, "delete", "--cluster", cluster, "-f", file))
 }

@@ -48,7 +48,7 @@ func (b *bench) node() ([]row, error) {
 	const work = "A node, until a pod can be created"
 	return []row{
 		timesAsFast(work, s.median("slipway"), "the same programs in sequence", s.median("sequential"), 1.25).
-			above(s.median("slipway"), s.servers()),
+			above(s.median("slipway"), s.servers("servers")),
 		timesAsFast(work, s.median("slipway"), "envtest's start and stop", s.median("envtest"), 1),
 		timesAsLong("Removing a node with 10 pods", s.median("delete"), "its start", s.median("create"), 0.25).
 			above(s.median("delete"), b.ownTime),

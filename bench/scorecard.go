@@ -81,16 +81,10 @@ func (b *bench) scorecard() (rows []row, err error) {
 	contender := func(name, program string, flags ...string) func() error {
 		return func() error {
 			time.Sleep(3 * time.Second) // the node removes the last run's pods
-			return s.score(name, program, append(flags, target...)...)
+			return s.serving("for "+name, func() error { return s.score(name, program, append(flags, target...)...) })
 		}
 	}
-	contenders := []func() error{contender("local", b.slipway), contender("pods", b.slipway, "--runner=pod"), func() error {
-		time.Sleep(3 * time.Second)
-		return b.runEmptyPods(s, "score")
-	}}
-	if _, err := measure(b.slipway, "image", "pack", "true", "--tag", "empty:1", "--cluster", "score"); err != nil {
-		return nil, err
-	}
+	contenders := []func() error{contender("local", b.slipway), contender("pods", b.slipway, "--runner=pod")}
 	sdk := os.Getenv("OPERATOR_SDK_BINARY")
 	if sdk != "" {
 		flags, err := b.imagesForPeer(sdk, bundle)
@@ -110,16 +104,16 @@ func (b *bench) scorecard() (rows []row, err error) {
 
 	work := "The six stock tests on " + title
 	const inPods = "The same with `--runner pod`"
-	local, pods, empty := s.median("local"), s.median("pods"), floor{"six empty pods", s.median("empty pods")}
+	local, pods, servers := s.median("local"), s.median("pods"), s.servers("for pods")
 	if sdk == "" {
 		return []row{
 			timesAsFast(work, local, "`--runner pod`", pods, 100/1.5).above(local, b.ownTime),
-			row{work: inPods, slipway: seconds(pods)}.above(pods, empty),
+			row{work: inPods, slipway: seconds(pods)}.above(pods, servers),
 		}, nil
 	}
 	return []row{
 		timesAsFast(work, local, "`operator-sdk scorecard`", s.median("sdk"), 100).above(local, b.ownTime),
-		timesAsFast(inPods, pods, "`operator-sdk scorecard`", s.median("sdk"), 1.5).above(pods, empty),
+		timesAsFast(inPods, pods, "`operator-sdk scorecard`", s.median("sdk"), 1.5).above(pods, servers),
 	}, nil
 }
 

@@ -105,7 +105,7 @@ func (b *bench) snapshot() ([]row, error) {
 		return nil, err
 	}
 	return []row{timesAsFast("A cluster from a snapshot with 50 CRDs", s.median("--from"), "applying them", s.median("-f"), 1).
-		above(s.median("--from"), s.servers())}, nil
+		above(s.median("--from"), s.servers("servers"))}, nil
 }
 
 func (b *bench) testNamespace() ([]row, error) {

@@ -1,7 +1,9 @@
 #include <fmt/core.h>
 
+#include <atomic>
 #include <set>
 
+#include "slipway/base/parallel.hpp"
 #include "slipway/base/text.hpp"
 #include "slipway/scorecard/annotations.hpp"
 #include "slipway/scorecard/bundle_files.hpp"
@@ -59,12 +61,15 @@ void validate_size(const Path& folder, const Field& csv, const Findings& finding
 
   // Compressing takes longer than all other checks together, and most bundles fit without.
   constexpr std::size_t gzip_overhead = 256;
-  std::size_t size = 0;
-  for (const auto& file : files) size += in_base64(file_size(folder / file) + gzip_overhead);
-  if (size <= near_limit) return;
+  std::size_t at_most = 0;
+  for (const auto& file : files) at_most += in_base64(file_size(folder / file) + gzip_overhead);
+  if (at_most <= near_limit) return;
 
-  size = 0;
-  for (const auto& file : files) size += in_base64(gzipped_size(read_file(folder / file)));
+  constexpr std::size_t at_once = 4;
+  std::atomic<std::size_t> sum = 0;
+  parallel_for_each(files, at_once,
+                    [&](const Path& file) { sum += in_base64(gzipped_size(read_file(folder / file))); });
+  const std::size_t size = sum;
   const auto text = fmt::format("the manifests take {} when compressed, and the limit is {}",
                                 format_size(size), format_size(limit));
   findings.require(size <= limit, csv, text);
