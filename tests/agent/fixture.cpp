@@ -22,7 +22,7 @@ const cluster::NamedCluster& real_kcp() {
                "admin,admin,1,system:kcp:admin\nmaster,master,2,system:masters\nalice,alice,3\n"
                "slipway-agent,slipway-agent,4\nnobody,nobody,5\n");
     return cluster::NamedCluster::create("kcp", {.kcp = true,
-                                                 .apiserver_flags = {"--token-auth-file=" + tokens.string()},
+                                                 .apiserver_args = {"--token-auth-file=" + tokens.string()},
                                                  .start = {.timeout = 4min}});
   }();
   return kcp;

@@ -108,7 +108,7 @@ TEST_F(Webhook, ThatHoldsBackANamespaceDelaysOnlyItsContent) {
 
 TEST(GoAway, LosesNoWrite) {
   const cluster::ControlPlane cluster{
-      {.controllers = cluster::Controllers::none, .apiserver_flags = {"--goaway-chance=0.02"}}};
+      {.controllers = cluster::Controllers::none, .apiserver_args = {"--goaway-chance=0.02"}}};
   std::string input;
   for (int i = 0; i < 500; ++i) input += config_map_yaml(fmt::format("c{}", i));
   EXPECT_EQ(apply::apply_yaml(cluster, input).summary(), "500 created");

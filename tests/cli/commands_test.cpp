@@ -4,6 +4,7 @@
 
 #include "slipway/base/text.hpp"
 #include "support/cluster_fixture.hpp"
+#include "support/node_fixture.hpp"
 #include "support/places.hpp"
 #include "support/programs.hpp"
 
@@ -35,6 +36,16 @@ TEST(Usage, MistakesExitWithTwoAndSayWhatToDo) {
       {{"pool", "start", "--apiserver-arg=--secure-port=1"}, "leave that flag out"},
       {{"delete", "-f", "x", "--cluster", ""}, "--cluster: the value is empty"},
       {{"delete", "-f", "x", "--cluster=", "--dry-run"}, "--cluster: the value is empty"},
+      {{"apply", "-f", "x", "-l", "a in ("}, "--selector: "},
+      {{"apply", "-f", "x", "-n", "A B"}, "is not a namespace's name"},
+      {{"apply", "-f", "x", "--field-manager="}, "--field-manager: the value is empty"},
+      {{"agent", "render", "x", "-n", "A B"}, "is not a namespace's name"},
+      {{"run", "-n", "a", "--", "true"}, "are about manifests"},
+      {{"cluster", "start", "A B"}, "cannot be a cluster's name"},
+      {{"cluster", "diagnose", ""}, "the value is empty"},
+      {{"components", "path", "etdc"}, "etcd"},
+      {{"help", "aply"}, "did you mean apply?"},
+      {{"cluster"}, "Usage: slipway cluster "},
       {{"cluster", "create"}, "NAME is required"},
       {{"cluster", "create", "a", "--controllers", "some"}, "use none, core or all"},
       {{"run", "--kubernetes-version", "1.20", "--", "true"}, "use 1.30 or later"},
@@ -45,11 +56,22 @@ TEST(Usage, MistakesExitWithTwoAndSayWhatToDo) {
     EXPECT_THAT(outcome.err, HasSubstr(expected));
     EXPECT_EQ(outcome.out, "");
   }
-  EXPECT_THAT(slipway({"cluster", "create", "--help"}).out, HasSubstr("Usage: slipway cluster create"));
+}
+
+TEST(Usage, HelpIsThereAtEachLevelAndShowsOnlyWhatWorks) {
+  for (const auto& words : std::vector<Words>{
+           {"cluster", "exec", "--help"}, {"help", "cluster", "exec"}, {"cluster", "help", "exec"}}) {
+    EXPECT_THAT(succeeding(slipway(words)),
+                HasSubstr("Usage: slipway cluster exec [OPTIONS] CLUSTER -- COMMAND"));
+  }
+  EXPECT_THAT(slipway({"cluster", "stop", "help"}).err, HasSubstr("no cluster named"));
+  EXPECT_THAT(succeeding(slipway({"func", "deploy", "--help"})),
+              AllOf(HasSubstr("--watch"), Not(HasSubstr("--git-url"))));
   EXPECT_THAT(slipway({"--version"}).out, StartsWith("slipway 0."));
 }
 
 TEST(ClusterCommands, GoThroughAClustersLife) {
+  const Scratch scratch;
   // Reading to the end of a pipe shows that no server holds it.
   EXPECT_EQ(run({"sh", "-c", "\"$0\" cluster create dev 2>&1 3>&1 | cat", slipway_program()}).code, 0);
   EXPECT_THAT(slipway({"cluster", "create", "dev"}).err, HasSubstr("already a cluster named"));
@@ -66,6 +88,8 @@ TEST(ClusterCommands, GoThroughAClustersLife) {
   EXPECT_THAT(slipway({"apply", "--cluster", "dev", "-f", "-"}, config_map_yaml("c")).err,
               HasSubstr("slipway cluster start dev"));
   EXPECT_EQ(slipway({"cluster", "start", "dev"}).out, "cluster/dev started\n");
+  EXPECT_THAT(slipway({"cluster", "diagnose", "dev", "-n", "typo", "-d", scratch.path()}).err,
+              HasSubstr("there is no namespace typo"));
   EXPECT_EQ(slipway({"delete", "--cluster", "dev", "-f", "-"}, config_map_yaml("c")).out,
             "configmap/c deleted\n");
   EXPECT_EQ(slipway({"cluster", "delete", "dev"}).out, "cluster/dev deleted\n");

@@ -19,6 +19,11 @@ TEST(Completion, OffersCommandsFlagsChoicesAndStoredNames) {
   EXPECT_EQ(completing({"run", "--controllers", "=", "c"}), "core\n");
   EXPECT_EQ(completing({"apply", "--cluster", ""}), "dev\n");
   EXPECT_EQ(completing({"cluster", "delete", ""}), "dev\n");
+  EXPECT_EQ(completing({"pool", "list", "--o"}), "--output\n");
+  EXPECT_EQ(completing({"components", "path", "et"}), "etcd\n");
+  EXPECT_EQ(completing({"run", "--addon", "g"}), "gateway-api\n");
+  EXPECT_EQ(completing({"func", "create", "-l", "r"}), "rust\n");
+  EXPECT_EQ(completing({"func", "deploy", "--git"}), "");
   for (const auto& words : std::vector<Words>{{"cluster", "delete", "dev", ""},
                                               {"cluster", "create", ""},
                                               {"apply", "-f", ""},

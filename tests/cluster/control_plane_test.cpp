@@ -88,7 +88,7 @@ TEST(ControlPlane, ADamagedSeedIsMadeAgain) {
 TEST(ControlPlane, TakesAVersionFlagsAndGates) {
   const ControlPlane cluster{
       {.kubernetes_version = "1.33",
-       .apiserver_flags = {"--service-cluster-ip-range=10.96.0.0/24", "runtime-config=batch/v1=false"},
+       .apiserver_args = {"--service-cluster-ip-range=10.96.0.0/24", "runtime-config=batch/v1=false"},
        .feature_gates = {"ImageVolume=True"}}};
   EXPECT_EQ(text_at(fetch(cluster, "/version"), {"minor"}), "33");
   EXPECT_THAT(run({cluster.programs() / "kubectl", "version", "--client"}).out, HasSubstr("v1.33."));
@@ -105,7 +105,7 @@ TEST(ControlPlane, TakesAVersionFlagsAndGates) {
 
 TEST(ControlPlane, AServerThatFailsIsReportedWithItsLog) {
   EXPECT_THAT(error_of([] {
-                ControlPlane{{.apiserver_flags = {"--no-such-flag"}, .start = {.timeout = 1h}}}.connection();
+                ControlPlane{{.apiserver_args = {"--no-such-flag"}, .start = {.timeout = 1h}}}.connection();
               }),
               AllOf(StartsWith("kube-apiserver exited with code 1\nits log ends:"),
                     HasSubstr("unknown flag: --no-such-flag")));
@@ -141,21 +141,21 @@ exec "$REAL" "$@")")};
 
 TEST(ControlPlane, ATimeoutOrAStopLeavesNothing) {
   EXPECT_THAT(
-      error_of([] { ControlPlane{{.apiserver_flags = {"--v=1"}, .start = {.timeout = 20ms}}}.connection(); }),
+      error_of([] { ControlPlane{{.apiserver_args = {"--v=1"}, .start = {.timeout = 20ms}}}.connection(); }),
       HasSubstr("was not ready after 20ms"));
   std::stop_source stop;
   const std::jthread user{[&] {
     eventually([] { return !cluster_processes("etcd").empty(); });
     stop.request_stop();
   }};
-  EXPECT_THROW(ControlPlane({.apiserver_flags = {"--v=1"}, .start = {.stop = stop.get_token()}}), Cancelled);
+  EXPECT_THROW(ControlPlane({.apiserver_args = {"--v=1"}, .start = {.stop = stop.get_token()}}), Cancelled);
   expect_nothing_left();
 }
 
 TEST(ControlPlane, WrongOptionsAreRefusedBeforeAnythingStarts) {
   EXPECT_THAT(error_of([] { ControlPlane{{.feature_gates = {"A"}}}.connection(); }),
               HasSubstr("is not a feature gate"));
-  EXPECT_THAT(error_of([] { ControlPlane{{.apiserver_flags = {"--bind-address=::1"}}}.connection(); }),
+  EXPECT_THAT(error_of([] { ControlPlane{{.apiserver_args = {"--bind-address=::1"}}}.connection(); }),
               HasSubstr("set the API server's --bind-address itself"));
 }
 

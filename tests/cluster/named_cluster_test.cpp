@@ -108,7 +108,7 @@ TEST(NamedCluster, KeepsItsVersionAndMovesOnlyFromATakenPort) {
 }
 
 TEST(NamedCluster, AFailedOrKilledCreateLeavesNothing) {
-  EXPECT_THROW(NamedCluster::create("dev", {.apiserver_flags = {"--no-such-flag"}}), Error);
+  EXPECT_THROW(NamedCluster::create("dev", {.apiserver_args = {"--no-such-flag"}}), Error);
   EXPECT_THAT(cluster_directories(), IsEmpty());
   {
     const Child killed{slipway_command({"cluster", "create", "dev", "--apiserver-arg=--v=1"})};

@@ -52,7 +52,7 @@ TEST(Api01, Manifests) {
                                      .kcp = false,
                                      .kubernetes_version = "",
                                      .controllers = cluster::Controllers::none,
-                                     .apiserver_flags = {},
+                                     .apiserver_args = {},
                                      .feature_gates = {},
                                      .snapshot = "",
                                      .start = {.timeout = 2min, .progress = {}, .stop = {}, .program = {}}}};

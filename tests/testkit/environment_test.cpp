@@ -83,7 +83,8 @@ TEST(Users, HaveTheirNameAndGroupsAndNoRights) {
   EXPECT_EQ(kubectl({"--kubeconfig", file, "auth", "whoami", "-o", "jsonpath={..username} {..groups}"}),
             R"(Zoë, O=x ["b","a/b","system:authenticated"])");
   EXPECT_THAT(error_of([&] { kubectl({"--kubeconfig", file, "get", "secrets"}); }), HasSubstr("Forbidden"));
-  EXPECT_THAT(slipway({"cluster", "kubeconfig", "dev", "--user", ""}).err, HasSubstr("1 to 64"));
+  EXPECT_THAT(slipway({"cluster", "kubeconfig", "dev", "--user", std::string(65, 'a')}).err,
+              HasSubstr("1 to 64"));
 }
 
 TEST(EnvtestVariables, AreHonoured) {

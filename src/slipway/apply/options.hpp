@@ -24,7 +24,7 @@ struct Options {
   bool dry_run = false;
   /// Apply: wait until the objects are ready (by default not). Delete: until they are gone (by default so).
   std::optional<bool> wait;
-  /// For the whole call.
+  /// For the whole call. `Duration::max()` is no limit.
   Duration timeout = std::chrono::minutes{5};
 
   /// A label selector. Objects of the input that do not match it are left out.

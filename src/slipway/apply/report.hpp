@@ -32,7 +32,7 @@ struct Change {
   /// "FILE:LINE"; empty for a pruned object.
   std::string source;
   std::optional<Error> error;
-  /// A unified diff, where one was asked for.
+  /// A unified diff. Only `slipway diff` fills it in.
   std::string diff;
 };
 

@@ -16,8 +16,8 @@ using namespace std::chrono_literals;
 class AddonCommand {
  public:
   void add_to(Subcommand command) {
-    command.optional_arguments("CLUSTER", words_,
-                               "The cluster, unless a flag chooses it, and then the addons");
+    command.optional_arguments("CLUSTER", words_, "The cluster's name, unless a flag chooses it");
+    command.usage("[CLUSTER] ADDON...");
     target_.add_to(command);
     add_timeout_flag(command, timeout_, "all of it");
   }
@@ -106,6 +106,7 @@ class ListCommand : public AddonCommand {
  public:
   void add_to(Subcommand command) {
     AddonCommand::add_to(command);
+    command.usage("[CLUSTER]");
     add_output_flag(command, json_);
   }
 

@@ -21,10 +21,14 @@ class RenderCommand {
     command.option("--target", "NAME", target_, "Render this InitTarget's sources, not every template");
     command.option("--cluster-name", "NAME", cluster_name_, "The value of .ClusterName");
     command.option("--cluster-path", "PATH", cluster_path_, "The value of .ClusterPath");
-    command.option("-n,--namespace", "NAME", namespace_, "Render for this namespace, not for a workspace");
+    command.option("-n,--namespace", "NAME", taking_namespace(namespace_),
+                   "Render for this namespace, not for a workspace");
     command.flag("--raw", raw_, "Print the rendered text as it is, and check nothing");
     add_environment_flag(command, allow_environment_);
-    add_output_flag(command, json_);
+    const auto take_format = [this](const std::string& text) {
+      json_ = to_lower(text) != "text" && parse_choice(text, {"yaml", "json"}) == "json";
+    };
+    command.option("-o,--output", "yaml|json", take_format, "Format of the objects (default yaml)");
     command.example("slipway agent render templates.yaml --cluster-path root:org:team");
   }
 

@@ -32,6 +32,7 @@ std::shared_ptr<Arguments> on_name(Subcommand command, void (*perform)(const Arg
   auto arguments = std::make_shared<Arguments>();
   command.argument(placeholder, arguments->name, "The cluster's name");
   command.action([arguments, perform](const Context& context) {
+    check_usage([&] { cluster::check_name(arguments->name, "cluster"); });
     perform(*arguments, context);
     return 0;
   });
@@ -58,7 +59,6 @@ JsonObject to_json(const NamedCluster& each) {
 
 void create(const Arguments& arguments, const Context& context) {
   auto blueprint = arguments.environment.blueprint(context);
-  cluster::check_name(arguments.name, "cluster");
   blueprint.name = arguments.name;
   const auto started = Clock::now();
   const testkit::Environment environment{blueprint};
@@ -77,7 +77,9 @@ void create(const Arguments& arguments, const Context& context) {
 }
 
 void start(const Arguments& arguments, const Context& context) {
-  const bool started = NamedCluster::open(arguments.name).start(attached(arguments.start, context));
+  const auto named = NamedCluster::open(arguments.name);
+  const bool started = named.start(attached(arguments.start, context));
+  if (arguments.json) return context.console.print_json(to_json(named));
   context.console.print(
       fmt::format("cluster/{} {}\n", arguments.name, started ? "started" : "is already running"));
 }
@@ -136,6 +138,7 @@ class ExecCommand {
   void add_to(Subcommand command) {
     command.argument("CLUSTER", name_, "The cluster's name");
     command.trailing_command(words_);
+    command.usage("CLUSTER -- COMMAND [ARGUMENT...]");
     command.example("slipway cluster exec dev -- curl http://web.default.svc");
   }
 
@@ -176,7 +179,9 @@ void add_cluster_commands(Subcommand root) {
 
   on_name(group.add("stop", "Stop a cluster and keep its content"), stop);
   const auto start_command = group.add("start", "Start a stopped cluster again");
-  add_timeout_flag(start_command, on_name(start_command, start)->start, "the start");
+  const auto starting = on_name(start_command, start);
+  add_timeout_flag(start_command, starting->start, "the start");
+  add_output_flag(start_command, starting->json);
   on_name(group.add("delete", "Stop a cluster and remove all its files"), remove);
 
   declare<ExecCommand>(group.add("exec", "Run a program of this machine on a node's network"),
@@ -186,7 +191,7 @@ void add_cluster_commands(Subcommand root) {
   const auto whose = on_name(kubeconfig_command, kubeconfig);
   kubeconfig_command.flag("--path", whose->path_only, "Print where it is instead");
   kubeconfig_command.option(
-      "--user", "NAME", [whose](const std::string& name) { whose->user = name; },
+      "--user", "NAME", [whose](const std::string& name) { whose->user = not_empty(name); },
       "Make one for this user, who has no rights but those of RBAC");
   kubeconfig_command.option(
       "--group", "NAME", [whose](const std::string& name) { whose->groups.push_back(name); },

@@ -14,13 +14,30 @@ std::string full_name(const CLI::App& app) {
   return app.get_parent() == nullptr ? app.get_name() : full_name(*app.get_parent()) + " " + app.get_name();
 }
 
+const CLI::App* command_below(const CLI::App& command, const std::string& word) {
+  const auto below = command.get_subcommands([&](const CLI::App* each) { return each->check_name(word); });
+  return below.empty() ? nullptr : below.front();
+}
+
+/// Takes out a "help" that stands where a command could, and returns whether there was one.
+bool take_help_word(const CLI::App& root, std::vector<std::string>& words) {
+  const auto* command = &root;
+  for (auto word = words.begin(); word != words.end() && command != nullptr; ++word) {
+    if (*word == "help" && !command->get_subcommands({}).empty()) {
+      words.erase(word);
+      return true;
+    }
+    command = command_below(*command, *word);
+  }
+  return false;
+}
+
 /// CLI11 would read "-o=json" as the value "=json", give "--cluster=" the next word, and not know "-v=false".
 std::vector<std::string> spelled_for_cli11(const CLI::App& root, std::vector<std::string> arguments) {
   const auto* command = &root;
   std::vector<std::string> words;
   for (auto& word : arguments) {
-    const auto below = command->get_subcommands([&](const CLI::App* each) { return each->check_name(word); });
-    if (!below.empty()) command = below.front();
+    if (const auto* below = command_below(*command, word)) command = below;
     const auto equals = word.starts_with('-') ? word.find('=') : std::string::npos;
     if (equals == std::string::npos || (equals != 2 && equals + 1 != word.size())) {
       words.push_back(std::move(word));
@@ -38,7 +55,9 @@ std::vector<std::string> spelled_for_cli11(const CLI::App& root, std::vector<std
 Outline outline_of(const CLI::App& app) {
   Outline outline{app.get_name(), app.get_description(),
                   std::string{trim(cut(app.get_footer(), "\n").after)}};
+  outline.aliases = app.get_aliases();
   for (const auto* option : app.get_options()) {
+    if (option->get_group().empty()) continue;
     Outline::Flag flag{.value = option->get_expected_min() == 0 ? "" : option->get_type_name(),
                        .help = option->get_description()};
     for (const auto& name : option->get_snames()) flag.names.push_back("-" + name);
@@ -103,6 +122,14 @@ void Subcommand::trailing_command(std::vector<std::string>& words) const {
   owner_->trailing_[app_] = &words;
 }
 
+void Subcommand::hide(const std::string& names) const {
+  app_->get_option(names.substr(names.find("--")))->group("");
+}
+
+void Subcommand::usage(const std::string& text) const {
+  owner_->usages_[app_] = text;
+}
+
 void Subcommand::example(const std::string& text) const {
   app_->footer("Example:\n  " + text);
 }
@@ -131,15 +158,14 @@ Invocation CommandLine::parse(std::vector<std::string> arguments) {
   const auto separator = std::ranges::find(arguments, "--");
   const std::vector trailing(separator == arguments.end() ? separator : separator + 1, arguments.end());
   arguments.erase(separator, arguments.end());
-  if (!arguments.empty() && arguments[0] == "help") {
-    arguments.erase(arguments.begin());
-    arguments.emplace_back("--help");
-  }
+  const bool names_topic = take_help_word(*app_, arguments);
+  if (names_topic) arguments.emplace_back("--help");
 
   try {
     app_->parse(spelled_for_cli11(*app_, std::move(arguments)));
   } catch (const CLI::CallForHelp&) {
-    return {.help = chosen().help(chosen().get_parent() != nullptr ? full_name(*chosen().get_parent()) : "")};
+    if (names_topic) reject_unknown_words();
+    return {.help = help()};
   } catch (const CLI::CallForVersion& version) {
     return {.help = fmt::format("{}\n", version.what())};
   } catch (const CLI::ParseError& error) {
@@ -149,7 +175,7 @@ Invocation CommandLine::parse(std::vector<std::string> arguments) {
 
   const CLI::App& command = chosen();
   if (!actions_.contains(&command)) {
-    throw UsageError{"a command is needed\n" + std::string{trim(command.help())}};
+    throw UsageError{"a command is needed\n" + std::string{trim(help())}};
   }
   if (trailing_.contains(&command)) {
     *trailing_[&command] = trailing;
@@ -186,6 +212,15 @@ CLI::App& CommandLine::chosen() const {
   return *app;
 }
 
+std::string CommandLine::help() const {
+  const CLI::App& command = chosen();
+  auto text = command.help(command.get_parent() != nullptr ? full_name(*command.get_parent()) : "");
+  if (!usages_.contains(&command)) return text;
+  const auto line = text.find("Usage: ");
+  return text.replace(line, text.find('\n', line) - line,
+                      fmt::format("Usage: {} [OPTIONS] {}", full_name(command), usages_.at(&command)));
+}
+
 void CommandLine::fail(std::string message) const {
   throw UsageError{std::move(message), fmt::format("see: {} --help", full_name(chosen()))};
 }
@@ -208,6 +243,10 @@ void CommandLine::reject_unknown_words() const {
   const auto meant = nearest(cut(word, "=").before, known);
   fail(fmt::format("unknown {} \"{}\"{}", word.starts_with('-') ? "flag" : "argument", word,
                    meant ? fmt::format("; did you mean {}?", *meant) : ""));
+}
+
+void check_usage(const std::function<void()>& check) try { check(); } catch (const Error& error) {
+  throw UsageError{error.message(), error.hint()};
 }
 
 Subcommand::Take choosing(std::vector<std::string> choices, std::string& value) {

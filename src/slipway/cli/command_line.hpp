@@ -25,6 +25,9 @@ class UsageError : public Error {
   using Error::Error;
 };
 
+/// Calls `check`, and throws its `Error` as a `UsageError`.
+void check_usage(const std::function<void()>& check);
+
 /// What a command line asks for: an action, or else a text to print.
 struct Invocation {
   Action action;
@@ -77,6 +80,10 @@ class Subcommand {
   /// Receives, untouched, all that follows "--".
   void trailing_command(std::vector<std::string>& words) const;
 
+  /// Leaves a flag out of the help, the manual and completion.
+  void hide(const std::string& names) const;
+  /// What follows the flags in the help's first line, where the declared arguments do not tell.
+  void usage(const std::string& text) const;
   void example(const std::string& text) const;
   void action(Action action, int failure_code = 1) const;
 
@@ -105,12 +112,14 @@ class CommandLine {
   friend class Subcommand;
 
   CLI::App& chosen() const;
+  std::string help() const;
   [[noreturn]] void fail(std::string message) const;
   void reject_unknown_words() const;
 
   std::unique_ptr<CLI::App> app_;
   std::map<const CLI::App*, Invocation> actions_;
   std::map<const CLI::App*, int> usage_codes_;
+  std::map<const CLI::App*, std::string> usages_;
   std::map<const CLI::App*, std::vector<std::string>*> trailing_;
   std::map<const void*, Subcommand::Take> callbacks_;
 };

@@ -1,26 +1,35 @@
 #include <algorithm>
+#include <functional>
 #include <utility>
 
 #include "slipway/base/text.hpp"
 #include "slipway/cli/outline.hpp"
 #include "slipway/cluster/snapshot.hpp"
+#include "slipway/components/catalog.hpp"
+#include "slipway/function/runtime.hpp"
+#include "slipway/testkit/addon.hpp"
 
 namespace slipway::cli {
 namespace {
 
 using Words = std::vector<std::string>;
 
-Words names_of(const auto& stored) {
+Words names_of(const auto& things, auto name) {
   Words names;
-  for (const auto& each : stored) names.push_back(each.name());
+  for (const auto& each : things) names.emplace_back(std::invoke(name, each));
   return names;
 }
 
 Words values_of(const Outline::Flag& flag) {
-  if (flag.names.back() == "--cluster" || flag.names.back() == "CLUSTER") {
-    return names_of(cluster::NamedCluster::list());
+  const auto& kind = flag.value.empty() ? flag.names.back() : flag.value;
+  if (kind == "CLUSTER" || flag.names.back() == "--cluster") {
+    return names_of(cluster::NamedCluster::list(), &cluster::NamedCluster::name);
   }
-  if (flag.value == "SNAPSHOT" || flag.names.back() == "SNAPSHOT") return names_of(cluster::Snapshot::list());
+  if (kind == "SNAPSHOT") return names_of(cluster::Snapshot::list(), &cluster::Snapshot::name);
+  if (kind == "COMPONENT") return names_of(components::catalog(), &components::Program::name);
+  if (kind == "ADDON") return names_of(testkit::shipped_addons(), &testkit::AddonDefinition::name);
+  if (kind == "LANGUAGE") return names_of(function::language_names(), std::identity{});
+  if (kind == "SHELL") return {"bash", "zsh", "fish"};
   // Words in capitals stand for something else.
   if (flag.value != to_lower(flag.value) || !contains(flag.value, "|")) return {};
   const auto choices = split(flag.value, '|');
@@ -40,7 +49,9 @@ Words candidates(const Outline& root, std::span<const std::string> before, std::
   for (const auto& each : before) {
     if (each == "--") return {};
     if (each == "=" || std::exchange(awaited, nullptr) != nullptr) continue;  // bash makes a word of "="
-    const auto below = std::ranges::find(command->commands, each, &Outline::name);
+    const auto below = std::ranges::find_if(command->commands, [&](const Outline& other) {
+      return other.name == each || std::ranges::count(other.aliases, each) > 0;
+    });
     if (each.starts_with('-')) {
       awaited = flag_with_value(*command, each);
     } else if (below != command->commands.end()) {

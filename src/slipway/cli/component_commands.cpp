@@ -24,6 +24,8 @@ std::shared_ptr<Arguments> with_toolbox(Subcommand command, Perform perform) {
   auto arguments = std::make_shared<Arguments>();
   add_kubernetes_version_flag(command, arguments->kubernetes_version);
   command.action([arguments, perform](const Context& context) {
+    // A typo is refused before any download.
+    for (const auto& name : arguments->names) check_usage([&] { components::program_named(name); });
     const Toolbox toolbox{components::Version::parse(arguments->kubernetes_version),
                           context.console.progress()};
     perform(*arguments, toolbox, Deadline{context.interrupts.token()}, context.console);
@@ -57,7 +59,6 @@ void list(const Arguments& arguments, const Toolbox& toolbox, const Deadline& de
 
 void install(const Arguments& arguments, const Toolbox& toolbox, const Deadline& deadline, Console& console) {
   auto names = arguments.names;
-  for (const auto& name : names) components::program_named(name);  // a typo is refused before any download
   if (names.empty()) {
     for (const auto& program : components::catalog()) {
       if (!program.on_demand) names.emplace_back(program.name);
@@ -71,6 +72,7 @@ void install(const Arguments& arguments, const Toolbox& toolbox, const Deadline&
 }
 
 void path(const Arguments& arguments, const Toolbox& toolbox, const Deadline& deadline, Console& console) {
+  check_usage([&] { components::program_named(arguments.name); });
   console.print(toolbox.require(arguments.name, deadline).path.string() + "\n");
 }
 
@@ -83,11 +85,11 @@ void add_component_commands(Subcommand root) {
   add_output_flag(list_command, with_toolbox(list_command, list)->json);
 
   const auto install_command = group.add("install", "Install programs that are missing");
-  install_command.optional_arguments("NAME", with_toolbox(install_command, install)->names,
+  install_command.optional_arguments("COMPONENT", with_toolbox(install_command, install)->names,
                                      "Programs to install (default all but kcp)");
 
   const auto path_command = group.add("path", "Print a program's path, installing it if needed");
-  path_command.argument("NAME", with_toolbox(path_command, path)->name, "A program, such as kubectl");
+  path_command.argument("COMPONENT", with_toolbox(path_command, path)->name, "A program, such as kubectl");
   path_command.example("\"$(slipway components path kubectl)\" version --client");
 }
 

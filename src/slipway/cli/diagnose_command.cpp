@@ -10,11 +10,13 @@ class DiagnoseCommand {
  public:
   void add_to(Subcommand command) {
     command.optional_arguments("CLUSTER", words_, "The cluster's name (default: that of the kubeconfig)");
+    command.usage("[CLUSTER]");
     target_.add_to(command);
     command.option(
         "-d,--directory", "DIR", [this](const std::string& path) { parent_ = not_empty(path); },
         "Where to make the new directory (default .)");
-    command.option("-n,--namespace", "NAME", options_.namespace_name, "Leave out other namespaces");
+    command.option("-n,--namespace", "NAME", taking_namespace(options_.namespace_name),
+                   "Leave out other namespaces");
     add_timeout_flag(command, options_.patience.timeout, "all of it");
   }
 
@@ -27,6 +29,10 @@ class DiagnoseCommand {
     if (path_exists(directory / "errors.txt")) {
       context.console.progress().warning("not everything could be read:\n" +
                                          quote_log(directory / "errors.txt", 5));
+    } else if (const auto& name = options_.namespace_name;
+               !name.empty() && !client.get(kube::builtin::namespaces(), "", name,
+                                            Deadline{options_.patience.timeout, options_.patience.stop})) {
+      context.console.progress().warning("there is no namespace " + name);
     }
     context.console.print(directory.string() + "\n");
     return 0;

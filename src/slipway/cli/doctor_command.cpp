@@ -43,7 +43,7 @@ int examine(bool json, const Context& context) {
     checks.emplace_back(JsonObject{{"name", each.name},
                                    {"status", to_string(each.state)},
                                    {"detail", each.detail},
-                                   {"remedy", each.remedy}});
+                                   {"hint", each.remedy}});
     text += fmt::format("{:9}{}\n", to_string(each.state), each.describe());
   }
   if (json) {

@@ -12,18 +12,14 @@ void append(auto& list, const auto& more) {
   list.insert(list.end(), more.begin(), more.end());
 }
 
-void check_usage(const cluster::Options& options, std::optional<cluster::Controllers> controllers) {
+void check_combination(const cluster::Options& options, std::optional<cluster::Controllers> controllers) {
   if (controllers && controllers != cluster::Controllers::all && cluster::has_node(options)) {
     throw UsageError{"a node needs all controllers", "leave out --controllers"};
   }
   if (options.kcp && controllers) {
     throw UsageError{"kcp has controllers of its own", "leave out --controllers or --kcp"};
   }
-  try {
-    cluster::check_options(options);
-  } catch (const Error& error) {
-    throw UsageError{error.message(), error.hint()};
-  }
+  check_usage([&] { cluster::check_options(options); });
 }
 
 }  // namespace
@@ -41,7 +37,7 @@ void EnvironmentFlags::add_cluster_flags(Subcommand command) {
       "Which controllers run (default core, or all with a node)");
   command.option(
       "--apiserver-arg", "--NAME=VALUE",
-      [this](const std::string& flag) { cluster_.apiserver_flags.push_back(flag); },
+      [this](const std::string& flag) { cluster_.apiserver_args.push_back(flag); },
       "An extra flag for the API server; repeatable");
   command.option(
       "--feature-gates", "NAME=BOOL,...",
@@ -63,7 +59,7 @@ void EnvironmentFlags::add_extras_to(Subcommand command) {
       "--config", "FILE", [this](const std::string& file) { config_ = not_empty(file); },
       "A slipway.yaml; flags go on top of it");
   command.option(
-      "--addon", "NAME", [this](const std::string& name) { addons_.push_back(name); },
+      "--addon", "ADDON", [this](const std::string& name) { addons_.push_back(name); },
       "A shipped addon to enable; repeatable");
   command.option(
       "--diagnostics", "DIR", [this](const std::string& path) { diagnostics_ = not_empty(path); },
@@ -79,16 +75,16 @@ testkit::Blueprint EnvironmentFlags::blueprint(const Context& context) const {
   if (!cluster_.kubernetes_version.empty()) options.kubernetes_version = cluster_.kubernetes_version;
   if (!cluster_.snapshot.empty()) options.snapshot = cluster_.snapshot;
   options.controllers = controllers_.value_or(options.controllers);
-  append(options.apiserver_flags, cluster_.apiserver_flags);
+  append(options.apiserver_args, cluster_.apiserver_args);
   append(options.feature_gates, cluster_.feature_gates);
   options.start = attached(cluster_.start, context);
   if (*blueprint.use_kubeconfig &&
       (options.node || options.kcp || controllers_ || !options.kubernetes_version.empty() ||
-       !options.apiserver_flags.empty() || !options.feature_gates.empty())) {
+       !options.apiserver_args.empty() || !options.feature_gates.empty())) {
     throw UsageError{config_ + " asks for an existing cluster",
                      "leave out the flags that describe a new one"};
   }
-  check_usage(options, controllers_);
+  check_combination(options, controllers_);
 
   const auto waits = applying_.wait ? applying_.wait : blueprint.applying.wait;
   blueprint.applying = applying_;
@@ -97,6 +93,9 @@ testkit::Blueprint EnvironmentFlags::blueprint(const Context& context) const {
   blueprint.applying.progress = options.start.progress;
   blueprint.applying.stop = options.start.stop;
   append(blueprint.manifests, input_.sources());
+  if (blueprint.manifests.empty() && !(applying_.namespace_name.empty() && applying_.selector.empty())) {
+    throw UsageError{"--namespace and --selector are about manifests, and there are none", "add -f or -k"};
+  }
   for (const auto& name : addons_) {
     if (std::ranges::count(blueprint.declared_addons, name, &testkit::AddonDefinition::name) == 0) {
       blueprint.declared_addons.push_back({.name = name});

@@ -6,6 +6,8 @@
 #include "slipway/cluster/named_cluster.hpp"
 #include "slipway/cluster/timeouts.hpp"
 #include "slipway/components/catalog.hpp"
+#include "slipway/kube/selector.hpp"
+#include "slipway/kube/syntax.hpp"
 
 namespace slipway::cli {
 namespace {
@@ -24,8 +26,25 @@ void add_timeout_option(Subcommand command, auto& timeout, Duration usual, const
 }  // namespace
 
 std::string not_empty(const std::string& value) {
-  if (value.empty()) throw Error{"the value is empty"};
+  if (value.empty()) throw UsageError{"the value is empty"};
   return value;
+}
+
+Subcommand::Take taking_namespace(std::string& name) {
+  return [&name](const std::string& text) {
+    if (!text.empty() && !kube::is_dns_label(text)) {
+      throw Error{fmt::format("\"{}\" is not a namespace's name", text),
+                  R"(use up to 63 lower-case letters, digits and inner "-")"};
+    }
+    name = text;
+  };
+}
+
+Subcommand::Take taking_selector(std::string& selector) {
+  return [&selector](const std::string& text) {
+    kube::Selector::parse(text);
+    selector = text;
+  };
 }
 
 void add_timeout_flag(Subcommand command, Duration& timeout, const std::string& what) {
@@ -77,8 +96,10 @@ void add_source_flags(Subcommand command, std::vector<apply::Source>& sources, c
 void InputFlags::add_to(Subcommand command, apply::Options& options) {
   add_source_flags(command, sources_, "to read");
   command.flag("-R,--recursive", recursive_, "Also read the subdirectories of -f");
-  command.option("-l,--selector", "SELECTOR", options.selector, "Take only objects with these labels");
-  command.option("-n,--namespace", "NAME", options.namespace_name, "Namespace for objects that name none");
+  command.option("-l,--selector", "SELECTOR", taking_selector(options.selector),
+                 "Take only objects with these labels");
+  command.option("-n,--namespace", "NAME", taking_namespace(options.namespace_name),
+                 "Namespace for objects that name none");
   command.flag("--allow-duplicate-keys", options.allow_duplicate_keys,
                "Take the last value of a repeated key");
 }

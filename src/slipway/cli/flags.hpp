@@ -12,8 +12,12 @@
 // Flags that several commands share, so that each means the same everywhere.
 namespace slipway::cli {
 
-/// An unset shell variable must not turn into "whichever cluster is current". Throws `Error`.
+/// An unset shell variable must not turn into "whichever cluster is current". Throws `UsageError`.
 std::string not_empty(const std::string& value);
+
+// Callbacks that store a value of that kind, or an empty one, and refuse any other.
+Subcommand::Take taking_namespace(std::string& name);
+Subcommand::Take taking_selector(std::string& selector);
 
 void add_timeout_flag(Subcommand command, Duration& timeout, const std::string& what);
 void add_timeout_flag(Subcommand command, cluster::StartOptions& start, const std::string& what);

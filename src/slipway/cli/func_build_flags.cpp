@@ -76,8 +76,8 @@ void BuildingCommand::add_refused_flag(const std::string& names, const std::stri
                                        const std::string& hint) {
   flags().option(
       names, "",
-      [feature, hint](const std::string&) { throw Error{"Slipway does not support " + feature, hint}; },
-      "Not supported");
+      [feature, hint](const std::string&) { throw Error{"Slipway does not support " + feature, hint}; }, "");
+  flags().command().hide(names);
 }
 
 function::PublishOptions BuildingCommand::publish_options() const {

@@ -42,6 +42,7 @@ class OneFunctionCommand : public FuncCommand {
  protected:
   void add_function_flags() {
     flags().command().optional_arguments("NAME", names, "By default the function of the project");
+    flags().command().usage("[NAME]");
     add_path_flag();
     add_namespace_flag("Where the function is");
   }

@@ -74,7 +74,7 @@ void FuncCommand::add_to(Subcommand command) {
   flags_.emplace(command);
   declare_flags();
   flags().flag("-v,--verbose", verbose, "Say what happens as it happens");
-  flags().flag("-c,--confirm", confirms_, "On a terminal, ask before changing a cluster");
+  flags().flag("-c,--confirm", confirms_, "On a terminal, ask before a deploy or a delete");
 }
 
 int FuncCommand::run(const Context& context) {
@@ -120,10 +120,7 @@ function::Project FuncCommand::open_project() const {
 }
 
 void FuncCommand::add_namespace_flag(const std::string& help) {
-  const auto take = [this](const std::string& text) {
-    if (!kube::is_dns_label(text)) throw Error{fmt::format("\"{}\" is not a namespace's name", text)};
-    namespace_name = text;
-  };
+  const auto take = [this](const std::string& text) { taking_namespace(namespace_name)(not_empty(text)); };
   flags().option("-n,--namespace", "NAME", take, help);
   target.add_to(flags().command());
 }

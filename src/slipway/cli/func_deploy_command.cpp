@@ -41,8 +41,8 @@ class DeployCommand : public BuildingCommand {
     add_build_mode_flag();
     add_build_flags();
     add_image_flags();
-    flags().flag(
-        "-R,--remote", [this](const std::string& text) { remote_ = parse_switch(text); }, "Not supported");
+    flags().flag("-R,--remote", [this](const std::string& text) { remote_ = parse_switch(text); }, "");
+    flags().command().hide("--remote");
     for (const auto* names :
          {"-g,--git-url", "-t,--git-branch", "-d,--git-dir", "--pvc-size", "--remote-storage-class"}) {
       add_refused_flag(names, builds_on_the_cluster, "clone the repository, and deploy from there");

@@ -25,7 +25,8 @@ std::string required(const std::string& value, std::string_view flag) {
 class CreateCommand : public FuncCommand {
   void declare_flags() override {
     flags().command().optional_arguments("DIR", directories_, "Its name becomes the function's (default .)");
-    flags().option("-l,--language", "NAME", options_.runtime, join(function::language_names(), ", "));
+    flags().command().usage("[DIR]");
+    flags().option("-l,--language", "LANGUAGE", options_.runtime, join(function::language_names(), ", "));
     flags().option("-t,--template", "NAME", options_.template_name, "http (default) or cloudevents");
     flags().option("-r,--repository", "DIR|URL", options_.repository, "Take the template from here");
     add_path_flag();
@@ -36,6 +37,9 @@ class CreateCommand : public FuncCommand {
     if (options_.runtime.empty()) options_.runtime = settings().language;
     if (options_.runtime.empty()) {
       throw UsageError{"--language is needed", "use " + join(function::language_names(), ", ")};
+    }
+    if (!directories_.empty() && flags().was_given("--path")) {
+      throw UsageError{"the directory is named twice", "leave out --path"};
     }
     options_.directory = directories_.empty() ? directory : at_most_one(directories_);
     const auto project = function::create_project(options_, Deadline{stop()});

@@ -107,6 +107,7 @@ class PackCommand {
         "--env", "NAME=VALUE", [this](const std::string& text) { options_.environment.push_back(text); },
         "A variable; repeatable");
     command.trailing_command(options_.arguments);
+    command.usage("PROGRAM [-- ARGUMENT...]");
     command.example("slipway image pack bin/manager --tag controller:latest --cluster dev -- --leader-elect");
   }
 

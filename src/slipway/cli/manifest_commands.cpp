@@ -25,11 +25,19 @@ class ManifestCommand {
 
   void add_write_flags(Subcommand command) {
     command.flag("--force-conflicts", options_.force, "Take over fields that another manager set");
-    command.option("--field-manager", "NAME", options_.field_manager,
-                   "Who owns the applied fields (default slipway)");
+    command.option(
+        "--field-manager", "NAME",
+        [this](const std::string& name) { options_.field_manager = not_empty(name); },
+        "Who owns the applied fields (default slipway)");
     command.flag("--prune", prune_, "Delete members of the ApplySet that the input lacks");
     command.option("--applyset", "[RESOURCE/]NAME", options_.applyset,
                    "The ApplySet's parent, by default a Secret");
+    command.flag(
+        "--server-side",
+        [](const std::string& text) {
+          if (!parse_switch(text)) throw Error{"every apply is server-side"};
+        },
+        "Accepted as kubectl's; every apply is server-side");
   }
 
   void add_run_flags(Subcommand command, const std::string& wait_help) {
@@ -106,12 +114,6 @@ void add_apply(Subcommand command) {
   const auto self = ManifestCommand::add_to(command);
   self->add_write_flags(command);
   self->add_run_flags(command, "Wait until the objects are ready");
-  command.flag(
-      "--server-side",
-      [](const std::string& text) {
-        if (!parse_switch(text)) throw Error{"every apply is server-side"};
-      },
-      "Accepted as kubectl's; every apply is server-side");
   command.example("slipway apply -f crds/ -k overlays/dev --wait");
   command.action(
       [self](const Context& context) { return self->report_changes(apply::apply_objects, context); });

@@ -22,6 +22,7 @@ struct Outline {
   std::vector<Flag> flags;
   std::vector<Flag> arguments;
   std::vector<Outline> commands;
+  std::vector<std::string> aliases;
 };
 
 /// What the last of `words`, which may be empty, could become. With nothing, a shell offers files.

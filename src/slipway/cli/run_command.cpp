@@ -21,6 +21,7 @@ class RunCommand {
     command.flag("--keep", keep_, "Leave the cluster running, under a name that is printed");
     command.flag("--cluster-network", on_cluster_network_, "Run the command on the node's network");
     command.trailing_command(words_);
+    command.usage("-- COMMAND [ARGUMENT...]");
     command.example("slipway run -f config/crd -- go test ./...");
   }
 
@@ -87,9 +88,7 @@ class RunCommand {
 }  // namespace
 
 void add_run_command(Subcommand root) {
-  declare<RunCommand>(
-      root.add("run", "Run a command with a cluster of its own: slipway run [FLAGS] -- COMMAND..."),
-      slipway_failed);
+  declare<RunCommand>(root.add("run", "Run a command with a cluster of its own"), slipway_failed);
 }
 
 }  // namespace slipway::cli

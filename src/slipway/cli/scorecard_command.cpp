@@ -9,7 +9,6 @@
 #include "slipway/cluster/control_plane.hpp"
 #include "slipway/cluster/timeouts.hpp"
 #include "slipway/kube/client.hpp"
-#include "slipway/kube/selector.hpp"
 #include "slipway/oci/push.hpp"
 #include "slipway/scorecard/helper_image.hpp"
 #include "slipway/scorecard/runners.hpp"
@@ -33,16 +32,14 @@ class ScorecardCommand {
  public:
   void add_to(Subcommand command) {
     command.optional_arguments("BUNDLE", bundles_, "A bundle's directory, or its image");
+    command.usage("BUNDLE | COMMAND");
     command.option(
         "--bundle", "BUNDLE", [this](const std::string& value) { bundles_.push_back(value); },
         "The same, as a flag");
     command.option("-c,--config", "FILE", config_,
                    "The tests (default tests/scorecard/config.yaml in the bundle)");
-    const auto take_selector = [this](const std::string& text) {
-      kube::Selector::parse(text);
-      selector_ = text;
-    };
-    command.option("-l,--selector", "SELECTOR", take_selector, "Run only the tests with these labels");
+    command.option("-l,--selector", "SELECTOR", taking_selector(selector_),
+                   "Run only the tests with these labels");
     command.flag("-L,--list", list_, "List the tests, and run none");
     command.choice("-o,--output", {"text", "json", "xunit"}, format_, "Format of the report");
     command.option(
@@ -54,7 +51,7 @@ class ScorecardCommand {
     command.flag("--ephemeral", ephemeral_, "Start a cluster with a node just for this run");
     target_->add_to(command);
     add_pod_flags(command);
-    command.flag("--verbose", verbose_, "Say what happens as it happens");
+    command.flag("-v,--verbose", verbose_, "Say what happens as it happens");
     command.example("slipway scorecard bundle/ --selector suite=olm -o json");
   }
 
@@ -87,7 +84,8 @@ class ScorecardCommand {
 
  private:
   void add_pod_flags(Subcommand command) {
-    command.option("-n,--namespace", "NAME", pods_.namespace_name, "Namespace for the pods");
+    command.option("-n,--namespace", "NAME", taking_namespace(pods_.namespace_name),
+                   "Namespace for the pods");
     command.option("-s,--service-account", "NAME", pods_.service_account,
                    "For the pods, unless the configuration names one");
     command.choice("--pod-security", {"legacy", "restricted"}, security_,

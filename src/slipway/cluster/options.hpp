@@ -48,7 +48,7 @@ struct Options {
   /// Falls back to `none`, with a notice, if no controller manager can be had.
   Controllers controllers = Controllers::core;
   /// Each "--name=value". One replaces Slipway's own flag of that name.
-  std::vector<std::string> apiserver_flags;
+  std::vector<std::string> apiserver_args;
   /// Each "Name=true", or several with commas.
   std::vector<std::string> feature_gates;
   /// A `Snapshot` to start from. It settles the minor version, the node and the first feature gates.

@@ -35,7 +35,7 @@ std::string describe(const Spec& spec, const PoolOptions& options) {
   if (!spec.kcp) {
     parts.push_back(spec.node ? "node" : fmt::format("controllers {}", to_string(spec.controllers)));
   }
-  if (!spec.apiserver_flags.empty() || !spec.feature_gates.empty()) parts.emplace_back("extra flags");
+  if (!spec.apiserver_args.empty() || !spec.feature_gates.empty()) parts.emplace_back("extra flags");
   if (!options.cluster.snapshot.empty()) parts.push_back("from " + options.cluster.snapshot);
   if (!options.furniture.is_null()) parts.emplace_back("manifests");
   return join(parts, ", ");

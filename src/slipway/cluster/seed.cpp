@@ -90,7 +90,7 @@ void make_seed(const Directory& scratch, Spec spec, int lock_fd, const Path& see
 
 bool plant_seed(const Directory& directory, const Spec& spec, int lock_fd, const Progress& progress,
                 const Deadline& deadline) {
-  if (spec.kcp || !spec.apiserver_flags.empty()) return false;
+  if (spec.kcp || !spec.apiserver_args.empty()) return false;
   const auto seeds = cache_directory() / "seeds-v2";
   const auto seed = seeds / seed_name(spec);
   if (copy_if_intact(seed, directory.etcd_data())) return true;

@@ -49,11 +49,11 @@ std::vector<std::string> serving_flags(const Spec& spec, std::vector<std::string
                 flag("tls-cert-file", key_files::server), flag("tls-private-key-file", key_files::server_key),
                 flag("client-ca-file", key_files::authority)});
   std::erase_if(flags, [&](const std::string& own) {
-    return std::ranges::count(spec.apiserver_flags, name_of(own), name_of) > 0;
+    return std::ranges::count(spec.apiserver_args, name_of(own), name_of) > 0;
   });
   // The server adds these to a user's own.
   if (!spec.feature_gates.empty()) flags.push_back(flag("feature-gates", spec.feature_gates));
-  flags.insert(flags.end(), spec.apiserver_flags.begin(), spec.apiserver_flags.end());
+  flags.insert(flags.end(), spec.apiserver_args.begin(), spec.apiserver_args.end());
   return flags;
 }
 
@@ -102,7 +102,7 @@ std::vector<std::string> apiserver_flags(const Spec& spec) {
   if (spec.node) std::ranges::copy(node_flags(), std::back_inserter(flags));
   flags = serving_flags(spec, std::move(flags));
   // The server adds this to a user's own list.
-  const bool wants_accounts = std::ranges::any_of(spec.apiserver_flags, [](const std::string& each) {
+  const bool wants_accounts = std::ranges::any_of(spec.apiserver_args, [](const std::string& each) {
     return name_of(each) == "--enable-admission-plugins" && contains(each, "ServiceAccount");
   });
   if (spec.controllers == Controllers::none && !wants_accounts) {

@@ -100,7 +100,7 @@ std::optional<Error> ServerGroup::failure() {
                    "kcp insists on a default route; offline, add one with: ip route add default dev lo"};
     }
     const bool customized = (program.starts_with("kube") || program == "kcp") &&
-                            !(spec_.apiserver_flags.empty() && spec_.feature_gates.empty());
+                            !(spec_.apiserver_args.empty() && spec_.feature_gates.empty());
     return Error{message, customized ? "check the extra flags and feature gates" : ""};
   }
   return std::nullopt;

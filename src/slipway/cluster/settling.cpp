@@ -98,7 +98,7 @@ void check_options(const Options& options) {
                 options.node ? "leave out --kcp or --node" : "leave out --kubernetes-version"};
   }
   checked_gates(options.feature_gates);
-  for (const auto& flag : options.apiserver_flags) checked_flag(flag, options.node);
+  for (const auto& flag : options.apiserver_args) checked_flag(flag, options.node);
 }
 
 bool has_node(const Options& options) {
@@ -113,8 +113,8 @@ Spec make_spec(Options options) {
             .kcp = options.kcp,
             .snapshot = options.snapshot.empty() ? Path{} : Snapshot{options.snapshot}.file(),
             .snapshot_digest = snapshot_digest};
-  for (const auto& flag : options.apiserver_flags) {
-    spec.apiserver_flags.push_back(checked_flag(flag, options.node));
+  for (const auto& flag : options.apiserver_args) {
+    spec.apiserver_args.push_back(checked_flag(flag, options.node));
   }
 
   std::optional<components::Version> version;

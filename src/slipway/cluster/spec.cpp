@@ -34,7 +34,7 @@ Json Spec::to_json() const {
                   {"name", name},
                   {"components", programs},
                   {"controllers", to_string(controllers)},
-                  {"apiserverFlags", to_json_array(apiserver_flags)},
+                  {"apiserverFlags", to_json_array(apiserver_args)},
                   {"featureGates", feature_gates},
                   {"serviceRange", service_range},
                   {"port", port}};
@@ -51,7 +51,7 @@ Spec Spec::from_json(const Json& json) {
   }
   Spec spec{.name = text_at(json, {"name"}),
             .controllers = parse_controllers(text_at(json, {"controllers"})),
-            .apiserver_flags = strings_at(json, {"apiserverFlags"}),
+            .apiserver_args = strings_at(json, {"apiserverFlags"}),
             .feature_gates = text_at(json, {"featureGates"}),
             .service_range = text_at(json, {"serviceRange"}),
             .port = static_cast<int>(integer_at(json, {"port"}).value_or(0)),

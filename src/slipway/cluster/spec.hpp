@@ -16,7 +16,7 @@ struct Spec {
   std::string name;
   std::map<std::string, components::Component, std::less<>> components;
   Controllers controllers = Controllers::none;
-  std::vector<std::string> apiserver_flags;
+  std::vector<std::string> apiserver_args;
   std::string feature_gates;
   std::string service_range = "10.0.0.0/16";
   /// The last one used, which the next start tries first.

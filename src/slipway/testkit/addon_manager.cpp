@@ -149,7 +149,8 @@ void disable_addons(const std::vector<std::string>& names, const Addons& known, 
   Graph going;
   for (const auto& name : names) {
     if (!records.contains(name)) {
-      throw Error{fmt::format("the addon {} is not enabled", name), "see: slipway cluster addon list"};
+      throw Error{fmt::format("the addon {} is not enabled", name),
+                  "see: slipway cluster addon list CLUSTER"};
     }
     if (!addon_for(records.at(name), known)) {
       throw Error{fmt::format("the addon {} is part of a program, and only that can remove it", name)};

@@ -101,7 +101,7 @@ class Reader {
     if (const auto controllers = text_of(node["controllers"]); !controllers.empty()) {
       options.controllers = cluster::parse_controllers(to_lower(controllers));
     }
-    options.apiserver_flags = strings_at(node.value(), {"apiserverArgs"});
+    options.apiserver_args = strings_at(node.value(), {"apiserverArgs"});
     for (const auto& gate : members_at(node.value(), {"featureGates"})) {
       options.feature_gates.push_back(
           fmt::format("{}={}", std::string_view{gate.key()}, gate.value().as_bool()));

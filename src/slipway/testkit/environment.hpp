@@ -63,6 +63,7 @@ class Builder {
   }
 
   // Which cluster. By default it is a new control plane.
+  /// Replaces what `node` and `snapshot` have set, so call it first.
   Builder& options(cluster::Options options);
   Builder& node();
   Builder& snapshot(std::string name);
