@@ -74,15 +74,26 @@ void Lane::note(const kube::WatchEvent& event) {
     }
     present.insert(name);
     // Other changes, our own marks among them, are no reason for another pass.
-    if (entries_.contains(name) && entries_.at(name).subject == subject) continue;
+    if (entries_.contains(name) && entries_.at(name).subject == subject) {
+      if (auto& kept = entries_.at(name).object; !kept.is_null()) kept = object;
+      continue;
+    }
     entries_.erase(name);
     auto& entry = entries_[name];
     entry.subject = std::move(subject);
+    // kcp builds its OpenAPI models anew for each read, and refuses writes into a workspace that is done.
+    if (!origin_->traits().initializer.empty()) entry.object = object;
     entry.waiting.emplace(workplace_.metrics.waiting);
     workers_.add(name);
   }
   if (event.type != kube::WatchEvent::Type::listed) return;
   std::erase_if(entries_, [&](const auto& each) { return !present.contains(each.first); });
+}
+
+Json Lane::watched(const Subject& subject) {
+  const std::scoped_lock lock{mutex_};
+  const auto found = entries_.find(subject.name);
+  return found != entries_.end() && found->second.subject == subject ? found->second.object : Json{};
 }
 
 void Lane::work_on(const std::string& name, const std::stop_token& stop) {
@@ -98,6 +109,7 @@ void Lane::work_on(const std::string& name, const std::stop_token& stop) {
   const auto log = log_.with(noun, name).with("path", subject.path).with("target", subject.target);
   const auto began = Clock::now();
   Visit visit{*origin_, subject, workplace_.home, log.progress()};
+  visit.trust([&] { return watched(subject); });
   auto outcome = make_pass(visit, *origin_, workplace_, attempt, log, Deadline{5min, stop});
   if (outcome.reason && is_overtaken(visit, Deadline{stop})) outcome = {settled};
 
@@ -118,6 +130,7 @@ bool Lane::record(const Subject& subject, const Outcome& outcome, Duration took)
   auto& entry = found->second;
   workers_.add(subject.name,
                pause_for(outcome.kind, ++entry.passes) - (outcome.kind == unready ? took : Duration{}));
+  entry.object = nullptr;
   entry.waiting.reset();
   entry.failing.reset();
   if (outcome.kind != released && outcome.kind != settled) entry.waiting.emplace(workplace_.metrics.waiting);

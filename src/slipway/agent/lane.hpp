@@ -31,6 +31,8 @@ class Lane {
 
   struct Entry {
     Subject subject;
+    /// Of a workspace, as the watch last showed it, until its first pass is over.
+    Json object;
     Clock::time_point seen = Clock::now();
     /// Since the last change of subject or configuration.
     int passes = 0;
@@ -41,6 +43,7 @@ class Lane {
   };
 
   void note(const kube::WatchEvent& event);
+  Json watched(const Subject& subject);
   void work_on(const std::string& name, const std::stop_token& stop);
   /// Returns whether the outcome has a reason that is not yet known.
   bool record(const Subject& subject, const Outcome& outcome, Duration took);

@@ -30,7 +30,7 @@ class Pass {
     bool waits = false;
     parallel_for(2, 2, [&](std::size_t job) {
       if (job == 0) {
-        waits = visit_.is_waiting(deadline_);
+        waits = visit_.seems_waiting(deadline_);
       } else {
         workplace_.configuration.read_after(attempt_.seen, deadline_);
       }

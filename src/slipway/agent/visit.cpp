@@ -35,6 +35,13 @@ bool Visit::is_waiting(const Deadline& deadline) {
   return origin_.is_waiting(object_) && origin_.subject_of(object_) == subject_;
 }
 
+bool Visit::take_watched() {
+  auto object = watched_ ? watched_() : Json{};
+  if (object.is_null()) return false;
+  object_ = std::move(object);
+  return true;
+}
+
 bool Visit::mark(const std::function<Json()>& make_patch, const Deadline& deadline) {
   for (int tries = 1;; ++tries) {
     auto patch = make_patch();
@@ -53,6 +60,7 @@ bool Visit::mark(const std::function<Json()>& make_patch, const Deadline& deadli
 }
 
 bool Visit::release(const Deadline& deadline) {
+  take_watched();
   return mark([this] { return origin_.release_patch(object_); }, deadline);
 }
 

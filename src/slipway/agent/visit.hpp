@@ -18,6 +18,10 @@ class Visit {
 
   /// Reads the object, and returns whether it is still this subject, and waits.
   bool is_waiting(const Deadline& deadline);
+  /// Spares `seems_waiting` and `release` a read. `watched` gives the waiting object as a watch last showed
+  /// it, or null. Only for a server that itself refuses writes into a subject that is done.
+  void trust(std::function<Json()> watched) { watched_ = std::move(watched); }
+  bool seems_waiting(const Deadline& deadline) { return take_watched() || is_waiting(deadline); }
 
   /// Only ever on the very state that was last read, so that no one else's change is undone. Returns false if
   /// it no longer waited.
@@ -29,6 +33,7 @@ class Visit {
   std::string reason_in_events(const Deadline& deadline);
 
  private:
+  bool take_watched();
   bool mark(const std::function<Json()>& make_patch, const Deadline& deadline);
   Json make_event(const std::string& reason, bool is_failure) const;
   std::string object_path() const;
@@ -41,6 +46,7 @@ class Visit {
   Progress progress_;
   kube::Client client_{origin_.client_for(subject_, progress_)};
   Json object_;
+  std::function<Json()> watched_;
 };
 
 }  // namespace slipway::agent
