@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <future>
+
+#include "slipway/base/parallel.hpp"
 #include "slipway/base/text.hpp"
 #include "slipway/base/unicode.hpp"
 #include "slipway/kube/resource.hpp"
@@ -32,6 +35,26 @@ void require_readable_annotations(const Path& root, const Path& file) {
     throw Error{error.message(),
                 R"(mend, rename or remove it: a file named "annotations..." is read as metadata)"};
   }
+}
+
+struct Loaded {
+  std::optional<document::Document> manifest;
+  bool is_after_empty_document = false;
+};
+
+Loaded load_file(const Path& file, const std::string& name) {
+  constexpr auto hint = "the folder of the ClusterServiceVersion may hold only manifests";
+  if (std::filesystem::is_directory(file)) throw Error{name + " is a directory", hint};
+  if (file.filename().string().starts_with('.')) throw Error{name + " is a hidden file", hint};
+  auto bytes = read_file(file);
+  if (bytes.empty()) throw Error{name + " is empty", hint};
+  auto manifest = read_manifest(bytes, name);
+  if (!manifest) return {};
+  if (text_at(manifest->root().value(), {"kind"}).empty()) {
+    throw error_at(manifest->root().location(), "this has no kind", hint);
+  }
+  const bool is_after_empty = follows_empty_document(Field{manifest->root()}, std::move(bytes));
+  return {std::move(manifest), is_after_empty};
 }
 
 }  // namespace
@@ -72,21 +95,19 @@ void Manifests::load_folder(const Path& root, const Path& folder) {
   documents_.clear();
   after_empty_documents_.clear();
   csv_ = nullptr;
+  // The files are parsed side by side, and their errors come in order.
+  std::vector<std::packaged_task<Loaded()>> tasks;
   for (const auto& entry : list_directory(root / folder)) {
-    const auto name = (folder / entry.filename()).string();
-    constexpr auto hint = "the folder of the ClusterServiceVersion may hold only manifests";
-    if (std::filesystem::is_directory(entry)) throw Error{name + " is a directory", hint};
-    if (entry.filename().string().starts_with('.')) throw Error{name + " is a hidden file", hint};
-    auto bytes = read_file(entry);
-    if (bytes.empty()) throw Error{name + " is empty", hint};
-    auto manifest = read_manifest(bytes, name);
+    tasks.emplace_back(
+        [entry, name = (folder / entry.filename()).string()] { return load_file(entry, name); });
+  }
+  constexpr std::size_t at_once = 4;
+  parallel_for_each(tasks, at_once, [](auto& task) { task(); });
+  for (auto& task : tasks) {
+    auto [manifest, is_after_empty] = task.get_future().get();
     if (!manifest) continue;
-    if (text_at(manifest->root().value(), {"kind"}).empty()) {
-      throw error_at(manifest->root().location(), "this has no kind", hint);
-    }
     admit(documents_.emplace_back(std::move(*manifest)));
-    const Field object{documents_.back().root()};
-    if (follows_empty_document(object, std::move(bytes))) after_empty_documents_.push_back(object);
+    if (is_after_empty) after_empty_documents_.emplace_back(documents_.back().root());
   }
 }
 
