@@ -215,6 +215,13 @@ TEST_F(FuncBuild, NodeTakesLocalPackagesItsStartScriptAndWhatItsInstallWrites) {
   EXPECT_THAT(push(project).err, HasSubstr("the dependency ../server is outside the project"));
 }
 
+TEST_F(FuncBuild, VerboseOutputHasNoLineForEachPieceOfAPush) {
+  REQUIRE_TOOLCHAIN("go");
+  const auto said = push(FunctionProject{"go"}, {"--verbose"}).err;
+  EXPECT_THAT(said, HasSubstr("pushing "));
+  EXPECT_LT(std::ranges::count(said, '\n'), 40) << said;
+}
+
 TEST_F(FuncBuild, TheRegistryOfAThrowawayClusterIsNotSaved) {
   REQUIRE_TOOLCHAIN("go");
   const FunctionProject project{"go"};

@@ -86,8 +86,20 @@ void Console::clear_status() {
 Progress Console::verbose_progress() {
   return Progress{[this](const ProgressEvent& event) {
     using enum ProgressEvent::Kind;
+    if (event.kind == status && only_counts_on(event.text)) return;
     on_progress({event.kind == status ? step : event.kind, event.text});
   }};
+}
+
+/// Whether a status of the last second differed from this one in nothing but its numbers.
+bool Console::only_counts_on(std::string_view text) {
+  std::string words{text};
+  std::erase_if(words, [](char each) { return contains("0123456789.", {&each, 1}); });
+  const std::scoped_lock lock{mutex_};
+  if (words == counting_ && Clock::now() < next_count_) return true;
+  counting_ = std::move(words);
+  next_count_ = Clock::now() + 1s;
+  return false;
 }
 
 void Console::on_progress(const ProgressEvent& event) {

@@ -40,6 +40,7 @@ class Console {
 
  private:
   void on_progress(const ProgressEvent& event);
+  bool only_counts_on(std::string_view text);
   void show_status(std::string_view text);
   std::string label(std::string_view word, std::string_view colour) const;
 
@@ -49,6 +50,8 @@ class Console {
   bool status_shown_ = false;
   Clock::time_point last_heard_;
   Clock::time_point next_status_;
+  std::string counting_;
+  Clock::time_point next_count_;
 };
 
 }  // namespace slipway::cli
