@@ -20,14 +20,20 @@ class EachRuntime : public FunctionTest, public testing::WithParamInterface<std:
   /// With its packages fetched.
   std::unique_ptr<FunctionProject> create(const std::string& template_name) const {
     auto project = std::make_unique<FunctionProject>(runtime, template_name);
+    auto build = project->func_command({"build", "--base-image", "local"});
+    build.environment = {{"KUBECONFIG", "/dev/null"}};
     with_the_hosts_network([&] {
-      succeeding(project->func({"build", "--base-image", "local"}, {{"KUBECONFIG", "/dev/null"}}));
+      // On a new machine this downloads and compiles every dependency, beside other tests.
+      const auto built = capture(build, Deadline{15min});
+      succeeding({built.status.code, built.output, built.errors});
     });
     return project;
   }
 
   const std::string runtime = GetParam();
-  /// Rust's dependencies take minutes to compile.
+  /// Rust's dependencies take minutes to compile, so they are kept, unoptimized, where tools/check-templates
+  /// has them.
+  const ScopedVariable unoptimized{"CARGO_PROFILE_RELEASE_OPT_LEVEL", "0"};
   const ScopedVariable cargo{
       "CARGO_TARGET_DIR",
       Path{env("XDG_CACHE_HOME").value_or(home_directory() / ".cache")} / "slipway-dev/cargo"};
