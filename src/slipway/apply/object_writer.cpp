@@ -52,8 +52,7 @@ void ObjectWriter::write(Target& target, const Sighting& sighting) const {
     } catch (const kube::ApiError& error) {
       if (!lost_a_race(error) || tries > guarded_tries) throw;
     } catch (const net::TransportError& error) {
-      // libcurl fails some streams that a GOAWAY cut off. An untouched object shows that ours was not
-      // processed.
+      // An untouched object shows that the request was lost, and not just its answer.
       const auto version_of = [](const std::optional<Json>& state) {
         return state ? kube::resource_version_of(*state) : "";
       };

@@ -11,6 +11,8 @@
 namespace slipway::net {
 namespace {
 
+constexpr int most_repeats = 5;
+
 /// A server may refuse by a request's head, and hang up on its body. The refusal is then the answer.
 bool refused_unread(const Response& response) {
   return response.status == 401 || response.status == 403 || response.status == 413;
@@ -31,7 +33,9 @@ class Exchange {
     engine_.abandon(transfer_);
   }
 
-  Response complete(const Deadline& deadline, const BodySink& sink) {
+  /// Returns nothing if `may_repeat` and the request was cut off. libcurl itself repeats what a GOAWAY ends
+  /// on a reused connection, but on a new one it reports a framing error.
+  std::optional<Response> complete(const Deadline& deadline, const BodySink& sink, bool may_repeat) {
     Response response;
     while (!result_) {
       auto delivery = next(deadline);
@@ -42,6 +46,7 @@ class Exchange {
         append_within_limit(response.body, std::move(delivery.bytes));
       }
     }
+    if (may_repeat && result_ == CURLE_HTTP2 && response.status == 0) return std::nullopt;
     if (result_ != CURLE_OK && !refused_unread(response)) transfer_->throw_failure(*result_);
     return response;
   }
@@ -105,9 +110,13 @@ HttpClient::~HttpClient() = default;
 
 Response HttpClient::send(Request request, const Deadline& deadline, const BodySink& sink) {
   deadline.throw_if_cancelled();
-  Exchange exchange{*engine_,
-                    std::make_shared<Transfer>(std::move(request), options_, static_cast<bool>(sink))};
-  return exchange.complete(deadline, sink);
+  int repeats_left = request.method == "POST" ? 0 : most_repeats;
+  auto transfer = std::make_shared<Transfer>(std::move(request), options_, static_cast<bool>(sink));
+  while (true) {
+    Exchange exchange{*engine_, transfer};
+    if (auto response = exchange.complete(deadline, sink, repeats_left-- > 0)) return std::move(*response);
+    transfer = transfer->repeat(options_);
+  }
 }
 
 }  // namespace slipway::net

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <condition_variable>
+#include <memory>
 #include <mutex>
 #include <optional>
 
@@ -31,6 +32,8 @@ class Transfer {
   void silence_callbacks();
   /// Called by the engine.
   void finish(CURLcode result);
+  /// The same request afresh, which remembers whether this one went out. Call it after the end.
+  std::shared_ptr<Transfer> repeat(const HttpOptions& options) const;
   /// Call it after the end.
   [[noreturn]] void throw_failure(CURLcode result) const;
 
