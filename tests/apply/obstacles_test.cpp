@@ -122,17 +122,46 @@ TEST(DefaultAccount, IsAwaitedForAPodInANewNamespace) {
   EXPECT_EQ(apply::apply_yaml(cluster, input).summary(), "2 created");
 }
 
-TEST(LostReply, IsReportedAsUnknown) {
-  const HttpServer server{[](const HttpRequest& request) -> HttpReply {
+/// A stand-in that serves ConfigMaps alone, as `handler` says.
+HttpServer::Handler with_config_maps(HttpServer::Handler handler) {
+  return [handler = std::move(handler)](const HttpRequest& request) -> HttpReply {
     if (request.target == "/api") return {.body = R"({"versions":["v1"]})"};
     if (request.target == "/apis") return {.body = "{}"};
     if (request.target == "/api/v1") {
       return {.body = R"({"resources":[{"name":"configmaps","kind":"ConfigMap","namespaced":true}]})"};
     }
+    return handler(request);
+  };
+}
+
+/// Creates a ConfigMap whose name is taken at first, and whose reads all end with `read_status`.
+std::string create_after_refusal(const std::string& message, int read_status) {
+  const auto refusal =
+      R"({"kind":"Status","code":409,"reason":"AlreadyExists","message":")" + message + "\"}";
+  const auto write = HttpServer::in_turn(
+      {{.status = 409, .body = refusal}, {.status = 201, .body = R"({"metadata":{"name":"c"}})"}});
+  const HttpServer server{with_config_maps([&](const HttpRequest& request) {
+    return request.method == "GET" ? HttpReply{.status = read_status} : write(request);
+  })};
+  return lines_of(apply::apply_yaml(kube::Endpoint{{.server = server.url()}}, config_map_yaml("c"),
+                                    {.policy = apply::WritePolicy::create_only}));
+}
+
+TEST(TakenName, IsCreatedIfItsObjectWentMeanwhile) {
+  EXPECT_EQ(create_after_refusal("c already exists", 404), "configmap/c created\n");
+}
+
+TEST(TakenName, CountsForAnObjectThatMayNotBeReadUnlessThatIsGoing) {
+  EXPECT_EQ(create_after_refusal("c already exists", 403), "configmap/c unchanged\n");
+  EXPECT_EQ(create_after_refusal("object is being deleted: c already exists", 403), "configmap/c created\n");
+}
+
+TEST(LostReply, IsReportedAsUnknown) {
+  const HttpServer server{with_config_maps([](const HttpRequest& request) -> HttpReply {
     if (request.method == "GET") return {.status = 404};
     if (contains(request.target, "/late?")) return {.status = 504};
     return {.status = 201, .body = "{}", .hang_up = contains(request.target, "/lost?")};
-  }};
+  })};
   try {
     apply::apply_yaml(kube::Endpoint{{.server = server.url()}},
                       config_map_yaml("lost") + config_map_yaml("late") + config_map_yaml("fine"));

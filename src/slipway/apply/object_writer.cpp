@@ -85,28 +85,34 @@ std::optional<Json> ObjectWriter::read(const Target& target) const {
   }
 }
 
-bool ObjectWriter::is_there(const Target& target) const {
-  const auto live = read(target);
-  if (live && kube::is_terminating(*live)) {
+bool ObjectWriter::is_there(const Target& target, bool if_unreadable) const {
+  const auto response = operation_.client.send({.path = target.path()}, operation_.deadline);
+  if (response.status == 404) return false;
+  if (response.status == 403 && !settings_.with_diffs) return if_unreadable;
+  if (kube::is_terminating(kube::body_of(response))) {
     throw Error{"it is being deleted, and can be created only once it is gone"};
   }
-  return live.has_value();
+  return true;
 }
 
-void ObjectWriter::create(Target& target, std::string body) const {
-  const auto response = send(target, {.method = "POST",
-                                      .path = target.resource->path(target.ref().namespace_name),
-                                      .body = std::move(body)});
-  // A quota, or the port of a Service, may refuse the second of a name before the name itself does.
-  if (!response.ok() && response.status != 404 && !target.ref().name.empty() &&
-      (is_there(target) ||
-       kube::Status::from_reply(response.status, response.body).reason == "AlreadyExists")) {
-    target.change.action = Action::unchanged;
-    return;
+void ObjectWriter::create(Target& target, const std::string& body) const {
+  for (int tries = 1;; ++tries) {
+    const auto response = send(
+        target, {.method = "POST", .path = target.resource->path(target.ref().namespace_name), .body = body});
+    // A quota, or the port of a Service, may refuse the second of a name before the name itself does.
+    if (!response.ok() && response.status != 404 && !target.ref().name.empty()) {
+      const auto refusal = kube::Status::from_reply(response.status, response.body);
+      const bool taken = refusal.reason == "AlreadyExists";
+      if (is_there(target, taken && !refusal.message.starts_with("object is being deleted"))) {
+        target.change.action = Action::unchanged;
+        return;
+      }
+      if (taken && tries <= guarded_tries) continue;  // what had the name has gone, or is going
+    }
+    auto created = kube::body_of(response);
+    target.change.object.name = kube::name_of(created);
+    return conclude(target, nullptr, std::move(created));
   }
-  auto created = kube::body_of(response);
-  target.change.object.name = kube::name_of(created);
-  conclude(target, nullptr, std::move(created));
 }
 
 /// The server holds a POST for two seconds while its kind is new, but not an apply. No object has the
@@ -119,7 +125,7 @@ bool ObjectWriter::create_by_apply(Target& target, Json object) const {
     conclude(target, nullptr, kube::body_of(response));
     return true;
   }
-  const bool exists = response.status == 409 && is_there(target);
+  const bool exists = response.status == 409 && is_there(target, false);
   if (exists) target.change.action = Action::unchanged;
   return exists;
 }

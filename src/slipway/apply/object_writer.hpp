@@ -34,8 +34,8 @@ class ObjectWriter {
 
  private:
   std::optional<Json> read(const Target& target) const;
-  bool is_there(const Target& target) const;
-  void create(Target& target, std::string body) const;
+  bool is_there(const Target& target, bool if_unreadable) const;
+  void create(Target& target, const std::string& body) const;
   bool create_by_apply(Target& target, Json object) const;
   void update(Target& target, Json object, const std::string& body, const std::optional<Json>& live,
               bool guarded) const;
