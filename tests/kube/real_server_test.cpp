@@ -60,8 +60,11 @@ TEST_F(RealServer, AcceptsEveryWayToAuthenticate) {
 }
 
 TEST_F(RealServer, IsReachedThroughAProxyAndUnderAnotherName) {
-  const HttpServer proxy{HttpServer::in_turn({{.status = 200}})};
+  const auto authority = net::make_authority("proxy");
+  const HttpServer proxy{HttpServer::in_turn({{.status = 200}}),
+                         net::issue_certificate(authority, {"proxy", {}, {"127.0.0.1"}})};
   auto connection = environment.connection();
+  connection.ca_pem += authority.certificate_pem;
   {
     const ScopedVariable ignored_for_loopback{"HTTPS_PROXY", proxy.url()};
     identity_of(connection);

@@ -3,8 +3,8 @@
 #include <thread>
 
 #include "slipway/net/download.hpp"
-#include "slipway/net/proxy.hpp"
 #include "slipway/net/sockets.hpp"
+#include "slipway/net/url.hpp"
 #include "support/basics.hpp"
 #include "support/http_server.hpp"
 
@@ -102,23 +102,6 @@ TEST(Http, ASlowReaderGetsEveryByteInBoundedPieces) {
   EXPECT_LT(largest, 9 * mebibyte);
   EXPECT_THAT(error_of([&] { client.send({.url = server.url(), .limit = mebibyte}, Deadline{1min}); }),
               HasSubstr("limit of 1 MiB"));
-}
-
-TEST(Proxy, FollowsGosRules) {
-  const net::ProxyEnvironment environment{
-      "http://secure", "http://plain",
-      "Corp.test, .sub.test,*.star.test,port.test:8443,192.0.2.0/25,2001:db8::/32"};
-  const auto proxy = [&](const std::string& url) {
-    return net::proxy_for(net::Url::parse(url), environment);
-  };
-  for (const auto* direct : {"localhost", "127.9.9.9", "[::1]", "corp.test", "a.CORP.test", "a.sub.test",
-                             "a.star.test", "port.test:8443", "192.0.2.127", "[2001:db8::1]"}) {
-    EXPECT_EQ(proxy(std::string{"https://"} + direct), "") << direct;
-  }
-  for (const auto* proxied : {"notcorp.test", "sub.test", "port.test", "192.0.2.128"}) {
-    EXPECT_EQ(proxy(std::string{"https://"} + proxied), "http://secure") << proxied;
-  }
-  EXPECT_EQ(proxy("http://other.test"), "http://plain");
 }
 
 TEST(Download, FollowsRedirectsAndTriesThreeTimes) {

@@ -70,7 +70,7 @@ class Peer {
     write("0\r\n\r\n");
   }
 
-  void tunnel_to_loopback(std::string_view authority) const {
+  void tunnel_to_loopback(std::string_view authority) {
     const auto port = static_cast<std::uint16_t>(parse_integer(cut(authority, ":").after).value_or(0));
     const sockaddr_in address{
         .sin_family = AF_INET, .sin_port = htons(port), .sin_addr = {htonl(INADDR_LOOPBACK)}};
@@ -78,9 +78,13 @@ class Peer {
     if (connect(upstream.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0) return;
     const std::array ends{socket_, upstream.get()};
     for (std::string bytes;; bytes.clear()) {
-      const auto from = wait_readable(ends, Deadline{}).value_or(0);
-      if (!read_some(ends.at(from), bytes)) return;
-      write_all(ends.at(1 - from), bytes);
+      if (wait_readable(ends, Deadline{}) == 0U) {
+        if (!read_more()) return;
+        write_all(upstream.get(), std::exchange(unread_, {}));
+      } else {
+        if (!read_some(upstream.get(), bytes)) return;
+        write(bytes);
+      }
     }
   }
 

@@ -29,6 +29,11 @@ void append(Handle<curl_slist, curl_slist_free_all>& list, const std::string& li
   if (!list) list.reset(longer);
 }
 
+std::optional<Path> usual_authorities() {
+  const auto chosen = chosen_authorities();
+  return chosen ? chosen : system_authorities();
+}
+
 }  // namespace
 
 void initialize_curl() {
@@ -60,6 +65,7 @@ EasyHandle::EasyHandle(std::string url, const HttpOptions& options)
   set(CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
   configure_route(options);
   configure_tls(options);
+  if (proxy_uses_tls()) configure_proxy_tls(options);
 }
 
 void EasyHandle::check(CURLoption option, CURLcode result) {
@@ -81,9 +87,12 @@ void EasyHandle::omit_header(const std::string& name) {
 
 void EasyHandle::configure_route(const HttpOptions& options) {
   auto url = Url::parse(url_);
-  auto proxy = options.proxy_url.empty() ? proxy_for(url, ProxyEnvironment::current()) : options.proxy_url;
-  if (proxy.starts_with("socks5:")) proxy.replace(0, 6, "socks5h");  // the proxy resolves names, as for Go
-  set(CURLOPT_PROXY, proxy.c_str());
+  proxy_ = options.proxy_url.empty() ? proxy_for(url, ProxyEnvironment::current()) : options.proxy_url;
+  // As for Go, a SOCKS proxy resolves names, and an HTTP proxy's port is 80 unless it is given.
+  if (!proxy_.empty() && !contains(proxy_, "://")) proxy_.insert(0, "http://");
+  if (proxy_.starts_with("socks5:")) proxy_.replace(0, 6, "socks5h");
+  if (proxy_.starts_with("http:")) set(CURLOPT_PROXYPORT, 80L);
+  set(CURLOPT_PROXY, proxy_.c_str());
   set(CURLOPT_NOPROXY, "");
   if (!options.unix_socket.empty()) set(CURLOPT_UNIX_SOCKET_PATH, options.unix_socket.c_str());
 
@@ -109,7 +118,7 @@ void EasyHandle::configure_tls(const HttpOptions& options) const {
   if (options.insecure || !options.ca_pem.empty()) {
     set(CURLOPT_CAINFO, static_cast<const char*>(nullptr));
     set(CURLOPT_CAPATH, static_cast<const char*>(nullptr));
-  } else if (const auto file = chosen_authorities() ? chosen_authorities() : system_authorities()) {
+  } else if (const auto file = usual_authorities()) {
     set(CURLOPT_CAINFO, file->c_str());
   }
   if (options.insecure) {
@@ -118,10 +127,54 @@ void EasyHandle::configure_tls(const HttpOptions& options) const {
   }
 }
 
+bool EasyHandle::proxy_uses_tls() const {
+  return to_lower(proxy_).starts_with("https://");
+}
+
+/// Go gives a proxy the server's TLS settings, so kubeconfigs count on that. The usual authorities hold too,
+/// since a company's proxy is rarely signed by a cluster's.
+void EasyHandle::configure_proxy_tls(const HttpOptions& options) const {
+  set_pem(CURLOPT_PROXY_SSLCERT_BLOB, options.certificate_pem);
+  set_pem(CURLOPT_PROXY_SSLKEY_BLOB, options.key_pem);
+  const auto usual = usual_authorities();
+  if (options.insecure) {
+    set(CURLOPT_PROXY_SSL_VERIFYPEER, 0L);
+    set(CURLOPT_PROXY_SSL_VERIFYHOST, 0L);
+  } else if (!options.ca_pem.empty()) {
+    set_pem(CURLOPT_PROXY_CAINFO_BLOB, options.ca_pem + "\n" + (usual ? read_file(*usual) : ""));
+  } else if (usual) {
+    set(CURLOPT_PROXY_CAINFO, usual->c_str());
+  }
+}
+
+void EasyHandle::throw_if_proxy_failed(CURLcode result, std::string_view server,
+                                       std::string_view reason) const {
+  long tunnel_status = 0;
+  curl_easy_getinfo(get(), CURLINFO_HTTP_CONNECTCODE, &tunnel_status);
+  if (result == CURLE_PEER_FAILED_VERIFICATION && proxy_uses_tls() && tunnel_status == 0) {
+    throw TransportError{TransportError::Kind::refused,
+                         fmt::format("cannot trust the proxy {}: {}", redact_url(proxy_), reason),
+                         "add the proxy's certificate authority to the file that SSL_CERT_FILE names"};
+  }
+  // Inside a proxy's TLS, libcurl loses the reason why the server's handshake failed.
+  if (result == CURLE_SSL_CONNECT_ERROR && proxy_uses_tls() && tunnel_status == 200) {
+    throw TransportError{TransportError::Kind::unreachable,
+                         fmt::format("cannot agree on TLS with {} through the proxy: {}", server, reason),
+                         "check the server's address and the certificate authority given for it"};
+  }
+  if (tunnel_status == 403 || tunnel_status == 407) {
+    throw TransportError{TransportError::Kind::refused,
+                         fmt::format("the proxy {} refuses to connect to {}: status {}", redact_url(proxy_),
+                                     server, tunnel_status),
+                         "check the user and password in the proxy's URL, or list the server in NO_PROXY"};
+  }
+}
+
 void EasyHandle::throw_failure(CURLcode result) const {
   using enum TransportError::Kind;
   const auto server = Url::parse(url_).authority();
   const std::string_view reason = error_text_[0] != '\0' ? error_text_.data() : curl_easy_strerror(result);
+  throw_if_proxy_failed(result, server, reason);
   switch (result) {
     case CURLE_COULDNT_RESOLVE_HOST:
     case CURLE_COULDNT_RESOLVE_PROXY:

@@ -38,8 +38,12 @@ class EasyHandle {
   void set_pem(CURLoption option, const std::string& pem) const;
   void configure_route(const HttpOptions& options);
   void configure_tls(const HttpOptions& options) const;
+  void configure_proxy_tls(const HttpOptions& options) const;
+  bool proxy_uses_tls() const;
+  void throw_if_proxy_failed(CURLcode result, std::string_view server, std::string_view reason) const;
 
   std::string url_;
+  std::string proxy_;
   Handle<curl_slist, curl_slist_free_all> headers_;
   Handle<curl_slist, curl_slist_free_all> connect_to_;
   std::array<char, CURL_ERROR_SIZE> error_text_{};
