@@ -56,6 +56,65 @@ TEST(Pack, AFileThatChangesBeforeItIsSentIsNoticed) {
   EXPECT_THAT(error_of([&] { layer.blob->open(Deadline{}); }), HasSubstr("changed while they were packed"));
 }
 
+class AddedLinks : public testing::Test {
+ protected:
+  /// Packs the directory "www" as /srv/www, with one link in it.
+  std::string outcome(const Path& target, std::vector<oci::PackOptions::Addition> additions = {}) const {
+    remove_tree(scratch / "www/link");
+    create_symlink(target, scratch.path() / "www/link");
+    additions.push_back({scratch / "www/", "/srv/www/"});
+    return error_of([&] {
+      oci::pack({.program = component("busybox"),
+                 .additions = additions,
+                 .base = base,
+                 .packing = oci::Packing::plain},
+                Deadline{});
+    });
+  }
+
+  Scratch scratch;
+  Path inside = scratch.write("www/pages/inside", "");
+  Path outside = scratch.write("assets/outside", "");
+  std::function<oci::Image(const oci::Platform&)> base;
+};
+
+TEST_F(AddedLinks, StayIfTheyWorkInTheImage) {
+  for (const auto* target : {"pages/inside", "pages/../pages", ".", "made-later", "../www/pages",
+                             "/srv/www/pages/inside", "/busybox", "../../busybox", "/tmp", "/dev/stdout"}) {
+    EXPECT_EQ(outcome(target), "no error") << target;
+  }
+  EXPECT_EQ(outcome("../assets/outside", {{scratch / "assets", "/srv/assets"}}), "no error");
+  EXPECT_EQ(outcome("../assets/outside", {{outside, "/srv/assets/"}}), "no error");
+  EXPECT_EQ(outcome(outside, {{outside, outside}}), "no error");
+}
+
+TEST_F(AddedLinks, AreRefusedIfTheyWouldDangleOrChangeTheirMeaning) {
+  EXPECT_THAT(outcome("../assets/outside"),
+              AllOf(HasSubstr("www/link leads out"),
+                    HasSubstr("--add " + outside.string() + ":/srv/assets/outside")));
+  create_directory_symlink(".", scratch.path() / "www/self");
+  for (const auto& target : std::vector<Path>{"../assets", "..", "../absent", "/absent", "/srv/www/link",
+                                              "self/../assets", outside, inside}) {
+    EXPECT_THAT(outcome(target), HasSubstr("www/link leads out")) << target;
+  }
+  EXPECT_THAT(outcome("../assets/outside", {{inside, "/srv/assets/outside"}}), HasSubstr("leads out"));
+}
+
+TEST_F(AddedLinks, MayLeadIntoTheBase) {
+  archive::Tree lower;
+  lower.add_text("usr/bin/kept", "");
+  lower.add_text("usr/bin/removed", "");
+  lower.add_link("bin", "usr/bin");
+  archive::Tree upper;
+  upper.add_text("usr/bin/.wh.removed", "");
+  base = [&](const oci::Platform& platform) {
+    return oci::Image::assemble(platform.to_json(), {oci::make_layer(lower, oci::Packing::gzip, Deadline{}),
+                                                     oci::make_layer(upper, oci::Packing::gzip, Deadline{})});
+  };
+  EXPECT_EQ(outcome("/bin/kept"), "no error");
+  EXPECT_THAT(outcome("/bin/removed"), HasSubstr("leads out"));
+}
+
 TEST(PackCommand, GivesOneDigestFromAnyPlaceAndSendsOnlyWhatIsNew) {
   const Registry registry;
   const auto pack = [&](const std::string& settings) {

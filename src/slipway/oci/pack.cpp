@@ -8,6 +8,7 @@
 #include "slipway/base/error.hpp"
 #include "slipway/base/parallel.hpp"
 #include "slipway/base/text.hpp"
+#include "slipway/oci/added_links.hpp"
 #include "slipway/oci/groundwork.hpp"
 
 namespace slipway::oci {
@@ -60,8 +61,9 @@ class Packer {
   Packer(const PackOptions& options, const Deadline& deadline) : options_{options}, deadline_{deadline} {}
 
   Image pack() {
-    std::vector<Tree> own = additions();
-    own.emplace_back().add_from_host(entrypoint_.back(), options_.program);
+    const auto additions = own_files();
+    std::vector<Tree> own;
+    for (const auto& [source, destination] : additions) own.emplace_back().add_from_host(destination, source);
     // All of this machine's files have been found before the base's registry is asked.
     options_.base ? build_on(options_.base(platform_)) : stand_alone(own);
     trees_.insert(trees_.end(), own.begin(), own.end());
@@ -73,23 +75,25 @@ class Packer {
     parallel_for(trees_.size(), layers_at_once, [&](std::size_t index) {
       layers_[inherited + index] = make_layer(trees_[index], options_.packing, deadline_);
     });
+    require_working_links(additions, layers_, deadline_);
     configure();
     return Image::assemble(config_, layers_);
   }
 
  private:
-  std::vector<Tree> additions() const {
-    std::vector<Tree> trees;
-    for (auto [source, destination] : options_.additions) {
+  /// The additions at their full destinations, and last the program.
+  std::vector<PackOptions::Addition> own_files() const {
+    auto additions = options_.additions;
+    for (auto& [source, destination] : additions) {
       if (!destination.has_filename() && !is_directory(source)) destination /= source.filename();
       if ((destination.lexically_normal() / "").string().starts_with(entrypoint_.back() + "/")) {
         throw Error{fmt::format("nothing can be added at {}, since the program is {}", destination.string(),
                                 entrypoint_.back()),
                     "choose another destination, or rename the program"};
       }
-      trees.emplace_back().add_from_host(destination, source);
     }
-    return trees;
+    additions.push_back({options_.program, entrypoint_.back()});
+    return additions;
   }
 
   void stand_alone(const std::vector<Tree>& own) {
