@@ -47,6 +47,21 @@ TEST_F(Credentials, ComeFromDockersFileAndThenPodmans) {
   EXPECT_EQ(found_for("one.test/app"), "podman|1|");
 }
 
+TEST_F(Credentials, OfOneRegistryAreNeverAnothers) {
+  scratch.script("bin/docker-credential-any", R"(echo '{"Username": "robot", "Secret": "s"}')");
+  scratch.write(
+      "docker/config.json",
+      fmt::format(R"({{"credHelpers": {{"": "any"}}, "auths": {{{}, {}, {}, {}}}}})", entry("", "no:1"),
+                  entry("https://", "no:2"), entry("https://one.test/two.test", "one:3"),
+                  entry("index.docker.io/team", "team:4")));
+  for (const auto* other :
+       {"app", "two.test/app", "one.tes/app", "sub.one.test/app", "two.test/one.test/app"}) {
+    EXPECT_EQ(found_for(other), "none") << other;
+  }
+  EXPECT_EQ(found_for("one.test/app"), "one|3|");
+  EXPECT_EQ(found_for("registry-1.docker.io/team/app"), "team|4|");
+}
+
 TEST_F(Credentials, ComeFromHelpers) {
   scratch.script("bin/docker-credential-store", R"sh(case "$1 $(cat)" in
   "get known.test") echo '{"Username": "<token>", "Secret": "refresh"}' ;;

@@ -1,63 +1,18 @@
-// The real registry, and for tokens, redirects and faults a stand-in in front of it.
-
-#include "support/registry.hpp"
+// The real registry, and for faults a stand-in in front of it.
 
 #include <fmt/core.h>
 
 #include <atomic>
 
+#include "oci/registry_fixture.hpp"
 #include "slipway/base/encoding.hpp"
-#include "slipway/base/text.hpp"
-#include "slipway/net/http.hpp"
-#include "slipway/net/url.hpp"
-#include "slipway/oci/pull.hpp"
-#include "slipway/oci/push.hpp"
-#include "support/http_server.hpp"
-#include "support/image_files.hpp"
 
 namespace slipway::test {
 namespace {
 
 using oci::Platform;
 using oci::Reference;
-
-oci::PushReport push(const oci::Image& image, const std::string& name) {
-  return oci::push(image, Reference::parse(name), {}, Deadline{1min});
-}
-
-oci::Image pull(const std::string& name, const Platform& platform = Platform::host()) {
-  return oci::pull(Reference::parse(name), platform, {}, Deadline{1min});
-}
-
-std::string counts_of(const oci::PushReport& report) {
-  return fmt::format("{} sent, {} mounted, {} present", report.sent, report.mounted, report.present);
-}
-
-HttpReply pass_to(const Registry& registry, const HttpRequest& request) {
-  net::Request copy{
-      .method = request.method, .url = "http://" + registry.host() + request.target, .body = request.body};
-  for (const auto* name : {"accept", "content-type"}) {
-    if (!request.header(name).empty()) copy.headers.emplace_back(name, request.header(name));
-  }
-  const auto response = net::HttpClient{}.send(copy, Deadline{1min});
-  return {response.status, response.body, {{"Location", response.header("location")}}};
-}
-
-std::string host_of(const HttpServer& server) {
-  return fmt::format("127.0.0.1:{}", server.port());
-}
-
-class Registries : public testing::Test {
- protected:
-  void log_in(const std::string& host, const std::string& entry) const {
-    scratch.write("config.json", fmt::format(R"({{"auths": {{"{}": {}}}}})", host, entry));
-  }
-
-  Scratch scratch;
-  ScopedVariable docker{"DOCKER_CONFIG", scratch.path()};
-  Registry registry{{.http = "relativeurls: true"}};
-  const oci::Image image = image_of({"base", "code"});
-};
+using Registries = RegistryTest;
 
 TEST_F(Registries, OnlyWhatIsMissingIsSent) {
   const auto name = registry.host() + "/team/app";
@@ -120,7 +75,7 @@ TEST_F(Registries, ARefusalGivesItsReasonAndWhatToDo) {
 TEST_F(Registries, AFailedUploadIsRetriedOrElseWithdrawn) {
   std::atomic<int> faults = 0;
   const HttpServer front{[&](const HttpRequest& request) -> HttpReply {
-    if (request.method != "PUT" || faults-- <= 0) return pass_to(registry, request);
+    if (request.method != "PUT" || faults-- <= 0) return pass_on(request);
     return {.status = 503, .hang_up = faults % 2 == 0};
   }};
   faults = 2;
@@ -131,45 +86,6 @@ TEST_F(Registries, AFailedUploadIsRetriedOrElseWithdrawn) {
               HasSubstr("try again"));
   EXPECT_EQ(registry.open_uploads("unlucky"), 0);
   EXPECT_THAT(registry.stored("unlucky", "_manifests/tags"), IsEmpty());
-}
-
-TEST_F(Registries, TokensCoverTheirScopesAndDoNotFollowRedirects) {
-  // A token is the request for it, so the front can tell which scopes it covers.
-  const HttpServer tokens{[](const HttpRequest& request) -> HttpReply {
-    const bool known = request.header("authorization") == "Basic " + to_base64("ali:secret") ||
-                       contains(request.body, "refresh_token=a%26b");
-    if (!known) return {.status = 401};
-    return {.body = to_json(JsonObject{
-                {request.method == "GET" ? "token" : "access_token", request.target + request.body}})};
-  }};
-  const HttpServer storage{[&](const HttpRequest& request) { return pass_to(registry, request); }};
-  const HttpServer front{[&](const HttpRequest& request) -> HttpReply {
-    const auto token = net::percent_decode(request.header("authorization"));
-    const auto repository = cut(cut(request.target, "/v2/").after, "/").before;
-    const bool reads = is_one_of(request.method, {"GET", "HEAD"});
-    if (!contains(token, fmt::format("repository:{}:pull{}", repository, reads ? "" : ",push"))) {
-      return {
-          401,
-          "",
-          {{"WWW-Authenticate", fmt::format(R"(Bearer realm="{}/token",service="front")", tokens.url())}}};
-    }
-    if (reads && contains(request.target, "/blobs/")) {
-      return {307, "", {{"Location", storage.url() + request.target}}};
-    }
-    return pass_to(registry, request);
-  }};
-
-  const auto host = host_of(front);
-  EXPECT_THAT(error_of([&] { push(image, host + "/app"); }), HasSubstr("refuses to give a token"));
-  log_in(host, R"({"username": "ali", "password": "secret"})");
-  push(image, host + "/app");
-  log_in(host, R"({"identitytoken": "a&b"})");
-  EXPECT_EQ(counts_of(push(pull(host + "/app"), host + "/other")), "0 sent, 3 mounted, 0 present");
-  EXPECT_THAT(net::percent_decode(tokens.requests().back().body),
-              AllOf(HasSubstr("service=front"), HasSubstr("repository:app:pull ")));
-
-  EXPECT_THAT(storage.requests(), Not(IsEmpty()));
-  for (const auto& request : storage.requests()) EXPECT_EQ(request.header("authorization"), "");
 }
 
 TEST_F(Registries, OneOnLoopbackMayUseTls) {

@@ -4,8 +4,13 @@
 
 namespace slipway::net {
 
-/// As `HttpClient::send`, and sends the same request on to wherever up to ten redirects lead. It never goes
-/// from https to http, and leaves the Authorization header behind when the origin changes.
+inline constexpr int most_redirects = 10;
+
+bool is_redirect(const Response& response);
+
+/// As `HttpClient::send`, and sends the same request on to wherever redirects lead. It never goes from https
+/// to http. What may be secret stays with the first origin: the Authorization header is left behind, and a
+/// request with a body ends at the redirect.
 Response send_following_redirects(HttpClient& client, Request request, const Deadline& deadline,
                                   const BodySink& sink = {});
 

@@ -22,22 +22,24 @@ std::vector<Path> credential_files(std::vector<Path> files) {
   return files;
 }
 
-/// A key is "host", Podman's "host/path", or a URL, of which only the host counts.
+/// A key is "host", Podman's "host/path", or a URL, of which only the host counts. The result ends in a
+/// slash.
 std::string normalized_key(std::string_view key) {
   if (contains(key, "://")) key = cut(cut(key, "://").after, "/").before;
   while (key.ends_with('/')) key.remove_suffix(1);
-  const auto lower = to_lower(key);
-  return is_one_of(lower, {"index.docker.io", "registry-1.docker.io"}) ? "docker.io" : lower;
+  const auto lower = to_lower(key) + "/";
+  const auto parts = cut(lower, "/");
+  const bool is_docker_hub = is_one_of(parts.before, {"index.docker.io", "registry-1.docker.io"});
+  return is_docker_hub ? fmt::format("docker.io/{}", parts.after) : lower;
 }
 
-/// The member with the longest key that covers the repository.
-std::string best_key(const Json& entries, const Reference& reference) {
-  std::string best;
+/// The longest of the entries' keys that covers the repository.
+std::optional<std::string> best_key(const Json& entries, const Reference& reference) {
+  const auto name = normalized_key(reference.name());
+  std::optional<std::string> best;
   for (const auto& entry : members_at(entries, {})) {
     const auto key = normalized_key(entry.key());
-    if ((reference.name() + "/").starts_with(key + "/") && key.size() > normalized_key(best).size()) {
-      best = entry.key();
-    }
+    if (name.starts_with(key) && (!best || key.size() > normalized_key(*best).size())) best = entry.key();
   }
   return best;
 }
@@ -92,7 +94,8 @@ std::optional<Credentials> read_entry(const document::Node& entry) {
 std::optional<Credentials> look_in(const document::Node& file, const Reference& reference,
                                    const Deadline& deadline) {
   const auto& helpers = file["credHelpers"].value();
-  auto helper = text_at(helpers, {best_key(helpers, reference)});
+  const auto helper_key = best_key(helpers, reference);
+  auto helper = helper_key ? text_at(helpers, {*helper_key}) : "";
   if (helper.empty()) helper = text_at(file.value(), {"credsStore"});
   try {
     if (auto found = helper.empty() ? std::nullopt : ask_helper(helper, reference, deadline)) return found;
@@ -100,7 +103,8 @@ std::optional<Credentials> look_in(const document::Node& file, const Reference& 
     error.add_context(file.location().file);
     throw;
   }
-  return read_entry(file["auths"][best_key(file["auths"].value(), reference)]);
+  const auto key = best_key(file["auths"].value(), reference);
+  return key ? read_entry(file["auths"][*key]) : std::nullopt;
 }
 
 }  // namespace

@@ -6,7 +6,6 @@
 
 #include "slipway/base/parallel.hpp"
 #include "slipway/base/text.hpp"
-#include "slipway/net/redirects.hpp"
 #include "slipway/net/url.hpp"
 #include "slipway/oci/session.hpp"
 
@@ -21,7 +20,9 @@ constexpr std::size_t questions_at_once = 8;
 class Pusher {
  public:
   Pusher(const Reference& reference, const Progress& progress, const Deadline& deadline, const Access& access)
-      : reference_{reference}, progress_{progress}, deadline_{deadline}, session_{reference, access} {}
+      : reference_{reference}, progress_{progress}, deadline_{deadline}, session_{reference, access} {
+    session_.want_access(reference_.repository, "pull,push");
+  }
 
   PushReport push(std::span<const Image> images, const Document& top) {
     report_.digest = top.descriptor().digest;
@@ -40,25 +41,15 @@ class Pusher {
   }
 
  private:
-  std::vector<BlobPtr> distinct_blobs(std::span<const Image> images) {
+  static std::vector<BlobPtr> distinct_blobs(std::span<const Image> images) {
     std::map<std::string, BlobPtr> by_digest;
     for (const auto& image : images) {
       by_digest.emplace(image.config_blob->descriptor().digest, image.config_blob);
       for (const auto& layer : image.layers) by_digest.emplace(layer.blob->descriptor().digest, layer.blob);
     }
-    session_.want_access(reference_.repository, "pull,push");
     std::vector<BlobPtr> blobs;
-    for (const auto& [digest, blob] : by_digest) {
-      if (const auto source = mount_source(*blob)) session_.want_access(*source, "pull");
-      blobs.push_back(blob);
-    }
+    for (const auto& [digest, blob] : by_digest) blobs.push_back(blob);
     return blobs;
-  }
-
-  std::optional<std::string> mount_source(const Blob& blob) const {
-    const auto origin = blob.origin();
-    return origin && origin->registry == reference_.registry ? std::optional{origin->repository}
-                                                             : std::nullopt;
   }
 
   /// A refusal counts as "missing", because the answer to a HEAD gives no reasons and the upload's will.
@@ -97,16 +88,26 @@ class Pusher {
 
   /// True if it was mounted.
   bool mount_or_upload(const Blob& blob) {
-    const auto& digest = blob.descriptor().digest;
-    auto url = url_of("blobs/uploads/");
-    if (const auto source = mount_source(blob)) {
-      url += fmt::format("?mount={}&from={}", net::percent_encode(digest), net::percent_encode(*source));
-    }
-    const auto opened = send({.method = "POST", .url = url});
-    session_.require_success(opened, "begin an upload");
-    const bool mounted = opened.status == 201;
-    if (!mounted) upload(blob, net::follow_location(url, opened.header("location")));
+    auto opened = try_to_mount(blob);
+    if (!opened) opened = send({.method = "POST", .url = url_of("blobs/uploads/")});
+    session_.require_success(*opened, "begin an upload");
+    const bool mounted = opened->status == 201;
+    if (!mounted) upload(blob, session_.location_in(*opened));
     return mounted;
+  }
+
+  /// The registry mounts the blob (201), or begins an upload instead (202). A mount only saves time, so any
+  /// other outcome is left for a plain upload to overcome or to explain.
+  std::optional<Reply> try_to_mount(const Blob& blob) try {
+    const auto source = blob.origin();
+    if (!source || source->registry != reference_.registry) return std::nullopt;
+    auto reply = session_.send_mount(blob.descriptor().digest, source->repository, deadline_);
+    const bool began_upload = reply.status == 202 && !reply.header("location").empty();
+    return reply.status == 201 || began_upload ? std::optional{std::move(reply)} : std::nullopt;
+  } catch (const TimedOut&) {
+    throw;
+  } catch (const Error&) {
+    return std::nullopt;
   }
 
   void upload(const Blob& blob, const std::string& location) try {
@@ -145,7 +146,7 @@ class Pusher {
   }
 
   std::string url_of(std::string_view path) { return session_.url_of(path, deadline_); }
-  net::Response send(const net::Request& request) { return session_.send(request, deadline_); }
+  Reply send(const net::Request& request) { return session_.send(request, deadline_); }
 
   const Reference& reference_;
   const Progress& progress_;

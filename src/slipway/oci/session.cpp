@@ -5,8 +5,6 @@
 #include <algorithm>
 
 #include "slipway/base/backoff.hpp"
-#include "slipway/base/encoding.hpp"
-#include "slipway/base/text.hpp"
 #include "slipway/net/address.hpp"
 #include "slipway/net/redirects.hpp"
 #include "slipway/net/url.hpp"
@@ -15,177 +13,164 @@ namespace slipway::oci {
 namespace {
 
 using namespace std::chrono_literals;
+using net::TransportError;
 
-net::HttpOptions http_options(const Access& access) {
-  return {.insecure = access.insecure};
+/// One for a first token, and one for a scope that the server turns out to want besides.
+constexpr int most_logins = 2;
+
+std::string origin_of(const std::string& url) {
+  return net::Url::parse(url).origin();
+}
+
+std::string host_of(const std::string& registry) {
+  return registry == "docker.io" ? "registry-1.docker.io" : registry;
+}
+
+std::string scope_of(const std::string& repository, std::string_view actions) {
+  return fmt::format("repository:{}:{}", repository, actions);
 }
 
 /// A TLS server answers plain HTTP with a 400, or by hanging up every time.
-bool answers_at(net::HttpClient& http, const std::string& origin, const Deadline& deadline) {
+bool speaks_plain_http(net::HttpClient& http, const std::string& origin, const Deadline& deadline) {
   for (int tries = 0; tries < most_tries; ++tries) {
     try {
       return http.send({.url = origin + "/v2/"}, deadline).status != 400;
-    } catch (const net::TransportError& error) {
-      if (error.kind() != net::TransportError::Kind::broken) break;
+    } catch (const TransportError& error) {
+      if (error.kind() != TransportError::Kind::broken) break;
     }
   }
   return false;  // the real request will say why
 }
 
-std::string basic_authorization(const Credentials& credentials) {
-  return "Basic " + to_base64(credentials.username + ":" + credentials.password);
-}
-
-std::string reasons_in(const net::Response& response) {
-  const auto reply = parse_json_or_null(response.body);
-  std::vector<std::string> reasons;
-  for (const auto& error : items_at(reply, {"errors"})) {
-    reasons.push_back(fmt::format("{} ({})", text_at(error, {"message"}), text_at(error, {"code"})));
-  }
-  constexpr std::size_t excerpt = 200;
-  return reasons.empty() ? std::string{trim(response.body).substr(0, excerpt)} : join(reasons, "; ");
+/// Any certificate will do here, since one that is not trusted is no reason to do without encryption.
+bool speaks_tls(const std::string& origin, const Deadline& deadline) try {
+  net::HttpClient{{.insecure = true}}.send({.url = origin + "/v2/"}, deadline);
+  return true;
+} catch (const TransportError& error) {
+  return error.kind() != TransportError::Kind::unreachable;
 }
 
 }  // namespace
 
 Session::Session(Reference repository, Access access)
-    : repository_{std::move(repository)}, access_{std::move(access)}, http_{http_options(access_)} {
-  want_access(repository_.repository, "pull");
-}
+    : repository_{std::move(repository)},
+      access_{std::move(access)},
+      encrypted_origin_{origin_of("https://" + host_of(repository_.registry))},
+      plain_origin_{origin_of("http://" + host_of(repository_.registry))},
+      http_{{.insecure = access_.insecure}},
+      scopes_{scope_of(repository_.repository, "pull")} {}
 
 void Session::want_access(const std::string& repository, std::string_view actions) {
   const std::scoped_lock lock{mutex_};
-  // The token in hand would not cover it, and a mount that lacks access is not refused but passed over.
-  if (scopes_.insert(fmt::format("repository:{}:{}", repository, actions)).second) authorization_.clear();
+  std::erase_if(scopes_,
+                [&](const std::string& scope) { return scope.starts_with(scope_of(repository, "")); });
+  scopes_.insert(repository == repository_.repository ? scopes_.begin() : scopes_.end(),
+                 scope_of(repository, actions));
+}
+
+Scopes Session::wanted_scopes() {
+  const std::scoped_lock lock{mutex_};
+  return scopes_;
 }
 
 std::string Session::url_of(std::string_view path, const Deadline& deadline) {
   const std::scoped_lock lock{mutex_};
-  if (origin_.empty()) origin_ = net::Url::parse(find_origin(deadline)).origin();
+  if (origin_.empty()) origin_ = find_origin(deadline);
   return fmt::format("{}/v2/{}/{}", origin_, repository_.repository, path);
 }
 
 std::string Session::find_origin(const Deadline& deadline) {
-  const auto& registry = repository_.registry;
-  const auto encrypted = "https://" + (registry == "docker.io" ? "registry-1.docker.io" : registry);
-  const auto plain = "http://" + registry;
-  const bool may_be_plain = net::is_loopback(net::Url::parse(encrypted).host) ||
-                            (access_.plain_http && !answers_at(http_, encrypted, deadline));
-  return may_be_plain && answers_at(http_, plain, deadline) ? plain : encrypted;
+  const bool may_be_plain = net::is_loopback(net::Url::parse(plain_origin_).host) ||
+                            (access_.plain_http && !speaks_tls(encrypted_origin_, deadline));
+  return may_be_plain && speaks_plain_http(http_, plain_origin_, deadline) ? plain_origin_
+                                                                           : encrypted_origin_;
 }
 
-net::Response Session::send(const net::Request& request, const Deadline& deadline,
-                            const net::BodySink& sink) {
+Login& Session::login_for(const std::string& url) {
+  const auto origin = origin_of(url);
+  const std::scoped_lock lock{mutex_};
+  const bool is_registry = origin == origin_ || origin == encrypted_origin_;
+  const auto account = is_registry ? std::optional{Login::Account{repository_, access_}} : std::nullopt;
+  return logins_.try_emplace(origin, http_, origin, account).first->second;
+}
+
+Reply Session::send(const net::Request& request, const Deadline& deadline, const net::BodySink& sink) {
+  return send_with_retries(request, {wanted_scopes(), deadline, sink});
+}
+
+Reply Session::send_mount(const std::string& digest, const std::string& source, const Deadline& deadline) {
+  auto scopes = wanted_scopes();
+  if (source != repository_.repository) scopes.push_back(scope_of(source, "pull"));
+  const auto path = fmt::format("blobs/uploads/?mount={}&from={}", net::percent_encode(digest),
+                                net::percent_encode(source));
+  return send_with_retries({.method = "POST", .url = url_of(path, deadline)}, {scopes, deadline, {}});
+}
+
+Reply Session::send_with_retries(const net::Request& request, const Errand& errand) {
   std::size_t delivered = 0;
   std::size_t repeated = 0;
-  const net::BodySink resuming = [&](const net::Response& head, std::string_view bytes) {
-    const auto news = bytes.substr(std::min(repeated, bytes.size()));
-    repeated -= bytes.size() - news.size();
-    delivered += news.size();
-    return news.empty() || sink(head, news);
-  };
+  auto resuming = errand;
+  if (errand.sink) {
+    resuming.sink = [&](const net::Response& head, std::string_view bytes) {
+      const auto news = bytes.substr(std::min(repeated, bytes.size()));
+      repeated -= bytes.size() - news.size();
+      delivered += news.size();
+      return news.empty() || errand.sink(head, news);
+    };
+  }
   Backoff backoff{250ms, 1s};
   for (int tries = 1;; ++tries) {
+    const auto try_again = [&] { return tries < most_tries && backoff.pause(errand.deadline); };
     try {
       repeated = delivered;
-      auto response = send_authorized(request, deadline, sink ? resuming : net::BodySink{});
-      const bool passing = response.status == 429 || response.status >= 500;
-      if (!passing || tries == most_tries || !backoff.pause(deadline)) return response;
-    } catch (const net::TransportError& error) {
-      const bool repeatable = error.kind() == net::TransportError::Kind::broken;
-      if (!repeatable || tries == most_tries || !backoff.pause(deadline)) throw;
+      auto reply = send_through_redirects(request, resuming);
+      if (!is_transient(reply.status) || !try_again()) return reply;
+    } catch (const RegistryError& error) {
+      if (!is_transient(error.status()) || !try_again()) throw;
+    } catch (const TransportError& error) {
+      if (error.kind() != TransportError::Kind::broken || !try_again()) throw;
     }
   }
 }
 
-net::Response Session::send_authorized(net::Request request, const Deadline& deadline,
-                                       const net::BodySink& sink) {
-  std::unique_lock lock{mutex_};
-  const bool to_registry = net::Url::parse(request.url).origin() == origin_;  // an upload may go elsewhere
-  const auto used = authorization_;
-  lock.unlock();
-  const auto send_with = [&](const std::string& authorization) {
+Reply Session::send_through_redirects(net::Request request, const Errand& errand) {
+  for (int hops = 0; hops <= net::most_redirects; ++hops) {
+    Reply reply{send_logged_in(request, errand), request.url};
+    if (!net::is_redirect(reply)) return reply;
+    request.url = location_in(reply);
+  }
+  throw Error{fmt::format("{} redirects more than {} times", repository_.registry, net::most_redirects)};
+}
+
+net::Response Session::send_logged_in(const net::Request& request, const Errand& errand) {
+  auto& login = login_for(request.url);
+  auto authorization = login.authorization(errand.scopes);
+  for (int logins = 0;; ++logins) {
     auto copy = request;
-    if (to_registry && !authorization.empty()) copy.headers.emplace_back("Authorization", authorization);
-    return net::send_following_redirects(http_, std::move(copy), deadline, sink);
-  };
-
-  auto response = send_with(used);
-  if (response.status != 401 || !to_registry) return response;
-  lock.lock();
-  // Of the threads that are refused together, one logs in.
-  if (authorization_ == used || authorization_.empty()) {
-    authorization_ = authorize(Challenge::parse(response.header("www-authenticate")), deadline);
+    if (!authorization.empty()) copy.headers.emplace_back("Authorization", authorization);
+    auto response = http_.send(std::move(copy), errand.deadline, errand.sink);
+    if (response.status != 401 || logins == most_logins) return response;
+    auto fresh = login.renew(errand.scopes, authorization, Challenge::of(response), errand.deadline);
+    if (fresh == authorization) return response;
+    authorization = std::move(fresh);
   }
-  const auto fresh = authorization_;
-  lock.unlock();
-  return fresh == used ? response : send_with(fresh);
 }
 
-std::string Session::authorize(const Challenge& challenge, const Deadline& deadline) {
-  if (!looked_for_credentials_) credentials_ = find_credentials(repository_, deadline, access_);
-  looked_for_credentials_ = true;
-  if (credentials_ && !credentials_->bearer_token.empty()) return "Bearer " + credentials_->bearer_token;
-  if (challenge.scheme == "bearer") return "Bearer " + fetch_token(challenge, deadline);
-  return challenge.scheme == "basic" && credentials_ ? basic_authorization(*credentials_) : "";
+std::string Session::location_in(const Reply& reply) const {
+  const auto location = reply.header("location");
+  if (location.empty()) {
+    throw Error{fmt::format("{} answered {} without a Location", net::redact_url(reply.url), reply.status)};
+  }
+  // Behind a front end that does its TLS, a registry may take itself for unencrypted.
+  const auto next = net::Url::parse(net::resolve_url(reply.url, location));
+  if (origin_of(reply.url) == encrypted_origin_ && next.origin() == plain_origin_) {
+    return encrypted_origin_ + next.target;
+  }
+  return net::follow_location(reply.url, location);
 }
 
-std::string Session::fetch_token(Challenge challenge, const Deadline& deadline) {
-  const auto realm = net::follow_location(origin_, challenge.parameters["realm"]);
-  if (const auto url = net::Url::parse(realm);
-      url.scheme != "https" && !access_.insecure && !net::is_loopback(url.host)) {
-    throw Error{fmt::format("{} asks to log in at {}, which is not encrypted", repository_.registry,
-                            net::redact_url(realm))};
-  }
-
-  net::Request request{.url = realm, .limit = mebibyte};
-  const auto service = "service=" + net::percent_encode(challenge.parameters["service"]);
-  if (credentials_ && !credentials_->identity_token.empty()) {
-    request.method = "POST";
-    request.body =
-        fmt::format("grant_type=refresh_token&client_id=slipway&{}&scope={}&refresh_token={}", service,
-                    net::percent_encode(join(std::vector(scopes_.begin(), scopes_.end()), " ")),
-                    net::percent_encode(credentials_->identity_token));
-    request.headers.emplace_back("Content-Type", "application/x-www-form-urlencoded");
-  } else {
-    request.url += (contains(realm, "?") ? "&" : "?") + service;
-    for (const auto& scope : scopes_) request.url += "&scope=" + net::percent_encode(scope);
-    if (credentials_) request.headers.emplace_back("Authorization", basic_authorization(*credentials_));
-  }
-
-  // A redirect would carry a refresh token along.
-  const auto response = request.body.empty() ? net::send_following_redirects(http_, request, deadline)
-                                             : http_.send(request, deadline);
-  if (!response.ok()) throw refusal(response, "give a token");
-  const auto reply = parse_json_or_null(response.body);
-  for (const auto* key : {"token", "access_token"}) {
-    if (auto token = text_at(reply, {key}); !token.empty()) return token;
-  }
-  throw Error{fmt::format("{} answered without a token", net::redact_url(realm))};
-}
-
-void Session::require_success(const net::Response& response, std::string_view action) {
-  const std::scoped_lock lock{mutex_};
-  if (!response.ok()) throw refusal(response, action);
-}
-
-RegistryError Session::refusal(const net::Response& response, std::string_view action) const {
-  const auto& registry = repository_.registry;
-  std::string hint = response.status == 404 ? "check the image's name and tag" : "";
-  if (response.status == 429 || response.status >= 500) hint = "try again later";
-  if (response.status == 401 || response.status == 403) {
-    hint =
-        credentials_
-            ? fmt::format("check the image's name, and that the credentials from {} allow this",
-                          credentials_->source)
-            : fmt::format("check the image's name, and log in with docker, podman or crane: docker login {}",
-                          registry);
-  }
-  const auto reasons = reasons_in(response);
-  return {response.status,
-          fmt::format("{} refuses to {}: status {}{}{}", registry, action, response.status,
-                      reasons.empty() ? "" : ": ", reasons),
-          hint};
+void Session::require_success(const Reply& reply, std::string_view action) {
+  if (!reply.ok()) throw login_for(reply.url).refusal(reply, action);
 }
 
 }  // namespace slipway::oci

@@ -1,34 +1,28 @@
 #pragma once
 
+#include <map>
 #include <mutex>
-#include <set>
 #include <string>
 
 #include "slipway/net/http.hpp"
-#include "slipway/oci/challenge.hpp"
 #include "slipway/oci/credentials.hpp"
+#include "slipway/oci/login.hpp"
+#include "slipway/oci/registry_error.hpp"
 
 namespace slipway::oci {
 
 inline constexpr int most_tries = 3;
 
-/// A registry's refusal.
-class RegistryError : public Error {
- public:
-  RegistryError(int status, std::string message, std::string hint)
-      : Error{std::move(message), std::move(hint)}, status_{status} {}
-
-  int status() const { return status_; }
-
- private:
-  int status_;
+/// A response, and where it came from after any redirects.
+struct Reply : net::Response {
+  std::string url;
 };
 
 /// The requests about one repository: which scheme its registry speaks, logging in, redirects and retries.
 ///
 /// A registry on loopback may always use plain HTTP. Credentials are looked up only when it asks for them,
-/// and go only to it and to the token server that it names. `SSL_CERT_FILE` replaces the system's
-/// authorities. Thread-safe.
+/// and go only to it and to the token server that it names. Any other origin that a request is led to gets an
+/// anonymous login of its own. `SSL_CERT_FILE` replaces the system's authorities. Thread-safe.
 class Session {
  public:
   explicit Session(Reference repository, Access access = {});
@@ -36,32 +30,48 @@ class Session {
   const Reference& repository() const { return repository_; }
   /// `path` is what follows "/v2/REPOSITORY/".
   std::string url_of(std::string_view path, const Deadline& deadline);
-  /// Adds `actions`, "pull" or "pull,push", on a repository of this registry to what tokens are asked for.
+  /// Sets the `actions`, "pull" or "pull,push", that tokens are asked for on a repository of this registry.
   void want_access(const std::string& repository, std::string_view actions);
 
-  /// Returns whatever status came last. A 429, a 5xx or a broken connection is tried three times. `sink`
-  /// gets each byte once, so it is for a body that cannot change.
-  net::Response send(const net::Request& request, const Deadline& deadline, const net::BodySink& sink = {});
-  /// Throws a `RegistryError` with the registry's reasons unless the status is a success.
-  void require_success(const net::Response& response, std::string_view action);
+  /// Returns whatever status came last. A transient status or a broken connection is tried three times, be it
+  /// the registry's or its token server's. `sink` gets each byte once, so it is for a body that cannot
+  /// change.
+  Reply send(const net::Request& request, const Deadline& deadline, const net::BodySink& sink = {});
+  /// Asks to mount a blob from another repository of this registry. The request has a token of its own, so a
+  /// token server that will not grant both repositories at once fails nothing else.
+  Reply send_mount(const std::string& digest, const std::string& source, const Deadline& deadline);
+
+  /// Where a reply's Location header leads. Throws `Error` if it has none, or that would give up encryption.
+  std::string location_in(const Reply& reply) const;
+  /// Throws a `RegistryError` with the server's reasons unless the status is a success.
+  void require_success(const Reply& reply, std::string_view action);
 
  private:
-  std::string find_origin(const Deadline& deadline);
-  net::Response send_authorized(net::Request request, const Deadline& deadline, const net::BodySink& sink);
-  std::string authorize(const Challenge& challenge, const Deadline& deadline);
-  std::string fetch_token(Challenge challenge, const Deadline& deadline);
-  RegistryError refusal(const net::Response& response, std::string_view action) const;
+  /// What stays the same through a request's tries and redirects.
+  struct Errand {
+    Scopes scopes;
+    const Deadline& deadline;
+    net::BodySink sink;
+  };
 
-  Reference repository_;
-  Access access_;
+  std::string find_origin(const Deadline& deadline);
+  Scopes wanted_scopes();
+  Login& login_for(const std::string& url);
+  Reply send_with_retries(const net::Request& request, const Errand& errand);
+  Reply send_through_redirects(net::Request request, const Errand& errand);
+  net::Response send_logged_in(const net::Request& request, const Errand& errand);
+
+  const Reference repository_;
+  const Access access_;
+  /// The two ways to reach the registry. No other origin gets its credentials.
+  const std::string encrypted_origin_;
+  const std::string plain_origin_;
   net::HttpClient http_;
 
   std::mutex mutex_;
   std::string origin_;
-  std::set<std::string> scopes_;
-  std::string authorization_;
-  bool looked_for_credentials_ = false;
-  std::optional<Credentials> credentials_;
+  Scopes scopes_;
+  std::map<std::string, Login> logins_;
 };
 
 }  // namespace slipway::oci
