@@ -38,7 +38,7 @@ struct LogOptions {
 
 struct ExecOptions {
   std::string container;
-  /// The command's whole standard input. containerd cuts it short if the command closes its standard output.
+  /// The command's whole standard input.
   std::string input;
   /// Each takes the stream's bytes in place of the result's field.
   OutputSink on_output;
@@ -60,7 +60,8 @@ struct ForwardOptions {
   Progress progress;
 };
 
-/// Leads a port of this machine's loopback to a pod's, for the life of this object.
+/// Leads a port of this machine's loopback to a pod's, for the life of this object. It answers only the
+/// user who made it.
 class PortForward {
  public:
   PortForward(PortForward&&) noexcept;
@@ -90,7 +91,12 @@ class Pod {
   std::string logs(const LogOptions& options = {}) const;
   void stream_logs(const OutputSink& sink, const LogOptions& options = {}) const;
 
-  /// Runs a command in a container, without a shell or a terminal. An exit code other than 0 is no error.
+  /// Runs a command in a container, without a terminal. No shell interprets its words. An exit code other
+  /// than 0 is no error.
+  ///
+  /// containerd ends a command's input as soon as its output is closed. So a command with input runs as the
+  /// child of the container's shell, which keeps the output open. In a container without a shell, it is an
+  /// `Error` if the command succeeds before all input was sent.
   ExecResult exec(const std::vector<std::string>& command, const ExecOptions& options = {}) const;
 
   /// Checks that the pod runs, and starts to listen. The protocol cannot pass on that a client has closed

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
 #include <array>
 #include <atomic>
@@ -7,6 +8,7 @@
 
 #include "slipway/kube/channels.hpp"
 #include "slipway/kube/pod.hpp"
+#include "slipway/net/peer_user.hpp"
 #include "slipway/net/relay.hpp"
 #include "slipway/net/sockets.hpp"
 
@@ -73,6 +75,13 @@ class Tunnel {
   std::atomic<bool> heard_ = false;
 };
 
+/// Every user can reach loopback, and the tunnel carries its owner's rights in the cluster.
+void require_owner(const Fd& connection) {
+  const auto user = net::peer_user(connection);
+  if (!user) throw Error{"refused a connection that was closed before its user could be checked"};
+  if (*user != geteuid()) throw Error{fmt::format("refused a connection of another user, {}", *user)};
+}
+
 net::ReservedPort listen_on(int wanted) {
   auto port = net::reserve_port(wanted);
   if (wanted != 0 && port.number != wanted) {
@@ -115,6 +124,7 @@ PortForward Pod::forward_port(int pod_port, const ForwardOptions& options) const
          call = Call{.path = path_to("portforward"), .query = {{"ports", std::to_string(pod_port)}}}](
             const Fd& local, const std::stop_token& stop) {
           try {
+            require_owner(local);
             Tunnel{Channels{*client, call, Deadline{1min, stop}}, local}.run(stop);
           } catch (const Error& error) {
             progress.warning(context + ": " + error.message());

@@ -44,11 +44,13 @@ std::optional<uid_t> ask_socket_diagnostics(const sockaddr_in& peer, const socka
   return found ? std::optional{answer.body.idiag_uid} : std::nullopt;
 }
 
-std::optional<uid_t> search_socket_table(const sockaddr_in& peer, const sockaddr_in& local) {
-  const auto spelled = [](const sockaddr_in& each) {
-    return fmt::format("{:08X}:{:04X}", each.sin_addr.s_addr, ntohs(each.sin_port));
+/// `prefix` stands before each IPv4 address in that table.
+std::optional<uid_t> search_socket_table(const Path& file, std::string_view prefix, const sockaddr_in& peer,
+                                         const sockaddr_in& local) {
+  const auto spelled = [&](const sockaddr_in& each) {
+    return fmt::format("{}{:08X}:{:04X}", prefix, each.sin_addr.s_addr, ntohs(each.sin_port));
   };
-  const auto table = read_file("/proc/net/tcp");
+  const auto table = path_exists(file) ? read_file(file) : "";
   const auto row = cut(table, fmt::format(" {} {} ", spelled(peer), spelled(local))).after;
   std::istringstream columns{std::string{cut(row, "\n").before}};
   std::string skipped;
@@ -68,8 +70,10 @@ std::optional<uid_t> peer_user(const Fd& connection) {
       getsockname(connection.get(), reinterpret_cast<sockaddr*>(&local), &size) != 0) {
     return std::nullopt;
   }
-  const auto user = ask_socket_diagnostics(peer, local);
-  return user ? user : search_socket_table(peer, local);
+  if (const auto user = ask_socket_diagnostics(peer, local)) return user;
+  if (const auto user = search_socket_table("/proc/net/tcp", "", peer, local)) return user;
+  // Java, for one, reaches an IPv4 address from an IPv6 socket.
+  return search_socket_table("/proc/net/tcp6", fmt::format("{:024X}", htonl(0xFFFF)), peer, local);
 }
 
 }  // namespace slipway::net
