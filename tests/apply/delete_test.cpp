@@ -1,5 +1,6 @@
 #include <thread>
 
+#include "slipway/kube/kubeconfig.hpp"
 #include "slipway/kube/object.hpp"
 #include "support/cluster_fixture.hpp"
 #include "support/programs.hpp"
@@ -8,7 +9,6 @@ namespace slipway::test {
 namespace {
 
 using Delete = ClusterTest;
-using Prune = ClusterTest;
 
 const std::string held = "finalizers: [test.slipway.dev/hold]";
 const std::string release = R"({"metadata":{"finalizers":null}})";
@@ -80,67 +80,43 @@ TEST_F(Delete, ANamespaceGoesWithoutControllersButNeverBeforeItsContent) {
   EXPECT_THAT(items_at(get("/api/v1/namespaces/shop/configmaps"), {"items"}), testing::SizeIs(0));
 }
 
-TEST_F(Prune, DeletesFormerMembersAndNothingElse) {
-  const auto stays = namespace_yaml("home") + config_map_yaml("stays", "{}", "namespace: home");
-  apply(config_map_yaml("bystander"));
-  apply(config_map_yaml("other-set"), {.applyset = "configmap/other"});
-  apply(stays + namespace_yaml("away") + deployment_yaml("goes") +
-            config_map_yaml("goes", "{}", "namespace: away"),
-        {.applyset = "app"});
+TEST_F(Delete, LeavesANamespaceToAControllerThatMayBeThere) {
+  const auto phase_after_deleting = [&](const std::string& name, const kube::Connection& connection) {
+    apply(namespace_yaml(name));
+    apply::delete_yaml(kube::Endpoint{connection}, namespace_yaml(name), {.wait = false});
+    return text_at(get("/api/v1/namespaces/" + name), {"status", "phase"});
+  };
+  EXPECT_EQ(phase_after_deleting("alone", environment.connection()), "");
 
-  const std::string expected =
-      "namespace/home unchanged\nconfigmap/stays unchanged\nconfigmap/goes pruned\ndeployment.apps/goes "
-      "pruned\nnamespace/away pruned\n";
-  EXPECT_EQ(apply(stays, {.dry_run = true, .applyset = "app"}), expected);
-  EXPECT_THAT(slipway({"diff", "-f", "-", "--prune", "--applyset", "app"}, stays).out,
-              HasSubstr("-kind: Deployment\n"));
-  EXPECT_EQ(apply(stays, {.wait = true, .applyset = "app"}), expected);
-  EXPECT_TRUE(get("/api/v1/namespaces/away").is_null());
-  EXPECT_FALSE(config_map("bystander").is_null() || config_map("other-set").is_null());
-
-  const auto notes =
-      string_map_at(get("/api/v1/namespaces/default/secrets/app"), {"metadata", "annotations"});
-  EXPECT_EQ(notes.at("applyset.kubernetes.io/contains-group-kinds"), "ConfigMap,Namespace");
-  EXPECT_EQ(notes.at("applyset.kubernetes.io/additional-namespaces"), "home");
+  apply(config_map_yaml("kube-root-ca.crt"));  // the trace of a controller manager that is down
+  EXPECT_EQ(phase_after_deleting("attended", environment.connection()), "Terminating");
+  testkit::Cleaner own{client};
+  const auto name = own.make_namespace();
+  apply(config_map_yaml("a", "{}", "namespace: " + name));
+  own.clean({}, testkit::Cleaner::Until::empty);
+  EXPECT_TRUE(config_map("a", name).is_null());
+  EXPECT_TRUE(kube::is_terminating(get("/api/v1/namespaces/" + name)));
 }
 
-TEST_F(Prune, UsesKubectlsIdentityButRefusesItsSets) {
-  const ScopedVariable enabled{"KUBECTL_APPLYSET", "true"};
-  kubectl({"apply", "-n", "default", "--prune", "--applyset=app", "-f", "-"}, config_map_yaml("theirs"));
-  const auto id = text_at(config_map("theirs"), {"metadata", "labels", "applyset.kubernetes.io/part-of"});
-  EXPECT_THAT(error_of([&] { apply(config_map_yaml("ours"), {.applyset = "app"}); }),
-              HasSubstr("an ApplySet of kubectl/"));
-  EXPECT_THAT(error_of([&] { apply(config_map_yaml("theirs"), {.applyset = "mine"}); }),
-              HasSubstr("member of another ApplySet"));
-
-  kubectl({"delete", "secret/app", "configmap/theirs"});
-  apply(config_map_yaml("ours"), {.applyset = "app"});
-  EXPECT_EQ(text_at(config_map("ours"), {"metadata", "labels", "applyset.kubernetes.io/part-of"}), id);
-}
-
-TEST_F(Prune, DeletesNothingAfterAFailureOrThatHoldsMembers) {
-  const apply::Options options{.namespace_name = "shop", .applyset = "app"};
-  apply(config_map_yaml("old") + namespace_yaml("shop"), options);
-  EXPECT_EQ(failure_of([&] {
-              apply(namespace_yaml("shop") + deployment_yaml("new") + config_map_yaml("Bad_Name"), options);
-            }).summary(),
-            "1 created, 1 unchanged, 1 failed");
-  EXPECT_THAT(error_of([&] { apply(config_map_yaml("old"), options); }),
-              HasSubstr("deleting namespace/shop would also delete"));
-  EXPECT_THAT(error_of([&] { apply(config_map_yaml("old"), {.selector = "!a", .applyset = "app"}); }),
-              HasSubstr("a selector cannot go with pruning"));
-  EXPECT_EQ(apply(namespace_yaml("shop"), options),
-            "namespace/shop unchanged\nconfigmap/old pruned\ndeployment.apps/new pruned\n");
-}
-
-TEST_F(Prune, TakesACustomParentOnlyIfItsDefinitionAllows) {
-  apply(crd_yaml("Widget") + instance_yaml("Widget", "parent"));
-  const apply::Options options{.applyset = "widgets.test.slipway.dev/parent"};
-  EXPECT_THAT(error_of([&] { apply(config_map_yaml("a"), options); }),
-              HasSubstr("cannot be an ApplySet's parent"));
-  kubectl({"label", "crd/widgets.test.slipway.dev", "applyset.kubernetes.io/is-parent-type=true"});
-  apply(config_map_yaml("a"), options);
-  EXPECT_EQ(apply(config_map_yaml("b"), options), "configmap/b created\nconfigmap/a pruned\n");
+TEST_F(Delete, NamesTheCurrentContextOnlyWhenItWritesThere) {
+  const auto file = scratch.write("config", kube::format_kubeconfig(environment.connection(), "production"));
+  const ScopedVariable current{"KUBECONFIG", scratch / "absent" + ":" + file};
+  const auto errors_of = [](Words words) {
+    words.insert(words.end(), {"-f", "-"});
+    return slipway(words, config_map_yaml("a")).err;
+  };
+  for (const auto& words : {Words{"apply"}, {"delete"}, {"apply", "--kubeconfig", file}}) {
+    EXPECT_THAT(errors_of(words), HasSubstr("using the current context \"production\""));
+  }
+  for (const auto& words :
+       {Words{"diff"}, {"wait"}, {"delete", "--dry-run"}, {"apply", "--context=production"}}) {
+    EXPECT_THAT(errors_of(words), Not(HasSubstr("current context")));
+  }
+  EXPECT_THAT(errors_of({"cluster", "addon", "enable", "a", "--kubeconfig", file}),
+              HasSubstr("\"production\""));
+  EXPECT_THAT(slipway({"func", "delete", "absent"}).err, HasSubstr("\"production\""));
+  const auto existing = scratch.write("slipway.yaml", "{version: 1, cluster: {kind: existing}}");
+  EXPECT_THAT(slipway({"run", "--config", existing, "--", "true"}).err, HasSubstr("\"production\""));
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "slipway/apply/sources.hpp"
 
 #include "support/cluster_fixture.hpp"
+#include "support/http_server.hpp"
 
 namespace slipway::test {
 namespace {
@@ -86,6 +87,33 @@ TEST(Sources, ASelectorFilters) {
   EXPECT_EQ(names_in({input}, {.selector = "tier=web"}), "configmap/a ");
   EXPECT_THAT(error_of([&] { names_in({input}, {.selector = "tier=db"}); }),
               HasSubstr("none of the input's 2 objects matches"));
+}
+
+TEST(Sources, EachMustYieldAnObjectWhenPruning) {
+  const Scratch scratch;
+  const HttpServer server{[](const HttpRequest&) { return HttpReply{}; }};
+  const Source full{Kind::path, scratch.write("full.yaml", config_map_yaml("a"))};
+  scratch.write("rendered/kustomization.yaml", "resources: []\nnamePrefix: a-\n");
+  scratch.write("mixed/a.yaml", "# to come\n");
+  scratch.write("mixed/cut-short.yaml", "");
+  for (const Source& empty : {Source{Kind::text, "---\n"},
+                              {Kind::path, scratch.write("comments.yaml", "# nothing\n")},
+                              {Kind::path, scratch.write("list.yaml", "{kind: List, items: []}")},
+                              {Kind::path, "/dev/null"},
+                              {Kind::tree, scratch / "mixed"},
+                              {Kind::url, server.url()},
+                              {Kind::kustomization, scratch / "rendered"}}) {
+    EXPECT_THAT(error_of([&] { names_in({full, empty}, {.applyset = "s"}); }),
+                AllOf(HasSubstr("holds no objects"), HasSubstr("--allow-empty"), Not(HasSubstr("problems"))));
+    EXPECT_EQ(names_in({full, empty}), "configmap/a ");
+    EXPECT_EQ(names_in({empty}, {.applyset = "s", .allow_empty = true}), "");
+  }
+
+  scratch.write("mixed/b.yaml", config_map_yaml("b"));
+  const Source mixed{Kind::path, scratch / "mixed"};
+  EXPECT_THAT(error_of([&] { names_in({mixed}, {.applyset = "s"}); }), HasSubstr("cut-short.yaml holds no"));
+  remove_tree(scratch / "mixed/cut-short.yaml");
+  EXPECT_EQ(names_in({mixed}, {.applyset = "s"}), "configmap/b ");
 }
 
 TEST(Sources, KustomizesOwnErrorIsShown) {

@@ -12,10 +12,7 @@ Report run(Operate operate, const kube::Connectable& cluster, const Source& sour
   const Deadline deadline{options.timeout, options.stop};
   auto manifests = load_manifests({source}, options, deadline);
   kube::Client client{cluster.connection(), options.progress};
-  auto report = operate({client, options, deadline}, std::move(manifests));
-  if (report.interrupted) throw Cancelled{};
-  if (!report.ok()) throw Incomplete{std::move(report)};
-  return report;
+  return checked(operate({client, options, deadline}, std::move(manifests)));
 }
 
 }  // namespace
@@ -44,6 +41,12 @@ Report apply_kustomization(const kube::Connectable& cluster, const std::string& 
 Report delete_kustomization(const kube::Connectable& cluster, const std::string& target,
                             const Options& options) {
   return run(delete_objects, cluster, {Source::Kind::kustomization, target}, options);
+}
+
+Report delete_applyset(const kube::Connectable& cluster, const std::string& applyset, Options options) {
+  options.applyset = applyset;
+  kube::Client client{cluster.connection(), options.progress};
+  return checked(delete_set({client, options, Deadline{options.timeout, options.stop}}));
 }
 
 }  // namespace slipway::apply

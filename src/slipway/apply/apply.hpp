@@ -28,4 +28,7 @@ Report apply_kustomization(const kube::Connectable& cluster, const std::string& 
 Report delete_kustomization(const kube::Connectable& cluster, const std::string& target,
                             const Options& options = {});
 
+/// Deletes the members of the set that `Options::applyset` made under this name, and then the set itself.
+Report delete_applyset(const kube::Connectable& cluster, const std::string& applyset, Options options = {});
+
 }  // namespace slipway::apply

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "slipway/apply/comparison.hpp"
+#include "slipway/apply/contents.hpp"
 #include "slipway/base/build_info.hpp"
 #include "slipway/base/digest.hpp"
 #include "slipway/base/encoding.hpp"
@@ -18,8 +19,6 @@ namespace {
 constexpr std::string_view id_label = "applyset.kubernetes.io/id";
 constexpr std::string_view parent_type_label = "applyset.kubernetes.io/is-parent-type";
 constexpr std::string_view tooling_annotation = "applyset.kubernetes.io/tooling";
-constexpr std::string_view kinds_annotation = "applyset.kubernetes.io/contains-group-kinds";
-constexpr std::string_view namespaces_annotation = "applyset.kubernetes.io/additional-namespaces";
 
 const kube::Resource& find_parent_resource(const Operation& operation, const kube::Discovery& discovery) {
   const auto reference = cut(operation.options.applyset, "/");
@@ -40,12 +39,6 @@ const kube::Resource& find_parent_resource(const Operation& operation, const kub
                           parent_type_label)};
 }
 
-std::set<std::string> listed_in(const Json& parent, std::string_view annotation) {
-  const auto text = text_at(parent, {"metadata", "annotations", annotation});
-  const auto entries = split(text, ',');
-  return {entries.begin(), entries.end()};
-}
-
 bool has_controller(const Json& object) {
   return std::ranges::any_of(items_at(object, {"metadata", "ownerReferences"}),
                              [](const Json& owner) { return flag_at(owner, {"controller"}); });
@@ -58,22 +51,23 @@ std::string diff_of_removal(const kube::ObjectRef& ref, const kube::Resource& re
   return render_diff(ref, content_of(std::move(listed)), nullptr);
 }
 
-/// Deleting a namespace or a CRD deletes all that it holds.
 void require_nothing_kept_inside(const kube::ObjectRef& stray, const kube::ObjectRef& kept,
-                                 const kube::Resource* resource) {
+                                 const kube::Resource* resource, std::string_view way_out) {
   const bool holds =
       (is_namespace(stray) && stray.name == kept.namespace_name) ||
       (is_crd(stray) && resource != nullptr && stray.name == resource->plural + "." + resource->group);
   if (!holds) return;
-  throw Error{
-      fmt::format("nothing was pruned: deleting {} would also delete {}", stray.to_string(), kept.describe()),
-      fmt::format("put {} back in the input, or remove its label {}", stray.to_string(), member_label)};
+  throw Error{fmt::format("deleting {} would also delete {}", stray.to_string(), kept.describe()),
+              fmt::format("{}, or remove the label {} from {}", way_out, member_label, stray.to_string())};
 }
 
 }  // namespace
 
-ApplySet::ApplySet(const Operation& operation, const Plan& plan)
-    : operation_{operation}, parent_resource_{find_parent_resource(operation, plan.discovery())} {
+ApplySet::ApplySet(const Operation& operation, const Plan& plan, Purpose purpose)
+    : operation_{operation},
+      purpose_{purpose},
+      parent_resource_{find_parent_resource(operation, plan.discovery())},
+      current_{.managers = {operation.options.field_manager}} {
   const auto& reference = operation.options.applyset;
   parent_ = {parent_resource_.group, parent_resource_.kind,
              parent_resource_.namespaced ? default_namespace(operation) : "",
@@ -87,14 +81,15 @@ ApplySet::ApplySet(const Operation& operation, const Plan& plan)
   id_ = fmt::format("applyset-{}-v1", to_base64url(sha256(identity)));
 
   for (const auto& target : plan.targets()) {
-    const auto& ref = target.ref();
+    auto ref = target.ref();
     if (ref == parent_) {
       throw Error{fmt::format("{}: {} is the ApplySet's own parent", target.change.source, ref.describe()),
                   "give the ApplySet another name"};
     }
-    current_.kinds.insert(ref.group.empty() ? ref.kind : ref.kind + "." + ref.group);
-    if (!ref.namespace_name.empty() && ref.namespace_name != parent_.namespace_name) {
-      current_.namespaces.insert(ref.namespace_name);
+    if (ref.name.empty()) ref.name = text_at(parse_json(target.body), {"metadata", "generateName"});
+    current_.add(ref, parent_.namespace_name);
+    if (is_crd(ref)) {
+      std::ranges::move(resources_defined_by(parse_json(target.body)), std::back_inserter(defined_));
     }
   }
   read_parent();
@@ -103,44 +98,72 @@ ApplySet::ApplySet(const Operation& operation, const Plan& plan)
 void ApplySet::read_parent() {
   const auto parent =
       operation_.client.get(parent_resource_, parent_.namespace_name, parent_.name, operation_.deadline);
-  const bool custom = !parent_.group.empty();
-  if (!parent && custom) {
+  if (!parent && has_custom_parent() && purpose_ == Purpose::prune) {
     throw Error{fmt::format("the ApplySet's parent {} does not exist", parent_.describe()),
                 "create it first"};
   }
   if (!parent) return;
 
   const auto tool = text_at(*parent, {"metadata", "annotations", tooling_annotation});
-  if (custom && tool.empty()) return;
+  if (has_custom_parent() && tool.empty()) return;
   if (!tool.starts_with("slipway/") || text_at(*parent, {"metadata", "labels", id_label}) != id_) {
     throw Error{fmt::format("{} exists, and is {}", parent_.describe(),
                             tool.empty() || tool.starts_with("slipway/") ? "not this ApplySet's parent"
                                                                          : "an ApplySet of " + tool),
-                "give the ApplySet another name"};
+                purpose_ == Purpose::prune ? "give the ApplySet another name" : "check the ApplySet's name"};
   }
-  recorded_ = {listed_in(*parent, kinds_annotation), listed_in(*parent, namespaces_annotation)};
+  parent_uid_ = kube::uid_of(*parent);
+  recorded_ = Membership::recorded_in(*parent);
+}
+
+Membership ApplySet::widened() const {
+  auto both = recorded_;
+  both.merge(current_);
+  return both;
 }
 
 void ApplySet::widen() const {
-  auto both = recorded_;
-  both.kinds.insert(current_.kinds.begin(), current_.kinds.end());
-  both.namespaces.insert(current_.namespaces.begin(), current_.namespaces.end());
-  write_parent(both);
+  const auto both = widened();
+  write_parent(&both);
 }
 
-void ApplySet::narrow() const {
-  write_parent(current_);
+void ApplySet::narrow(const Plan& plan) const {
+  // The scope of an aggregated API's kind may have become known only now.
+  auto written = current_;
+  for (const auto& target : plan.targets()) {
+    if (!target.change.source.empty()) written.add(target.ref(), parent_.namespace_name);
+  }
+  write_parent(&written);
 }
 
-void ApplySet::write_parent(const Scope& scope) const {
+Change ApplySet::dissolve() const {
+  if (parent_uid_.empty()) return {.object = parent_, .action = Action::absent};
+  if (has_custom_parent()) {
+    if (!operation_.client.get(parent_resource_, parent_.namespace_name, parent_.name, operation_.deadline)) {
+      return {.object = parent_, .action = Action::absent};  // it went with its namespace
+    }
+    write_parent(nullptr);
+    return {.object = parent_, .action = Action::configured};
+  }
+  if (!operation_.options.dry_run) {
+    const auto metadata =
+        to_json_object({{"name", parent_.name}, {"namespace", parent_.namespace_name}, {"uid", parent_uid_}});
+    operation_.client.remove(parent_resource_, JsonObject{{"metadata", metadata}}, operation_.deadline);
+  }
+  return {.object = parent_, .action = Action::deleted};
+}
+
+/// Without a membership, it takes the record out.
+void ApplySet::write_parent(const Membership* membership) const {
   if (operation_.options.dry_run) return;
   Json parent = JsonObject{{"apiVersion", parent_resource_.api_version()}, {"kind", parent_.kind}};
   set_at(parent, {"metadata", "name"}, Json(parent_.name));
-  set_at(parent, {"metadata", "labels", id_label}, Json(id_));
-  set_at(parent, {"metadata", "annotations"},
-         JsonObject{{tooling_annotation, fmt::format("slipway/v{}", version())},
-                    {kinds_annotation, fmt::to_string(fmt::join(scope.kinds, ","))},
-                    {namespaces_annotation, fmt::to_string(fmt::join(scope.namespaces, ","))}});
+  if (membership != nullptr) {
+    set_at(parent, {"metadata", "labels", id_label}, Json(id_));
+    set_at(parent, {"metadata", "annotations"}, membership->to_annotations());
+    set_at(parent, {"metadata", "annotations", tooling_annotation},
+           Json(fmt::format("slipway/v{}", version())));
+  }
   try {
     operation_.client.request({.method = "PATCH",
                                .path = parent_resource_.path(parent_.namespace_name, parent_.name),
@@ -154,71 +177,115 @@ void ApplySet::write_parent(const Scope& scope) const {
   }
 }
 
-std::vector<const kube::Resource*> ApplySet::resources_to_search(const kube::Discovery& discovery) const {
-  std::vector<const kube::Resource*> resources;
-  for (const auto& name : recorded_.kinds) {
-    const auto kind_and_group = cut(name, ".");
-    if (const auto* resource = discovery.find_preferred(kind_and_group.after, kind_and_group.before)) {
-      resources.push_back(resource);
-      continue;
-    }
-    for (const auto& [api_version, reason] : discovery.unavailable()) {
-      if (kube::GroupVersion::parse(api_version).group != kind_and_group.after) continue;
-      throw Error{fmt::format("nothing was pruned: the API {} is unavailable: {}", api_version, reason)};
-    }
+/// Null if the server has no such kind.
+const kube::Resource* ApplySet::resource_for(const std::string& kind_and_group, const Plan& plan) const {
+  const auto parts = cut(kind_and_group, ".");
+  // A CRD that has just been applied may no longer serve the version that discovery had shown.
+  const auto defined = std::ranges::find_if(defined_, [&](const kube::Resource& each) {
+    return each.kind == parts.before && each.group == parts.after;
+  });
+  const auto* discovered = plan.discovery().find_preferred(parts.after, parts.before);
+  if (defined != defined_.end() && !operation_.options.dry_run) {
+    const bool is_still_served =
+        discovered != nullptr &&
+        std::ranges::any_of(defined_, [&](const auto& each) { return each.path() == discovered->path(); });
+    return is_still_served ? discovered : &*defined;
   }
-  return resources;
+  if (discovered != nullptr) return discovered;
+  for (const auto& [api_version, reason] : plan.discovery().unavailable()) {
+    if (kube::GroupVersion::parse(api_version).group != parts.after) continue;
+    throw Error{fmt::format("the API {} is unavailable: {}", api_version, reason)};
+  }
+  return nullptr;
 }
 
-std::vector<Target> ApplySet::find_strays(const Plan& plan, bool with_diffs) const {
+/// It looks at the input's kinds too, where a member may have moved to another group that serves it.
+std::vector<ApplySet::Labelled> ApplySet::list_labelled(const Plan& plan, bool whole_objects) const {
   struct Search {
     const kube::Resource* resource;
     std::string namespace_name;
     std::vector<Json> found;
   };
+  const auto scope = widened();
   std::vector<Search> searches;
-  for (const auto* resource : resources_to_search(plan.discovery())) {
+  for (const auto& kind : scope.kinds) {
+    const auto* resource = resource_for(kind, plan);
+    if (resource == nullptr) continue;
     if (!resource->namespaced || !parent_.namespace_name.empty()) {
       searches.push_back({resource, resource->namespaced ? parent_.namespace_name : ""});
     }
     if (!resource->namespaced) continue;
-    for (const auto& name : recorded_.namespaces) searches.push_back({resource, name});
+    for (const auto& name : scope.namespaces) searches.push_back({resource, name});
   }
-
-  std::set<kube::ObjectRef> kept;
-  for (const auto& target : plan.targets()) kept.insert(target.ref());
-  const auto ref_of = [](const Search& search, const Json& item) {
-    return kube::ObjectRef{search.resource->group, search.resource->kind, search.namespace_name,
-                           kube::name_of(item)};
-  };
   parallel_for_each(searches, requests_in_flight, [&](Search& search) {
-    const kube::Collection members{.resource = *search.resource,
-                                   .namespace_name = search.namespace_name,
-                                   .label_selector = fmt::format("{}={}", member_label, id_),
-                                   .metadata_only = !with_diffs};
-    // Controllers copy labels to the objects that they make.
-    const auto is_stray = [&](const Json& item) {
-      return !kept.contains(ref_of(search, item)) && !has_controller(item);
-    };
-    search.found = operation_.client.list(members, operation_.deadline, {.keep = is_stray}).items;
+    const kube::Collection labelled{.resource = *search.resource,
+                                    .namespace_name = search.namespace_name,
+                                    .label_selector = fmt::format("{}={}", member_label, id_),
+                                    .metadata_only = !whole_objects};
+    search.found = operation_.client.list(labelled, operation_.deadline).items;
   });
 
-  std::vector<Target> strays;
-  for (const auto& search : searches) {
-    for (const auto& item : search.found) {
-      const auto ref = ref_of(search, item);
-      if (stage_of(ref) == Stage::definitions) {
-        require_nothing_kept_inside(ref, parent_, &parent_resource_);
-        for (const auto& target : plan.targets()) {
-          require_nothing_kept_inside(ref, target.ref(), target.resource);
-        }
-      }
-      strays.push_back(
-          {.change = {.object = ref, .diff = with_diffs ? diff_of_removal(ref, *search.resource, item) : ""},
-           .resource = search.resource});
+  std::vector<Labelled> all;
+  for (auto& [resource, namespace_name, found] : searches) {
+    for (auto& live : found) {
+      kube::ObjectRef ref{resource->group, resource->kind, namespace_name, kube::name_of(live)};
+      all.push_back({std::move(ref), resource, std::move(live)});
     }
   }
+  return all;
+}
+
+std::vector<Stray> ApplySet::find_strays(const Plan& plan, bool with_diffs) const try {
+  if (recorded_.kinds.empty()) return {};
+  const auto labelled = list_labelled(plan, with_diffs);
+  std::set<kube::ObjectRef> in_input;
+  for (const auto& target : plan.targets()) in_input.insert(target.ref());
+  std::set<std::string> member_uids;
+  for (const auto& each : labelled) {
+    if (in_input.contains(each.ref)) member_uids.insert(kube::uid_of(each.live));
+  }
+
+  const auto membership = widened();
+  std::vector<Stray> strays;
+  std::vector<kube::ObjectRef> going;
+  for (const auto& [ref, resource, live] : labelled) {
+    const auto uid = kube::uid_of(live);
+    if (member_uids.contains(uid) || has_controller(live)) continue;
+    if (membership.includes(ref, live)) {
+      member_uids.insert(uid);
+      const auto diff = with_diffs ? diff_of_removal(ref, *resource, live) : "";
+      strays.push_back({{.change = {.object = ref, .diff = diff}, .resource = resource}, uid});
+      if (stage_of(ref) == Stage::definitions && !kube::is_terminating(live)) going.push_back(ref);
+    } else if (!membership.names) {
+      operation_.options.progress.notice(
+          fmt::format("{} stays: it has the set's label, but not from the field manager {}", ref.describe(),
+                      fmt::join(membership.managers, " or ")));
+    }
+  }
+  check_contents(going, member_uids, plan);
   return strays;
+} catch (Error& error) {
+  error.add_context(purpose_ == Purpose::prune ? "nothing was pruned" : "nothing was deleted");
+  throw;
+}
+
+void ApplySet::check_contents(const std::vector<kube::ObjectRef>& going,
+                              const std::set<std::string>& member_uids, const Plan& plan) const {
+  for (const auto& stray : going) {
+    if (purpose_ == Purpose::prune) {
+      require_nothing_kept_inside(stray, parent_, &parent_resource_,
+                                  "put it back in the input, delete the whole set with delete --applyset");
+    }
+    for (const auto& target : plan.targets()) {
+      require_nothing_kept_inside(stray, target.ref(), target.resource, "put it back in the input");
+    }
+  }
+  if (operation_.options.delete_contents) return;
+  const auto is_own = [&](const kube::ObjectRef&, const Json& live) {
+    const auto uid = kube::uid_of(live);
+    return member_uids.contains(uid) || (uid == parent_uid_ && !has_custom_parent());
+  };
+  require_no_foreign_contents(operation_.client, {going, "the set", is_own}, operation_.deadline);
 }
 
 void require_no_other_applyset(const Json& live, const std::string& id) {

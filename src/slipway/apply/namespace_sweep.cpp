@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <set>
 
 #include "slipway/apply/operations.hpp"
 #include "slipway/base/parallel.hpp"
@@ -37,6 +38,40 @@ bool empty_out(kube::Client& client, const kube::Collection& collection, const D
 
 }  // namespace
 
+bool expects_namespace_controller(kube::Client& client, ControllerStart start, const Deadline& deadline) {
+  const auto may_have = [&](const kube::Resource& resource, std::string_view name) {
+    return client.send({.path = resource.path("default", name)}, deadline).status != 404;
+  };
+  // Every controller manager publishes this ConfigMap, and no snapshot has it. A new cluster that is about to
+  // get one already has the account, but so has one without controllers whose user or snapshot supplied it.
+  return may_have(kube::builtin::config_maps(), "kube-root-ca.crt") ||
+         (start == ControllerStart::may_be_under_way &&
+          may_have(kube::builtin::service_accounts(), "default"));
+}
+
+std::vector<kube::Collection> collections_in(const kube::Discovery& discovery, const std::string& name) {
+  std::vector<kube::Collection> collections;
+  std::set<std::pair<std::string_view, std::string_view>> seen;
+  for (const auto& resource : discovery.resources()) {
+    if (resource.namespaced && resource.allows("list") && resource.allows("delete") &&
+        seen.emplace(resource.group, resource.plural).second) {
+      collections.push_back(
+          {.resource = resource, .namespace_name = name, .metadata_only = true, .quiet = true});
+    }
+  }
+  return collections;
+}
+
+bool empty_namespace(kube::Client& client, const kube::Discovery& discovery, const std::string& name,
+                     const Deadline& deadline) {
+  std::atomic<bool> all_empty = discovery.unavailable().empty();
+  parallel_for_each(collections_in(discovery, name), requests_in_flight,
+                    [&](const kube::Collection& collection) {
+                      if (!empty_out(client, collection, deadline)) all_empty = false;
+                    });
+  return all_empty;
+}
+
 void sweep_namespace(kube::Client& client, const kube::Discovery& discovery, const std::string& name,
                      const Deadline& deadline) {
   const auto& namespaces = kube::builtin::namespaces();
@@ -44,20 +79,7 @@ void sweep_namespace(kube::Client& client, const kube::Discovery& discovery, con
   if (!response.ok()) return;
   auto object = kube::body_of(response);
   if (!kube::is_terminating(object) || !items_at(object, {"status", "conditions"}).empty()) return;
-
-  std::vector<kube::Collection> collections;
-  for (const auto& resource : discovery.resources()) {
-    const bool preferred = discovery.find_preferred(resource.group, resource.kind) == &resource;
-    if (preferred && resource.namespaced && resource.allows("list") && resource.allows("delete")) {
-      collections.push_back(
-          {.resource = resource, .namespace_name = name, .metadata_only = true, .quiet = true});
-    }
-  }
-  std::atomic<bool> all_empty = discovery.unavailable().empty();
-  parallel_for_each(collections, requests_in_flight, [&](const kube::Collection& collection) {
-    if (!empty_out(client, collection, deadline)) all_empty = false;
-  });
-  if (!all_empty) return;
+  if (!empty_namespace(client, discovery, name, deadline)) return;
 
   auto finalizers = strings_at(object, {"spec", "finalizers"});
   std::erase(finalizers, "kubernetes");

@@ -23,6 +23,22 @@ void check_field_manager(const std::string& name) {
   if (name.empty() || name.size() > longest) throw Error{"a field manager's name has 1 to 128 characters"};
 }
 
+bool has_failed(const Target* target) {
+  return target->change.error.has_value();
+}
+
+/// Adds the members that the plan lacks to it, and deletes them. Returns whether that worked for all.
+bool remove_strays(const ApplySet& applyset, Plan& plan, Remover& remover, bool with_diffs) {
+  Remover::Uids uids;
+  for (auto& [target, uid] : applyset.find_strays(plan, with_diffs)) {
+    uids.emplace(target.ref(), uid);
+    plan.add(std::move(target));
+  }
+  const auto strays = plan.select([&](const Target& each) { return uids.contains(each.ref()); });
+  remover.remove(strays, uids);
+  return std::ranges::none_of(strays, has_failed);
+}
+
 /// One apply or diff, from the checked plan to the last wait.
 class Application {
  public:
@@ -40,7 +56,8 @@ class Application {
       write();
       const bool all_landed = std::ranges::none_of(
           plan_.targets(), [](const Target& each) { return each.change.error.has_value(); });
-      if (applyset_ && all_landed) prune(*applyset_);
+      if (applyset_ && all_landed && remove_strays(*applyset_, plan_, pruner_, with_diffs_))
+        applyset_->narrow(plan_);
       if (applyset_ && !all_landed) {
         operation_.options.progress.warning("nothing was pruned, because some objects failed");
       }
@@ -64,15 +81,6 @@ class Application {
       applyset_->widen();
     }
     stages.write_all();
-  }
-
-  void prune(const ApplySet& applyset) {
-    for (auto& stray : applyset.find_strays(plan_, with_diffs_)) plan_.add(std::move(stray));
-    const auto strays = plan_.select([](const Target& each) { return each.body.empty(); });
-    pruner_.remove(strays);
-    if (std::ranges::none_of(strays, [](const Target* each) { return each->change.error.has_value(); })) {
-      applyset.narrow();
-    }
   }
 
   const Operation& operation_;
@@ -105,6 +113,20 @@ Report delete_objects(const Operation& operation, std::vector<Manifest> manifest
     remover.remove(plan.select(any_target));
     announce(operation, plan);
     remover.await_all();
+  });
+}
+
+Report delete_set(const Operation& operation) {
+  Plan plan{operation, {}, Plan::Purpose::remove};
+  const ApplySet applyset{operation, plan, ApplySet::Purpose::remove};
+  return report_on(plan, [&] {
+    Remover remover{operation, Action::deleted, operation.options.wait.value_or(true)};
+    // The parent goes last, so that a run which is cut short can be repeated.
+    if (remove_strays(applyset, plan, remover, false)) {
+      remover.await_all();
+      plan.add({.change = applyset.dissolve()});
+    }
+    announce(operation, plan);
   });
 }
 

@@ -33,6 +33,9 @@ Report diff_objects(const Operation& operation, std::vector<Manifest> manifests)
 /// Goes through the stages in reverse. An absent object or kind counts as done.
 Report delete_objects(const Operation& operation, std::vector<Manifest> manifests);
 
+/// Deletes the members of `options.applyset`, and then the set itself. An absent set counts as done.
+Report delete_set(const Operation& operation);
+
 /// Waits until the objects exist and are ready.
 Report wait_for_objects(const Operation& operation, std::vector<Manifest> manifests);
 

@@ -39,6 +39,11 @@ struct Options {
 
   Progress progress;
   std::stop_token stop;
+
+  /// With `applyset`: accept a source that yields no objects, and so prune what it used to yield.
+  bool allow_empty = false;
+  /// With `applyset`: delete a Namespace or CRD even if it holds objects that are not the set's.
+  bool delete_contents = false;
 };
 
 }  // namespace slipway::apply

@@ -1,12 +1,11 @@
 #include "slipway/apply/remover.hpp"
 
 #include <algorithm>
+#include <set>
 
-#include "slipway/apply/namespace_sweep.hpp"
 #include "slipway/apply/observer.hpp"
 #include "slipway/apply/requests.hpp"
 #include "slipway/apply/survey.hpp"
-#include "slipway/apply/waiting.hpp"
 #include "slipway/base/parallel.hpp"
 #include "slipway/base/text.hpp"
 #include "slipway/kube/object.hpp"
@@ -16,7 +15,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// A namespace controller begins after five seconds. If none has after this long, there is none.
+// How long a controller manager gets to show itself.
 constexpr auto controller_patience = 10s;
 
 Targets those_of(const Targets& targets, const std::function<bool(const kube::ObjectRef&)>& wanted) {
@@ -43,16 +42,17 @@ Verdict assess_gone(const Json* live, const std::string& uid) {
 
 }  // namespace
 
-void Remover::remove(const Targets& targets) {
-  using enum Stage;
-  for (const auto stage : {gates, others, workloads, configuration, identities, classes, definitions}) {
+void Remover::remove(const Targets& targets, const Uids& uids) {
+  std::set<Stage, std::greater<>> stages;
+  for (const auto* target : targets) stages.insert(stage_of(target->ref()));
+  for (const auto stage : stages) {
     const auto staged = those_of(targets, [&](const kube::ObjectRef& ref) { return stage_of(ref) == stage; });
-    remove_stage(staged);
+    remove_stage(staged, uids);
     // Built-in kinds need nothing of the input to go, and a claim even waits for the workload that mounts it.
-    if (stage == others) await_gone([](const Target& target) { return contains(target.ref().group, "."); });
-    if (stage == definitions && !those_of(staged, is_namespace).empty() && has_no_nodes(operation_)) {
-      sweep_namespaces(staged);
+    if (stage == Stage::others) {
+      await_gone([](const Target& target) { return contains(target.ref().group, "."); });
     }
+    sweep_namespaces(staged, ControllerStart::may_be_under_way);
   }
 }
 
@@ -60,9 +60,10 @@ void Remover::await_all() {
   await_gone([](const Target&) { return true; });
 }
 
-void Remover::remove_stage(const Targets& targets) {
-  auto sightings = survey(operation_, targets);
+void Remover::remove_stage(const Targets& targets, const Uids& uids) {
+  auto sightings = uids.empty() ? survey(operation_, targets) : std::vector<Sighting>(targets.size());
   for_each_target(operation_, targets, [&](std::size_t index) {
+    if (!uids.empty()) sightings[index].uid = uids.at(targets[index]->ref());
     if (sightings[index].state == Sighting::State::absent) {
       targets[index]->change.action = Action::absent;
     } else {
@@ -125,13 +126,14 @@ void Remover::await_gone(const std::function<bool(const Target&)>& wanted) {
     std::erase_if(going_, [&](const auto& entry) {
       return wanted(*entry.first) && verdicts[index++].state == Verdict::State::done;
     });
-    if (round.deadline.expired()) sweep_namespaces(targets);
+    if (round.deadline.expired()) sweep_namespaces(targets, ControllerStart::is_overdue);
   }
 }
 
-void Remover::sweep_namespaces(const Targets& targets) const {
+void Remover::sweep_namespaces(const Targets& targets, ControllerStart start) const {
   const auto namespaces = those_of(targets, is_namespace);
   if (namespaces.empty() || operation_.options.dry_run) return;
+  if (expects_namespace_controller(operation_.client, start, operation_.deadline)) return;
   const auto discovery = kube::Discovery::fetch(operation_.client, operation_.deadline);
   constexpr std::size_t at_once = 2;  // each sweep has many requests in flight itself
   parallel_for_each(namespaces, at_once, [&](const Target* each) {

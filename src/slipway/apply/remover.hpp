@@ -1,7 +1,9 @@
 #pragma once
 
+#include <map>
 #include <string>
 
+#include "slipway/apply/namespace_sweep.hpp"
 #include "slipway/apply/plan.hpp"
 
 namespace slipway::apply {
@@ -14,17 +16,20 @@ class Remover {
   Remover(const Operation& operation, Action action, bool wait)
       : operation_{operation}, action_{action}, wait_{wait} {}
 
-  /// Each object's own failure goes into its target. Throws what ends the whole run.
-  void remove(const Targets& targets);
+  using Uids = std::map<kube::ObjectRef, std::string>;
+
+  /// Each object's own failure goes into its target. Throws what ends the whole run. With `uids`, which has
+  /// every target's, an object that has taken a target's name since is left alone.
+  void remove(const Targets& targets, const Uids& uids = {});
 
   /// Waits until all that was deleted is gone, if waiting was asked for. Throws `TimedOut`.
   void await_all();
 
  private:
-  void remove_stage(const Targets& targets);
+  void remove_stage(const Targets& targets, const Uids& uids);
   std::string delete_one(Target& target, std::string uid) const;
   void await_gone(const std::function<bool(const Target&)>& wanted);
-  void sweep_namespaces(const Targets& targets) const;
+  void sweep_namespaces(const Targets& targets, ControllerStart start) const;
 
   const Operation& operation_;
   Action action_;

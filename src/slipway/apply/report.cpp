@@ -54,4 +54,10 @@ Error Report::to_error() const {
   return problems.combined();
 }
 
+Report checked(Report report) {
+  if (report.interrupted) throw Cancelled{};
+  if (!report.ok()) throw Incomplete{std::move(report)};
+  return report;
+}
+
 }  // namespace slipway::apply

@@ -63,4 +63,7 @@ class Incomplete : public Error {
   Report report_;
 };
 
+/// Returns a report that is `ok`. For any other it throws `Cancelled` or `Incomplete`.
+Report checked(Report report);
+
 }  // namespace slipway::apply

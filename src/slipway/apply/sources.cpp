@@ -4,11 +4,13 @@
 #include <glob.h>
 #include <unistd.h>
 
+#include <algorithm>
+
+#include "slipway/apply/kustomization.hpp"
 #include "slipway/apply/problems.hpp"
+#include "slipway/base/files.hpp"
 #include "slipway/base/handle.hpp"
-#include "slipway/base/process.hpp"
 #include "slipway/base/text.hpp"
-#include "slipway/components/toolbox.hpp"
 #include "slipway/kube/selector.hpp"
 #include "slipway/net/download.hpp"
 #include "slipway/net/url.hpp"
@@ -31,65 +33,105 @@ std::vector<Path> expand_glob(const std::string& pattern) {
   return {found.gl_pathv, found.gl_pathv + found.gl_pathc};
 }
 
-void collect_files(const Path& directory, bool recursive, std::vector<Path>& files) {
+std::vector<Path> manifest_files_in(const Path& directory, bool recursive) {
+  std::vector<Path> files;
   std::error_code ignored;  // reading the file will say what is wrong with it
   for (const auto& entry : list_directory(directory)) {
     if (!fs::is_directory(entry, ignored)) {
       if (is_one_of(to_lower(entry.extension().string()), {".json", ".yaml", ".yml"})) files.push_back(entry);
     } else if (recursive && !fs::is_symlink(entry, ignored)) {
-      collect_files(entry, recursive, files);
+      std::ranges::move(manifest_files_in(entry, recursive), std::back_inserter(files));
     }
   }
+  return files;
+}
+
+std::string name_of(const Source& source) {
+  using enum Source::Kind;
+  if (source.kind == standard_input) return "<stdin>";
+  if (source.kind == text) return "<yaml>";
+  return source.kind == url || source.kind == kustomization ? net::redact_url(source.value) : source.value;
+}
+
+Error would_prune_its_objects(std::string_view name) {
+  return Error{fmt::format("{} holds no objects, so all that it used to hold would be pruned", name),
+               "check what produces it; if it is meant to be empty, pass --allow-empty"};
 }
 
 class Loader {
  public:
-  Loader(const Options& options, const Deadline& deadline)
-      : options_{options}, deadline_{deadline}, selector_{kube::Selector::parse(options.selector)} {}
+  Loader(const Options& options, const Deadline& deadline, KustomizeFiles kustomize_files)
+      : options_{options},
+        deadline_{deadline},
+        kustomize_files_{kustomize_files},
+        selector_{kube::Selector::parse(options.selector)} {}
 
   void add(const Source& source) {
-    using enum Source::Kind;
     guarded([&] {
-      switch (source.kind) {
-        case path:
-        case tree: return add_path(source.value, source.kind == tree);
-        case url:
-          return parse(net::fetch_text(source.value, max_input_bytes, deadline_),
-                       net::redact_url(source.value));
-        case standard_input: return add_standard_input();
-        case text: return parse(source.value, "<yaml>");
-        case kustomization: return add_kustomization(source.value);
-      }
+      const auto found_before = found_;
+      read(source);
+      if (refuses_empty_sources() && found_ == found_before) throw would_prune_its_objects(name_of(source));
     });
   }
 
   std::vector<Manifest> finish() {
     problems_.throw_if_any();
-    if (!manifests_.empty()) return std::move(manifests_);
-    if (left_out_ == 0) {
+    if (!manifests_.empty() || accepts_empty_sources()) return std::move(manifests_);
+    if (found_ == 0) {
       throw Error{"the input holds no objects", "check that the files are not empty or all comments"};
     }
-    throw Error{fmt::format("none of the input's {} matches the selector \"{}\"",
-                            count_of(left_out_, "object"), options_.selector)};
+    throw Error{fmt::format("none of the input's {} matches the selector \"{}\"", count_of(found_, "object"),
+                            options_.selector)};
   }
 
  private:
+  bool accepts_empty_sources() const { return !options_.applyset.empty() && options_.allow_empty; }
+  bool refuses_empty_sources() const { return !options_.applyset.empty() && !options_.allow_empty; }
+
+  void read(const Source& source) {
+    using enum Source::Kind;
+    switch (source.kind) {
+      case path:
+      case tree: return add_path(source.value, source.kind == tree);
+      case url: return parse(net::fetch_text(source.value, max_input_bytes, deadline_), name_of(source));
+      case standard_input: return add_standard_input();
+      case text: return parse(source.value, name_of(source));
+      case kustomization: return add_kustomization(source.value);
+    }
+  }
+
   void add_path(const std::string& pattern, bool recursive) {
     for (const auto& path : expand_glob(pattern)) {
-      std::vector<Path> files;
-      if (std::error_code ignored; fs::is_directory(path, ignored)) {
-        collect_files(path, recursive, files);
+      if (std::error_code ignored; !fs::is_directory(path, ignored)) {
+        add_file(path);
+      } else if (kustomize_files_ == KustomizeFiles::follow && needs_rendering(path)) {
+        add_kustomization(path);
       } else {
-        files.push_back(path);
-      }
-      if (files.empty()) {
-        throw Error{fmt::format("{} holds no .yaml, .yml or .json file", path.string()),
-                    recursive ? "" : "add -R to look in its subdirectories"};
-      }
-      for (const auto& file : files) {
-        guarded([&] { parse(read_file(file, max_input_bytes, deadline_), file); });
+        add_directory(path, recursive);
       }
     }
+  }
+
+  void add_directory(const Path& directory, bool recursive) {
+    const auto files = manifest_files_in(directory, recursive);
+    for (const auto& file : files) add_file(file);
+    if (!files.empty()) return;
+    const bool has_some_deeper = !manifest_files_in(directory, true).empty();
+    if (accepts_empty_sources() && !has_some_deeper) return;
+    const auto* hint = kustomize_files_ == KustomizeFiles::follow ? "name the subdirectory that has them"
+                                                                  : "add -R to look in its subdirectories";
+    throw Error{fmt::format("{} holds no .yaml, .yml or .json file", directory.string()),
+                has_some_deeper ? hint : ""};
+  }
+
+  void add_file(const Path& file) {
+    if (kustomize_files_ == KustomizeFiles::follow && configures_kustomize(file)) return;
+    guarded([&] {
+      auto bytes = read_file(file, max_input_bytes, deadline_);
+      // A redirection from a command that failed leaves this among the other files of a directory.
+      if (refuses_empty_sources() && trim(bytes).empty()) throw would_prune_its_objects(file.string());
+      parse(std::move(bytes), file);
+    });
   }
 
   void add_standard_input() {
@@ -104,21 +146,8 @@ class Loader {
   }
 
   void add_kustomization(const std::string& target) {
-    const auto kustomize =
-        components::Toolbox{{}, options_.progress}.require("kustomize", Deadline{deadline_.stop()});
-    const auto name = net::redact_url(target);
-    Captured rendered;
-    try {
-      rendered = run_checked({.arguments = {kustomize.path, "build", "--", target}}, deadline_);
-    } catch (Error& error) {
-      error.add_context(name);
-      throw;
-    }
-    for (auto line : split(trim(rendered.errors), '\n')) {
-      if (const auto warning = cut(line, "Warning: "); warning.found) line = warning.after;
-      options_.progress.warning(fmt::format("{}: {}", name, line));
-    }
-    parse(std::move(rendered.output), name + " (rendered)");
+    parse(render_kustomization(target, options_.progress, deadline_),
+          net::redact_url(target) + " (rendered)");
   }
 
   void parse(std::string bytes, const std::string& name) {
@@ -130,7 +159,7 @@ class Loader {
     }
     const document::ReadOptions reading{.allow_duplicate_keys = options_.allow_duplicate_keys,
                                         .progress = options_.progress,
-                                        .on_error = [this](const Error& error) { problems_.add(error); },
+                                        .on_error = [this](const Error& error) { note(error); },
                                         .alias_bytes = &alias_bytes_};
     document::read_documents(std::move(bytes), name, reading, [this](const document::Node& root) {
       for_each_object(root, [this](const document::Node& object) { guarded([&] { add_object(object); }); });
@@ -140,10 +169,9 @@ class Loader {
   void add_object(const document::Node& object) {
     deadline_.throw_if_cancelled();
     auto manifest = read_manifest(object, options_.progress);
+    ++found_;
     if (selector_.matches(string_map_at(object.value(), {"metadata", "labels"}))) {
       manifests_.push_back(std::move(manifest));
-    } else {
-      ++left_out_;
     }
   }
 
@@ -152,18 +180,25 @@ class Loader {
     try {
       work();
     } catch (const Error& error) {
-      problems_.add(error);
+      note(error);
     }
+  }
+
+  void note(const Error& problem) {
+    problems_.add(problem);
+    ++found_;
   }
 
   const Options& options_;
   const Deadline& deadline_;
+  KustomizeFiles kustomize_files_;
   kube::Selector selector_;
   std::vector<Manifest> manifests_;
   Problems problems_;
   std::size_t total_bytes_ = 0;
   std::size_t alias_bytes_ = 0;
-  std::size_t left_out_ = 0;
+  /// Objects, selected or not, and problems.
+  std::size_t found_ = 0;
 };
 
 }  // namespace
@@ -175,8 +210,8 @@ Source Source::from_argument(const std::string& argument) {
 }
 
 std::vector<Manifest> load_manifests(const std::vector<Source>& sources, const Options& options,
-                                     const Deadline& deadline) {
-  Loader loader{options, deadline};
+                                     const Deadline& deadline, KustomizeFiles kustomize_files) {
+  Loader loader{options, deadline, kustomize_files};
   for (const auto& source : sources) loader.add(source);
   return loader.finish();
 }

@@ -45,6 +45,7 @@ class ScopeFlags {
   }
 
   kube::Connection connection() const { return target_.connection(); }
+  void announce(const Progress& progress) const { target_.announce(progress); }
 
  private:
   agent::Scope scope_;
@@ -80,6 +81,7 @@ class AgentCommand {
     mallopt(M_ARENA_MAX, 2);
     const agent::Log log{
         {log_format_ == "json", debug_, [&](std::string_view line) { context.console.tell(line); }}};
+    scope_.announce(log.progress());
     agent::run(scope_.connection(), options_, log, context.interrupts.token());
     return 0;
   }

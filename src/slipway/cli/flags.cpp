@@ -6,6 +6,7 @@
 #include "slipway/cluster/named_cluster.hpp"
 #include "slipway/cluster/timeouts.hpp"
 #include "slipway/components/catalog.hpp"
+#include "slipway/kube/current_context.hpp"
 #include "slipway/kube/selector.hpp"
 #include "slipway/kube/syntax.hpp"
 
@@ -79,6 +80,11 @@ cluster::StartOptions attached(cluster::StartOptions options, const Context& con
   return options;
 }
 
+void add_delete_contents_flag(Subcommand command, bool& value, const std::string& owner) {
+  command.flag("--delete-contents", value,
+               fmt::format("Delete a Namespace or CRD even if it holds objects that are not {}'s", owner));
+}
+
 void add_source_flags(Subcommand command, std::vector<apply::Source>& sources, const std::string& role) {
   using apply::Source;
   command.option(
@@ -128,6 +134,10 @@ void TargetFlags::take_name_from(std::vector<std::string>& words) {
   if (is_chosen() || words.empty()) return;
   cluster_ = not_empty(words.front());
   words.erase(words.begin());
+}
+
+void TargetFlags::announce(const Progress& progress) const {
+  if (cluster_.empty()) kube::announce_current_context(kubeconfig_, progress);
 }
 
 kube::Connection TargetFlags::connection_even_if_stopped() const {

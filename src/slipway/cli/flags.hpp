@@ -23,6 +23,8 @@ void add_timeout_flag(Subcommand command, Duration& timeout, const std::string& 
 void add_timeout_flag(Subcommand command, cluster::StartOptions& start, const std::string& what);
 void add_output_flag(Subcommand command, bool& json);
 void add_kubernetes_version_flag(Subcommand command, std::string& version);
+/// `owner` is like "the set".
+void add_delete_contents_flag(Subcommand command, bool& value, const std::string& owner);
 /// -f and -k. `role` is like "to read".
 void add_source_flags(Subcommand command, std::vector<apply::Source>& sources, const std::string& role);
 
@@ -51,6 +53,8 @@ class TargetFlags : public kube::Connectable {
   void take_name_from(std::vector<std::string>& words);
   kube::Connection connection() const override;
   kube::Connection connection_even_if_stopped() const;
+  /// For a command that writes: names the kubeconfig's current context, if that is where it will.
+  void announce(const Progress& progress) const;
 
  private:
   kube::KubeconfigOptions kubeconfig_;

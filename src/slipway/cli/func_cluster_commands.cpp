@@ -87,6 +87,7 @@ class DeleteCommand : public OneFunctionCommand {
 
   void carry_out() override {
     const auto ref = find_function(at_most_one(names));
+    target.announce(progress());
     confirm(fmt::format("Delete {} from {}?", ref.name, ref.namespace_name));
     if (!client().remove(ref, brief_deadline())) throw function::no_such_function(ref);
     console().print(fmt::format("{} deleted from {}\n", ref.name, ref.namespace_name));

@@ -65,6 +65,7 @@ class DeployCommand : public BuildingCommand {
     auto project = open_project();
     if (dry_run_) return print_objects(project);
     options_.default_namespace = default_namespace();
+    target.announce(progress());
     confirm(fmt::format("Deploy {} to {}?", project.function().name, client().cluster->connection().server));
     watch_ ? watch(project.directory()) : print(function::deploy(client(), project, options_));
   }

@@ -31,7 +31,8 @@ std::string format_changes(const apply::Report& report, bool dry_run) {
   for (const auto& change : report.changes) ++mentions[change.object.to_string()];
   std::string lines;
   for (const auto& [object, action, source, error, diff] : report.changes) {
-    const bool ambiguous = action == apply::Action::pruned && mentions[object.to_string()] > 1;
+    // An object that is not of the input has no other clue to its namespace.
+    const bool ambiguous = source.empty() && mentions[object.to_string()] > 1;
     lines += fmt::format("{} {}{}\n", ambiguous ? object.describe() : object.to_string(), to_string(action),
                          dry_run ? " (dry run)" : "");
   }

@@ -148,6 +148,7 @@ class ScorecardCommand {
     pods_.restricted = security_ == "restricted";
     std::shared_ptr<const kube::Connectable> cluster = target_;
     if (ephemeral_) cluster = start_cluster(start, scorecard.configuration.service_account);
+    if (!ephemeral_) target_->announce(pods_.progress);
     const auto runner = make_pod_runner(cluster, pods_);
     return all_in_pods ? runner : make_auto_runner(runner);
   }

@@ -2,29 +2,34 @@
 
 namespace slipway::testkit {
 
-apply::Report checked(apply::Report report) {
-  if (report.interrupted) throw Cancelled{};
-  if (!report.ok()) throw apply::Incomplete{std::move(report)};
-  return report;
-}
-
 apply::Report apply_all(kube::Client& client, std::vector<apply::Manifest> manifests,
                         const apply::Options& options) {
-  if (manifests.empty()) return {};
-  return checked(
+  if (manifests.empty() && !options.allow_empty) return {};
+  return apply::checked(
       apply::apply_objects({client, options, Deadline{options.timeout, options.stop}}, std::move(manifests)));
 }
 
 apply::Report delete_all(kube::Client& client, std::vector<apply::Manifest> manifests,
                          const apply::Options& options) {
   if (manifests.empty()) return {};
-  return checked(apply::delete_objects({client, options, Deadline{options.timeout, options.stop}},
-                                       std::move(manifests)));
+  return apply::checked(apply::delete_objects({client, options, Deadline{options.timeout, options.stop}},
+                                              std::move(manifests)));
 }
 
-std::vector<apply::Manifest> load(const std::vector<apply::Source>& sources, const apply::Options& options) {
+std::vector<apply::Manifest> load(const std::vector<apply::Source>& sources, const apply::Options& options,
+                                  apply::KustomizeFiles kustomize_files) {
   if (sources.empty()) return {};
-  return apply::load_manifests(sources, options, Deadline{options.timeout, options.stop});
+  return apply::load_manifests(sources, options, Deadline{options.timeout, options.stop}, kustomize_files);
+}
+
+std::vector<apply::Manifest> placed(std::vector<apply::Manifest> manifests, const std::string& place,
+                                    const kube::Discovery& discovery) {
+  for (auto& each : manifests) {
+    const auto* resource = discovery.find_preferred(each.ref.group, each.ref.kind);
+    if (each.ref.namespace_name.empty()) each.ref.namespace_name = place;
+    if (resource != nullptr && !resource->namespaced) each.ref.namespace_name.clear();
+  }
+  return manifests;
 }
 
 std::vector<apply::Manifest> manifests_of(const std::vector<ObjectName>& names) {
