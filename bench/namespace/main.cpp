@@ -14,7 +14,7 @@ int main(int argc, char** argv) try {
   testkit::Cleaner cleaner{client};
   client.write(kube::builtin::config_maps(),
                testkit::ObjectName{"v1", "ConfigMap", "a", cleaner.make_namespace()}.to_json(), Deadline{});
-  cleaner.clean();
+  cleaner.clean({}, testkit::Cleaner::Until::empty);
   fmt::print("{:.6f}\n", std::chrono::duration<double>{Clock::now() - began}.count());
 } catch (const std::exception& error) {
   std::fputs(error.what(), stderr);

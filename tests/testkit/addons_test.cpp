@@ -110,7 +110,7 @@ addons: [{name: mine, manifests: [a.yaml], ready: [{apiVersion: v1, kind: Secret
   EXPECT_EQ(slipway({"cluster", "addon", "enable", "kong"}).code, 2);
 }
 
-TEST_F(Addons, DisablingSparesWhatWasThereBeforeAndWhatIsShared) {
+TEST_F(Addons, DisablingSparesWhatWasThereBeforeIsSharedOrWasReplaced) {
   apply(namespace_yaml("before"));
   for (const std::string name : {"one", "two"}) {
     const auto yaml = namespace_yaml("before") + config_map_yaml("shared") + config_map_yaml(name);
@@ -119,9 +119,50 @@ TEST_F(Addons, DisablingSparesWhatWasThereBeforeAndWhatIsShared) {
   }
   environment.disable({"one"});
   EXPECT_EQ(kubectl({"get", "configmaps", "-o", "name"}), "configmap/shared\nconfigmap/two\n");
+  kubectl({"replace", "--force", "-f", "-"}, config_map_yaml("two"));
   environment.disable({"two"});
-  EXPECT_EQ(kubectl({"get", "configmaps", "-o", "name"}), "");
+  EXPECT_EQ(kubectl({"get", "configmaps", "-o", "name"}), "configmap/two\n");
   EXPECT_EQ(text_at(get("/api/v1/namespaces/before"), {"status", "phase"}), "Active");
+}
+
+TEST_F(Addons, DisablingRefusesANamespaceOrCrdThatHoldsObjectsOfOthers) {
+  scratch.write("chart/Chart.yaml", "{apiVersion: v2, name: chart, version: 1.0.0}");
+  scratch.write("chart/templates/all.yaml", crd_yaml("Gadget") + config_map_yaml("charted"));
+  const auto addon = [](const std::string& name, const std::string& yaml) {
+    return testkit::AddonDefinition{.name = name, .manifests = {{apply::Source::Kind::text, yaml}}};
+  };
+  auto base = addon("base", namespace_yaml("shop") + crd_yaml("Widget"));
+  base.namespace_name = "shop";
+  base.helm = {.chart = scratch / "chart"};
+  environment.enable({testkit::make_addon(base)});
+  environment.enable(
+      {testkit::make_addon(addon("alpha", instance_yaml("Widget", "w", "{}", "namespace: shop")))});
+  EXPECT_THAT(error_of([&] { environment.disable({"base"}); }),
+              AllOf(HasSubstr("widget.test.slipway.dev/w in shop"), Not(HasSubstr("charted")),
+                    Not(HasSubstr("secret/"))));
+
+  apply(instance_yaml("Gadget", "mine"));
+  Words disable{"cluster", "addon", "disable", "base", "alpha", "--kubeconfig", environment.kubeconfig()};
+  EXPECT_THAT(slipway(disable).err,
+              AllOf(HasSubstr("gadget.test.slipway.dev/mine in default"), Not(HasSubstr("/w in shop"))));
+  EXPECT_EQ(environment.addons().size(), 2U);
+  disable.emplace_back("--delete-contents");
+  succeeding(slipway(disable));
+  EXPECT_TRUE(get("/api/v1/namespaces/shop").is_null());
+}
+
+TEST_F(Addons, OneUsesButNeverChangesACrdOfTheClustersOwn) {
+  kubectl({"apply", "-f", "-"}, crd_yaml("Widget"));
+  const auto enable = [&](const std::string& yaml) {
+    environment.enable(
+        {testkit::make_addon({.name = "a", .manifests = {{apply::Source::Kind::text, yaml}}})});
+  };
+  EXPECT_THAT(error_of([&] { enable(crd_yaml("Widget", "{other: {type: string}}")); }),
+              HasSubstr("its own, different CRD widgets.test.slipway.dev"));
+  enable(crd_yaml("Widget") + crd_yaml("Gadget") + instance_yaml("Widget", "w"));
+  enable(crd_yaml("Gadget", "{other: {type: string}}"));
+  environment.disable({"a"});
+  EXPECT_EQ(kubectl({"get", "crds", "-o", "jsonpath={.items[*].spec.names.kind}"}), "Widget");
 }
 
 TEST_F(Addons, ShippedOnesApplyFromAnotherSource) {

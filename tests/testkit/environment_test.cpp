@@ -3,6 +3,7 @@
 #include "slipway/base/encoding.hpp"
 #include "slipway/base/text.hpp"
 #include "slipway/kube/kubeconfig.hpp"
+#include "support/background.hpp"
 #include "support/cluster_fixture.hpp"
 #include "support/node_fixture.hpp"
 #include "support/webhook.hpp"
@@ -188,6 +189,89 @@ TEST_F(ExistingCluster, ItsWebhooksLeadToTheTestAndGoWithIt) {
   EXPECT_THAT(error_of([&] { try_webhooks(Builder{}.existing(environment)); }),
               HasSubstr("a webhook of its own"));
   EXPECT_EQ(kubectl({"get", "validatingwebhookconfigurations", "-o", "jsonpath={..service.name}"}), "b b");
+}
+
+TEST_F(ExistingCluster, AKilledRunLeavesNoWebhook) {
+  scratch.write("all.yaml", webhooks_yaml + crd_yaml("Widget") + R"(
+  conversion: {strategy: Webhook, webhook: {clientConfig: {service: {namespace: a, name: b}}}})");
+  const auto file = scratch.write(
+      "slipway.yaml", "{version: 1, cluster: {kind: existing}, crds: [all.yaml], webhooks: [all.yaml]}");
+  const auto webhooks = [] {
+    return kubectl({"get", "crds,validatingwebhookconfigurations", "-o", "jsonpath={..clientConfig.url}"});
+  };
+  auto command =
+      slipway_command({"run", "--config", file, "--", "sh", "-c", "echo testing; exec sleep 1000"});
+  command.new_session = true;
+  const Background run{command};
+  ASSERT_TRUE(run.says("testing"));
+  EXPECT_THAT(webhooks(), AllOf(HasSubstr("/convert"), HasSubstr("/check")));
+  kill(-run.pid(), SIGKILL);
+  EXPECT_TRUE(eventually([&] { return webhooks().empty(); }));
+}
+
+TEST_F(ExistingCluster, OnlyCrdsThatATestInstalledAreChanged) {
+  const ScopedVariable elsewhere{"SLIPWAY_STATE_DIR", scratch / "state"};
+  const auto install = [&](const std::string& yaml) {
+    return error_of([&] { Builder{}.existing(environment).crds(scratch.write("crds.yaml", yaml)).build(); });
+  };
+  const auto crds = [] { return kubectl({"get", "crds", "-o", "json"}); };
+  const std::string other = "{other: {type: string}}";
+  kubectl({"apply", "-f", "-"}, crd_yaml("Widget"));
+  apply(crd_yaml("Gadget"));
+  const auto before = crds();
+  EXPECT_EQ(install(crd_yaml("Widget") + crd_yaml("Gadget")), "no error");
+  EXPECT_THAT(install(crd_yaml("Widget", other) + crd_yaml("Gadget", other) + crd_yaml("Gizmo")),
+              AllOf(HasSubstr("different CRD widgets."), HasSubstr("different CRD gadgets.")));
+  EXPECT_EQ(crds(), before);
+
+  EXPECT_EQ(install(crd_yaml("Gizmo")), "no error");
+  EXPECT_EQ(install(crd_yaml("Gizmo", other)), "no error");
+  EXPECT_THAT(crds(), HasSubstr("\"other\""));
+}
+
+TEST(Kubebuilder, ItsDirectoriesAreTakenAsTheyAre) {
+  const Scratch project;
+  project.write("config/crd/bases/widgets.yaml", crd_yaml("Widget"));
+  project.write("config/crd/bases/gadgets.yaml", crd_yaml("Gadget"));
+  for (const std::string plural : {"widgets", "gadgets"}) {
+    project.write("config/crd/patches/webhook_in_" + plural + ".yaml", fmt::format(R"(
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {{name: {}.test.slipway.dev}}
+spec: {{conversion: {{strategy: Webhook, webhook: {{clientConfig: {{service: {{namespace: a, name: b}}}}}}}}}}
+)",
+                                                                                   plural));
+  }
+  project.write("config/crd/kustomization.yaml", R"(resources: [bases/widgets.yaml, bases/gadgets.yaml]
+patches:
+- path: patches/webhook_in_widgets.yaml
+#- path: patches/webhook_in_gadgets.yaml
+)");
+  project.write("config/webhook/kustomization.yaml",
+                "{resources: [manifests.yaml, service.yaml], configurations: [names.yaml]}");
+  project.write("config/webhook/manifests.yaml", webhooks_yaml);
+  project.write("config/webhook/service.yaml", "{apiVersion: v1, kind: Service, metadata: {name: b}}");
+  for (const auto* name :
+       {"crd/kustomizeconfig.yaml", "webhook/kustomizeconfig.yaml", "webhook/names.yaml"}) {
+    project.write(Path{"config"} / name, "nameReference: [{kind: Service}]");
+  }
+  const auto built =
+      Builder::from_file(
+          project.write("slipway.yaml", "{version: 1, crds: [config/crd], webhooks: [config/webhook]}"))
+          .options(bare)
+          .build();
+  const ScopedVariable kubeconfig{"KUBECONFIG", built.kubeconfig()};
+  EXPECT_EQ(kubectl({"get", "crds", "-o", "jsonpath={..conversion.strategy}"}), "None Webhook");
+  EXPECT_THAT(kubectl({"get", "validatingwebhookconfiguration/test", "-o", "jsonpath={..url}"}),
+              StartsWith(built.webhook_endpoint()->url() + "/check"));
+  EXPECT_EQ(error_of([&] {
+              Builder{}
+                  .existing(built)
+                  .crds(project / "config/crd/")
+                  .webhooks(project / "config/webhook/*")
+                  .build();
+            }),
+            "no error");
 }
 
 using NewNode = HostTest;

@@ -3,6 +3,7 @@
 #include <thread>
 
 #include "slipway/base/text.hpp"
+#include "slipway/kube/object.hpp"
 #include "slipway/testkit/generators.hpp"
 #include "slipway/testkit/waits.hpp"
 #include "support/cluster_fixture.hpp"
@@ -60,19 +61,21 @@ TEST_F(SharedCluster, TheCleanerTriesEverythingAndReportsEveryFailure) {
   own.add_manifest("{not: [yaml");
   own.add_manifest(config_map_yaml("b"));
 
-  EXPECT_THAT(error_of([&] { own.clean({3s}); }),
+  EXPECT_THAT(error_of([&] { own.clean({3s}, testkit::Cleaner::Until::empty); }),
               AllOf(StartsWith("cleaning up had 3 failures"), HasSubstr("a manifest"),
                     HasSubstr("kube-system"), HasSubstr(held)));
   for (const auto* name : {"a", "b"}) EXPECT_THAT(live("v1", "ConfigMap", name).get(), is_gone());
-  EXPECT_THAT(live("v1", "Namespace", free).get(), is_gone());
+  EXPECT_THAT(live("v1", "Namespace", free), testkit::eventually(is_gone()));
   apply(namespace_yaml(free));
   EXPECT_THAT(live("test.slipway.dev/v1", "Widget", "w", free).get(), is_gone());
   EXPECT_NO_THROW(own.clean());
 }
 
-TEST_F(SharedCluster, EarlierTestsNamespacesAreGone) {
-  const auto made =
-      client.list({kube::builtin::namespaces(), {}, "slipway.dev/created-by=slipway"}, Deadline{}).items;
+TEST_F(SharedCluster, EarlierTestsNamespacesAreDeleted) {
+  const auto made = client
+                        .list({kube::builtin::namespaces(), {}, "slipway.dev/created-by=slipway"}, Deadline{},
+                              {.keep = [](const Json& each) { return !kube::is_terminating(each); }})
+                        .items;
   ASSERT_EQ(made.size(), 1U);
   EXPECT_EQ(kube::name_of(made[0]), namespace_name);
   EXPECT_EQ(cluster_directories().size(), 1U);

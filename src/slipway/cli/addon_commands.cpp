@@ -41,6 +41,11 @@ class AddonCommand {
             Deadline{timeout_, context.interrupts.token()}};
   }
 
+  testkit::AddonContext connect_to_write(const Context& context) {
+    target_.announce(context.console.progress());
+    return connect(context);
+  }
+
   bool names_cluster() const { return target_.is_chosen() || !words_.empty(); }
 
  private:
@@ -70,7 +75,7 @@ class EnableCommand : public AddonCommand {
     }
     const auto defined = config_.empty() ? std::vector<testkit::AddonDefinition>{}
                                          : testkit::Blueprint::read(config_).declared_addons;
-    const auto cluster = connect(context);
+    const auto cluster = connect_to_write(context);
     testkit::Addons addons;
     for (const auto& name : names) {
       const auto found = std::ranges::find(defined, name, &testkit::AddonDefinition::name);
@@ -94,12 +99,20 @@ class EnableCommand : public AddonCommand {
 
 class DisableCommand : public AddonCommand {
  public:
+  void add_to(Subcommand command) {
+    AddonCommand::add_to(command);
+    add_delete_contents_flag(command, options_.delete_contents, "the addon");
+  }
+
   int run(const Context& context) {
     const auto names = take_names();
-    testkit::disable_addons(names, {}, connect(context));
+    testkit::disable_addons(names, {}, connect_to_write(context), options_);
     for (const auto& name : names) context.console.print(fmt::format("addon/{} disabled\n", name));
     return 0;
   }
+
+ private:
+  testkit::DisableOptions options_;
 };
 
 class ListCommand : public AddonCommand {

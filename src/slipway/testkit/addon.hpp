@@ -53,6 +53,11 @@ class Addon {
 
 using Addons = std::vector<std::shared_ptr<const Addon>>;
 
+struct DisableOptions {
+  /// Delete an addon's Namespaces and CRDs even if they hold objects that are not the addon's.
+  bool delete_contents = false;
+};
+
 /// An addon that a cluster has.
 struct AddonStatus {
   std::string name;

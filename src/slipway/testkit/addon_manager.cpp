@@ -10,6 +10,7 @@
 #include "slipway/base/text.hpp"
 #include "slipway/kube/syntax.hpp"
 #include "slipway/testkit/addon_record.hpp"
+#include "slipway/testkit/addon_removal.hpp"
 
 namespace slipway::testkit {
 namespace {
@@ -71,6 +72,26 @@ void enable_one(const Addon& addon, const AddonContext& context) {
                                join(readiness.pending, ", "))};
   }
   mark(true);
+}
+
+/// Declared addons are checked together, before the first of them goes. What one that is written in C++
+/// takes away is not known, so those after it are checked once it has gone.
+void remove_in_turn(const std::vector<AddonRecord>& records, const Addons& known, const AddonContext& context,
+                    const DisableOptions& options) {
+  auto first_unchecked = records.begin();
+  for (auto record = records.begin(); record != records.end(); ++record) {
+    if (record->declared && record >= first_unchecked && !options.delete_contents) {
+      first_unchecked = std::ranges::find(record, records.end(), false, &AddonRecord::declared);
+      require_safe_removal({record, first_unchecked}, context);
+    }
+    try {
+      addon_for(*record, known)->remove(context);
+      record->erase(context);
+    } catch (Error& error) {
+      error.add_context("addon " + record->name);
+      throw;
+    }
+  }
 }
 
 }  // namespace
@@ -144,7 +165,8 @@ void enable_addons(const Addons& addons, const AddonContext& context) {
   if (first_failure) std::rethrow_exception(first_failure);
 }
 
-void disable_addons(const std::vector<std::string>& names, const Addons& known, const AddonContext& context) {
+void disable_addons(const std::vector<std::string>& names, const Addons& known, const AddonContext& context,
+                    const DisableOptions& options) {
   const auto records = AddonRecord::read_all(context);
   Graph going;
   for (const auto& name : names) {
@@ -164,17 +186,9 @@ void disable_addons(const std::vector<std::string>& names, const Addons& known, 
                   fmt::format("disable {} too", name)};
     }
   }
-  auto order = in_order(going);
-  std::ranges::reverse(order);
-  for (const auto& name : order) {
-    try {
-      addon_for(records.at(name), known)->remove(context);
-      records.at(name).erase(context);
-    } catch (Error& error) {
-      error.add_context("addon " + name);
-      throw;
-    }
-  }
+  std::vector<AddonRecord> in_turn;
+  for (const auto& name : in_order(going)) in_turn.insert(in_turn.begin(), records.at(name));
+  remove_in_turn(in_turn, known, context, options);
 }
 
 std::vector<AddonStatus> list_addons(const Addons& known, const AddonContext& context) {

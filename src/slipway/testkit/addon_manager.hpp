@@ -16,8 +16,10 @@ void check_dependencies(const Addons& addons, const std::optional<std::set<std::
 /// ends the others.
 void enable_addons(const Addons& addons, const AddonContext& context);
 
-/// Dependants first. It refuses if one that stays depends on one that goes.
-void disable_addons(const std::vector<std::string>& names, const Addons& known, const AddonContext& context);
+/// Dependants first. It refuses if one that stays depends on one that goes, or if a Namespace or CRD that
+/// would go holds objects of others.
+void disable_addons(const std::vector<std::string>& names, const Addons& known, const AddonContext& context,
+                    const DisableOptions& options = {});
 
 /// Those that are enabled, by name.
 std::vector<AddonStatus> list_addons(const Addons& known, const AddonContext& context);

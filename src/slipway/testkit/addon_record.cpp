@@ -2,6 +2,10 @@
 
 #include <fmt/core.h>
 
+#include "slipway/apply/operations.hpp"
+#include "slipway/base/parallel.hpp"
+#include "slipway/base/text.hpp"
+#include "slipway/kube/discovery.hpp"
 #include "slipway/kube/object.hpp"
 
 namespace slipway::testkit {
@@ -23,6 +27,7 @@ AddonRecord record_in(const Json& config_map) {
                      .complete = flag_at(json, {"complete"}),
                      .declared = flag_at(json, {"declared"}),
                      .version = text_at(json, {"version"}),
+                     .uids = string_map_at(json, {"uids"}),
                      .helm_namespace = text_at(json, {"helmNamespace"})};
   for (const auto& each : items_at(json, {"objects"})) record.objects.push_back(ObjectName::of(each));
   for (const auto& each : items_at(json, {"checks"})) {
@@ -33,6 +38,24 @@ AddonRecord record_in(const Json& config_map) {
 
 std::string config_map_name(const std::string& addon) {
   return "slipway-addon-" + addon;
+}
+
+/// Runs parallel to `objects`, and is empty for one that cannot be read.
+std::vector<std::string> live_uids(const std::vector<ObjectName>& objects, const AddonContext& context) {
+  const auto discovery = kube::Discovery::fetch(context.client, context.deadline);
+  std::vector<std::string> uids(objects.size());
+  parallel_for(objects.size(), apply::requests_in_flight, [&](std::size_t index) {
+    const auto& [api_version, kind, name, namespace_name] = objects[index];
+    const auto* resource = discovery.find_preferred(kube::GroupVersion::parse(api_version).group, kind);
+    if (resource == nullptr) return;
+    const auto response =
+        context.client.send({.path = resource->path(resource->namespaced ? namespace_name : "", name),
+                             .accept = std::string{kube::accept_metadata},
+                             .quiet = true},
+                            context.deadline);
+    if (response.ok()) uids[index] = kube::uid_of(kube::body_of(response));
+  });
+  return uids;
 }
 
 }  // namespace
@@ -67,6 +90,7 @@ void AddonRecord::save(const AddonContext& context) const {
                           {"version", version},
                           {"helmNamespace", helm_namespace},
                           {"objects", listed},
+                          {"uids", to_json_object(uids)},
                           {"checks", checked}};
   auto object = ObjectName{"v1", "ConfigMap", config_map_name(name), home}.to_json();
   set_at(object, {"metadata", "labels", label}, Json(name));
@@ -79,6 +103,25 @@ void AddonRecord::erase(const AddonContext& context) const {
   if (const auto object = context.client.get(config_maps, home, config_map_name(name), context.deadline)) {
     context.client.remove(config_maps, *object, context.deadline);
   }
+}
+
+void AddonRecord::learn_uids(const AddonContext& context) {
+  const auto live = live_uids(objects, context);
+  for (std::size_t index = 0; index < objects.size(); ++index) {
+    if (!live[index].empty()) uids.emplace(objects[index].describe(), live[index]);
+  }
+}
+
+AddonRecord AddonRecord::without_replaced(const AddonContext& context) const {
+  const auto live = live_uids(objects, context);
+  auto rest = *this;
+  rest.objects.clear();
+  for (std::size_t index = 0; index < objects.size(); ++index) {
+    const auto written = uids.find(objects[index].describe());
+    if (written == uids.end() || is_one_of(live[index], {"", written->second}))
+      rest.objects.push_back(objects[index]);
+  }
+  return rest;
 }
 
 }  // namespace slipway::testkit

@@ -19,6 +19,8 @@ struct AddonRecord {
   std::string version;
   /// What Slipway applied.
   std::vector<ObjectName> objects;
+  /// Of those that are known to have been written, by `ObjectName::describe`.
+  StringMap uids;
   /// Empty without a chart.
   std::string helm_namespace;
   std::vector<AddonDefinition::Check> checks;
@@ -29,6 +31,11 @@ struct AddonRecord {
   static AddonRecord read(const std::string& name, const AddonContext& context);
   void save(const AddonContext& context) const;
   void erase(const AddonContext& context) const;
+
+  /// Fills in the UIDs that are missing.
+  void learn_uids(const AddonContext& context);
+  /// Without the objects whose name another object has taken since.
+  AddonRecord without_replaced(const AddonContext& context) const;
 };
 
 /// The addon of a `declared` record. It can do all but deploy.

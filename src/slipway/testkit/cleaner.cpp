@@ -25,14 +25,18 @@ std::string as_label(const std::string& creator) {
   return creator;
 }
 
-void delete_namespace(kube::Client& client, const std::string& name, const Patience& patience) {
+void delete_namespace(kube::Client& client, const std::string& name, const Patience& patience,
+                      Cleaner::Until until) {
   const auto deadline = patience.deadline();
   const auto& namespaces = kube::builtin::namespaces();
   const auto response = client.send({.method = "DELETE", .path = namespaces.path({}, name)}, deadline);
   if (response.status == 404) return;
   if (response.status != 409) kube::body_of(response);
-  apply::sweep_namespace(client, kube::Discovery::fetch(client, deadline), name, deadline);
-  if (!client.get(namespaces, {}, name, deadline)) return;
+  if (until == Cleaner::Until::empty &&
+      apply::expects_namespace_controller(client, apply::ControllerStart::may_be_under_way, deadline) &&
+      apply::empty_namespace(client, kube::Discovery::fetch(client, deadline), name, deadline)) {
+    return;
+  }
   delete_all(client, manifests_of({{"v1", "Namespace", name}}),
              {.timeout = patience.timeout, .stop = patience.stop});
 }
@@ -74,7 +78,7 @@ void Cleaner::add_namespaces_of(const std::string& creator, const Patience& pati
   }
 }
 
-void Cleaner::clean(const Patience& patience) {
+void Cleaner::clean(const Patience& patience, Until until) {
   std::unique_lock lock{mutex_};
   auto objects = std::exchange(objects_, {});
   const auto manifests = std::exchange(manifests_, {});
@@ -107,7 +111,7 @@ void Cleaner::clean(const Patience& patience) {
   }
   constexpr std::size_t at_once = 8;
   parallel_for_each(namespaces, at_once, [&](const std::string& name) {
-    attempt("namespace/" + name, [&] { delete_namespace(client_, name, patience); });
+    attempt("namespace/" + name, [&] { delete_namespace(client_, name, patience, until); });
   });
   if (!failures.empty()) {
     throw Error{

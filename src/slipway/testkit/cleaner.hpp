@@ -23,10 +23,14 @@ class Cleaner {
   /// Adds those that were made so, as by a test run that was killed.
   void add_namespaces_of(const std::string& creator, const Patience& patience = {});
 
+  /// How long `clean` waits for a namespace. A namespace controller removes even an empty one only after five
+  /// seconds.
+  enum class Until { gone, empty };
+
   /// Deletes the objects, newest first, then the manifests, oldest first, and then the namespaces, for which
   /// alone it waits. What is absent counts as deleted. It tries everything, forgets it, and then throws an
   /// `Error` that lists every failure. Each step has the whole patience.
-  void clean(const Patience& patience = {});
+  void clean(const Patience& patience = {}, Until until = Until::gone);
 
  private:
   struct Manifest {

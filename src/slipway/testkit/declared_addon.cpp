@@ -5,10 +5,13 @@
 #include "slipway/apply/readiness.hpp"
 #include "slipway/base/parallel.hpp"
 #include "slipway/base/text.hpp"
+#include "slipway/cluster/directory.hpp"
 #include "slipway/kube/discovery.hpp"
 #include "slipway/kube/object.hpp"
 #include "slipway/testkit/addon_record.hpp"
+#include "slipway/testkit/addon_removal.hpp"
 #include "slipway/testkit/applying.hpp"
+#include "slipway/testkit/existing_crds.hpp"
 #include "slipway/testkit/helm.hpp"
 #include "slipway/testkit/shipped_addons.hpp"
 
@@ -38,16 +41,20 @@ std::string lack_of(const AddonDefinition::Check& check, const AddonContext& con
   return condition.exists() ? condition.describe() : "it has no condition " + check.condition;
 }
 
-/// Gives `place` to those that need a namespace, or whose kind is not known yet.
-std::vector<apply::Manifest> placed(std::vector<apply::Manifest> manifests, const std::string& place,
-                                    const AddonContext& context) {
-  const auto discovery = kube::Discovery::fetch(context.client, context.deadline);
-  for (auto& each : manifests) {
-    const auto* resource = discovery.find(each.api_version, each.ref.kind);
-    if (each.ref.namespace_name.empty()) each.ref.namespace_name = place;
-    if (resource != nullptr && !resource->namespaced) each.ref.namespace_name.clear();
+/// Of `manifests`, leaves out the CRDs that the cluster has from elsewhere than an addon.
+std::vector<apply::Manifest> installable(std::vector<apply::Manifest> manifests,
+                                         const AddonContext& context) {
+  std::set<std::string> of_addons;
+  for (const auto& [name, record] : AddonRecord::read_all(context)) {
+    for (const auto& each : record.objects) {
+      if (each.kind == "CustomResourceDefinition") of_addons.insert(each.name);
+    }
   }
-  return manifests;
+  const auto is_own = [&](const Json& crd) {
+    return of_addons.contains(kube::name_of(crd)) ||
+           (only_slipway_defines(crd) && cluster::Directory::find(context.connection().ca_pem).has_value());
+  };
+  return without_foreign_crds(context.client, std::move(manifests), is_own, context.deadline);
 }
 
 std::set<std::string> objects_of_others(const std::string& addon, const AddonContext& context) {
@@ -72,7 +79,8 @@ class DeclaredAddon : public Addon {
   void deploy(const AddonContext& context) const override {
     const auto place = definition_.namespace_name.empty() ? context.connection().default_namespace
                                                           : definition_.namespace_name;
-    auto own = placed(manifests_, place, context);
+    const auto discover = [&] { return kube::Discovery::fetch(context.client, context.deadline); };
+    auto own = installable(placed(manifests_, place, discover()), context);
     auto record = note_intent(own, place, context);
 
     auto options = options_for(context);
@@ -82,24 +90,24 @@ class DeclaredAddon : public Addon {
       options.policy = apply::WritePolicy::apply;
     }
     apply_all(context.client, own, options);
+    record.learn_uids(context);
     if (definition_.helm) {
-      const auto yaml = HelmRelease{name(), place}.install(*definition_.helm, definition_.version, context);
-      if (contains(yaml, "kind")) {
-        std::ranges::move(load({{apply::Source::Kind::text, yaml}}, reading()), std::back_inserter(own));
-      }
+      const HelmRelease release{name(), place};
+      release.install(*definition_.helm, definition_.version, context);
+      std::ranges::move(release.objects(context), std::back_inserter(own));
     }
-    own = placed(std::move(own), place, context);
+    own = placed(std::move(own), place, discover());
     std::erase_if(own, [&](const apply::Manifest& each) {
       return !definition_.wait || each.ref.name.empty() || !apply::has_status(each.ref);
     });
     for (const auto& each : own) record.checks.push_back({name_in(each)});
     record.save(context);
     if (own.empty()) return;
-    checked(apply::wait_for_objects({context.client, options, context.deadline}, std::move(own)));
+    apply::checked(apply::wait_for_objects({context.client, options, context.deadline}, std::move(own)));
   }
 
   void remove(const AddonContext& context) const override {
-    auto record = AddonRecord::read(name(), context);
+    auto record = AddonRecord::read(name(), context).without_replaced(context);
     if (!record.helm_namespace.empty()) HelmRelease{name(), record.helm_namespace}.uninstall(context);
     const auto shared = objects_of_others(name(), context);
     std::erase_if(record.objects, [&](const ObjectName& each) { return shared.contains(each.describe()); });
@@ -134,6 +142,7 @@ class DeclaredAddon : public Addon {
       if (check.object.namespace_name.empty()) check.object.namespace_name = place;
     }
     if (!record.helm_namespace.empty() && record.helm_namespace != place) {
+      require_safe_uninstall(record, context);
       HelmRelease{name(), std::exchange(record.helm_namespace, {})}.uninstall(context);
     }
     if (definition_.helm) record.helm_namespace = place;
@@ -153,6 +162,7 @@ class DeclaredAddon : public Addon {
       std::erase_if(record.objects,
                     [&](const ObjectName& earlier) { return earlier.describe() == object.describe(); });
       record.objects.push_back(object);
+      record.uids.erase(object.describe());
     });
     record.save(context);
     return record;

@@ -10,9 +10,11 @@
 #include "slipway/cluster/preparation.hpp"
 #include "slipway/cluster/settling.hpp"
 #include "slipway/cluster/snapshot.hpp"
+#include "slipway/kube/current_context.hpp"
 #include "slipway/kube/kubeconfig.hpp"
 #include "slipway/testkit/addon_manager.hpp"
 #include "slipway/testkit/furnishings.hpp"
+#include "slipway/testkit/webhook_guard.hpp"
 
 namespace slipway::testkit {
 namespace {
@@ -24,6 +26,7 @@ Blueprint settled(Blueprint blueprint) {
   const bool is_asked = to_lower(env("USE_EXISTING_CLUSTER").value_or("")) == "true";
   if (!blueprint.existing && blueprint.use_kubeconfig.value_or(is_asked && !needs_its_own)) {
     blueprint.existing = kube::Kubeconfig{}.connection();
+    kube::announce_current_context({}, blueprint.applying.progress);
   }
   if (blueprint.existing && needs_its_own) {
     throw Error{"an existing cluster can neither get a name nor start from a snapshot"};
@@ -48,7 +51,7 @@ struct Environment::State {
 
   ~State() {
     try {
-      if (!webhooks_to_remove.empty()) withdraw_webhooks(client(), webhooks_to_remove, Deadline{30s});
+      if (webhook_guard) withdraw_webhooks(client(), run_id_of(*endpoint), Deadline{30s});
     } catch (const std::exception& error) {
       blueprint.applying.progress.warning(std::string{"cannot remove the test's webhooks: "} + error.what());
     }
@@ -61,7 +64,7 @@ struct Environment::State {
     addons = furnishings.addons();
     cluster::Preparation preparation{furnishings.content()};
     if (blueprint.existing) {
-      if (endpoint) webhooks_to_remove = furnishings.crds_and_webhooks();
+      if (endpoint) webhook_guard.emplace(*blueprint.existing, run_id_of(*endpoint), blueprint.cluster.start);
       fill(furnishings, *blueprint.existing, cluster::Directory::find(blueprint.existing->ca_pem));
     } else if (blueprint.name.empty()) {
       throwaway = preparation.start(blueprint.cluster);
@@ -111,7 +114,7 @@ struct Environment::State {
   Blueprint blueprint;
   std::optional<WebhookEndpoint> endpoint;
   Addons addons;
-  std::vector<apply::Manifest> webhooks_to_remove;
+  std::optional<WebhookGuard> webhook_guard;
   std::optional<cluster::ControlPlane> throwaway;
   std::optional<cluster::NamedCluster> named;
   std::optional<cluster::Directory> home;
@@ -189,8 +192,8 @@ void Environment::enable(const Addons& addons) {
   enable_addons(addons, state_->context());
 }
 
-void Environment::disable(const std::vector<std::string>& names) {
-  disable_addons(names, state_->addons, state_->context());
+void Environment::disable(const std::vector<std::string>& names, const DisableOptions& options) {
+  disable_addons(names, state_->addons, state_->context(), options);
   std::erase_if(state_->addons,
                 [&](const auto& addon) { return std::ranges::count(names, addon->name()) > 0; });
 }

@@ -8,7 +8,7 @@
 namespace slipway::testkit {
 
 /// A cluster with all that tests need in it. One that it made goes with it, unless it is named. From any
-/// other it takes only its webhooks away again. Calls throw `Error`.
+/// other it takes only its webhooks away again, even if this process is killed. Calls throw `Error`.
 class Environment : public kube::Connectable {
  public:
   /// Reads all input before it starts anything. If it fails, a cluster that it made is gone, and any other
@@ -37,7 +37,7 @@ class Environment : public kube::Connectable {
   const apply::Report& report() const;
 
   void enable(const Addons& addons);
-  void disable(const std::vector<std::string>& names);
+  void disable(const std::vector<std::string>& names, const DisableOptions& options = {});
   std::vector<AddonStatus> addons() const;
   /// Those that it was given.
   const Addons& known_addons() const;

@@ -8,9 +8,13 @@
 #include "slipway/oci/pack.hpp"
 #include "slipway/testkit/addon_manager.hpp"
 #include "slipway/testkit/applying.hpp"
+#include "slipway/testkit/existing_crds.hpp"
 
 namespace slipway::testkit {
 namespace {
+
+/// On a CRD that a test has put into an existing cluster. An apply of the user's own takes it off again.
+constexpr std::string_view test_crd_annotation = "slipway.dev/installed-for-test";
 
 std::vector<oci::ArchivedImage> read_images(const ImageSource& source, const Progress& progress,
                                             const Deadline& deadline) {
@@ -40,10 +44,14 @@ Furnishings::Furnishings(const Blueprint& blueprint, const WebhookEndpoint* endp
              .timeout = blueprint.applying.timeout,
              .progress = blueprint.applying.progress,
              .stop = blueprint.applying.stop},
-      crds_{select_crds(load(blueprint.crds, plain_), endpoint, blueprint.convertible)},
+      crds_{select_crds(load(blueprint.crds, plain_, apply::KustomizeFiles::follow), endpoint,
+                        blueprint.convertible)},
       addons_{blueprint.addons},
       manifests_{load(blueprint.manifests, blueprint.applying)} {
-  if (endpoint != nullptr) webhooks_ = select_webhooks(load(blueprint.webhooks, plain_), *endpoint);
+  if (endpoint != nullptr) {
+    webhooks_ = select_webhooks(load(blueprint.webhooks, plain_, apply::KustomizeFiles::follow), *endpoint);
+    run_id_ = run_id_of(*endpoint);
+  }
   for (const auto& each : blueprint.declared_addons) {
     addons_.push_back(make_addon(each, plain_.progress, {plain_.timeout, plain_.stop}));
   }
@@ -52,12 +60,6 @@ Furnishings::Furnishings(const Blueprint& blueprint, const WebhookEndpoint* endp
     std::ranges::move(read_images(source, plain_.progress, Deadline{plain_.timeout, plain_.stop}),
                       std::back_inserter(images_));
   }
-}
-
-std::vector<apply::Manifest> Furnishings::crds_and_webhooks() const {
-  auto both = webhooks_;
-  both.insert(both.end(), crds_.begin(), crds_.end());
-  return both;
 }
 
 Json Furnishings::furniture() const {
@@ -93,27 +95,42 @@ void Furnishings::load_images(const std::optional<cluster::Directory>& home) con
   }
 }
 
+std::vector<apply::Manifest> Furnishings::crds_for_existing(kube::Client& client, bool is_slipways) const {
+  const Deadline deadline{plain_.timeout, plain_.stop};
+  check_no_webhook_is_displaced(client, crds_, deadline);
+  const auto is_own = [&](const Json& live) {
+    return only_slipway_defines(live) &&
+           (is_slipways || find_at(live, {"metadata", "annotations", test_crd_annotation}) != nullptr);
+  };
+  auto crds = without_foreign_crds(client, crds_, is_own, deadline);
+  for (auto& crd : crds) {
+    auto object = parse_json(crd.body);
+    set_at(object, {"metadata", "annotations", test_crd_annotation}, Json("true"));
+    crd.body = to_json(object);
+  }
+  return crds;
+}
+
 apply::Report Furnishings::apply_manifests(kube::Client& client, bool are_there) const {
   const auto& options = blueprint_.applying;
   if (!are_there) return apply_all(client, manifests_, options);
   if (options.wait != true) return {};
-  return checked(
+  return apply::checked(
       apply::wait_for_objects({client, options, Deadline{options.timeout, options.stop}}, manifests_));
 }
 
 apply::Report Furnishings::move_in(const kube::Connection& connection,
                                    const std::optional<cluster::Directory>& home, bool is_new) const {
   kube::Client client{connection, plain_.progress};
-  if (!is_new) {
-    check_no_webhook_is_displaced(client, crds_and_webhooks(), Deadline{plain_.timeout, plain_.stop});
-  }
+  if (!is_new) check_no_webhook_is_displaced(client, webhooks_, Deadline{plain_.timeout, plain_.stop});
+  auto crds = is_new ? crds_ : crds_for_existing(client, home.has_value());
   load_images(home);
-  apply_all(client, crds_, plain_);
+  apply_all(client, std::move(crds), plain_);
   enable_addons(addons_, {client, plain_.progress, Deadline{plain_.timeout, plain_.stop}});
   auto report = apply_manifests(client, is_new && home && cluster::has_content(*home));
   // Last, since their server is yet to start.
   apply_all(client, webhooks_, plain_);
-  if (!webhooks_.empty()) await_admission(client, Deadline{plain_.timeout, plain_.stop});
+  if (!webhooks_.empty()) await_admission(client, run_id_, Deadline{plain_.timeout, plain_.stop});
   return report;
 }
 

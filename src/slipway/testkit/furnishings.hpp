@@ -15,8 +15,6 @@ class Furnishings {
   Furnishings(const Blueprint& blueprint, const WebhookEndpoint* endpoint, bool is_fresh);
 
   const Addons& addons() const { return addons_; }
-  /// Those that may have a webhook.
-  std::vector<apply::Manifest> crds_and_webhooks() const;
 
   /// The manifests as a pool takes them, and what stands for them. Null and empty if there are none, or if
   /// something must go in before them.
@@ -30,6 +28,7 @@ class Furnishings {
 
  private:
   void load_images(const std::optional<cluster::Directory>& home) const;
+  std::vector<apply::Manifest> crds_for_existing(kube::Client& client, bool is_slipways) const;
   apply::Report apply_manifests(kube::Client& client, bool are_there) const;
 
   const Blueprint& blueprint_;
@@ -40,6 +39,7 @@ class Furnishings {
   Addons addons_;
   std::vector<apply::Manifest> manifests_;
   std::vector<apply::Manifest> webhooks_;
+  std::string run_id_;
 };
 
 }  // namespace slipway::testkit

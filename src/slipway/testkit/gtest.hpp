@@ -32,7 +32,7 @@ class Fixture : public ::testing::Test {
     diagnose_if_failed(
         client, {.namespace_name = shared_ ? namespace_name : "", .addons = environment.known_addons()});
     try {
-      cleaner.clean();
+      cleaner.clean({}, Cleaner::Until::empty);
     } catch (const Error& error) {
       ADD_FAILURE() << error.message();
     }

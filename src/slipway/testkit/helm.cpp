@@ -6,6 +6,7 @@
 #include "slipway/base/text.hpp"
 #include "slipway/components/toolbox.hpp"
 #include "slipway/kube/kubeconfig.hpp"
+#include "slipway/testkit/applying.hpp"
 
 namespace slipway::testkit {
 namespace {
@@ -35,18 +36,26 @@ Path HelmRelease::program(const Progress& progress, const std::stop_token& stop)
   return components::Toolbox{{}, progress}.require("helm", Deadline{stop}).path;
 }
 
-std::string HelmRelease::install(const AddonDefinition::Chart& chart, const std::string& version,
-                                 const AddonContext& context) const try {
+void HelmRelease::install(const AddonDefinition::Chart& chart, const std::string& version,
+                          const AddonContext& context) const try {
   const TempDir scratch;
   write_file(scratch.path() / "values.json", chart.values.is_null() ? "{}" : to_json(chart.values));
   run_helm(*this,
            {"upgrade", "--install", "--values=" + (scratch.path() / "values.json").string(),
             "--repo=" + chart.repository, "--version=" + version},
            {name, chart.chart}, context);
-  return run_helm(*this, {"get", "manifest"}, {name}, context);
 } catch (const Error& error) {
   if (!contains(error.message(), "another operation")) throw;
   throw Error{error.message(), "if an earlier try was cut short, disable the addon first"};
+}
+
+std::vector<apply::Manifest> HelmRelease::objects(const AddonContext& context) const try {
+  const auto yaml = run_helm(*this, {"get", "manifest"}, {name}, context);
+  if (!contains(yaml, "kind")) return {};
+  return load({{apply::Source::Kind::text, yaml}}, {.allow_duplicate_keys = true});
+} catch (const Error& error) {
+  if (!contains(error.message(), "release: not found")) throw;
+  return {};
 }
 
 void HelmRelease::uninstall(const AddonContext& context) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "slipway/apply/manifest.hpp"
 #include "slipway/base/files.hpp"
 #include "slipway/testkit/addon.hpp"
 
@@ -13,9 +14,11 @@ struct HelmRelease {
 
   static Path program(const Progress& progress, const std::stop_token& stop);
 
-  /// Installs or upgrades it, and returns its manifests as YAML.
-  std::string install(const AddonDefinition::Chart& chart, const std::string& version,
-                      const AddonContext& context) const;
+  /// Installs or upgrades it.
+  void install(const AddonDefinition::Chart& chart, const std::string& version,
+               const AddonContext& context) const;
+  /// None if it is not installed.
+  std::vector<apply::Manifest> objects(const AddonContext& context) const;
   void uninstall(const AddonContext& context) const;
 };
 

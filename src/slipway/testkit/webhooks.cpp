@@ -2,11 +2,15 @@
 
 #include <fmt/core.h>
 
+#include <array>
+
 #include "slipway/apply/stage.hpp"
 #include "slipway/base/backoff.hpp"
+#include "slipway/base/digest.hpp"
 #include "slipway/base/encoding.hpp"
 #include "slipway/base/text.hpp"
 #include "slipway/document/document.hpp"
+#include "slipway/kube/object.hpp"
 #include "slipway/net/url.hpp"
 
 namespace slipway::testkit {
@@ -16,6 +20,8 @@ using namespace std::chrono_literals;
 
 constexpr auto admission_group = "admissionregistration.k8s.io";
 constexpr auto test_label = "slipway.dev/test-webhook";
+constexpr auto run_label = "slipway.dev/test-run";
+constexpr std::array admission_kinds{"MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"};
 
 kube::Resource resource_of(const std::string& kind) {
   if (!kind.ends_with("Configuration")) return kube::builtin::custom_resource_definitions();
@@ -24,6 +30,11 @@ kube::Resource resource_of(const std::string& kind) {
 
 bool leads_to_a_test(const Json& object) {
   return find_at(object, {"metadata", "labels", test_label}) != nullptr;
+}
+
+void label_as_of_run(Json& object, const std::string& run_id) {
+  set_at(object, {"metadata", "labels", test_label}, Json("true"));
+  set_at(object, {"metadata", "labels", run_label}, Json(run_id));
 }
 
 Json leading_to(const WebhookEndpoint& endpoint, const Json& client_config, std::string path) {
@@ -58,11 +69,11 @@ std::vector<apply::Manifest> rewrite(std::vector<apply::Manifest> manifests, std
 
 /// The server takes up configurations of one kind in their order. So once it refuses a request for the sake
 /// of a new one, whose Service does not exist, it has all earlier ones.
-void await_canary(kube::Client& client, const std::string& kind, const Deadline& deadline) {
+void await_canary(kube::Client& client, const std::string& kind, const std::string& run_id,
+                  const Deadline& deadline) {
   const auto name = "slipway-canary-" + random_hex(8);
   const auto resource = resource_of(kind);
-  const auto canary = client.write(resource,
-                                   document::read_values(fmt::format(R"(
+  auto canary = document::read_values(fmt::format(R"(
 metadata: {{name: {0}}}
 webhooks:
   - name: {0}.slipway.dev
@@ -72,10 +83,11 @@ webhooks:
     sideEffects: None
     admissionReviewVersions: [v1]
 )",
-                                                                     name),
-                                                         "a built-in object")
-                                       .at(0),
-                                   deadline);
+                                                  name),
+                                      "a built-in object")
+                    .at(0);
+  label_as_of_run(canary, run_id);
+  canary = client.write(resource, canary, deadline);
   const kube::Call probe{
       .method = "POST",
       .path = "/apis/coordination.k8s.io/v1/namespaces/default/leases",
@@ -98,7 +110,7 @@ std::vector<apply::Manifest> select_crds(std::vector<apply::Manifest> manifests,
     if (endpoint == nullptr || (!is_named && text_at(old, {"strategy"}) != "Webhook")) return;
     auto versions = strings_at(old, {"webhook", "conversionReviewVersions"});
     if (versions.empty()) versions = {"v1", "v1beta1"};
-    set_at(crd, {"metadata", "labels", test_label}, Json("true"));
+    label_as_of_run(crd, run_id_of(*endpoint));
     set_at(crd, {"spec", "conversion", "strategy"}, Json("Webhook"));
     set_at(crd, {"spec", "conversion", "webhook"},
            JsonObject{{"conversionReviewVersions", to_json_array(versions)},
@@ -115,12 +127,16 @@ std::vector<apply::Manifest> select_webhooks(std::vector<apply::Manifest> manife
     return ref.group == admission_group && ref.kind.ends_with("WebhookConfiguration");
   };
   return rewrite(std::move(manifests), "webhook configuration", is_wanted, [&](Json& configuration) {
-    set_at(configuration, {"metadata", "labels", test_label}, Json("true"));
+    label_as_of_run(configuration, run_id_of(endpoint));
     if (items_at(configuration, {"webhooks"}).empty()) return;
     for (auto& webhook : configuration.at("webhooks").get_array()) {
       set_at(webhook, {"clientConfig"}, leading_to(endpoint, value_at(webhook, {"clientConfig"}), "/"));
     }
   });
+}
+
+std::string run_id_of(const WebhookEndpoint& endpoint) {
+  return sha256_hex(endpoint.ca_pem()).substr(0, 16);
 }
 
 void check_no_webhook_is_displaced(kube::Client& client, const std::vector<apply::Manifest>& selected,
@@ -135,26 +151,28 @@ void check_no_webhook_is_displaced(kube::Client& client, const std::vector<apply
   }
 }
 
-void withdraw_webhooks(kube::Client& client, const std::vector<apply::Manifest>& selected,
-                       const Deadline& deadline) {
-  for (const auto& each : selected) {
-    const auto resource = resource_of(each.ref.kind);
-    const auto live = client.get(resource, {}, each.ref.name, deadline);
-    if (!live || !leads_to_a_test(*live)) continue;
-    if (!apply::is_crd(each.ref)) {
-      client.remove(resource, *live, deadline);
-      continue;
-    }
-    auto patch = parse_json(R"({"spec": {"conversion": {"strategy": "None", "webhook": null}}})");
-    set_at(patch, {"metadata", "labels", test_label}, nullptr);
-    client.request(kube::merge_patch(resource.path({}, each.ref.name), patch), deadline);
+void withdraw_webhooks(kube::Client& client, const std::string& run_id, const Deadline& deadline) {
+  const auto of_run = [&](const kube::Resource& resource) {
+    const auto selector = fmt::format("{}={}", run_label, run_id);
+    return client.list({.resource = resource, .label_selector = selector, .metadata_only = true}, deadline)
+        .items;
+  };
+  for (const auto* kind : admission_kinds) {
+    const auto resource = resource_of(kind);
+    for (const auto& live : of_run(resource)) client.remove(resource, live, deadline);
+  }
+  const auto& crds = kube::builtin::custom_resource_definitions();
+  auto patch = parse_json(R"({"spec": {"conversion": {"strategy": "None", "webhook": null}}})");
+  for (const auto* label : {test_label, run_label}) set_at(patch, {"metadata", "labels", label}, nullptr);
+  for (const auto& live : of_run(crds)) {
+    auto call = kube::merge_patch(crds.path({}, kube::name_of(live)), patch);
+    call.query.emplace_back("fieldManager", "slipway");
+    client.request(call, deadline);
   }
 }
 
-void await_admission(kube::Client& client, const Deadline& deadline) {
-  for (const auto* kind : {"MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"}) {
-    await_canary(client, kind, deadline);
-  }
+void await_admission(kube::Client& client, const std::string& run_id, const Deadline& deadline) {
+  for (const auto* kind : admission_kinds) await_canary(client, kind, run_id, deadline);
 }
 
 }  // namespace slipway::testkit

@@ -19,14 +19,17 @@ std::vector<apply::Manifest> select_crds(std::vector<apply::Manifest> manifests,
 std::vector<apply::Manifest> select_webhooks(std::vector<apply::Manifest> manifests,
                                              const WebhookEndpoint& endpoint);
 
-/// For a cluster that outlives the test. The first throws if these results of the two above would replace a
-/// webhook that no test has made. The second takes those out again that lead to a test.
+/// The value of a label on all that leads to this endpoint.
+std::string run_id_of(const WebhookEndpoint& endpoint);
+
+/// For a cluster that outlives the test. Throws if these results of `select_crds` or `select_webhooks` would
+/// replace a webhook that no test has made.
 void check_no_webhook_is_displaced(kube::Client& client, const std::vector<apply::Manifest>& selected,
                                    const Deadline& deadline);
-void withdraw_webhooks(kube::Client& client, const std::vector<apply::Manifest>& selected,
-                       const Deadline& deadline);
+/// Takes out the admission and conversion webhooks of one run.
+void withdraw_webhooks(kube::Client& client, const std::string& run_id, const Deadline& deadline);
 
 /// Returns once the API server uses every webhook configuration that it has stored, which takes it a moment.
-void await_admission(kube::Client& client, const Deadline& deadline);
+void await_admission(kube::Client& client, const std::string& run_id, const Deadline& deadline);
 
 }  // namespace slipway::testkit
