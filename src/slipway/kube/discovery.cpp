@@ -119,18 +119,22 @@ void Discovery::add_one_by_one(Client& client, const std::vector<std::string>& a
   }
 }
 
-const Resource* Discovery::find(std::string_view api_version, std::string_view kind) const {
+const Resource* Discovery::find(std::string_view api_version, std::string_view kind,
+                                std::string_view verb) const {
   const auto id = GroupVersion::parse(api_version);
-  const auto found = std::ranges::find_if(resources_, [&](const Resource& each) {
-    return each.kind == kind && each.group == id.group && each.version == id.version;
-  });
-  return found != resources_.end() ? &*found : nullptr;
+  const auto fitness = [&](const Resource& each) { return std::pair{each.allows(verb), each.verbs.size()}; };
+  const Resource* best = nullptr;
+  for (const auto& each : resources_) {
+    if (each.kind != kind || each.group != id.group || each.version != id.version) continue;
+    if (best == nullptr || fitness(each) > fitness(*best)) best = &each;
+  }
+  return best;
 }
 
 const Resource* Discovery::find_preferred(std::string_view group, std::string_view kind) const {
   const auto found = std::ranges::find_if(
       resources_, [&](const Resource& each) { return each.kind == kind && each.group == group; });
-  return found != resources_.end() ? &*found : nullptr;
+  return found != resources_.end() ? find(found->api_version(), kind, "list") : nullptr;
 }
 
 }  // namespace slipway::kube

@@ -19,8 +19,9 @@ class Discovery {
   /// Asks about one API version alone, and adds what it has to what is known. Throws as `Client` does.
   void fetch_more(Client& client, const std::string& api_version, const Deadline& deadline);
 
-  /// Null if the server does not offer it.
-  const Resource* find(std::string_view api_version, std::string_view kind) const;
+  /// Null if the server does not offer it. Of several resources with this kind, it is one that allows `verb`,
+  /// and of those the one with the most verbs.
+  const Resource* find(std::string_view api_version, std::string_view kind, std::string_view verb = {}) const;
   /// At the version that the server prefers.
   const Resource* find_preferred(std::string_view group, std::string_view kind) const;
 
