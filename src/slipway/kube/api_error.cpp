@@ -3,12 +3,38 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 
 #include "slipway/base/text.hpp"
 #include "slipway/document/json.hpp"
 
 namespace slipway::kube {
 namespace {
+
+/// The server has many ways to say it.
+bool is_about_a_fixed_field(const Status& status) {
+  constexpr std::array phrases{
+      "is immutable",         "are immutable",         "may not change",
+      "may not be changed",   "cannot change roleRef", "Forbidden: updates to",
+      "can not be less than", "may not be updated",    "may not add or remove containers"};
+  return std::ranges::any_of(phrases, [&](const char* phrase) { return contains(status.message, phrase); });
+}
+
+std::string hint_for_fixed_field(const Status& status) {
+  const auto kind = cut(status.message, " ").before;
+  if (kind == "StatefulSet.apps") {
+    return "undo this change, or delete the StatefulSet and apply again; its claims stay unless its "
+           "retention "
+           "policy says otherwise, and `kubectl delete --cascade=orphan` keeps its pods too";
+  }
+  if (is_one_of(kind, {"PersistentVolumeClaim", "PersistentVolume"})) {
+    return "undo this change, or copy the data to a new volume; deleting this object may delete its data";
+  }
+  if (kind.starts_with("CustomResourceDefinition")) {
+    return "undo this change, or save the instances, delete the CRD, which deletes them, and apply again";
+  }
+  return "undo this change, or delete the object first and apply again";
+}
 
 std::string hint_for(const Status& status) {
   if (status.code == 401) {
@@ -23,7 +49,11 @@ std::string hint_for(const Status& status) {
     return "a cluster stores objects of up to 1.5 MiB: split this one";
   }
   if (contains(status.message, "duplicate entries for key")) return "remove the repeated entry from the list";
-  if (contains(status.message, "is immutable")) return "delete the object first if it must change";
+  if (contains(status.message, "status.storedVersions")) {
+    return "keep that version, with served: false, until its objects are rewritten and it is taken out of "
+           "status.storedVersions";
+  }
+  if (is_about_a_fixed_field(status)) return hint_for_fixed_field(status);
   return {};
 }
 
