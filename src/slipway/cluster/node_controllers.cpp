@@ -4,6 +4,7 @@
 
 #include "slipway/cluster/node_config.hpp"
 #include "slipway/cluster/node_layout.hpp"
+#include "slipway/cluster/volume_match.hpp"
 #include "slipway/kube/object.hpp"
 
 namespace slipway::cluster {
@@ -70,6 +71,30 @@ Json volume_for(const Json& claim, const Json& storage_class) {
                   {"hostPath", JsonObject{{"path", directory_of(name)}, {"type", "Directory"}}}}}};
 }
 
+/// The binder asks for a new volume if it has not yet seen one that was created just before the claim. This
+/// reserves such a volume as the scheduler would, and the binder does the rest. Returns whether there is one.
+bool bind_existing_volume(kube::Client& client, const Json& claim, const Deadline& deadline) {
+  while (true) {
+    const auto volumes = client.list({builtin::persistent_volumes()}, deadline).items;
+    const auto* volume = find_volume_for(claim, volumes);
+    if (volume == nullptr && may_get_a_freed_volume(claim, volumes)) {
+      throw Error{"it waits for a volume that another claim is about to give up"};
+    }
+    if (volume == nullptr) return false;
+    Json patch;
+    set_at(patch, {"metadata", "resourceVersion"}, Json(kube::resource_version_of(*volume)));
+    set_at(patch, {"spec", "claimRef"}, reference_to(claim));
+    if (find_at(*volume, {"spec", "claimRef"}) == nullptr) {
+      set_at(patch, {"metadata", "annotations", bound_by_controller}, Json("yes"));
+    }
+    const auto response = client.send(
+        kube::merge_patch(builtin::persistent_volumes().path({}, kube::name_of(*volume)), patch), deadline);
+    if (response.status == 409) continue;
+    kube::body_of(response);
+    return true;
+  }
+}
+
 Rules provisioning(kube::Client& client, const sandbox::Sandbox& sandbox) {
   const auto is_waiting = [](const Json& claim) {
     return text_at(claim, {"metadata", "annotations", "volume.kubernetes.io/storage-provisioner"}) ==
@@ -82,10 +107,10 @@ Rules provisioning(kube::Client& client, const sandbox::Sandbox& sandbox) {
         find_at(spec, {"dataSourceRef"}) != nullptr) {
       return refuse(client, claim, deadline);
     }
-    auto class_name = text_at(claim, {"metadata", "annotations", "volume.beta.kubernetes.io/storage-class"});
-    if (class_name.empty()) class_name = text_at(spec, {"storageClassName"});
+    if (bind_existing_volume(client, claim, deadline)) return;
     const auto volume = volume_for(
-        claim, client.request({.path = builtin::storage_classes().path({}, class_name)}, deadline));
+        claim,
+        client.request({.path = builtin::storage_classes().path({}, storage_class_of(claim))}, deadline));
     make_directory_for(volume, sandbox, deadline);
     const auto response = client.send(
         {.method = "POST", .path = builtin::persistent_volumes().path(), .body = to_json(volume)}, deadline);
