@@ -40,14 +40,18 @@ TEST_F(Apply, TakesInputInAnyOrderAndReportsItByStage) {
       instance_yaml("Widget", "w", "{}", "namespace: shop") + config_map_yaml("c", "{}", "namespace: shop") +
       "---\n{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: high, namespace: "
       "ignored}, value: 5}\n" +
-      crd_yaml("Widget") + namespace_yaml("shop");
-  EXPECT_EQ(apply::apply_yaml(environment, input, {.dry_run = true}).summary(), "6 created");
-  EXPECT_EQ(apply(input),
-            "customresourcedefinition.apiextensions.k8s.io/widgets.test.slipway.dev created\nnamespace/shop "
-            "created\n"
-            "priorityclass.scheduling.k8s.io/high created\nconfigmap/c created\npod/p "
-            "created\nwidget.test.slipway.dev/w created\n");
-  EXPECT_EQ(apply::apply_yaml(environment, input).summary(), "6 unchanged");
+      crd_yaml("Widget") + namespace_yaml("shop") +
+      "---\n{apiVersion: v1, kind: PersistentVolume, metadata: {name: v}, spec: {accessModes: "
+      "[ReadWriteOnce], "
+      "capacity: {storage: 1Gi}, hostPath: {path: /v}}}\n";
+  EXPECT_EQ(apply::apply_yaml(environment, input, {.dry_run = true}).summary(), "7 created");
+  EXPECT_EQ(
+      apply(input),
+      "customresourcedefinition.apiextensions.k8s.io/widgets.test.slipway.dev created\nnamespace/shop "
+      "created\n"
+      "priorityclass.scheduling.k8s.io/high created\npersistentvolume/v created\nconfigmap/c created\npod/p "
+      "created\nwidget.test.slipway.dev/w created\n");
+  EXPECT_EQ(apply::apply_yaml(environment, input).summary(), "7 unchanged");
 }
 
 TEST_F(Apply, ANewFieldWorksTogetherWithItsChangedDefinition) {
@@ -68,7 +72,6 @@ TEST_F(Apply, SkipsOnlyWritesThatProvablyChangeNothing) {
   EXPECT_EQ(summary(input), "20 created");
   ASSERT_TRUE(eventually([&] { return config_map_applies() == 20; }));
   EXPECT_EQ(summary(input), "20 unchanged");
-  EXPECT_EQ(summary(config_map_yaml("c0", "{a: b}")), "1 unchanged");
   EXPECT_EQ(config_map_applies(), 20);
 
   patch("/api/v1/namespaces/default/configmaps/c1", R"({"data":{"a":null}})");
@@ -81,6 +84,37 @@ TEST_F(Apply, SkipsOnlyWritesThatProvablyChangeNothing) {
   EXPECT_EQ(summary(input, {.field_manager = "second"}), "20 unchanged");
   EXPECT_EQ(items_at(config_map("c0"), {"metadata", "managedFields"}).size(), 2);
   EXPECT_EQ(apply::apply_yaml(cluster::ControlPlane{}, input).summary(), "20 created");
+}
+
+TEST_F(Apply, SkipsNoWriteThatAPolicyMayJudge) {
+  const auto input = many_config_maps(6);
+  kubectl({"create", "role", "r", "--verb=*", "--resource=configmaps"});
+  kubectl({"create", "rolebinding", "r", "--role=r", "--user=jo"});
+  auto jo = environment.connection();
+  jo.impersonate.user = "jo";  // who may not list policies
+  const auto as_jo = [&] { return error_of([&] { apply::apply_yaml(kube::Endpoint{jo}, input); }); };
+  ASSERT_TRUE(eventually([&] { return as_jo() == "no error"; }));
+  apply(input);
+
+  apply(R"(
+{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicy, metadata: {name: p}, spec: {
+  paramKind: {apiVersion: v1, kind: Secret}, validations: [{expression: 'has(params.data)'}],
+  matchConstraints: {resourceRules: [
+    {apiGroups: [""], apiVersions: [v1], operations: [UPDATE], resources: [configmaps]}]}}}
+---
+{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicyBinding, metadata: {name: p},
+ spec: {policyName: p, validationActions: [Deny], paramRef: {name: permit, parameterNotFoundAction: Deny}}}
+---
+{apiVersion: v1, kind: Secret, metadata: {name: permit}})");
+  ASSERT_TRUE(eventually(
+      [&] { return contains(error_of([&] { apply(input, {.dry_run = true}); }), "has(params.data)"); }));
+  EXPECT_EQ(failure_of([&] { apply(input); }).summary(), "6 failed");
+  EXPECT_THAT(as_jo(), HasSubstr("has(params.data)"));
+
+  const auto permitted =
+      input + "---\n{apiVersion: v1, kind: Secret, metadata: {name: permit}, stringData: {a: b}}";
+  EXPECT_EQ(apply::apply_yaml(environment, permitted, {.dry_run = true}).summary(),
+            "1 configured, 6 unchanged");
 }
 
 TEST_F(Apply, AControllersWritesDoNotMakeAnObjectConfigured) {
@@ -110,50 +144,12 @@ TEST_F(Apply, NeverForcesOrRecreatesUnasked) {
   EXPECT_EQ(kube::uid_of(config_map("frozen")), uid);
 }
 
-TEST_F(Apply, TakesOverWhatKubectlApplied) {
-  for (const std::string mode : {"false", "true"}) {
-    const auto name = "web-" + mode;
-    const auto path = "/apis/apps/v1/namespaces/default/deployments/" + name;
-    const auto old =
-        deployment_yaml(name, "workingDir: /old, env: [{name: DROPPED, value: a}, {name: KEPT, value: b}]");
-    kubectl({"apply", "--server-side=" + mode, "-f", "-"}, old);
-    patch(path, R"({"metadata":{"labels":{"theirs":"x"}}})");
-    EXPECT_EQ(slipway({"diff", "-f", "-"}, old).code, 0);
-
-    const auto newer = deployment_yaml(name, "workingDir: /new, env: [{name: KEPT, value: b}]");
-    std::vector<std::string> changed_lines;
-    const auto diff = slipway({"diff", "-f", "-"}, newer).out;
-    for (const auto line : split(diff, '\n')) {
-      if (line.starts_with("- ") || line.starts_with("+ ")) {
-        changed_lines.push_back(line[0] + std::string{trim(line.substr(1))});
-      }
-    }
-    EXPECT_THAT(changed_lines,
-                ElementsAre("-- name: DROPPED", "-value: a", "-workingDir: /old", "+workingDir: /new"));
-
-    EXPECT_EQ(apply(newer), "deployment.apps/" + name + " configured\n");
-    EXPECT_THAT(to_json(get(path)), AllOf(HasSubstr("/new"), HasSubstr("theirs"), Not(HasSubstr("DROPPED")),
-                                          Not(HasSubstr("kubectl"))));
-    EXPECT_EQ(apply(newer), "deployment.apps/" + name + " unchanged\n");
-  }
-}
-
 TEST_F(Apply, AKeyDroppedFromStringDataGoes) {
   const std::string secret =
       "{apiVersion: v1, kind: Secret, metadata: {name: s}, data: {a: eA==}, stringData: ";
   apply(secret + "{a: b, dropped: c}}");
   EXPECT_EQ(apply(secret + "{a: b}}"), "secret/s configured\n");
   EXPECT_EQ(to_json(get("/api/v1/namespaces/default/secrets/s").at("data")), R"({"a":"Yg=="})");
-}
-
-TEST_F(Apply, TakesOverWhatKubectlCreatedAndThenApplied) {
-  kubectl({"create", "configmap", "c", "--from-literal=a=old", "--from-literal=dropped=x",
-           "--from-literal=manual=y"});
-  kubectl({"apply", "-f", "-"}, config_map_yaml("c", "{a: old, dropped: x}"));
-  EXPECT_THAT(slipway({"diff", "-f", "-"}, config_map_yaml("c", "{a: new}")).out,
-              HasSubstr("-  a: old\n-  dropped: x\n+  a: new\n   manual:"));
-  apply(config_map_yaml("c", "{a: new}"));
-  EXPECT_EQ(to_json(config_map("c").at("data")), R"({"a":"new","manual":"y"})");
 }
 
 TEST_F(Apply, TakesTheOutputOfKubectlGet) {
@@ -175,12 +171,11 @@ TEST_F(Apply, LeavesAnAggregatedRolesRulesToTheController) {
 }
 
 TEST_F(Apply, SkipsNoWriteOnceTheDefinitionHasChanged) {
-  const auto widget = instance_yaml("Widget", "w", "{size: 1}");
+  const auto widget = instance_yaml("Widget", "w", "{size: 1}") + many_config_maps(5);
   apply(crd_yaml("Widget") + widget);
   apply(crd_yaml("Widget", "{other: {type: string}}"));
-  EXPECT_TRUE(eventually([&] {
-    return contains(error_of([&] { apply(widget, {.dry_run = true}); }), "not declared in schema");
-  }));
+  EXPECT_TRUE(
+      eventually([&] { return contains(error_of([&] { apply(widget); }), "not declared in schema"); }));
 }
 
 TEST_F(Apply, WritesNothingIfAnyOfTheInputIsWrong) {

@@ -5,6 +5,7 @@
 #include "slipway/base/encoding.hpp"
 #include "slipway/base/text.hpp"
 #include "slipway/cluster/control_plane.hpp"
+#include "slipway/kube/discovery.hpp"
 #include "slipway/net/sockets.hpp"
 #include "support/cluster_fixture.hpp"
 #include "support/http_server.hpp"
@@ -51,15 +52,17 @@ webhooks:
         .headers = {{"Content-Type", "application/json"}}};
   }
 
+  net::Credential certificate() const {
+    return net::issue_certificate(authority, {.common_name = "guard", .hosts = {"127.0.0.1"}});
+  }
+
   /// Plays the kubelet: the webhook comes up when its Deployment exists.
   std::jthread serve_once_deployed(std::optional<HttpServer>& server) {
     return std::jthread{[this, &server] {
       if (!eventually([&] { return !get("/apis/apps/v1/namespaces/default/deployments/guard").is_null(); })) {
         return;
       }
-      server.emplace(allow,
-                     net::issue_certificate(authority, {.common_name = "guard", .hosts = {"127.0.0.1"}}),
-                     port.number);
+      server.emplace(allow, certificate(), port.number);
     }};
   }
 
@@ -77,8 +80,42 @@ TEST_F(Webhook, IsAwaitedWithoutHoldingBackItsOwnDeployment) {
   install_and_await_refusals();
   std::optional<HttpServer> server;
   const auto kubelet = serve_once_deployed(server);
-  EXPECT_EQ(apply(config_map_yaml("c") + deployment_yaml("guard")),
-            "configmap/c created\ndeployment.apps/guard created\n");
+  for (const bool dry_run : {true, false}) {
+    EXPECT_EQ(apply(config_map_yaml("c") + deployment_yaml("guard"), {.dry_run = dry_run}),
+              "configmap/c created\ndeployment.apps/guard created\n");
+  }
+}
+
+TEST_F(Webhook, ThatMutatesIsNotHiddenByEarlierApplies) {
+  const auto overwrite = [](const HttpRequest& request) {
+    auto reply = allow(request);
+    auto review = parse_json(reply.body);
+    set_at(review, {"response", "patchType"}, Json("JSONPatch"));
+    set_at(review, {"response", "patch"},
+           Json(to_base64(R"([{"op":"add","path":"/data/a","value":"theirs"}])")));
+    reply.body = to_json(review);
+    return reply;
+  };
+  const HttpServer server{overwrite, certificate(), port.number};
+  std::string input;
+  for (int i = 0; i < 6; ++i) input += config_map_yaml(fmt::format("c{}", i), "{a: ours}");
+  const auto expect_all_configured = [&] {
+    ASSERT_TRUE(eventually([&] {
+      return apply::apply_yaml(environment, input, {.dry_run = true}).summary() == "6 configured";
+    }));
+    EXPECT_EQ(apply::apply_yaml(environment, input).summary(), "6 configured");
+  };
+  apply(input);
+
+  auto mutating = configuration();
+  mutating.replace(mutating.find("Validating"), 10, "Mutating");
+  mutating.replace(mutating.find("CREATE"), 6, "'*'");
+  apply(mutating);
+  expect_all_configured();
+  EXPECT_EQ(text_at(config_map("c0"), {"data", "a"}), "theirs");
+  remove(mutating);
+  expect_all_configured();
+  EXPECT_EQ(text_at(config_map("c0"), {"data", "a"}), "ours");
 }
 
 TEST_F(Webhook, ThatNeverAnswersIsNamedAtTheTimeout) {
@@ -106,6 +143,44 @@ TEST_F(Webhook, ThatHoldsBackANamespaceDelaysOnlyItsContent) {
             "namespace/shop created\nconfigmap/c created\ndeployment.apps/guard created\n");
 }
 
+using AggregatedApi = ClusterTest;
+
+TEST_F(AggregatedApi, ComesWithItsInstancesAndOutlastsThem) {
+  const auto serve = [](const HttpRequest& request) -> HttpReply {
+    const std::vector<std::pair<std::string, std::string>> json{{"Content-Type", "application/json"}};
+    if (cut(request.target, "?").before == "/apis/sea.test/v1") {
+      return {
+          .body = R"({"kind":"APIResourceList","apiVersion":"v1","groupVersion":"sea.test/v1","resources":[
+                  {"name":"octopi","kind":"Octopus","namespaced":false,"verbs":["get","patch","delete"]}]})",
+          .headers = json};
+    }
+    if (request.method == "GET" || !request.target.starts_with("/apis/sea.test/v1/octopi/o")) {
+      return {.status = 404};
+    }
+    return {.status = request.method == "PATCH" ? 201 : 200, .body = "{}", .headers = json};
+  };
+  const HttpServer server{serve, net::issue_certificate(net::make_authority("sea"), {.common_name = "sea"})};
+  const auto input = fmt::format(R"(
+{{apiVersion: sea.test/v1, kind: Octopus, metadata: {{name: o}}}}
+---
+{{apiVersion: apiregistration.k8s.io/v1, kind: APIService, metadata: {{name: v1.sea.test}}, spec: {{group: sea.test,
+  version: v1, groupPriorityMinimum: 100, versionPriority: 1, insecureSkipTLSVerify: true,
+  service: {{namespace: default, name: sea, port: {}}}}}}}
+---
+{{apiVersion: v1, kind: Service, metadata: {{name: sea}}, spec: {{type: ExternalName, externalName: localhost}}}})",
+                                 server.port());
+  for (const bool dry_run : {true, false}) {
+    EXPECT_EQ(apply(input, {.dry_run = dry_run}),
+              "service/sea created\napiservice.apiregistration.k8s.io/v1.sea.test "
+              "created\noctopus.sea.test/o created\n");
+  }
+  ASSERT_TRUE(eventually(
+      [&] { return kube::Discovery::fetch(client, deadline).find("sea.test/v1", "Octopus") != nullptr; }));
+  EXPECT_EQ(remove(input),
+            "octopus.sea.test/o deleted\napiservice.apiregistration.k8s.io/v1.sea.test deleted\nservice/sea "
+            "deleted\n");
+}
+
 TEST(GoAway, LosesNoWrite) {
   const cluster::ControlPlane cluster{
       {.controllers = cluster::Controllers::none, .apiserver_args = {"--goaway-chance=0.02"}}};
@@ -120,6 +195,14 @@ TEST(DefaultAccount, IsAwaitedForAPodInANewNamespace) {
                      "---\n{apiVersion: v1, kind: Pod, metadata: {name: p, namespace: new}, spec: "
                      "{containers: [{name: a, image: a}]}}";
   EXPECT_EQ(apply::apply_yaml(cluster, input).summary(), "2 created");
+
+  const std::string with_own_account =
+      "{apiVersion: v1, kind: Pod, metadata: {name: p}, spec: {serviceAccountName: own, containers: [{name: "
+      "a, image: a}]}}\n"
+      "---\n{apiVersion: v1, kind: ServiceAccount, metadata: {name: own}}";
+  for (const bool dry_run : {true, false}) {
+    EXPECT_EQ(apply::apply_yaml(cluster, with_own_account, {.dry_run = dry_run}).summary(), "2 created");
+  }
 }
 
 /// A stand-in that serves ConfigMaps alone, as `handler` says.

@@ -1,6 +1,12 @@
 #include "slipway/apply/desired_state.hpp"
 
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <vector>
+
 #include "slipway/apply/applyset.hpp"
+#include "slipway/apply/takeover.hpp"
 #include "slipway/base/encoding.hpp"
 #include "slipway/kube/object.hpp"
 
@@ -22,11 +28,40 @@ void leave_rules_to_aggregation(Json& role) {
   }
 }
 
+/// The output of `kubectl get` carries kubectl's copy of an older manifest, with a Secret's older values.
+void drop_last_applied(Json& object) {
+  if (erase_at(object, {"metadata", "annotations", last_applied_annotation}) &&
+      members_at(object, {"metadata", "annotations"}).empty()) {
+    erase_at(object, {"metadata", "annotations"});
+  }
+}
+
+/// `path` is spelt as in the server's causes: "spec.steps[0].name".
+bool drop_blanks(Json& value, const std::string& path, const kube::Status& refusal) {
+  bool dropped = false;
+  for (std::size_t index = 0; index < items_at(value, {}).size(); ++index) {
+    dropped |= drop_blanks(value.get_array()[index], fmt::format("{}[{}]", path, index), refusal);
+  }
+  if (!value.is_object()) return dropped;
+  std::vector<std::string> blanks;
+  for (auto& member : value.get_object()) {
+    const auto field = (path.empty() ? "" : path + ".") + std::string{member.key()};
+    if (!member.value().is_null()) {
+      dropped |= drop_blanks(member.value(), field, refusal);
+    } else if (std::ranges::count(refusal.causes, field, &kube::Status::Cause::field) > 0) {
+      blanks.emplace_back(member.key());
+    }
+  }
+  for (const auto& key : blanks) erase_at(value, {key});
+  return dropped || !blanks.empty();
+}
+
 }  // namespace
 
 Json desired_state(const Target& target, const std::string& applyset_id) {
   const auto& ref = target.ref();
   auto object = parse_json(target.body);
+  drop_last_applied(object);
   if (ref.is("", "Secret")) move_string_data(object);
   if (ref.is("rbac.authorization.k8s.io", "ClusterRole")) leave_rules_to_aggregation(object);
   if (target.resource->namespaced) {
@@ -45,6 +80,10 @@ bool drop_foreign_identity(Json& object, const Json& live) {
     erase_at(object, {"metadata", field});
   }
   return true;
+}
+
+bool drop_refused_blanks(Json& object, const kube::Status& refusal) {
+  return drop_blanks(object, {}, refusal);
 }
 
 }  // namespace slipway::apply

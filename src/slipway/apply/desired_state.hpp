@@ -14,4 +14,8 @@ Json desired_state(const Target& target, const std::string& applyset_id);
 /// unless it is `live`'s, which is null if there is none. Returns whether it did.
 bool drop_foreign_identity(Json& object, const Json& live);
 
+/// Removes the keys without a value that `refusal` is about. The server drops them itself from any request
+/// but an apply, unless the schema allows null. Returns whether there were any.
+bool drop_refused_blanks(Json& object, const kube::Status& refusal);
+
 }  // namespace slipway::apply

@@ -5,7 +5,10 @@
 #include "slipway/apply/applyset.hpp"
 #include "slipway/apply/comparison.hpp"
 #include "slipway/apply/desired_state.hpp"
+#include "slipway/apply/local_merge.hpp"
 #include "slipway/apply/requests.hpp"
+#include "slipway/apply/schema_defaults.hpp"
+#include "slipway/base/text.hpp"
 #include "slipway/kube/object.hpp"
 
 namespace slipway::apply {
@@ -18,12 +21,21 @@ bool lost_a_race(const kube::ApiError& error) {
   return error.code() == 409 && !error.status().has_cause("FieldManagerConflict");
 }
 
-void overlay(Json& base, const Json& top) {
-  if (!base.is_object() || !top.is_object()) {
-    base = top;
-    return;
+kube::Status status_of(const net::Response& response) {
+  return kube::Status::from_reply(response.status, response.body);
+}
+
+/// The server's merge leaves null where a mapping or list of a custom resource loses all its content.
+bool refuses_a_null(const net::Response& response) {
+  return response.status == 422 && contains(status_of(response).message, ": \"null\"");
+}
+
+void check_deletion(const Target& target, const Json& live, const Progress& progress) {
+  if (!kube::is_terminating(live)) return;
+  if (is_namespace(target.ref()) || is_crd(target.ref())) {
+    throw Error{"it is being deleted, with all that it holds", "wait until it is gone, and apply again"};
   }
-  for (const auto& [key, value] : top.get_object()) overlay(base.get_object()[key], value);
+  progress.warning(target.ref().describe() + " is being deleted");
 }
 
 }  // namespace
@@ -65,14 +77,29 @@ void ObjectWriter::write(Target& target, const Sighting& sighting) const {
   }
 }
 
-void ObjectWriter::predict(Target& target) const {
-  const Json before =
-      target.ref().name.empty() || target.kind_is_new ? Json{} : read(target).value_or(nullptr);
-  Json after = before;
-  if (before.is_null() || operation_.options.policy == WritePolicy::apply) {
-    overlay(after, desired_state(target, settings_.applyset_id));
+void ObjectWriter::predict(Target& target, const Json& schema) const {
+  const auto& options = operation_.options;
+  auto before = read_for_prediction(target);
+  auto after = desired_state(target, settings_.applyset_id);
+  drop_foreign_identity(after, before);
+  if (!before.is_null() && options.policy == WritePolicy::create_only) {
+    after = before;
+  } else if (!before.is_null()) {
+    require_no_other_applyset(before, settings_.applyset_id);
+    after = LocalMerge{target.ref(), before, after, options.field_manager}.result(nullptr);
   }
-  conclude(target, before, std::move(after));
+  apply_defaults(before, schema);  // the server also fills them in when it reads
+  apply_defaults(after, schema);
+  conclude(target, std::move(before), std::move(after));
+}
+
+/// An object whose version is new may exist in another. Null if there is none.
+Json ObjectWriter::read_for_prediction(const Target& target) const {
+  const auto* served = target.kind_is_new ? target.served_version : target.resource;
+  if (target.ref().name.empty() || served == nullptr) return nullptr;
+  Json live = read({.change = {.object = target.ref()}, .resource = served}).value_or(nullptr);
+  if (!live.is_null()) set_at(live, {"apiVersion"}, Json(target.resource->api_version()));
+  return live;
 }
 
 std::optional<Json> ObjectWriter::read(const Target& target) const {
@@ -101,7 +128,7 @@ void ObjectWriter::create(Target& target, const std::string& body) const {
         target, {.method = "POST", .path = target.resource->path(target.ref().namespace_name), .body = body});
     // A quota, or the port of a Service, may refuse the second of a name before the name itself does.
     if (!response.ok() && response.status != 404 && !target.ref().name.empty()) {
-      const auto refusal = kube::Status::from_reply(response.status, response.body);
+      const auto refusal = status_of(response);
       const bool taken = refusal.reason == "AlreadyExists";
       if (is_there(target, taken && !refusal.message.starts_with("object is being deleted"))) {
         target.change.action = Action::unchanged;
@@ -119,7 +146,7 @@ void ObjectWriter::create(Target& target, const std::string& body) const {
 /// resourceVersion 1, so this one conflicts with any that exists. Returns false if only a POST may work.
 bool ObjectWriter::create_by_apply(Target& target, Json object) const {
   set_at(object, {"metadata", "resourceVersion"}, Json("1"));
-  const auto response = server_side_apply(target, to_json(object), false);
+  const auto response = server_side_apply(target, object, false);
   if (response.status == 404) kube::body_of(response);
   if (response.ok()) {
     conclude(target, nullptr, kube::body_of(response));
@@ -141,71 +168,120 @@ void ObjectWriter::update(Target& target, Json object, const std::string& body,
                              ": its uid and resourceVersion are another object's, and are not sent");
   }
   require_no_other_applyset(before, settings_.applyset_id);
-  if (kube::is_terminating(before)) options.progress.warning(target.ref().describe() + " is being deleted");
-
-  auto version = kube::resource_version_of(before);
-  if (const Takeover takeover{before, options.field_manager}; takeover.needed()) {
-    if (options.dry_run) {
-      return conclude(target, before, rehearse_takeover(target, to_json(object), takeover));
-    }
-    const auto moved = send(target, {.method = "PATCH",
-                                     .path = target.path(),
-                                     .body = to_json(takeover.patch(before)),
-                                     .content_type = "application/json-patch+json"});
-    version = kube::resource_version_of(kube::body_of(moved));
-  }
-
+  check_deletion(target, before, options.progress);
   if (guarded && live && kube::resource_version_of(object).empty()) {
-    set_at(object, {"metadata", "resourceVersion"}, Json(version));
+    set_at(object, {"metadata", "resourceVersion"}, Json(kube::resource_version_of(before)));
   }
-  const auto response = server_side_apply(target, to_json(object), options.force);
+
+  reveal_owners(target, before);
+  if (live && LocalMerge{target.ref(), before, object, options.field_manager}.needed()) {
+    return merge_locally(target, std::move(object), before, guarded);
+  }
+  const auto response = server_side_apply(target, object, options.force);
+  if (live && refuses_a_null(response)) return merge_locally(target, std::move(object), before, guarded);
+
   auto after = kube::body_of(response);
   const auto uid = kube::uid_of(after);
-  version = kube::resource_version_of(after);
-
+  const auto version = kube::resource_version_of(after);
+  const bool stays = !kube::is_terminating(after);
   if (response.status == 201) {
     before = nullptr;
   } else if (!live) {
     before = JsonObject{};  // it was there after all
-  } else if (!guarded) {
+  }
+  conclude(target, std::move(before), std::move(after), guarded);
+  if (stays) ledger_.record(*target.resource, body, uid, version);
+}
+
+/// One patch changes the content and the owners together, so a refusal leaves both as they were.
+void ObjectWriter::merge_locally(Target& target, Json object, const Json& live, bool guarded) const {
+  const auto& options = operation_.options;
+  // This finds conflicts and unknown fields. Validation and admission may refuse the rehearsal for the very
+  // fields that the patch removes, so they are left to judge the patch.
+  const auto rehearsal = apply_despite({live, options.field_manager}, target, object, Mode::rehearse);
+  const bool judged = rehearsal.status == 400 || rehearsal.status == 403 || rehearsal.status == 422;
+  const Json rehearsed = judged ? Json{} : kube::body_of(rehearsal);
+
+  const LocalMerge merge{target.ref(), live, object, options.field_manager};
+  if (!options.force) merge.require_no_conflict();
+  const auto merged =
+      kube::body_of(send(target, kube::merge_patch(target.path(), merge.patch(rehearsed)), Mode::interim));
+  conclude(target, live, merged, guarded);
+  if (!options.dry_run) own_merged_fields(target, std::move(object), merged);
+}
+
+/// Only an apply can make our manager the owner of what the patch changed. It changes no content.
+void ObjectWriter::own_merged_fields(Target& target, Json object, const Json& merged) const {
+  const auto& manager = operation_.options.field_manager;
+  erase_at(object, {"metadata", "resourceVersion"});
+  if (kube::is_terminating(merged)) return;  // it may be gone by now, and the apply would create it
+  auto live = kube::body_of(apply_despite({merged, manager}, target, object, Mode::write));
+  for (int tries = 1;; ++tries) {
+    const auto removal = interim_manager_removal(live, manager);
+    if (removal.empty()) return;
+    const auto response = send(target, {.method = "PATCH",
+                                        .path = target.path(),
+                                        .body = to_json(removal),
+                                        .content_type = "application/json-patch+json"});
+    if (response.ok() || tries > guarded_tries) return;  // the next apply takes it off, if need be
+    live = read(target).value_or(nullptr);
+  }
+}
+
+/// An object whose managedFields were cleared has them again in the answer to any apply.
+void ObjectWriter::reveal_owners(Target& target, Json& live) const {
+  if (!managers_of(live).empty() ||
+      find_at(live, {"metadata", "annotations", last_applied_annotation}) == nullptr) {
+    return;
+  }
+  Json bare = JsonObject{{"apiVersion", target.resource->api_version()}, {"kind", target.ref().kind}};
+  set_at(bare, {"metadata", "name"}, Json(target.ref().name));
+  const auto rehearsed = parse_json_or_null(server_side_apply(target, bare, false, Mode::rehearse).body);
+  set_at(live, {"metadata", "managedFields"}, value_at(rehearsed, {"metadata", "managedFields"}));
+}
+
+/// Forces the conflicts that the takeover settles, and throws for any other.
+net::Response ObjectWriter::apply_despite(const Takeover& takeover, Target& target, Json& object,
+                                          Mode mode) const {
+  auto response = server_side_apply(target, object, operation_.options.force, mode);
+  if (response.status != 409 || !status_of(response).has_cause("FieldManagerConflict")) return response;
+  auto refusal = takeover.without_settled_conflicts(status_of(response));
+  if (!refusal.causes.empty()) throw kube::ApiError{std::move(refusal)};
+  return server_side_apply(target, object, true, mode);
+}
+
+/// Takes the blank keys that the server refuses out of `object`.
+net::Response ObjectWriter::server_side_apply(Target& target, Json& object, bool force, Mode mode) const {
+  while (true) {
+    auto response = send(target,
+                         {.method = "PATCH",
+                          .path = target.path(),
+                          .query = {{"force", force ? "true" : ""}},
+                          .body = to_json(object),
+                          .content_type = "application/apply-patch+yaml"},
+                         mode);
+    if (response.status != 422 || !drop_refused_blanks(object, status_of(response))) return response;
+  }
+}
+
+net::Response ObjectWriter::send(Target& target, kube::Call call, Mode mode) const {
+  const auto& options = operation_.options;
+  const bool dry_run = options.dry_run || mode == Mode::rehearse;
+  const auto manager = mode == Mode::interim ? interim_manager(options.field_manager) : options.field_manager;
+  call.query.insert(call.query.end(), {{"fieldManager", manager},
+                                       {"fieldValidation", settings_.strict ? "Strict" : "Warn"},
+                                       {"dryRun", dry_run ? "All" : ""}});
+  return mode == Mode::rehearse ? operation_.client.send(call, operation_.deadline)
+                                : send_write(operation_, target, call);
+}
+
+/// After a write without a guard, the status may be a controller's doing.
+void ObjectWriter::conclude(Target& target, Json before, Json after, bool guarded) const {
+  auto& change = target.change;
+  if (!guarded) {
     erase_at(before, {"status"});
     erase_at(after, {"status"});
   }
-  conclude(target, std::move(before), std::move(after));
-  if (!options.dry_run) ledger_.record(*target.resource, body, uid, version);
-}
-
-Json ObjectWriter::rehearse_takeover(Target& target, const std::string& body,
-                                     const Takeover& takeover) const {
-  auto response = server_side_apply(target, body, operation_.options.force);
-  if (response.status == 409 && takeover.resolves(kube::Status::from_reply(response.status, response.body))) {
-    response = server_side_apply(target, body, true);
-  }
-  auto applied = kube::body_of(response);
-  if (!takeover.remove_abandoned_fields(applied)) return applied;
-  // The server puts defaults back where fields went.
-  response = send(target, {.method = "PUT", .path = target.path(), .body = to_json(applied)});
-  return response.status == 403 ? applied : kube::body_of(response);
-}
-
-net::Response ObjectWriter::server_side_apply(Target& target, std::string body, bool force) const {
-  return send(target, {.method = "PATCH",
-                       .path = target.path(),
-                       .query = {{"force", force ? "true" : ""}},
-                       .body = std::move(body),
-                       .content_type = "application/apply-patch+yaml"});
-}
-
-net::Response ObjectWriter::send(Target& target, kube::Call call) const {
-  const auto& options = operation_.options;
-  call.query.insert(call.query.end(), {{"fieldManager", options.field_manager},
-                                       {"fieldValidation", settings_.strict ? "Strict" : "Warn"},
-                                       {"dryRun", options.dry_run ? "All" : ""}});
-  return send_write(operation_, target, call);
-}
-
-void ObjectWriter::conclude(Target& target, Json before, Json after) const {
-  auto& change = target.change;
   if (before.is_null() && !settings_.with_diffs) {
     change.action = Action::created;
     return;

@@ -29,20 +29,30 @@ class ObjectWriter {
   void write(Target& target, const Sighting& sighting) const;
 
   /// For a dry run that the server cannot make, because it lacks something else of the input: takes the
-  /// manifest at its word.
-  void predict(Target& target) const;
+  /// manifest at its word. `schema` is the one that the input gives a custom resource, or null.
+  void predict(Target& target, const Json& schema) const;
 
  private:
+  enum class Mode {
+    write,     ///< As the options say.
+    rehearse,  ///< A dry run in any case.
+    interim,   ///< A write under the interim manager's name.
+  };
+
   std::optional<Json> read(const Target& target) const;
+  Json read_for_prediction(const Target& target) const;
   bool is_there(const Target& target, bool if_unreadable) const;
   void create(Target& target, const std::string& body) const;
   bool create_by_apply(Target& target, Json object) const;
   void update(Target& target, Json object, const std::string& body, const std::optional<Json>& live,
               bool guarded) const;
-  Json rehearse_takeover(Target& target, const std::string& body, const Takeover& takeover) const;
-  net::Response server_side_apply(Target& target, std::string body, bool force) const;
-  net::Response send(Target& target, kube::Call call) const;
-  void conclude(Target& target, Json before, Json after) const;
+  void merge_locally(Target& target, Json object, const Json& live, bool guarded) const;
+  void own_merged_fields(Target& target, Json object, const Json& merged) const;
+  void reveal_owners(Target& target, Json& live) const;
+  net::Response apply_despite(const Takeover& takeover, Target& target, Json& object, Mode mode) const;
+  net::Response server_side_apply(Target& target, Json& object, bool force, Mode mode = Mode::write) const;
+  net::Response send(Target& target, kube::Call call, Mode mode = Mode::write) const;
+  void conclude(Target& target, Json before, Json after, bool guarded = true) const;
 
   const Operation& operation_;
   Ledger& ledger_;

@@ -46,7 +46,7 @@ class Application {
       : operation_{operation},
         with_diffs_{with_diffs},
         plan_{operation, std::move(manifests), Plan::Purpose::apply},
-        ledger_{operation} {
+        ledger_{operation, plan_} {
     check_field_manager(operation.options.field_manager);
     if (!operation.options.applyset.empty()) applyset_.emplace(operation, plan_);
   }

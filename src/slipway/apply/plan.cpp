@@ -45,6 +45,27 @@ bool say_the_same(std::string_view first_body, std::string_view second_body) {
   return first == second;
 }
 
+/// Settles which of two manifests of one object is applied, and leaves it in `first`. Of two versions the
+/// later wins, as it does when kubectl sends both.
+void settle_repetition(Target& first, Target again, const Manifest& manifest, const Progress& progress) {
+  const auto message = fmt::format("{} is also at {}", again.ref().describe(), first.change.source);
+  const auto first_version = text_at(parse_json(first.body), {"apiVersion"});
+  if (first_version != manifest.api_version) {
+    progress.warning(fmt::format("{}: {}, in {}; only the later one is applied", again.change.source, message,
+                                 first_version));
+    first = std::move(again);
+  } else if (say_the_same(first.body, again.body)) {
+    progress.warning(fmt::format("{}: {}, with the same content", again.change.source, message));
+  } else {
+    throw error_at(manifest.location, message + ", with other content", "remove or rename one of the two");
+  }
+}
+
+std::string_view verb_for(const Manifest& manifest, Plan::Purpose purpose) {
+  if (purpose == Plan::Purpose::apply) return manifest.ref.name.empty() ? "create" : "patch";
+  return purpose == Plan::Purpose::remove ? "delete" : "get";
+}
+
 }  // namespace
 
 void Target::fail(Error error, Action action) {
@@ -54,11 +75,7 @@ void Target::fail(Error error, Action action) {
 
 Plan::Plan(const Operation& operation, std::vector<Manifest> manifests, Purpose purpose)
     : discovery_{kube::Discovery::fetch(operation.client, operation.deadline)} {
-  for (const auto& manifest : manifests) {
-    if (!is_crd(manifest.ref) || purpose == Purpose::remove) continue;
-    std::ranges::move(resources_defined_by(parse_json(manifest.body)), std::back_inserter(defined_in_input_));
-  }
-
+  note_definitions(manifests, purpose);
   const auto fallback_namespace = default_namespace(operation);
   Problems problems;
   std::map<kube::ObjectRef, std::size_t> first_mention;
@@ -80,14 +97,7 @@ Plan::Plan(const Operation& operation, std::vector<Manifest> manifests, Purpose 
       if (is_first || target.ref().name.empty()) {
         targets_.push_back(std::move(target));
       } else if (purpose == Purpose::apply) {
-        const auto& first = targets_[mention->second];
-        const auto message = fmt::format("{} is also at {}", target.ref().describe(), first.change.source);
-        if (!say_the_same(first.body, target.body)) {
-          throw error_at(manifest.location, message + ", with other content",
-                         "remove or rename one of the two");
-        }
-        operation.options.progress.warning(
-            fmt::format("{}: {}, with the same content", target.change.source, message));
+        settle_repetition(targets_[mention->second], std::move(target), manifest, operation.options.progress);
       }
     } catch (const Error& error) {
       problems.add(error);
@@ -97,8 +107,22 @@ Plan::Plan(const Operation& operation, std::vector<Manifest> manifests, Purpose 
   std::ranges::stable_sort(targets_, {}, [](const Target& target) { return stage_of(target.ref()); });
 }
 
-void Plan::resolve_kind(const Manifest& manifest, Purpose purpose, Target& target) const {
-  target.resource = discovery_.find(manifest.api_version, manifest.ref.kind);
+void Plan::note_definitions(const std::vector<Manifest>& manifests, Purpose purpose) {
+  for (const auto& manifest : manifests) {
+    if (is_crd(manifest.ref) && purpose != Purpose::remove) {
+      std::ranges::move(resources_defined_by(parse_json(manifest.body)),
+                        std::back_inserter(defined_in_input_));
+    }
+    if (auto api_version = api_version_delegated_by(manifest.ref, manifest.body);
+        !api_version.empty() && purpose == Purpose::apply) {
+      aggregated_in_input_.insert(std::move(api_version));
+    }
+  }
+}
+
+void Plan::resolve_kind(const Manifest& manifest, Purpose purpose, Target& target) {
+  const auto& ref = manifest.ref;
+  target.resource = discovery_.find(manifest.api_version, ref.kind, verb_for(manifest, purpose));
   if (target.resource != nullptr) return;
 
   const auto defined = std::ranges::find_if(defined_in_input_, [&](const kube::Resource& each) {
@@ -108,17 +132,33 @@ void Plan::resolve_kind(const Manifest& manifest, Purpose purpose, Target& targe
   if (defined != defined_in_input_.end()) {
     target.resource = &*defined;
     target.kind_is_new = true;
+    target.served_version = discovery_.find_preferred(ref.group, ref.kind);
+  } else if (aggregated_in_input_.contains(manifest.api_version)) {
+    target.resource = &aggregated_resources_.emplace_back(
+        kube::Resource{.group = ref.group,
+                       .version = kube::GroupVersion::parse(manifest.api_version).version,
+                       .kind = ref.kind,
+                       .namespaced = true});
+    target.kind_is_new = target.awaits_api = true;
   } else if (down != discovery_.unavailable().end()) {
     target.fail(Error{fmt::format("the API {} is unavailable: {}", down->first, down->second),
                       "look at its APIService, and at the pods behind that"});
   } else if (purpose == Purpose::remove) {
-    target.resource = discovery_.find_preferred(manifest.ref.group, manifest.ref.kind);
+    target.resource = discovery_.find_preferred(ref.group, ref.kind);
     if (target.resource != nullptr) return;
-    if (is_misspelt(manifest.ref, discovery_)) throw unknown_kind(manifest);
+    if (is_misspelt(ref, discovery_)) throw unknown_kind(manifest);
     target.change.action = Action::absent;
   } else {
     throw unknown_kind(manifest);
   }
+}
+
+void Plan::resolve_late(Target& target, const kube::Resource& resource) {
+  const auto known = std::ranges::find(aggregated_resources_, resource);
+  target.resource =
+      known != aggregated_resources_.end() ? &*known : &aggregated_resources_.emplace_back(resource);
+  if (!resource.namespaced) target.change.object.namespace_name.clear();
+  target.kind_is_new = target.awaits_api = false;
 }
 
 Error Plan::unknown_kind(const Manifest& manifest) const {
@@ -170,6 +210,14 @@ std::vector<kube::Resource> resources_defined_by(const Json& crd) {
                          .namespaced = text_at(spec, {"scope"}) != "Cluster"});
   }
   return resources;
+}
+
+std::string api_version_delegated_by(const kube::ObjectRef& ref, std::string_view body) {
+  if (!is_api_service(ref)) return {};
+  const auto service = parse_json(body);
+  const auto& spec = value_at(service, {"spec"});
+  if (!value_at(spec, {"service"}).is_object()) return {};
+  return kube::GroupVersion{text_at(spec, {"group"}), text_at(spec, {"version"})}.to_string();
 }
 
 std::string default_namespace(const Operation& operation) {

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <deque>
+#include <set>
+#include <string>
 #include <vector>
 
 #include "slipway/apply/operations.hpp"
@@ -16,8 +19,12 @@ struct Target {
   const kube::Resource* resource = nullptr;
   /// The manifest as JSON text.
   std::string body;
-  /// The kind is served only once a CRD of the same input is.
+  /// The kind is served, in this version, only once a CRD or APIService of the same input is.
   bool kind_is_new = false;
+  /// If only the version is new: the kind in a version that is served already.
+  const kube::Resource* served_version = nullptr;
+  /// The kind comes with an APIService. Until that answers, `resource` and the namespace are guesses.
+  bool awaits_api = false;
 
   const kube::ObjectRef& ref() const { return change.object; }
   std::string path() const { return resource->path(ref().namespace_name, ref().name); }
@@ -46,19 +53,29 @@ class Plan {
   /// Adds an object that is not in the input. Pointers to targets become invalid.
   void add(Target target) { targets_.push_back(std::move(target)); }
 
+  /// Replaces the guesses of a target that awaited its API with what the server now offers.
+  void resolve_late(Target& target, const kube::Resource& resource);
+
   Report report() const;
 
  private:
-  void resolve_kind(const Manifest& manifest, Purpose purpose, Target& target) const;
+  void note_definitions(const std::vector<Manifest>& manifests, Purpose purpose);
+  void resolve_kind(const Manifest& manifest, Purpose purpose, Target& target);
   Error unknown_kind(const Manifest& manifest) const;
 
   kube::Discovery discovery_;
   std::vector<kube::Resource> defined_in_input_;
+  /// The API versions that the input's APIServices hand to another server.
+  std::set<std::string> aggregated_in_input_;
+  std::deque<kube::Resource> aggregated_resources_;
   std::vector<Target> targets_;
 };
 
 /// The resources that a CRD makes a server offer.
 std::vector<kube::Resource> resources_defined_by(const Json& crd);
+
+/// The API version that an APIService hands to another server. Empty for any other object.
+std::string api_version_delegated_by(const kube::ObjectRef& ref, std::string_view body);
 
 /// Where objects go that name no namespace.
 std::string default_namespace(const Operation& operation);

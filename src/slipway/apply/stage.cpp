@@ -11,7 +11,7 @@ Stage stage_of(const kube::ObjectRef& object) {
   constexpr std::string_view rbac = "rbac.authorization.k8s.io";
 
   if (is_crd(object) || is_namespace(object) || is(rbac, {"ClusterRole"})) return Stage::definitions;
-  if (object.kind.ends_with("Class")) return Stage::classes;
+  if (object.kind.ends_with("Class") || is("", {"PersistentVolume"})) return Stage::classes;
   if (is(rbac, {"ClusterRoleBinding", "Role"}) || is("", {"ResourceQuota", "ServiceAccount"})) {
     return Stage::identities;
   }
@@ -19,12 +19,10 @@ Stage stage_of(const kube::ObjectRef& object) {
     return Stage::configuration;
   }
   if (is("apps", {"Deployment", "StatefulSet"}) || is("batch", {"CronJob"}) ||
-      is("policy", {"PodDisruptionBudget"})) {
+      is("policy", {"PodDisruptionBudget"}) || is_api_service(object)) {
     return Stage::workloads;
   }
-  if (is_one_of(object.group, {"admissionregistration.k8s.io", "apiregistration.k8s.io"})) {
-    return Stage::gates;
-  }
+  if (object.group == "admissionregistration.k8s.io") return Stage::gates;
   return Stage::others;
 }
 

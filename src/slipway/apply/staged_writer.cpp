@@ -3,9 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <mutex>
 
 #include "slipway/apply/definitions.hpp"
 #include "slipway/apply/requests.hpp"
+#include "slipway/apply/schema_defaults.hpp"
 #include "slipway/base/backoff.hpp"
 #include "slipway/base/text.hpp"
 
@@ -32,9 +34,15 @@ void StagedWriter::write_all() {
   // What a webhook holds back must not hold back that webhook's own pods, so it is awaited only at the end.
   // A second pass then takes what needed a namespace or CRD that was among it.
   write_stages();
-  if (held_.empty()) return;
-  retry_held(true);
-  write_stages();
+  if (!held_.empty()) {
+    retry_held(true);
+    write_stages();
+    retry_held(true);
+  }
+  // The server behind an APIService may need anything else of the input.
+  if (std::ranges::none_of(plan_.targets(), &Target::awaits_api)) return;
+  await_apis(operation_, plan_);
+  write_round(plan_.select(is_unwritten));
   retry_held(true);
 }
 
@@ -42,7 +50,8 @@ void StagedWriter::write_stages() {
   using enum Stage;
   for (const auto stage : {definitions, classes, identities, configuration, workloads, others, gates}) {
     write_round(plan_.select([&](const Target& target) {
-      return stage_of(target.ref()) == stage && is_unwritten(target) && !needs_held_definition(target);
+      return stage_of(target.ref()) == stage && is_unwritten(target) && !target.awaits_api &&
+             !needs_held_definition(target);
     }));
     retry_held(false);
     if (stage != definitions) continue;
@@ -66,42 +75,88 @@ bool StagedWriter::needs_held_definition(const Target& target) const {
 
 void StagedWriter::write_round(const Targets& targets) {
   const auto sightings = survey(operation_, targets);
-  std::vector<Obstacle> obstacles(targets.size(), Obstacle::none);
-  for_each_target(operation_, targets,
-                  [&](std::size_t index) { write_one(*targets[index], sightings[index], obstacles[index]); });
-  for (std::size_t index = 0; index < targets.size(); ++index) {
-    if (obstacles[index] != Obstacle::none) held_.push_back({targets[index], obstacles[index]});
-  }
-  note_written(targets);
+  std::vector<Held> refused;
+  std::mutex mutex;
+  for_each_target(operation_, targets, [&](std::size_t index) {
+    try {
+      write_one(*targets[index], sightings[index]);
+    } catch (const kube::ApiError& error) {
+      const std::scoped_lock lock{mutex};
+      refused.push_back({targets[index], Obstacle::none, error.status()});
+      throw;
+    }
+  });
+  for (const auto* target : targets) note_written(*target);
+  std::ranges::sort(refused, {}, &Held::target);  // the plan's order
+  hold_or_predict(std::move(refused));
 }
 
-void StagedWriter::write_one(Target& target, const Sighting& sighting, Obstacle& obstacle) const {
+void StagedWriter::write_one(Target& target, Sighting sighting) {
   const auto& ref = target.ref();
-  const bool dry_run = operation_.options.dry_run;
-  const bool redefined = redefined_kinds_.contains({ref.group, ref.kind});
   const bool in_new_namespace = new_namespaces_.contains(ref.namespace_name);
-  try {
-    if (dry_run && (target.kind_is_new || in_new_namespace)) {
-      writer_.predict(target);
-    } else {
-      // What has just been given its namespace or its kind need not be looked for.
-      const bool is_new = (in_new_namespace || new_kinds_.contains({ref.group, ref.kind})) &&
-                          sighting.state == Sighting::State::not_looked_for;
-      writer_.write(target, is_new ? Sighting{.state = Sighting::State::absent} : sighting);
-    }
-    target.change.error.reset();
-  } catch (const kube::ApiError& error) {
-    const auto found = obstacle_in(error.status(), redefined);
-    if (dry_run && ((redefined && found == Obstacle::cache) || is_missing_in_dry_run(error.status()))) {
-      operation_.options.progress.warning(
-          fmt::format("{}: the server cannot check {} before the rest of the input is applied: {}",
-                      target.change.source, ref.describe(), error.message()));
-      return writer_.predict(target);
-    }
-    // A dry run starts nothing that could bring a webhook up.
-    obstacle = dry_run && found == Obstacle::webhook ? Obstacle::cache : found;
-    throw;
+  // What has just been given its namespace or its kind need not be looked for.
+  if (sighting.state == Sighting::State::not_looked_for &&
+      (in_new_namespace || new_kinds_.contains({ref.group, ref.kind}))) {
+    sighting.state = Sighting::State::absent;
   }
+  const bool unverifiable = operation_.options.dry_run && (target.kind_is_new || in_new_namespace);
+  if (unverifiable || sighting.state != Sighting::State::absent) namespaces_.require_active(target);
+  if (unverifiable) {
+    predict_one(target);
+  } else {
+    writer_.write(target, sighting);
+  }
+  target.change.error.reset();
+}
+
+void StagedWriter::hold_or_predict(std::vector<Held> refused) {
+  std::vector<Held> unverifiable;
+  for (auto& each : refused) {
+    const auto& ref = each.target->ref();
+    const bool redefined = redefined_kinds_.contains({ref.group, ref.kind});
+    each.obstacle = obstacle_in(each.refusal, redefined);
+    const bool needs_input = (redefined && each.obstacle == Obstacle::cache) ||
+                             prerequisites_.may_lift(*each.target, each.refusal);
+    if (needs_input && each.obstacle == Obstacle::none) each.obstacle = Obstacle::cache;
+    if (needs_input && operation_.options.dry_run) {
+      unverifiable.push_back(std::move(each));
+    } else if (each.obstacle != Obstacle::none) {
+      held_.push_back(std::move(each));
+    }
+  }
+  predict(unverifiable);
+}
+
+void StagedWriter::predict(const std::vector<Held>& unverifiable) {
+  Targets targets;
+  for (const auto& each : unverifiable) {
+    operation_.options.progress.warning(
+        fmt::format("{}: the server cannot check {} before the rest of the input is applied: {}",
+                    each.target->change.source, each.target->ref().describe(), each.refusal.message));
+    targets.push_back(each.target);
+  }
+  for_each_target(operation_, targets, [&](std::size_t index) {
+    predict_one(*targets[index]);
+    targets[index]->change.error.reset();
+  });
+  for (const auto* target : targets) note_written(*target);
+}
+
+void StagedWriter::predict_one(Target& target) const {
+  const auto definition = redefined_kinds_.find({target.ref().group, target.ref().kind});
+  const Json crd = definition != redefined_kinds_.end() ? parse_json(definition->second->body) : Json{};
+  writer_.predict(target, schema_in(crd, target.resource->version));
+}
+
+/// A dry run starts nothing that could bring a webhook up, so it does not wait for one.
+void StagedWriter::settle_webhooks_of_dry_run() {
+  const auto awaits_webhook = [](const Held& each) { return each.obstacle == Obstacle::webhook; };
+  std::vector<Held> unverifiable;
+  std::ranges::copy_if(held_, std::back_inserter(unverifiable), [&](const Held& each) {
+    return awaits_webhook(each) && prerequisites_.may_start_webhook(each.refusal);
+  });
+  std::erase_if(held_, awaits_webhook);
+  predict(unverifiable);
 }
 
 void StagedWriter::retry_held(bool webhooks_too) {
@@ -111,6 +166,7 @@ void StagedWriter::retry_held(bool webhooks_too) {
   const auto last_round = operation_.deadline.at_most(operation_.deadline.time() - Clock::now() - 250ms);
   bool announced = false;
   while (true) {
+    if (webhooks_too && operation_.options.dry_run) settle_webhooks_of_dry_run();
     if (Clock::now() > caches_settled) {
       std::erase_if(held_, [](const Held& each) { return each.obstacle == Obstacle::cache; });
     }
@@ -137,29 +193,20 @@ void StagedWriter::retry_held(bool webhooks_too) {
   }
 }
 
-void StagedWriter::note_written(const Targets& targets) {
-  for (const auto* target : targets) {
-    const auto& ref = target->ref();
-    const bool created = target->change.action == Action::created;
-    if (created && is_namespace(ref)) new_namespaces_.insert(ref.name);
-    if (created &&
-        is_one_of(ref.kind, {"ServiceAccount", "Role", "ClusterRole", "PriorityClass", "RuntimeClass"})) {
-      new_references_.insert(ref.name);
-    }
-    if (is_crd(ref) && (created || target->change.action == Action::configured)) {
-      for (const auto& resource : resources_defined_by(parse_json(target->body))) {
-        redefined_kinds_.emplace(resource.group, resource.kind);
-        if (created) new_kinds_.emplace(resource.group, resource.kind);
-      }
-    }
-  }
-}
+void StagedWriter::note_written(const Target& target) {
+  const auto& ref = target.ref();
+  if (target.change.error) return;
+  if (is_namespace(ref) && operation_.options.policy == WritePolicy::apply) namespaces_.note_active(ref.name);
+  const bool created = target.change.action == Action::created;
+  if (!created && target.change.action != Action::configured) return;
 
-bool StagedWriter::is_missing_in_dry_run(const kube::Status& status) const {
-  return std::ranges::any_of(new_references_, [&](const std::string& name) {
-    return contains(status.message, fmt::format("\"{}\" not found", name)) ||
-           contains(status.message, fmt::format("with name {} was found", name));
-  });
+  prerequisites_.note(target);
+  if (created && is_namespace(ref)) new_namespaces_.insert(ref.name);
+  if (!is_crd(ref)) return;
+  for (const auto& resource : resources_defined_by(parse_json(target.body))) {
+    redefined_kinds_[{resource.group, resource.kind}] = &target;
+    if (created) new_kinds_.emplace(resource.group, resource.kind);
+  }
 }
 
 }  // namespace slipway::apply

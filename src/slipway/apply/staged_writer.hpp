@@ -1,10 +1,13 @@
 #pragma once
 
+#include <map>
 #include <set>
 #include <string>
 
+#include "slipway/apply/namespace_check.hpp"
 #include "slipway/apply/object_writer.hpp"
 #include "slipway/apply/obstacles.hpp"
+#include "slipway/apply/prerequisites.hpp"
 
 namespace slipway::apply {
 
@@ -22,28 +25,32 @@ class StagedWriter {
 
  private:
   struct Held {
-    Target* target;
-    Obstacle obstacle;
+    Target* target = nullptr;
+    Obstacle obstacle = Obstacle::none;
+    kube::Status refusal;
   };
 
   void write_stages();
   bool needs_held_definition(const Target& target) const;
   void write_round(const Targets& targets);
-  void write_one(Target& target, const Sighting& sighting, Obstacle& obstacle) const;
+  void write_one(Target& target, Sighting sighting);
+  void hold_or_predict(std::vector<Held> refused);
+  void predict(const std::vector<Held>& unverifiable);
+  void predict_one(Target& target) const;
   void retry_held(bool webhooks_too);
-  void note_written(const Targets& targets);
-  bool is_missing_in_dry_run(const kube::Status& status) const;
+  void settle_webhooks_of_dry_run();
+  void note_written(const Target& target);
 
   const Operation& operation_;
   Plan& plan_;
   const ObjectWriter& writer_;
 
+  NamespaceCheck namespaces_{operation_};
+  Prerequisites prerequisites_{operation_};
   std::vector<Held> held_;
   std::set<std::string> new_namespaces_;
-  /// Names of new objects that the server checks other objects' references against.
-  std::set<std::string> new_references_;
-  /// Group and kind of the CRDs that were created or changed.
-  std::set<std::pair<std::string, std::string>> redefined_kinds_;
+  /// The CRDs that were created or changed, by the group and kind that they define.
+  std::map<std::pair<std::string, std::string>, const Target*> redefined_kinds_;
   /// Those of them that were created.
   std::set<std::pair<std::string, std::string>> new_kinds_;
 };

@@ -3,188 +3,172 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
+#include <vector>
 
 #include "slipway/apply/options.hpp"
+#include "slipway/base/encoding.hpp"
 #include "slipway/base/text.hpp"
-#include "slipway/kube/object.hpp"
 
-// A set of fields is a tree whose keys are "f:NAME" for a member, "k:JSON" for the list element with these
-// keys, "v:JSON" for the element with this value, and "." for the node itself. A leaf stands for itself.
 namespace slipway::apply {
 namespace {
 
-constexpr std::string_view creator = "kubectl-create";
+enum class Role {
+  us,
+  /// All its fields are a manifest's.
+  exact_predecessor,
+  /// Only the last-applied annotation tells which of its fields are a manifest's.
+  client_side_predecessor,
+  bystander,
+};
 
-std::span<const Json> managers_of(const Json& object) {
-  return items_at(object, {"metadata", "managedFields"});
+bool is(const Json& entry, std::string_view manager, std::string_view operation) {
+  return text_at(entry, {"manager"}) == manager && text_at(entry, {"operation"}) == operation &&
+         text_at(entry, {"subresource"}).empty();
 }
 
-std::pair<std::string, std::string> identity_of(const Json& entry) {
-  return {text_at(entry, {"manager"}), text_at(entry, {"operation"})};
+bool has(const Json& live, std::string_view manager, std::string_view operation) {
+  return std::ranges::any_of(managers_of(live),
+                             [&](const Json& each) { return is(each, manager, operation); });
 }
 
-bool is_for_subresource(const Json& entry) {
-  return !text_at(entry, {"subresource"}).empty();
+bool is_plain_update(const Json& entry) {
+  return text_at(entry, {"operation"}) == "Update" && text_at(entry, {"subresource"}).empty();
 }
 
-void unite(JsonObject& fields, const JsonObject& more) {
-  for (const auto& [key, subtree] : more) {
-    const auto [existing, added] = fields.emplace(key, subtree);
-    if (added || !existing->value().is_object()) continue;
-    auto& ours = existing->value().get_object();
-    const auto& theirs = members_at(subtree, {});
-    if (ours.empty() != theirs.empty()) ours.emplace(".", JsonObject{});
-    unite(ours, theirs);
+Role role_of(const Json& entry, const Json& live, const std::string& field_manager) {
+  if (is(entry, field_manager, "Apply")) return Role::us;
+  if (is(entry, interim_manager(field_manager), "Update")) return Role::exact_predecessor;
+
+  const bool replaces_kubectl =
+      field_manager == Options{}.field_manager && !has(live, field_manager, "Apply");
+  if (is(entry, "kubectl", "Apply") && replaces_kubectl) return Role::exact_predecessor;
+  // With this manager, `kubectl apply --server-side` keeps the annotation of an earlier client-side apply.
+  if (is(entry, "kubectl-last-applied", "Apply") && (replaces_kubectl || !has(live, "kubectl", "Apply"))) {
+    return Role::client_side_predecessor;
   }
-}
-
-Json* find_child(Json& value, std::string_view key) {
-  if (key.starts_with("f:")) return find_at(value, {key.substr(2)});
-  if (!value.is_array() || !(key.starts_with("k:") || key.starts_with("v:"))) return nullptr;
-  const auto wanted = parse_json(key.substr(2));
-  auto* found = std::ranges::find_if(value.get_array(), [&](const Json& element) {
-    if (key.starts_with("v:")) return element == wanted;
-    return std::ranges::all_of(members_at(wanted, {}), [&](const auto& part) {
-      const auto* member = find_at(element, {part.key()});  // a manifest may leave a key to its default
-      return member == nullptr || *member == part.value();
-    });
-  });
-  return found != value.get_array().end() ? found : nullptr;
-}
-
-/// Moves those of `fields` that `manifest` has into the result.
-JsonObject split_off(JsonObject& fields, Json& manifest) {
-  JsonObject moved;
-  JsonObject rest;
-  for (auto& member : fields) {
-    auto* child = member.key() == "." ? &manifest : find_child(manifest, member.key());
-    if (child == nullptr || !member.value().is_object()) {
-      rest[member.key()] = member.value();
-      continue;
-    }
-    auto& below = member.value().get_object();
-    const bool is_leaf = below.empty();
-    if (auto part = split_off(below, *child); is_leaf || !part.empty()) moved[member.key()] = std::move(part);
-    if (!below.empty()) rest[member.key()] = below;
+  const FieldPath annotation{"f:metadata", "f:annotations", fmt::format("f:{}", last_applied_annotation)};
+  if (is(entry, "kubectl-client-side-apply", "Update") ||
+      (is_plain_update(entry) && touches(fields_of(entry), annotation))) {
+    return Role::client_side_predecessor;
   }
-  fields = std::move(rest);
-  return moved;
+  return Role::bystander;
 }
 
+bool is_secret(const Json& object) {
+  return text_at(object, {"apiVersion"}) == "v1" && text_at(object, {"kind"}) == "Secret";
+}
+
+/// An apply owns keys of a Secret's `stringData`, which the server stores in `data`.
+FieldSet stored_fields(const Json& entry, const Json& live) {
+  auto fields = fields_of(entry);
+  if (const auto* keys = find_at(entry, {"fieldsV1", "f:stringData"}); keys != nullptr && is_secret(live)) {
+    unite(fields, FieldSet{{"f:data", *keys}});
+  }
+  return fields;
+}
+
+/// kubectl's copy of the manifest, or null.
 Json last_applied_to(const Json& live) {
-  const auto text = text_at(live, {"metadata", "annotations", last_applied_annotation});
-  try {
-    auto manifest = text.empty() ? Json{} : parse_json(text);
-    for (const auto& [key, value] : string_map_at(manifest, {"stringData"})) {
-      set_at(manifest, {"data", key}, nullptr);
-    }
-    return manifest;
-  } catch (const Error&) {
-    return nullptr;
+  auto manifest = parse_json_or_null(text_at(live, {"metadata", "annotations", last_applied_annotation}));
+  if (!is_secret(live)) return manifest;
+  for (const auto& [key, value] : string_map_at(manifest, {"stringData"})) {
+    set_at(manifest, {"data", key}, Json(to_base64(value)));
   }
+  return manifest;
 }
 
-bool remove_fields(Json& value, const JsonObject& abandoned, const Json& kept) {
-  bool removed = false;
-  for (const auto& [key, subtree] : abandoned) {
-    auto* child = find_child(value, key);
-    if (child == nullptr) continue;
-    const auto& below = members_at(subtree, {});
-    if (find_at(kept, {key}) != nullptr || !(below.empty() || below.contains("."))) {
-      removed |= remove_fields(*child, below, value_at(kept, {key}));
-      continue;
-    }
-    if (value.is_array()) {
-      value.get_array().erase(child);
-    } else {
-      erase_at(value, {key.substr(2)});
-    }
-    removed = true;
+/// These may have no owner at all.
+FieldSet string_data_of(const Json& last_applied) {
+  Json fields;
+  for (const auto& [key, value] : string_map_at(last_applied, {"stringData"})) {
+    set_at(fields, {"f:data", "f:" + key}, FieldSet{});
   }
-  return removed;
+  return members_at(fields, {});
 }
 
 }  // namespace
 
-Takeover::Takeover(const Json& live, std::string field_manager)
-    : field_manager_{std::move(field_manager)}, last_applied_(last_applied_to(live)) {
-  const bool may_replace_kubectl =
-      field_manager_ == Options{}.field_manager &&
-      std::ranges::none_of(managers_of(live), [&](const Json& entry) { return is_ours(entry); });
-  const auto annotation = fmt::format("f:{}", last_applied_annotation);
+Takeover::Takeover(const Json& live, std::string field_manager) : field_manager_{std::move(field_manager)} {
+  const auto any_is = [&](Role role) {
+    return std::ranges::any_of(managers_of(live),
+                               [&](const Json& each) { return role_of(each, live, field_manager_) == role; });
+  };
+  const bool client_side = any_is(Role::client_side_predecessor);
+  needed_ = client_side || any_is(Role::exact_predecessor);
+  const Json last_applied = client_side ? last_applied_to(live) : Json{};
+  if (is_secret(live)) ours_ = string_data_of(last_applied);
+
   for (const auto& entry : managers_of(live)) {
-    const auto [manager, operation] = identity_of(entry);
-    const bool client_side =
-        operation == "Update" &&
-        find_at(entry, {"fieldsV1", "f:metadata", "f:annotations", annotation}) != nullptr;
-    const bool server_side = operation == "Apply" && manager == "kubectl" && may_replace_kubectl;
-    if (!is_for_subresource(entry) && (client_side || server_side)) {
-      predecessors_.emplace_back(manager, operation);
+    const auto role = role_of(entry, live, field_manager_);
+    if (role == Role::bystander) {
+      take_from_bystander(entry, last_applied, live);
+      continue;
     }
+    const auto fields = stored_fields(entry, live);
+    unite(ours_, role == Role::client_side_predecessor ? present_in(fields, last_applied) : fields);
+    if (role != Role::us) unite(yielded_, fields);
   }
 }
 
-bool Takeover::is_predecessor(const Json& entry) const {
-  return !is_for_subresource(entry) && std::ranges::count(predecessors_, identity_of(entry)) > 0;
-}
-
-bool Takeover::is_ours(const Json& entry) const {
-  return !is_for_subresource(entry) &&
-         identity_of(entry) == std::pair<std::string, std::string>{field_manager_, "Apply"};
-}
-
-/// Returns the fields that pass from this entry to us, and leaves the others in it.
-JsonObject Takeover::take_fields(Json& entry) const {
-  auto* fields = find_at(entry, {"fieldsV1"});
-  if (fields == nullptr || !fields->is_object()) return {};
-  if (is_predecessor(entry)) return std::exchange(fields->get_object(), {});
-  if (text_at(entry, {"manager"}) != creator) return {};
-  Json manifest = last_applied_;
-  return split_off(fields->get_object(), manifest);
-}
-
-Json Takeover::patch(const Json& live) const {
-  JsonArray entries;
-  JsonObject ours;
-  JsonObject fields;
-  for (Json entry : managers_of(live)) {
-    unite(fields, is_ours(entry) ? members_at(entry, {"fieldsV1"}) : take_fields(entry));
-    if (is_ours(entry) || is_predecessor(entry)) {
-      ours = members_at(entry, {});
-    } else if (!members_at(entry, {"fieldsV1"}).empty()) {
-      entries.push_back(std::move(entry));
-    }
+/// A client-side apply does not come to own a field that already has its value.
+void Takeover::take_from_bystander(Json entry, const Json& last_applied, const Json& live) {
+  if (is_plain_update(entry) && !last_applied.is_null()) {
+    auto fields = fields_of(entry);
+    const bool creator = is_one_of(text_at(entry, {"manager"}), {"kubectl-create", "before-first-apply"});
+    const auto taken = creator ? present_in(fields, last_applied) : equal_in(fields, last_applied, live);
+    unite(ours_, taken);
+    unite(yielded_, taken);
+    subtract(fields, taken);
+    if (fields.empty()) return;
+    set_at(entry, {"fieldsV1"}, std::move(fields));
   }
-  ours["manager"] = field_manager_;
-  ours["operation"] = "Apply";
-  ours["fieldsV1"] = std::move(fields);
-  entries.emplace_back(std::move(ours));
-  return JsonArray{
-      JsonObject{{"op", "replace"}, {"path", "/metadata/managedFields"}, {"value", entries}},
-      JsonObject{{"op", "replace"},
-                 {"path", "/metadata/resourceVersion"},
-                 {"value", kube::resource_version_of(live)}},
+  unite(theirs_, stored_fields(entry, live));
+  other_managers_.push_back(std::move(entry));
+}
+
+JsonArray Takeover::managers(const Json& manifest) const {
+  auto fields = present_in(ours_, manifest);
+  // The server drops an empty entry, and gives all of an object without entries to "before-first-apply".
+  if (fields.empty()) fields["f:kind"] = FieldSet{};
+  auto entries = other_managers_;
+  entries.emplace_back(JsonObject{{"manager", field_manager_},
+                                  {"operation", "Apply"},
+                                  {"apiVersion", text_at(manifest, {"apiVersion"})},
+                                  {"fieldsType", "FieldsV1"},
+                                  {"fieldsV1", std::move(fields)}});
+  return entries;
+}
+
+kube::Status Takeover::without_settled_conflicts(kube::Status refusal) const {
+  const auto yielded = describe_all(yielded_);
+  const auto kept = describe_all(theirs_);
+  const auto is_settled = [&](const kube::Status::Cause& cause) {
+    return yielded.contains(cause.field) && !kept.contains(cause.field);
   };
+  if (std::erase_if(refusal.causes, is_settled) == 0) return refusal;
+  std::vector<std::string> conflicts;
+  for (const auto& cause : refusal.causes) conflicts.push_back(cause.message + ": " + cause.field);
+  refusal.message =
+      fmt::format("Apply failed with {}: {}", count_of(conflicts.size(), "conflict"), join(conflicts, "; "));
+  return refusal;
 }
 
-bool Takeover::resolves(const kube::Status& status) const {
-  const auto is_with_kubectl = [&](const kube::Status::Cause& cause) {
-    const auto manager =
-        cut(cut(cause.message, "\"").after, "\"").before;  // conflict with "MANAGER" using v1
-    return (manager == creator && !last_applied_.is_null()) ||
-           std::ranges::any_of(predecessors_, [&](const auto& each) { return each.first == manager; });
-  };
-  return status.has_cause("FieldManagerConflict") && std::ranges::all_of(status.causes, is_with_kubectl);
+std::string interim_manager(const std::string& field_manager) {
+  constexpr std::size_t longest_name = 128;
+  const std::string suffix = "-interim";
+  return field_manager.substr(0, longest_name - suffix.size()) + suffix;
 }
 
-bool Takeover::remove_abandoned_fields(Json& applied) const {
-  JsonObject abandoned;
-  JsonObject kept;
-  for (Json entry : managers_of(applied)) {
-    unite(abandoned, take_fields(entry));
-    unite(kept, members_at(entry, {"fieldsV1"}));
-  }
-  return remove_fields(applied, abandoned, kept);
+JsonArray interim_manager_removal(const Json& live, const std::string& field_manager) {
+  const auto name = interim_manager(field_manager);
+  const auto entries = managers_of(live);
+  const auto entry =
+      std::ranges::find_if(entries, [&](const Json& each) { return is(each, name, "Update"); });
+  if (entry == entries.end()) return {};
+  const auto path = fmt::format("/metadata/managedFields/{}", entry - entries.begin());
+  return {JsonObject{{"op", "test"}, {"path", path + "/manager"}, {"value", name}},
+          JsonObject{{"op", "remove"}, {"path", path}}};
 }
 
 }  // namespace slipway::apply

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <string>
-#include <vector>
+#include <string_view>
 
-#include "slipway/document/json.hpp"
+#include "slipway/apply/field_set.hpp"
 #include "slipway/kube/api_error.hpp"
 
 namespace slipway::apply {
@@ -11,38 +11,46 @@ namespace slipway::apply {
 /// Where `kubectl apply` keeps its copy of the manifest.
 constexpr std::string_view last_applied_annotation = "kubectl.kubernetes.io/last-applied-configuration";
 
-/// Passes the fields that `kubectl apply` set on an object to our field manager. Otherwise a changed field
-/// would conflict, and one that was dropped from the manifest would stay for ever. It does no I/O.
+/// Who owns an object's fields once those that kubectl last applied have passed to our field manager.
+/// Otherwise a changed field would conflict, and one that was dropped from the manifest would stay for ever.
+/// It does no I/O.
 ///
-/// A client-side apply is always taken over, with those fields of its manifest that `kubectl create` set
-/// first. A server-side one is if it is kubectl's default manager, ours is the default too, and we have not
-/// applied the object before.
+/// A client-side apply is always taken over. Its manager also owns defaults and what earlier manifests had;
+/// those fields stay as they are, with no owner. A server-side apply is taken over if its manager is
+/// kubectl's default, ours is the default too, and we have not applied the object before.
 class Takeover {
  public:
   Takeover(const Json& live, std::string field_manager);
 
-  bool needed() const { return !predecessors_.empty(); }
+  /// Whether the object has a predecessor: a manager whose place we take.
+  bool needed() const { return needed_; }
+  const FieldSet& ours() const { return ours_; }
+  const FieldSet& theirs() const { return theirs_; }
 
-  /// A JSON patch for `live` that moves the fields. It fails with a conflict if the object changed since.
-  Json patch(const Json& live) const;
+  /// The new `metadata.managedFields`, for an object that has been brought to `manifest`.
+  JsonArray managers(const Json& manifest) const;
 
-  // A dry run cannot move them, and works out the same result with these two.
-
-  /// Whether every conflict in `status` is with a predecessor.
-  bool resolves(const kube::Status& status) const;
-  /// Removes the fields that only predecessors still own. Returns whether there were any.
-  bool remove_abandoned_fields(Json& applied) const;
+  /// A refusal without its conflicts over fields that pass to us. If it has no others, it has no causes.
+  kube::Status without_settled_conflicts(kube::Status refusal) const;
 
  private:
-  bool is_predecessor(const Json& entry) const;
-  bool is_ours(const Json& entry) const;
-  JsonObject take_fields(Json& entry) const;
+  void take_from_bystander(Json entry, const Json& last_applied, const Json& live);
 
   std::string field_manager_;
-  /// kubectl's copy of the manifest, or null.
-  Json last_applied_;
-  /// Manager and operation.
-  std::vector<std::pair<std::string, std::string>> predecessors_;
+  bool needed_ = false;
+  FieldSet ours_;
+  FieldSet theirs_;
+  /// What other managers give up, whether or not it becomes ours.
+  FieldSet yielded_;
+  JsonArray other_managers_;
 };
+
+/// The manager of a patch that stands in for an apply. It owns what the patch changed until the apply has
+/// followed, and is a predecessor if the process dies before that.
+std::string interim_manager(const std::string& field_manager);
+
+/// A JSON patch that takes the interim manager off `live`, and fails if its entry has moved. Empty if it has
+/// none.
+JsonArray interim_manager_removal(const Json& live, const std::string& field_manager);
 
 }  // namespace slipway::apply
