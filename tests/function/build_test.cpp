@@ -3,7 +3,6 @@
 #include "slipway/archive/tar_reader.hpp"
 #include "slipway/base/environment.hpp"
 #include "slipway/base/text.hpp"
-#include "slipway/function/sources.hpp"
 #include "slipway/oci/pull.hpp"
 #include "slipway/oci/push.hpp"
 #include "support/function_project.hpp"
@@ -65,19 +64,6 @@ class FuncBuild : public testing::Test {
 
   Registry registry;
 };
-
-TEST(FuncIgnore, FollowsFuncsRules) {
-  const Scratch scratch;
-  scratch.write(".funcignore", "\xEF\xBB\xBF# notes\r\n/top/only\r\n*.log\rdocs/*.md\r\ncache/\r\n\r\n");
-  const auto rules = function::IgnoreRules::of_project(scratch.path());
-  for (const auto* path : {"top/only", "a/b.log", "docs/a.md", "a/cache", ".git", "a/.env", ".env.local",
-                           "prod.env", "func.yaml", "func.yaml.bak"}) {
-    EXPECT_TRUE(rules.ignores(path)) << path;
-  }
-  for (const auto* path : {"a/top/only", "docs/a/b.md", "# notes", "main.go", "a/func.yaml"}) {
-    EXPECT_FALSE(rules.ignores(path)) << path;
-  }
-}
 
 TEST_F(FuncBuild, TheSameFilesGiveTheSameImageWithoutSecrets) {
   REQUIRE_TOOLCHAIN("go");

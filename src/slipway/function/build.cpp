@@ -16,12 +16,34 @@
 namespace slipway::function {
 namespace {
 
-Path record_file(const Project& project) {
-  return project.work_directory() / "build.json";
+Path record_file(const Project& project, bool is_for_node_alone) {
+  return project.work_directory() / (is_for_node_alone ? "node-build.json" : "build.json");
 }
 
-Json read_record(const Project& project) {
-  return path_exists(record_file(project)) ? parse_json_or_null(read_file(record_file(project))) : Json{};
+Json read_record(const Path& file) {
+  return path_exists(file) ? parse_json_or_null(read_file(file)) : Json{};
+}
+
+Json newest_record(const Project& project, bool is_for_node_alone) {
+  const auto usual = record_file(project, false);
+  const auto nodes = record_file(project, true);
+  const auto time_of = [](const Path& file) {
+    std::error_code absent;
+    return last_write_time(file, absent);
+  };
+  return read_record(is_for_node_alone && time_of(nodes) > time_of(usual) ? nodes : usual);
+}
+
+std::set<Path> layers_in(std::initializer_list<Json> records) {
+  std::set<Path> entries;
+  for (const auto& record : records) {
+    for (const auto& image : items_at(record, {"images"})) {
+      for (const auto& layer : items_at(image, {"layers"})) {
+        entries.insert(Path{text_at(layer, {"file"})}.parent_path());
+      }
+    }
+  }
+  return entries;
 }
 
 std::optional<Build> from_record(const Json& record, const BuildOptions& options) try {
@@ -34,15 +56,6 @@ std::optional<Build> from_record(const Json& record, const BuildOptions& options
   return found.digest() == text_at(record, {"digest"}) ? std::optional{found} : std::nullopt;
 } catch (const Error&) {
   return std::nullopt;
-}
-
-std::string signature_of_others(const std::vector<std::string>& paths) {
-  std::string signature;
-  for (const Path path : paths) {
-    signature += is_directory(path) ? Sources{path, IgnoreRules::of_project(path)}.fingerprint()
-                                    : file_signature(path);
-  }
-  return sha256_hex(signature);
 }
 
 std::string signature_of_inputs(const Workshop& workshop, const BuildOptions& options) {
@@ -88,21 +101,23 @@ Json build_anew(Workshop& workshop, const Store& own_layers, const BuildOptions&
   }
 
   JsonArray images;
-  std::set<Path> used;
   Build opened;
   for (const auto& image : made.images) {
     images.push_back(image.to_json());
     opened.images.push_back(image.open(options.base_access, {}));
-    for (const auto& layer : image.layers) used.insert(layer.file.parent_path());
   }
-  own_layers.keep_only(used);
-  const std::vector<std::string> others(made.other_inputs.begin(), made.other_inputs.end());
   return JsonObject{{"inputs", inputs},
-                    {"otherPaths", to_json_array(others)},
-                    {"otherInputs", signature_of_others(others)},
+                    {"read", workshop.inputs().to_json()},
+                    {"fellBack", made.fell_back},
                     {"digest", opened.digest()},
                     {"time", format_timestamp(std::chrono::system_clock::now())},
                     {"images", images}};
+}
+
+bool is_current(const Json& record, const Workshop& workshop, const BuildOptions& options) {
+  return text_at(record, {"inputs"}) == signature_of_inputs(workshop, options) &&
+         (options.local_base_will_do || !flag_at(record, {"fellBack"})) &&
+         Inputs::from_json(value_at(record, {"read"})).are_current();
 }
 
 }  // namespace
@@ -115,15 +130,16 @@ Build build(const Project& project, const BuildOptions& options, const Deadline&
   language_of(project.function());
   require_host_builder(project.function());
   Workshop workshop{project, options.progress, deadline};
-  const auto previous = read_record(project);
-  const bool is_current =
-      options.only_if_changed && text_at(previous, {"inputs"}) == signature_of_inputs(workshop, options) &&
-      text_at(previous, {"otherInputs"}) == signature_of_others(strings_at(previous, {"otherPaths"}));
-  auto result = is_current ? from_record(previous, options) : std::nullopt;
+  const auto previous = newest_record(project, options.is_for_node_alone);
+  auto result = options.only_if_changed && is_current(previous, workshop, options)
+                    ? from_record(previous, options)
+                    : std::nullopt;
 
   auto record = previous;
   if (!result) {
-    record = build_anew(workshop, Store{project.work_directory() / "layers"}, options);
+    const Store own_layers{project.work_directory() / "layers"};
+    record = build_anew(workshop, own_layers, options);
+    own_layers.keep_only(layers_in({record, read_record(record_file(project, !options.is_for_node_alone))}));
     if (text_at(record, {"digest"}) == text_at(previous, {"digest"})) {
       set_at(record, {"time"}, value_at(previous, {"time"}));
     }
@@ -133,13 +149,19 @@ Build build(const Project& project, const BuildOptions& options, const Deadline&
   }
   result->name = options.name;
   set_at(record, {"name"}, Json(options.name));
-  if (record != previous) write_file(record_file(project), to_json(record));
+  if (result->is_new || record != previous) {
+    write_file(record_file(project, options.is_for_node_alone), to_json(record));
+  }
   return *result;
 }
 
 std::optional<Build> last_build(const Project& project, const BuildOptions& options) {
-  return path_exists(project.directory() / ".func") ? from_record(read_record(project), options)
-                                                    : std::nullopt;
+  if (!path_exists(project.directory() / ".func")) return std::nullopt;
+  return from_record(newest_record(project, options.is_for_node_alone), options);
+}
+
+Inputs last_inputs(const Project& project) {
+  return Inputs::from_json(value_at(newest_record(project, true), {"read"}));
 }
 
 }  // namespace slipway::function

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "slipway/function/inputs.hpp"
 #include "slipway/function/project.hpp"
 #include "slipway/oci/credentials.hpp"
 #include "slipway/oci/image.hpp"
@@ -14,6 +15,8 @@ struct BuildOptions {
   std::vector<oci::Platform> more_platforms;
   /// Build on this machine's interpreter if the usual base cannot be reached.
   bool local_base_will_do = false;
+  /// It is part of a deploy to a node of Slipway's. Only other such builds get to see it.
+  bool is_for_node_alone = false;
   /// Put the time into the image, which is then not reproducible.
   bool timestamp = false;
   /// Do nothing if the last build had the same inputs.
@@ -47,5 +50,8 @@ Build build(const Project& project, const BuildOptions& options, const Deadline&
 /// The project's last build, whatever has changed since. Nothing if there was none, or if a part of it is
 /// lost.
 std::optional<Build> last_build(const Project& project, const BuildOptions& options);
+
+/// What the newest build read, for any cluster.
+Inputs last_inputs(const Project& project);
 
 }  // namespace slipway::function

@@ -9,6 +9,12 @@ namespace slipway::function {
 namespace {
 
 constexpr auto first_native_file = "native";
+constexpr auto inputs_file = "inputs.json";
+
+Inputs inputs_of(const Path& entry) {
+  const auto file = entry / inputs_file;
+  return Inputs::from_json(path_exists(file) ? parse_json_or_null(read_file(file)) : Json{});
+}
 
 }  // namespace
 
@@ -20,14 +26,28 @@ Dependencies::Dependencies(const Workshop& workshop, const Recipe& recipe)
                                  ? "installing dependencies"
                                  : "installing dependencies, which depend on all of the project's files");
     std::filesystem::create_directory(directory());
-    recipe.install(directory());
+    Inputs inputs;
+    recipe.install(directory(), inputs);
+    write_file(entry / inputs_file, to_json(inputs.to_json()));
     const auto native = native_files(directory());
     write_file(entry / first_native_file,
                native.empty() ? "" : native.front().lexically_relative(directory()).string());
   };
   const auto key = fmt::format("{} {} {}", recipe.name, recipe.key, workshop.settings());
-  entry_ = is_shared_ ? Store::shared().entry("dependencies", key, workshop.deadline(), fill)
-                      : workshop.directory(recipe.name, key + workshop.sources().fingerprint(), fill);
+  if (is_shared_) {
+    entry_ = Store::shared().entry("dependencies", key, workshop.deadline(), fill);
+    return;
+  }
+  const auto open = [&] {
+    return workshop.directory(recipe.name, key + workshop.sources().fingerprint(), fill);
+  };
+  entry_ = open();
+  if (!inputs_of(entry_).are_current()) {
+    remove_tree(entry_);
+    entry_ = open();
+  }
+  const auto inputs = inputs_of(entry_);
+  for (const auto& input : inputs.all()) workshop.note_input(input);
 }
 
 std::string Dependencies::tie_to_host() const {

@@ -15,8 +15,8 @@ class Dependencies {
     /// They depend on all of the project's files. Others are installed once for all projects with the same
     /// key.
     bool from_sources = false;
-    /// Fills an empty directory.
-    std::function<void(const Path&)> install;
+    /// Fills an empty directory. If they are from sources, it adds what else it read to the inputs.
+    std::function<void(const Path&, Inputs&)> install;
   };
 
   /// Installs them, unless that was done before. Throws `Error`.

@@ -1,9 +1,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <future>
 
 #include "slipway/base/error.hpp"
 #include "slipway/base/text.hpp"
+#include "slipway/function/go_modules.hpp"
 #include "slipway/function/runtime.hpp"
 
 // The function's module is a dependency of a generated one, which has `main`. Both reach the project through
@@ -37,6 +39,11 @@ constexpr auto http_adapter = R"(type adapter struct{}
 
 func (adapter) Handle(w http.ResponseWriter, r *http.Request) { function.Handle(w, r) })";
 
+/// For `go list`: the directory and the embed patterns of each package that is not from the module cache.
+constexpr auto local_packages =
+    "{{if and .Module .Module.Replace (not .Module.Replace.Version)}}"
+    "{{.Dir}}{{range .EmbedPatterns}}\t{{.}}{{end}}{{end}}";
+
 /// Whether a Go file has a line that begins with `start`, outside comments and strings.
 bool has_line(std::string_view source, std::string_view start) {
   for (std::size_t at = 0; at < source.size(); ++at) {
@@ -66,15 +73,17 @@ class GoRuntime : public Runtime {
 
   Product build(const oci::Platform& platform, bool) override {
     const auto module = prepare_module();
-    Product product{.program = part_from_host(image_program, compile(module, platform)),
-                    .command = {image_program},
-                    .middleware = func_go_version};
-    for (const auto& entry : list_directory(module)) {
-      if (is_symlink(entry) && entry.filename() != project_link) {
-        product.other_inputs.push_back(read_symlink(entry));
-      }
+    // The compiler leaves a core free for this, but the answer counts only if go.mod needs no change.
+    auto listing = std::async(std::launch::async, [&] { return list_packages(module, platform); });
+    const auto program = compile(module, platform);
+    try {
+      note_inputs(listing.get());
+    } catch (const Error&) {
+      note_inputs(list_packages(module, platform));
     }
-    return product;
+    return {.program = part_from_host(image_program, program),
+            .command = {image_program},
+            .middleware = func_go_version};
   }
 
   Command build_for_local_run() override {
@@ -101,27 +110,22 @@ class GoRuntime : public Runtime {
   }
 
   Path prepare_module() const {
-    const auto go_mod = workshop_.read("go.mod");
-    if (go_mod.empty()) {
-      throw Error{"there is no go.mod in " + workshop_.project().string(), "run: go mod init function"};
-    }
+    const GoModules modules{workshop_, go_};
     const bool instanced = is_instanced();
     const bool events = workshop_.function().takes_events();
-    const auto sums = workshop_.read("go.sum");
-    return workshop_.directory(
-        "go", fmt::format("{} {} {} {}{}{}", func_go_version, instanced, events, main_file, go_mod, sums),
+    auto prepared = workshop_.directory(
+        "go", fmt::format("{} {} {} {}{}", func_go_version, instanced, events, main_file, modules.key()),
         [&](const Path& module) {
-          const auto stated = parse_json(
-              workshop_.run({.arguments = {go_, "mod", "edit", "-json", "go.mod"}}, "go.mod cannot be read"));
-          const auto path = go_string(text_at(stated, {"Module", "Path"}));
-          const auto version = major_version(text_at(stated, {"Module", "Path"}));
+          const auto own_path = modules.own_path();
+          const auto path = go_string(own_path);
           create_directory_symlink(workshop_.project(), module / project_link);
-          write_file(module / "go.sum", sums);
+          write_file(module / "go.sum", modules.sums());
           write_file(
               module / "go.mod",
               fmt::format("module slipway.invalid/main\ngo 1.25.0\nrequire knative.dev/func-go {}\nrequire "
                           "{} {}.0.0\nreplace {} => ./{}\n{}",
-                          func_go_version, path, version, path, project_link, replacements(stated, module)));
+                          func_go_version, path, major_version(own_path), path, project_link,
+                          replacements(modules, module)));
           const bool adapts = !instanced && !events;
           const auto* wrapped = events ? "runtime.DefaultHandler{Handler: function.Handle}" : "adapter{}";
           write_file(
@@ -131,6 +135,10 @@ class GoRuntime : public Runtime {
                           fmt::arg("declarations", adapts ? http_adapter : ""),
                           fmt::arg("instance", instanced ? "function.New()" : wrapped)));
         });
+    for (const auto& entry : list_directory(prepared)) {
+      if (is_symlink(entry)) workshop_.note_input({read_symlink(entry) / "go.mod"});
+    }
+    return prepared;
   }
 
   /// Go asks that it agree with the end of a module's path, as in "example.com/hello/v2".
@@ -141,34 +149,58 @@ class GoRuntime : public Runtime {
   }
 
   /// Go heeds only those of the main module.
-  std::string replacements(const Json& stated, const Path& module) const {
+  static std::string replacements(const GoModules& modules, const Path& module) {
     std::string lines;
     int links = 0;
-    for (const auto& each : items_at(stated, {"Replace"})) {
-      auto target = text_at(each, {"New", "Path"});
-      const auto version = text_at(each, {"New", "Version"});
-      if (version.empty()) {
+    for (auto [old, target] : modules.replacements()) {
+      if (target.version.empty()) {
         const auto link = fmt::format("./replacement{}", ++links);
-        create_directory_symlink((workshop_.project() / target).lexically_normal(), module / link);
-        target = link;
+        create_directory_symlink(target.path, module / link);
+        target.path = link;
       }
-      lines += fmt::format("replace {} {} => {} {}\n", go_string(text_at(each, {"Old", "Path"})),
-                           text_at(each, {"Old", "Version"}), go_string(target), version);
+      lines += fmt::format("replace {} {} => {} {}\n", go_string(old.path), old.version,
+                           go_string(target.path), target.version);
     }
     return lines;
   }
 
-  Path compile(const Path& module, const oci::Platform& platform) const try {
-    auto program = module / (platform.architecture + platform.variant);
+  static EnvironmentChanges environment_for(const oci::Platform& platform) {
     EnvironmentChanges environment{
         {"CGO_ENABLED", "0"}, {"GOWORK", "off"}, {"GOOS", "linux"}, {"GOARCH", platform.architecture}};
     if (platform.architecture == "arm") environment["GOARM"] = platform.variant.substr(1);
     if (platform.architecture == "amd64" && !platform.variant.empty()) {
       environment["GOAMD64"] = platform.variant;
     }
+    return environment;
+  }
+
+  std::string list_packages(const Path& module, const oci::Platform& platform) const {
+    return workshop_.run(
+        {.arguments = {go_, "list", "-mod=readonly", "-buildvcs=false", "-deps", "-f", local_packages},
+         .environment = environment_for(platform),
+         .directory = module},
+        "the function's packages cannot be listed");
+  }
+
+  /// As patterns, since a file that is new would be read too.
+  void note_inputs(std::string_view packages) const {
+    for (const auto line : split(trim(packages), '\n')) {
+      const auto [directory, embedded, found] = cut(line, "\t");
+      Input input{std::filesystem::weakly_canonical(directory),
+                  {"/*", "!/*.go", "!/*.[sh]", "!/*.syso", "/*_test.go"}};
+      for (auto pattern : split(embedded, '\t')) {
+        if (pattern.starts_with("all:")) pattern = cut(pattern, ":").after;
+        input.ignored.push_back(fmt::format("!/{}", cut(pattern, "/").before));
+      }
+      workshop_.note_input(input);
+    }
+  }
+
+  Path compile(const Path& module, const oci::Platform& platform) const try {
+    auto program = module / (platform.architecture + platform.variant);
     workshop_.run({.arguments = {go_, "build", "-mod=mod", "-trimpath", "-buildvcs=false", "-ldflags=-s -w",
                                  "-o", program},
-                   .environment = environment,
+                   .environment = environment_for(platform),
                    .directory = module},
                   "the function does not compile");
     return program;

@@ -35,14 +35,13 @@ class ImageMaker {
     const auto base = choose_base();
     const auto tie = base || runtime_->usual_base().empty() ? runtime_->tie_to_host()
                                                             : "its base is made of this machine's files";
-    MadeImages made;
+    MadeImages made{.fell_back = !base && may_fall_back_ && !runtime_->usual_base().empty()};
     for (const auto& platform : choose_platforms(tie)) {
       const auto product = runtime_->build(platform, base.has_value());
       auto& image = made.images.emplace_back(base ? pull(*base, platform)
                                                   : StoredImage{.config = oci::bare_configuration(platform)});
       add_layers(image, product, base.has_value());
       configure(image.config, product, platform);
-      made.other_inputs = product.other_inputs;
     }
     return made;
   }
@@ -55,7 +54,7 @@ class ImageMaker {
     if (name.empty() || name == local_base_name) return std::nullopt;
     auto reference = oci::Reference::parse(name);
     try {
-      pull(reference, options_.platforms.front());
+      runtime_->check_base(name, pull(reference, options_.platforms.front()).config);
       return reference;
     } catch (const BaseUnreachable& error) {
       if (!may_fall_back_) {

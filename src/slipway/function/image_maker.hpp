@@ -8,8 +8,8 @@ namespace slipway::function {
 
 struct MadeImages {
   std::vector<StoredImage> images;
-  /// As in `Product`.
-  std::vector<Path> other_inputs;
+  /// The usual base could not be reached, and `BuildOptions::local_base_will_do`.
+  bool fell_back = false;
 };
 
 /// Has the runtime build for each platform, and stacks the layers from what changes least to what changes

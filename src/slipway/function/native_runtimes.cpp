@@ -1,16 +1,21 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <thread>
 
 #include "slipway/base/environment.hpp"
 #include "slipway/base/error.hpp"
 #include "slipway/base/text.hpp"
+#include "slipway/function/make_rules.hpp"
 #include "slipway/function/runtime.hpp"
 #include "slipway/oci/groundwork.hpp"
 
 // Rust and C++: a whole server, which takes this machine's shared libraries along.
 namespace slipway::function {
 namespace {
+
+/// Has CMake list the files that it reads.
+constexpr auto cmake_files_query = ".cmake/api/v1/query/cmakeFiles-v1";
 
 class NativeRuntime : public Runtime {
  public:
@@ -21,7 +26,7 @@ class NativeRuntime : public Runtime {
   }
 
   Product build(const oci::Platform&, bool on_pulled_base) override {
-    const auto program = compile();
+    const auto program = make_program();
     const auto linkage = oci::read_linkage(program, workshop.deadline());
     if (!linkage) throw Error{program.string() + " is not a Linux program"};
 
@@ -29,9 +34,8 @@ class NativeRuntime : public Runtime {
     auto key = fmt::format("libraries {} {}", on_pulled_base, file_signature(linkage->loader));
     for (const auto& [name, file] : linkage->libraries) {
       key += fmt::format("\n{} {}", name, file_signature(file));
-      note_input(file);
+      workshop.note_input({file});
     }
-    product.other_inputs = other_inputs_;
     auto apart = oci::libraries_apart(*linkage);
     if (on_pulled_base) product.command = apart.launcher;
     product.command.emplace_back(image_program);
@@ -44,23 +48,27 @@ class NativeRuntime : public Runtime {
     return product;
   }
 
-  Command build_for_local_run() override { return {.arguments = {compile()}}; }
+  Command build_for_local_run() override { return {.arguments = {make_program()}}; }
 
  protected:
   /// Returns the program.
   virtual Path compile() = 0;
-
-  bool is_in_project(const Path& file) const {
-    return file.string().starts_with((workshop.project() / "").string());
-  }
-  void note_input(const Path& file) {
-    if (!is_in_project(file)) other_inputs_.push_back(file);
-  }
+  /// Removes what `compile` made of local sources.
+  virtual void clean() = 0;
 
   const Workshop& workshop;
 
  private:
-  std::vector<Path> other_inputs_;
+  Path make_program() {
+    const auto stamp = workshop.directory("compiled", {}) / "stamp";
+    auto program = compile();
+    if (workshop.inputs().are_backdated(stamp)) {
+      clean();
+      program = compile();
+    }
+    write_file(stamp, "");
+    return program;
+  }
 };
 
 class RustRuntime : public NativeRuntime {
@@ -71,52 +79,71 @@ class RustRuntime : public NativeRuntime {
   Path compile() override {
     auto artifact = cargo_build();
     Path program = text_at(artifact, {"executable"});
-    if (!is_in_project(program)) {
+    if (!program.string().starts_with((workshop.project() / "").string())) {
       // In a target directory that projects share, Cargo takes all packages of one name for the same.
       const auto copy = workshop.directory("cargo", {}) / "program";
       if (flag_at(artifact, {"fresh"}) && !(path_exists(copy) && read_file(copy) == read_file(program))) {
-        workshop.run({.arguments = {"cargo", "clean", "--release", "--quiet", "--package",
-                                    text_at(artifact, {"package_id"})}},
-                     "the target directory cannot be cleaned");
+        clean();
         artifact = cargo_build();
       }
       write_file(copy, read_file(program), 0755);
       program = copy;
     }
-    note_sources(text_at(artifact, {"executable"}) + ".d");
+    note_inputs(text_at(artifact, {"executable"}) + ".d");
     return program;
   }
 
+  void clean() override {
+    Command command{.arguments = {"cargo", "clean", "--release", "--quiet"}};
+    for (const auto& id : local_packages_) command.arguments.push_back("--package=" + id);
+    workshop.run(command, "the target directory cannot be cleaned");
+  }
+
   /// Returns Cargo's message about the program.
-  Json cargo_build() const {
+  Json cargo_build() {
     const auto messages = workshop.run(
         {.arguments = {"cargo", "build", "--release", "--quiet", "--message-format=json-render-diagnostics"}},
         "the function does not compile");
     std::vector<Json> artifacts;
     for (const auto line : split(messages, '\n')) {
       auto message = parse_json_or_null(line);
-      const Path program = text_at(message, {"executable"});
-      if (program.filename() == "function") return message;
-      if (!program.empty()) artifacts.push_back(message);
+      if (contains(text_at(message, {"package_id"}), "path+file:")) note_local_package(message);
+      if (!text_at(message, {"executable"}).empty()) artifacts.push_back(std::move(message));
+    }
+    for (const auto& artifact : artifacts) {
+      if (Path{text_at(artifact, {"executable"})}.filename() == "function") return artifact;
     }
     if (artifacts.size() == 1) return artifacts.front();
     throw Error{"cargo built " + count_of(artifacts.size(), "program"),
                 "give the package one binary, or call the right one \"function\""};
   }
 
-  /// Cargo lists the sources of all local crates in a file, as "PROGRAM: SOURCE...".
-  void note_sources(const Path& list) {
-    const auto rule = path_exists(list) ? read_file(list) : "";
-    std::string path;
-    for (const auto word : split(trim(cut(rule, ": ").after), ' ')) {
-      path += word;
-      if (path.ends_with('\\')) {
-        path.back() = ' ';
-      } else {
-        note_input(std::exchange(path, {}));
-      }
+  void note_local_package(const Json& artifact) {
+    const auto directory = Path{text_at(artifact, {"manifest_path"})}.parent_path();
+    if (directory.empty()) return;
+    local_packages_.insert(text_at(artifact, {"package_id"}));
+    workshop.note_inputs_from(directory, "Cargo.toml");  // one above may be its workspace's
+    // A build script need not say what it reads. Cargo then runs it after any change to the package.
+    if (strings_at(artifact, {"target", "kind"}) == std::vector<std::string>{"custom-build"}) {
+      note_source(directory);
     }
   }
+
+  /// Cargo lists the sources of all local crates in a file.
+  void note_inputs(const Path& list) const {
+    const auto generated = (list.parent_path() / "").string();
+    for (const auto& source : prerequisites_in(path_exists(list) ? read_file(list) : "")) {
+      if (!source.native().starts_with(generated)) note_source(source);
+    }
+    for (const auto* name :
+         {"Cargo.lock", ".cargo/config", ".cargo/config.toml", "rust-toolchain", "rust-toolchain.toml"}) {
+      workshop.note_inputs_from(workshop.project(), name);
+    }
+  }
+
+  void note_source(const Path& path) const { workshop.note_input({path, {"/target", "/func.yaml*"}}); }
+
+  std::set<std::string> local_packages_;
 };
 
 class CppRuntime : public NativeRuntime {
@@ -125,17 +152,65 @@ class CppRuntime : public NativeRuntime {
 
  private:
   Path compile() override {
-    const auto build = workshop.directory("cmake", workshop.settings(),
-                                          [&](const Path& directory) { configure(directory); });
+    const auto build = build_directory();
     workshop.run({.arguments = {"cmake", "--build", build, "--target", "function", "--parallel",
                                 std::to_string(std::thread::hardware_concurrency())}},
                  "the function does not compile");
+    for (const auto& file : read_by_cmake(build)) workshop.note_input({file});
+    for (const auto& file : path_exists(build / "build.ninja") ? read_by_ninja(build) : read_by_make(build)) {
+      workshop.note_input({build / file, {"/*/"}});
+    }
     return build / "bin/function";
+  }
+
+  void clean() override { remove_tree(build_directory()); }
+
+  Path build_directory() const {
+    return workshop.directory("cmake", workshop.settings() + cmake_files_query,
+                              [this](const Path& directory) { configure(directory); });
+  }
+
+  static std::vector<Path> read_by_cmake(const Path& build) {
+    std::vector<Path> files;
+    for (const auto& reply : list_directory(build / ".cmake/api/v1/reply")) {
+      const auto answer = parse_json_or_null(read_file(reply));
+      for (const auto& input : items_at(answer, {"inputs"})) {
+        if (!flag_at(input, {"isCMake"})) files.emplace_back(text_at(input, {"path"}));
+      }
+    }
+    return files;
+  }
+
+  std::vector<Path> read_by_ninja(const Path& build) const {
+    const auto ask = [&](std::vector<std::string> words) {
+      words.insert(words.begin(), {"ninja", "-t"});
+      return workshop.run({.arguments = words, .directory = build},
+                          "the function's sources cannot be listed");
+    };
+    const auto sources = ask({"targets", "rule"});
+    const auto headers = ask({"deps"});
+    std::vector<Path> files;
+    for (const auto line : split(trim(sources), '\n')) files.emplace_back(line);
+    for (const auto line : split(headers, '\n')) {
+      if (line.starts_with(' ')) files.emplace_back(trim(line));
+    }
+    return files;
+  }
+
+  static std::vector<Path> read_by_make(const Path& build) {
+    std::vector<Path> files;
+    for (const Path& file : std::filesystem::recursive_directory_iterator{build}) {
+      if (file.filename() != "build.make" && !file.native().ends_with(".o.d")) continue;
+      std::ranges::move(prerequisites_in(read_file(file)), std::back_inserter(files));
+    }
+    return files;
   }
 
   void configure(const Path& build) const {
     // Paths in the program, as `assert` leaves them, must not depend on where the project is.
     write_file(build / "flags.cmake", "add_compile_options(\"-ffile-prefix-map=${CMAKE_SOURCE_DIR}=.\")\n");
+    make_private_directories((build / cmake_files_query).parent_path());
+    write_file(build / cmake_files_query, "");
     Command command{.arguments = {"cmake", "-S", workshop.project(), "-B", build, "--log-level=WARNING",
                                   "-DCMAKE_BUILD_TYPE=Release", "-DBUILD_TESTING=OFF",
                                   "-DCMAKE_PROJECT_INCLUDE=" + (build / "flags.cmake").string(),

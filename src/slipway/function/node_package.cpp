@@ -30,6 +30,19 @@ std::optional<std::vector<std::string>> plain_words(std::string_view script) {
   return words;
 }
 
+/// npm makes a link for a local package, however it was named and even if the package is not there.
+void require_links_inside(const Path& modules, const Path& project) {
+  for (const auto& package : list_directory(modules)) {
+    if (package.filename().string().starts_with('@')) require_links_inside(package, project);
+    if (!is_symlink(package)) continue;
+    std::error_code absent;
+    if (canonical(package, absent).string().starts_with((canonical(project) / "").string())) continue;
+    throw Error{fmt::format("the local dependency {} is missing, ignored or outside the project",
+                            package.filename().string()),
+                "move it into the project and keep it out of .funcignore, or publish it"};
+  }
+}
+
 }  // namespace
 
 NodePackage::NodePackage(const Workshop& workshop) : workshop_{workshop} {
@@ -101,7 +114,7 @@ Dependencies NodePackage::install(const std::string& node_version, bool with_too
   }
   const bool is_locked =
       lists_server && (files.contains("package-lock.json") || files.contains("npm-shrinkwrap.json"));
-  const auto run_npm = [&](const Path& directory) {
+  const auto run_npm = [&](const Path& directory, Inputs&) {
     if (from_sources) workshop_.sources().copy_to(directory);
     for (const auto& [name, content] : files) write_file(directory / name, content);
     workshop_.run(
@@ -109,6 +122,7 @@ Dependencies NodePackage::install(const std::string& node_version, bool with_too
                        "--no-audit", "--no-fund", "--loglevel=error"},
          .directory = directory},
         "the dependencies cannot be installed");
+    require_links_inside(directory / "node_modules", directory);
     // These may hold a token, or say which mirror this user has.
     for (const auto* name : {".npmrc", "package-lock.json", "node_modules/.package-lock.json"}) {
       remove_tree(directory / name);

@@ -11,12 +11,11 @@ namespace {
 constexpr auto modules = "node_modules";
 constexpr auto server_program = "node_modules/faas-js-runtime/bin/cli.js";
 constexpr auto listen_glue = "node/glue/listen.js";
+constexpr auto inputs_glue = "node/glue/typescript-inputs.js";
 constexpr auto image_glue = "/opt/function/listen.js";
 
 Sources without_modules(const Path& directory) {
-  IgnoreRules rules;
-  rules.add("/node_modules");
-  return {directory, rules};
+  return {directory, IgnoreRules{{std::string{"/"} + modules}}};
 }
 
 class NodeRuntime : public Runtime {
@@ -104,13 +103,36 @@ class NodeRuntime : public Runtime {
   Path run_build_scripts(const std::string& name) const {
     const auto scripts = build_scripts();
     const auto tools = scripts.empty() ? dependencies_ : package_.install(major_version(), true);
-    auto copy = workshop_.copy_of(files_beside(tools), name);
+    const auto files = files_beside(tools);
+    auto copy = workshop_.copy_of(files, name);
+    const auto more = scripts.empty() ? std::vector<Input>{} : missing_for_typescript(tools, copy);
+    if (!more.empty()) {
+      // Here the files outside the project find their packages.
+      const auto root = std::exchange(copy, workshop_.copy_of(files, name, more));
+      create_directory_symlink(tools.directory() / modules, root / modules);
+    }
     create_directory_symlink(tools.directory() / modules, copy / modules);
     for (const auto& script : scripts) {
       workshop_.run({.arguments = {"npm", "run", "--silent", "--", script}, .directory = copy},
                     "the function does not compile");
     }
+    for (const auto& input : more) {
+      const auto relative = input.path.lexically_relative(workshop_.project());
+      if (*relative.begin() != "..") remove_tree(copy / relative);  // it is ignored
+    }
     return copy;
+  }
+
+  /// What its compiler would read in the project itself, and does not find in the copy.
+  std::vector<Input> missing_for_typescript(const Dependencies& tools, const Path& copy) const {
+    const auto compiler = tools.directory() / modules / "typescript";
+    if (!path_exists(compiler)) return {};
+    const auto listed = parse_json(workshop_.run(
+        {.arguments = {interpreter_, glue_file(inputs_glue, workshop_.deadline()), compiler, copy}},
+        "the function's sources cannot be listed"));
+    std::vector<Input> missing;
+    for (const auto& file : strings_at(listed, {})) missing.push_back({file});
+    return missing;
   }
 
   const Workshop& workshop_;

@@ -29,11 +29,10 @@ struct Product {
   std::vector<std::string> environment;
   /// The version of the library that serves the function.
   std::string middleware;
-  /// Files and directories outside the project that went into it.
-  std::vector<Path> other_inputs;
 };
 
-/// Builds one project with the host's toolchain. Calls throw `Error`.
+/// Builds one project with the host's toolchain, and notes in the workshop what the tools read. Calls throw
+/// `Error`.
 class Runtime {
  public:
   virtual ~Runtime() = default;
@@ -42,6 +41,9 @@ class Runtime {
   virtual std::string usual_base() { return {}; }
   /// The same from this machine's files.
   virtual std::vector<Part> local_base() { return {}; }
+
+  /// Refuses a pulled base, given by its name and configuration, on which the function would not run.
+  virtual void check_base(const std::string& /*name*/, const Json& /*config*/) {}
 
   /// Why it can be built only for this machine's platform. Empty if it can be built for any.
   virtual std::string tie_to_host() { return {}; }
@@ -55,7 +57,7 @@ class Runtime {
 struct Language {
   std::string_view name;
   /// What its tools leave in a project, as in .funcignore.
-  std::vector<std::string_view> ignored;
+  std::vector<std::string> ignored;
   /// The programs, and the variables, whose change calls for a new build.
   std::vector<std::string> tools;
   std::vector<std::string> variables;

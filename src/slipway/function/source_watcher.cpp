@@ -2,9 +2,11 @@
 
 #include <sys/inotify.h>
 
+#include <algorithm>
 #include <future>
 
 #include "slipway/base/error.hpp"
+#include "slipway/function/build.hpp"
 #include "slipway/function/workshop.hpp"
 
 namespace slipway::function {
@@ -16,13 +18,23 @@ using namespace std::chrono_literals;
 constexpr auto quiet_time = 40ms;
 constexpr auto longest_settling = 1s;
 
+struct Snapshot {
+  std::string project;
+  /// The signature of what the last build read. Empty if that build is current.
+  std::string unbuilt_inputs;
+
+  bool calls_for_work(const Snapshot& before) const {
+    return project != before.project || (!unbuilt_inputs.empty() && unbuilt_inputs != before.unbuilt_inputs);
+  }
+};
+
 class SourceWatcher {
  public:
   explicit SourceWatcher(const Path& directory) : directory_{directory} {}
 
   /// Returns once the project differs from how it was at the last return, or at first.
   void await_change(const std::stop_token& stop) {
-    for (const auto before = state_; state_ == before; state_ = look()) {
+    for (const auto before = state_; !state_.calls_for_work(before); state_ = look()) {
       wait_readable(events_.get(), Deadline{stop});
       const Deadline settling{longest_settling, stop};
       while (!settling.expired() && wait_readable(events_.get(), settling.at_most(quiet_time))) {
@@ -39,10 +51,23 @@ class SourceWatcher {
     return inotify_add_watch(events_.get(), directory.c_str(), changes) >= 0 || errno != ENOSPC;
   }
 
+  /// An editor may replace a file, so its directory is watched.
+  bool watch(const Inputs& inputs) const {
+    std::set<Path> directories;
+    for (const auto& input : inputs.all()) {
+      for (const auto& file : input.files()) {
+        std::error_code absent;
+        const auto real = canonical(file, absent);
+        if (!absent) directories.insert(is_directory(real, absent) ? real : real.parent_path());
+      }
+    }
+    return std::ranges::all_of(directories, [this](const Path& each) { return watch(each); });
+  }
+
   /// Also starts to watch directories that are new.
-  std::string look() const {
+  Snapshot look() const {
     bool all_watched = watch(directory_);
-    std::string state;
+    Snapshot state;
     try {
       const Project project{directory_};
       const auto sources = scan_sources(project);
@@ -50,9 +75,14 @@ class SourceWatcher {
         if (entry.type == Sources::Entry::Type::directory) all_watched &= watch(directory_ / entry.path);
       }
       // The second scan finds what was written to a new directory before it was watched.
-      state = scan_sources(project).fingerprint() + read_file(project.file());
+      state.project = scan_sources(project).fingerprint() + read_file(project.file());
+
+      all_watched &= watch(project.work_directory());  // a build records there what it read
+      const auto inputs = last_inputs(project);
+      all_watched &= watch(inputs);
+      if (!inputs.are_current()) state.unbuilt_inputs = inputs.signature();
     } catch (const Error& error) {
-      state = error.message();  // the work will run into it too, and report it
+      state.project = error.message();  // the work will run into it too, and report it
     }
     if (all_watched) return state;
     throw Error{"there are too many directories to watch in " + directory_.string(),
@@ -61,7 +91,7 @@ class SourceWatcher {
 
   const Path& directory_;
   Fd events_ = Fd::checked(inotify_init1(IN_CLOEXEC), "cannot watch files");
-  std::string state_ = look();
+  Snapshot state_ = look();
 };
 
 struct StopAtExit {

@@ -1,7 +1,6 @@
 #include "slipway/function/sources.hpp"
 
 #include <fmt/core.h>
-#include <fnmatch.h>
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -9,14 +8,14 @@
 #include "slipway/base/digest.hpp"
 #include "slipway/base/encoding.hpp"
 #include "slipway/base/error.hpp"
-#include "slipway/base/text.hpp"
-#include "slipway/base/unicode.hpp"
 
 namespace slipway::function {
 namespace {
 
 namespace fs = std::filesystem;
 using Type = Sources::Entry::Type;
+
+constexpr auto ignore_file = ".funcignore";
 
 /// The time of the last change of status is there because no program can set it back.
 std::string signature_of(const struct stat& status) {
@@ -31,61 +30,52 @@ std::string file_signature(const Path& path) {
   return stat(path.c_str(), &status) == 0 ? signature_of(status) : "";
 }
 
-IgnoreRules IgnoreRules::of_project(const Path& directory) {
+struct Sources::IgnoreFile {
+  Path directory;
   IgnoreRules rules;
-  for (const auto* tools : {".git", ".func", ".funcignore", ".gitignore"}) rules.add(tools);
-  for (const auto* values : {"/func.yaml*", ".func.yaml.*", "*.env", ".env.*", ".envrc", ".npmrc"}) {
-    rules.add(values);
-  }
-  for (const auto* backups : {"*~", ".*.sw?", ".#*", "#*#"}) rules.add(backups);
-  const auto file = directory / ".funcignore";
-  try {
-    auto text = path_exists(file) ? decode_text(read_file(file, mebibyte)) : "";
-    std::ranges::replace(text, '\r', '\n');
-    for (const auto line : split(text, '\n')) {
-      if (!trim(line).starts_with('#')) rules.add(trim(line));
-    }
-  } catch (Error& error) {
-    error.add_context(file.string());
-    throw;
-  }
-  return rules;
-}
+  const IgnoreFile* above = nullptr;
 
-void IgnoreRules::add(std::string_view pattern) {
-  while (pattern.ends_with('/')) pattern.remove_suffix(1);
-  if (pattern.starts_with("./")) pattern.remove_prefix(1);
-  while (pattern.starts_with("**/")) pattern.remove_prefix(3);
-  if (pattern.starts_with('/')) {
-    paths_.emplace_back(pattern.substr(1));
-  } else if (!pattern.empty()) {
-    globs_.emplace_back(pattern);
+  /// The nearest file that has a pattern for the path decides.
+  bool excludes(const Path& path, bool is_directory) const {
+    const auto verdict =
+        rules.excludes(directory.empty() ? path : path.lexically_relative(directory), is_directory);
+    return verdict ? *verdict : above != nullptr && above->excludes(path, is_directory);
   }
-}
-
-bool IgnoreRules::ignores(const Path& relative) const {
-  const auto matches = [](const std::string& glob, const Path& path) {
-    return glob == path.native() || fnmatch(glob.c_str(), path.c_str(), FNM_PATHNAME) == 0;
-  };
-  const auto name = relative.filename();
-  return std::ranges::any_of(paths_, [&](const auto& path) { return matches(path, relative); }) ||
-         std::ranges::any_of(
-             globs_, [&](const auto& glob) { return matches(glob, name) || matches(glob, relative); });
-}
+};
 
 Sources::Sources(Path directory, const IgnoreRules& rules) : directory_{std::move(directory)} {
-  scan({}, rules);
+  scan({}, rules, nullptr);
 }
 
-void Sources::scan(const Path& relative, const IgnoreRules& rules) {
-  for (const auto& found : list_directory(directory_ / relative)) {
+Sources Sources::of_project(Path directory, std::vector<std::string> leftovers) {
+  auto never = std::move(leftovers);
+  never.insert(never.end(), {".git", ".func", ignore_file, ".gitignore"});
+  never.insert(never.end(), {"/func.yaml*", ".func.yaml.*", "*.env", ".env.*", ".envrc", ".npmrc"});
+  never.insert(never.end(), {"*~", ".*.sw?", ".#*", "\\#*#"});  // editors' backups
+  Sources sources{std::move(directory)};
+  const IgnoreFile none;
+  sources.scan({}, IgnoreRules{never}, &none);
+  return sources;
+}
+
+void Sources::scan(const Path& relative, const IgnoreRules& rules, const IgnoreFile* above) {
+  const auto listing = list_directory(directory_ / relative);
+  const auto file = directory_ / relative / ignore_file;
+  std::optional<IgnoreFile> own;
+  if (above != nullptr && std::ranges::count(listing, file) > 0) {
+    above = &own.emplace(IgnoreFile{relative, IgnoreRules::read(file), above});
+  }
+  for (const auto& found : listing) {
     const auto path = relative / found.filename();
     struct stat status{};
-    if (rules.ignores(path) || lstat(found.c_str(), &status) != 0) continue;
-    if (S_ISDIR(status.st_mode)) {
+    if (lstat(found.c_str(), &status) != 0) continue;
+    const bool is_directory = S_ISDIR(status.st_mode);
+    if (rules.excludes(path, is_directory).value_or(false)) continue;
+    if (above != nullptr && above->excludes(path, is_directory)) continue;
+    if (is_directory) {
       if (path_exists(found / "pyvenv.cfg")) continue;
       entries_.push_back({path, Type::directory});
-      scan(path, rules);
+      scan(path, rules, above);
     } else if (S_ISREG(status.st_mode) || S_ISLNK(status.st_mode)) {
       entries_.push_back({path, S_ISREG(status.st_mode) ? Type::file : Type::link,
                           static_cast<std::uint64_t>(status.st_size), signature_of(status)});

@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "slipway/archive/tar_writer.hpp"
+#include "slipway/function/ignore_rules.hpp"
 
 namespace slipway::function {
 
@@ -13,20 +14,6 @@ constexpr auto image_directory = "/func";
 
 /// Text that changes whenever the file at `path` does. Links are followed. Empty if there is none.
 std::string file_signature(const Path& path);
-
-/// Patterns as in .funcignore: "/a/b" is a path from the root, and any other is a glob for a name or a path.
-class IgnoreRules {
- public:
-  /// What never reaches an image, and what the project's .funcignore adds. Throws `Error`.
-  static IgnoreRules of_project(const Path& directory);
-
-  void add(std::string_view pattern);
-  bool ignores(const Path& relative) const;
-
- private:
-  std::vector<std::string> paths_;
-  std::vector<std::string> globs_;
-};
 
 /// The files under a directory, as they were at one moment. Calls throw `Error`.
 class Sources {
@@ -42,6 +29,8 @@ class Sources {
 
   /// Reads no file's content. Sockets, pipes and Python's virtual environments are passed over.
   Sources(Path directory, const IgnoreRules& rules);
+  /// What may go into an image: without `leftovers`, what never does, and what .funcignore files exclude.
+  static Sources of_project(Path directory, std::vector<std::string> leftovers = {});
 
   const Path& directory() const { return directory_; }
   const std::vector<Entry>& entries() const { return entries_; }
@@ -56,7 +45,12 @@ class Sources {
   void copy_to(const Path& destination) const;
 
  private:
-  void scan(const Path& relative, const IgnoreRules& rules);
+  /// The .funcignore of a directory, and those above it.
+  struct IgnoreFile;
+
+  explicit Sources(Path directory) : directory_{std::move(directory)} {}
+  /// Without `above`, no .funcignore is read.
+  void scan(const Path& relative, const IgnoreRules& rules, const IgnoreFile* above);
 
   Path directory_;
   std::vector<Entry> entries_;

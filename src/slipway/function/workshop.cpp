@@ -30,10 +30,29 @@ Workshop::Workshop(const Project& project, Progress progress, Deadline deadline)
 }
 
 bool Workshop::rescan() {
-  return std::exchange(sources_, scan_sources(project_)).fingerprint() != sources_.fingerprint();
+  const bool has_changed =
+      std::exchange(sources_, scan_sources(project_)).fingerprint() != sources_.fingerprint() ||
+      inputs_.changed_during_work();
+  if (has_changed) inputs_ = {};
+  return has_changed;
+}
+
+void Workshop::note_input(Input input) const {
+  input.path = project() / input.path;
+  // After a link, ".." is not the directory that the path came through.
+  if (contains(input.path.native(), "/..")) {
+    std::error_code unreadable;
+    if (auto real = weakly_canonical(input.path, unreadable); !unreadable) input.path = std::move(real);
+  }
+  if (!input.path.native().starts_with((directory_ / "").native())) inputs_.add(std::move(input));
+}
+
+void Workshop::note_inputs_from(const Path& directory, std::string_view name) const {
+  for (const auto& each : directories_from(directory)) note_input({each / name});
 }
 
 std::string Workshop::read(const Path& name) const {
+  note_input({name});
   return path_exists(project() / name) ? decode_text(read_file(project() / name)) : "";
 }
 
@@ -62,11 +81,21 @@ Path Workshop::directory(const std::string& name, const std::string& key,
   return path;
 }
 
-Path Workshop::copy_of(const Sources& files, const std::string& name) const {
-  auto path = directory_ / name;
-  remove_tree(path);
-  files.copy_to(path);
-  return path;
+Path Workshop::copy_of(const Sources& files, const std::string& name, const std::vector<Input>& more) const {
+  const auto root = directory_ / name;
+  remove_tree(root);
+  auto copy = more.empty() ? root : root / project().relative_path();
+  files.copy_to(copy);
+  for (const auto& input : more) {
+    note_input(input);
+    for (const auto& file : input.files()) {
+      const auto place = root / file.lexically_normal().relative_path();
+      if (!is_regular_file(file) || path_exists(place)) continue;
+      create_directories(place.parent_path());
+      copy_path(file, place);
+    }
+  }
+  return copy;
 }
 
 std::string Workshop::run(Command command, std::string_view failure) const {
@@ -90,12 +119,16 @@ std::string Workshop::run(Command command, std::string_view failure) const {
   return std::move(output);
 }
 
+std::vector<Path> directories_from(Path directory) {
+  std::vector<Path> all{std::move(directory)};
+  while (all.back().has_relative_path()) all.push_back(all.back().parent_path());
+  return all;
+}
+
 Sources scan_sources(const Project& project) {
-  auto rules = IgnoreRules::of_project(project.directory());
-  if (const auto* language = find_language(project.function().runtime)) {
-    for (const auto pattern : language->ignored) rules.add(pattern);
-  }
-  return {project.directory(), rules};
+  const auto* language = find_language(project.function().runtime);
+  return Sources::of_project(project.directory(),
+                             language == nullptr ? std::vector<std::string>{} : language->ignored);
 }
 
 Path glue_file(const std::string& path, const Deadline& deadline) {

@@ -2,6 +2,7 @@
 
 #include "slipway/base/file_lock.hpp"
 #include "slipway/base/process.hpp"
+#include "slipway/function/inputs.hpp"
 #include "slipway/function/project.hpp"
 #include "slipway/function/sources.hpp"
 
@@ -19,10 +20,18 @@ class Workshop {
   const Progress& progress() const { return progress_; }
   const Deadline& deadline() const { return deadline_; }
 
-  /// Looks at the project again, and returns whether it has changed.
+  /// Looks at the project and the inputs again. If either has changed, it forgets the inputs and returns
+  /// true.
   bool rescan();
 
-  /// A file of the project; empty if there is none.
+  /// What the build has read, beside `sources`.
+  const Inputs& inputs() const { return inputs_; }
+  /// A relative path is the project's. What is in the workshop's own directories is passed over.
+  void note_input(Input input) const;
+  /// Notes a file that tools look for in `directory` and in each one above it.
+  void note_inputs_from(const Path& directory, std::string_view name) const;
+
+  /// A file of the project, which becomes an input; empty if there is none.
   std::string read(const Path& name) const;
   /// A variable of `build.buildEnvs`, else of this process.
   std::optional<std::string> variable(const std::string& name) const;
@@ -33,8 +42,9 @@ class Workshop {
   /// changes or the project has moved.
   Path directory(const std::string& name, const std::string& key,
                  const std::function<void(const Path&)>& prepare = {}) const;
-  /// A fresh copy, for tools that would write among the files.
-  Path copy_of(const Sources& files, const std::string& name) const;
+  /// A fresh copy, for tools that would write among the files. `more` are inputs that the project refers to
+  /// by relative paths. Their copies lie where those paths lead from the project's copy.
+  Path copy_of(const Sources& files, const std::string& name, const std::vector<Input>& more = {}) const;
 
   /// Runs a tool with `build.buildEnvs`, and returns its standard output. If it fails, the error has
   /// `failure` and the tool's own words.
@@ -47,8 +57,12 @@ class Workshop {
   Path directory_ = project_.work_directory();
   FileLock lock_;
   EnvironmentChanges variables_;
+  mutable Inputs inputs_;
   Sources sources_;
 };
+
+/// The directory itself first, and the root last.
+std::vector<Path> directories_from(Path directory);
 
 /// The files that count for a project's image.
 Sources scan_sources(const Project& project);

@@ -12,6 +12,8 @@ def main(protocol: str, dependencies: str, project: str) -> None:
     sys.path[0] = dependencies
     site.addsitedir(dependencies)
     sys.path += [project, os.path.join(project, "src")]
+    # For child processes, on a base whose Python does not read the image's .pth file.
+    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [dependencies, os.environ.get("PYTHONPATH")]))
     logging.basicConfig(level=logging.INFO)
 
     function = importlib.import_module("function")
