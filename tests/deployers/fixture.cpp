@@ -153,6 +153,10 @@ void FunctionTest::apply(const std::string& yaml) const {
   apply::apply_yaml(kube::Kubeconfig{}, yaml, {.namespace_name = space});
 }
 
+std::string deployed_image(const FunctionProject& project) {
+  return text_at(parse_json(succeeding(project.func({"describe", "-o", "json"}))), {"image"});
+}
+
 std::string answer_of(const FunctionProject& project, const std::string& path) {
   const auto url = succeeding(project.func({"describe", "-o", "url"}));
   return succeeding(project.func(

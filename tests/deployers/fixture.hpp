@@ -42,6 +42,9 @@ constexpr auto service_kind = "api/v1/services";
 constexpr auto knative_kind = "apis/serving.knative.dev/v1/services";
 constexpr auto trigger_kind = "apis/eventing.knative.dev/v1/triggers";
 
+/// The image that a project's function runs.
+std::string deployed_image(const FunctionProject& project);
+
 /// What a deployed function answers to a GET of this path.
 std::string answer_of(const FunctionProject& project, const std::string& path);
 

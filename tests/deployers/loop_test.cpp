@@ -67,6 +67,24 @@ INSTANTIATE_TEST_SUITE_P(Loop, EachRuntime,
                          testing::Values("go", "python", "node", "typescript", "rust", "cpp"),
                          [](const auto& each) { return each.param; });
 
+using LoopInPython = FunctionTest;
+
+TEST_F(LoopInPython, AChildProcessImportsTheDependenciesInThePodAndOnThisMachine) {
+  REQUIRE_TOOLCHAIN("python");
+  const FunctionProject project{"python"};
+  project.append("function/__init__.py", R"(
+import subprocess, sys
+for child, variables in ([sys.executable, "-I"], {}), (["python3"], None):
+    subprocess.run([*child, "-c", "import cloudevents"], env=variables, check=True)
+)");
+  with_the_hosts_network(
+      [&] { succeeding(project.func({"build", "--base-image", "local"}, {{"KUBECONFIG", "/dev/null"}})); });
+  succeeding(project.func({"deploy", "-n", space}));
+  Background local{project.func_command({"run"})};
+  EXPECT_TRUE(local.says("Function running on"));
+  local.interrupt();
+}
+
 class Loop : public FunctionTest {
  protected:
   void SetUp() override {

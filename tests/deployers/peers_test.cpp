@@ -66,8 +66,7 @@ TEST_F(KnativeAndRaw, TheServiceIsHandedOverBothWaysAndRestoredOnFailure) {
   }
 
   const FunctionProject other{"go", "http", "other"};
-  succeeding(other.func(
-      {"deploy", "--deployer", "raw", "-n", space, "--image", probe().setting({"deploy", "image"})}));
+  succeeding(other.func({"deploy", "--deployer", "raw", "-n", space, "--image", deployed_image(probe())}));
   EXPECT_THAT(list(), AllOf(HasSubstr(fmt::format("hello  {}  go       knative", space)),
                             HasSubstr(fmt::format("other  {}  go       raw", space))));
 }
@@ -82,6 +81,8 @@ class Recorded : public KnativeAndRaw {
     }
     for (const auto* key : {"clusterIP", "clusterIPs"}) erase_at(object, {"spec", key});
     erase_at(object, {"spec", "template", "metadata", "creationTimestamp"});
+    erase_at(object, {"spec", "template", "metadata", "annotations", "slipway.dev/configuration"});
+    erase_at(object, {"metadata", "annotations", "slipway.dev/deployed-entries"});
     blur(object);
     return object;
   }
@@ -190,8 +191,8 @@ TEST_F(BesideFunc, EachToolReadsAndUpdatesWhatTheOtherMade) {
     succeeding(probe().func({"deploy", "--deployer", deployer}));
     EXPECT_THAT(func({"list", "-n", space}), AllOf(HasSubstr("hello"), HasSubstr(deployer)));
   }
-  const auto image = probe().setting({"deploy", "image"});
-  EXPECT_THAT(func({"describe", "--path", probe().directory()}), HasSubstr(image));
+  const auto image = deployed_image(probe());
+  EXPECT_THAT(func({"describe", "hello", "-n", space}), HasSubstr(image));
   const auto their_build = [&] {
     with_the_hosts_network([&] {
       func({"build", "--path", probe().directory(), "--builder", "host", "--registry",

@@ -59,7 +59,7 @@ TEST_P(DeployerSuite, AFunctionIsListedDescribedInvokedAndRemoved) {
 
   const auto described =
       parse_json(succeeding(slipway({"func", "describe", "hello", "-n", space, "-o", "json"})));
-  EXPECT_EQ(text_at(described, {"image"}), probe().setting({"deploy", "image"}));
+  EXPECT_THAT(text_at(described, {"image"}), HasSubstr("/hello@sha256:"));
   EXPECT_EQ(text_at(described, {"middleware", "version"}), "v0.22.0");
   const JsonObject listed{
       {"name", "hello"}, {"namespace", space},   {"runtime", "go"}, {"url", value_at(described, {"Route"})},
@@ -70,7 +70,6 @@ TEST_P(DeployerSuite, AFunctionIsListedDescribedInvokedAndRemoved) {
 
   succeeding(probe().func({"delete"}));
   EXPECT_EQ(list(), JsonArray{});
-  EXPECT_EQ(probe().setting({"deploy", "namespace"}) + probe().setting({"deploy", "deployer"}), "");
   EXPECT_TRUE(eventually([&] { return object(service_kind).is_null(); }));
   EXPECT_THAT(probe().func({"delete"}).err, HasSubstr("there is no function hello"));
 }
@@ -117,6 +116,10 @@ deploy: {serviceAccountName: runner}
   EXPECT_EQ(answer_of(probe(), "/file?path=/etc/db/password"), "hunter2");
   EXPECT_EQ(answer_of(probe(), "/file?path=/etc/settings/color"), "teal");
   EXPECT_THAT(answer_of(probe(), "/directory/?path=/"), HasSubstr("scratch/"));
+
+  apply("{apiVersion: v1, kind: Secret, metadata: {name: tokens}, stringData: {TOKEN: rotated}}");
+  EXPECT_THAT(succeeding(deploy({}, here)), StartsWith("hello updated"));
+  EXPECT_THAT(answer_of(probe(), "/env"), HasSubstr("TOKEN=rotated\n"));
 }
 
 TEST_P(DeployerSuite, OnlyWhatChangedIsBuiltOrRolledOut) {
@@ -138,11 +141,11 @@ TEST_P(DeployerSuite, OnlyWhatChangedIsBuiltOrRolledOut) {
   EXPECT_THAT(answer_of(probe(), "/env"), AllOf(HasSubstr("NEW=2\n"), Not(HasSubstr("OLD="))));
   EXPECT_EQ(text_at(workload(), {"metadata", "labels", "team"}), "b");
 
-  // A checkout without sources or .func still has the image's name.
-  for (const auto* file : {".func", "function.go"}) remove_tree(probe().directory() / file);
+  // A project without sources or builds still has the image's name.
+  for (const auto* file : {".func/slipway-v1", "function.go"}) remove_tree(probe().directory() / file);
   EXPECT_THAT(succeeding(deploy({"--build=false"})), StartsWith("hello unchanged"));
   probe().replace("func.yaml", "runtime: go", "runtime: cobol");
-  succeeding(deploy({"--image", probe().setting({"deploy", "image"}), "--push=false"}));
+  succeeding(deploy({"--image", deployed_image(probe()), "--push=false"}));
   EXPECT_EQ(built(), first);
 }
 
@@ -155,8 +158,8 @@ TEST_P(DeployerSuite, AVersionThatCannotRunFailsAtOnceWhileTheLastOneServes) {
   EXPECT_THAT(crashed.err, AllOf(HasSubstr("exited with code 3"), HasSubstr("the kettle is empty"),
                                  Not(HasSubstr("is not ready after"))));
 
-  const auto absent = fmt::format("{}@sha256:{}", cut(probe().setting({"deploy", "image"}), "@").before,
-                                  std::string(64, '0'));
+  const auto absent =
+      fmt::format("{}@sha256:{}", cut(deployed_image(probe()), "@").before, std::string(64, '0'));
   EXPECT_THAT(deploy({"--image", absent}).err, AllOf(HasSubstr("cannot start " + absent), HasSubstr("Image"),
                                                      Not(HasSubstr("is not ready after"))));
   EXPECT_EQ(answer_of(probe(), "/slow"), "version 1\n");
@@ -232,12 +235,14 @@ TEST_P(DeployerSuite, AMoveRemovesTheOldOnlyWhenTheNewServes) {
 
   EXPECT_THAT(deploy({"-n", second}).err, HasSubstr("removed hello from the namespace " + first));
   EXPECT_THAT(list().as_array(), SizeIs(1));
-  EXPECT_EQ(probe().setting({"deploy", "namespace"}), second);
-  // That the old one is gone already is no obstacle.
-  probe().replace("func.yaml", "  namespace: " + second, "  namespace: " + first);
-  succeeding(deploy());
+  EXPECT_THAT(succeeding(deploy()), StartsWith("hello unchanged in " + second));
   space = first;
   EXPECT_EQ(list(), JsonArray{});
+
+  // That the old one is gone already is no obstacle.
+  succeeding(slipway({"func", "delete", "hello", "-n", second}));
+  succeeding(deploy({"-n", first}));
+  EXPECT_THAT(list().as_array(), SizeIs(1));
 }
 
 INSTANTIATE_TEST_SUITE_P(Raw, DeployerSuite, testing::Values(Subject{"raw"}));

@@ -27,9 +27,10 @@ class BuildCommand : public BuildingCommand {
     auto options = publish_options();
     options.build = function::PublishOptions::When::always;
     options.push = push.value_or(false);
-    auto project = open_project();
-    const auto published = function::publish(project, survey(project, options), options, Deadline{stop()});
-    project.save();
+    auto project = open_project(target.is_chosen() ? cluster_identity() : "");
+    const auto cluster = survey(project, options);
+    const auto published = function::publish(project, cluster, options, Deadline{stop()});
+    target.is_chosen() && cluster.is_slipways_node() ? project.save_for_node() : project.save();
     format_ == "json" ? console().print_json(JsonObject{{"image", published.image}})
                       : console().print(published.image + "\n");
   }

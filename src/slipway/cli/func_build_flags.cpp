@@ -39,15 +39,14 @@ void BuildingCommand::add_image_flags() {
   const auto take_platforms = [this](const std::string& text) {
     for (const auto name : split(text, ',')) publishing.more_platforms.push_back(oci::Platform::parse(name));
   };
-  const auto take_insecure = [this](const std::string& text) {
-    edits.push_back(set("registryInsecure", insecure_.emplace(parse_switch(text))));
-  };
+  const auto take_insecure = [this](const std::string& text) { publishing.insecure = parse_switch(text); };
   flags().flag(
       "-u,--push", [this](const std::string& text) { push = parse_switch(text); },
       "Push the image (deploy does by default)");
   flags().option("--platform", "OS/ARCH,...", take_platforms, "Build for these too, beside the cluster's");
   flags().flag("--build-timestamp", publishing.timestamp, "Put the time into the image");
-  flags().flag("--registry-insecure", take_insecure, "Accept any certificate, and plain HTTP");
+  flags().flag("--registry-insecure", take_insecure,
+               "Accept any certificate, and plain HTTP, from this registry");
   flags().option("--registry-authfile", "FILE", auth_file_, "Look for credentials here before Docker's");
   flags().option("--username", "NAME", credentials_.username, "For the registry");
   flags().option("--password", "TEXT", credentials_.password,
@@ -98,7 +97,7 @@ function::PublishOptions BuildingCommand::publish_options() const {
   auto options = publishing;
   options.default_registry = settings().registry;
   options.progress = progress();
-  options.access.insecure = insecure_.value_or(settings().registry_insecure);
+  options.default_is_insecure = settings().registry_insecure;
   options.access.credential_files = {auth_file_.empty() ? function::UserSettings::directory() / "auth.json"
                                                         : Path{auth_file_}};
   if (!(credentials_.username + credentials_.bearer_token).empty()) options.access.credentials = credentials_;

@@ -28,7 +28,6 @@ class BuildingCommand : public FuncCommand {
   std::string auth_file_;
   std::string image_;
   std::string registry_;
-  std::optional<bool> insecure_;
 };
 
 }  // namespace slipway::cli

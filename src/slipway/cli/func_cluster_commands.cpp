@@ -5,6 +5,7 @@
 #include "slipway/cli/func_format.hpp"
 #include "slipway/function/edits.hpp"
 #include "slipway/function/logs.hpp"
+#include "slipway/kube/local_registry.hpp"
 #include "slipway/oci/pull.hpp"
 
 // The commands about functions that are deployed.
@@ -93,12 +94,13 @@ class DeleteCommand : public OneFunctionCommand {
     console().print(fmt::format("{} deleted from {}\n", ref.name, ref.namespace_name));
     if (!names.empty()) return;
 
-    function::Project project{directory};
+    function::Project project{directory, {}, cluster_identity()};
     if (project.function().deployed.namespace_name != ref.namespace_name) return;
     for (const auto* path : {"deploy.namespace", "deploy.deployer"}) {
       project.edit(function::edits::set(path, ""));
     }
-    project.save();
+    const auto registry = kube::find_local_registry(*client().cluster, brief_deadline());
+    registry && registry->is_slipways ? project.save_for_node() : project.save();
   }
 };
 

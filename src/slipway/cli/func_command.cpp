@@ -112,8 +112,8 @@ void FuncCommand::add_setting(const std::string& names, const std::string& value
       help);
 }
 
-function::Project FuncCommand::open_project() const {
-  function::Project project{directory, progress()};
+function::Project FuncCommand::open_project(const std::string& cluster) const {
+  function::Project project{directory, progress(), cluster};
   for (const auto& edit : edits) project.edit(edit);
   for (const auto& edit : unsaved_edits) project.assume(edit);
   return project;
@@ -133,6 +133,13 @@ const function::Client& FuncCommand::client() {
   return *client_;
 }
 
+std::string FuncCommand::cluster_identity() try {
+  const auto& connection = client().cluster->connection();
+  return connection.ca_pem.empty() ? connection.server : connection.ca_pem;
+} catch (const Error&) {
+  return {};  // a command that needs the cluster runs into this again
+}
+
 std::string FuncCommand::default_namespace() {
   if (!namespace_name.empty()) return namespace_name;
   const auto& of_context = client().cluster->connection().default_namespace;
@@ -149,7 +156,7 @@ function::FunctionRef FuncCommand::find_function(const std::string& name) {
     }
     return {name, default_namespace()};
   }
-  const auto function = open_project().function();
+  const auto function = open_project(cluster_identity()).function();
   if (!namespace_name.empty()) return {function.name, namespace_name};
   // A first deploy that fails leaves objects, and no record.
   for (const auto& known : {function.deployed.namespace_name, function.namespace_name}) {

@@ -73,7 +73,10 @@ class FuncCommand {
   void add_setting(const std::string& names, const std::string& value_name, const std::string& path,
                    const std::string& help);
   /// With all edits made.
-  function::Project open_project() const;
+  function::Project open_project(const std::string& cluster = {}) const;
+  /// For `Project`: text that only the chosen cluster has, whatever port it listens on. Empty without a
+  /// kubeconfig.
+  std::string cluster_identity();
 
   /// Also the flags that choose a cluster.
   void add_namespace_flag(const std::string& help);

@@ -21,13 +21,15 @@ class DeployCommand : public BuildingCommand {
   void declare_flags() override {
     add_namespace_flag("Deploy here, and then remove the function from where it was");
     const auto take_deployer = [this](const std::string& text) {
-      edits.push_back(function::edits::set("deployer", Json(parse_choice(text, {"raw", "knative", "keda"}))));
+      const auto name = parse_choice(text, {"raw", "knative", "keda"});
+      if (flags().was_given("--deployer")) options_.deployer = name;
+      edits.push_back(function::edits::set("deployer", Json(name)));
     };
     const auto take_unmanaged = [this](const std::string& text) {
       edits.push_back(function::edits::set("deploy.managementDisabled", parse_switch(text)));
     };
     flags().option("--deployer", "raw|knative", take_deployer,
-                   "By default knative where the cluster serves it");
+                   "Also moves a deployed function (default: knative where it is served)");
     flags().flag("--watch", watch_, "Deploy again on each save, until Ctrl-C");
     flags().flag("--dry-run", dry_run_, "Print the objects, and change neither the cluster nor func.yaml");
     flags().output({"human", "yaml", "json"}, format_,
@@ -62,7 +64,7 @@ class DeployCommand : public BuildingCommand {
     options_.default_deployer = settings().deployer;
     options_.stop = stop();
 
-    auto project = open_project();
+    auto project = open_project(cluster_identity());
     if (dry_run_) return print_objects(project);
     options_.default_namespace = default_namespace();
     target.announce(progress());
@@ -123,9 +125,10 @@ class DeployCommand : public BuildingCommand {
   /// said.
   bool deploy_once(const std::stop_token& round, bool was_settled) try {
     options_.stop = round;
-    auto project = open_project();
+    auto project = open_project(cluster_identity());
     const auto report = function::deploy(client(), project, options_);
-    edits.clear();  // they are in func.yaml now
+    edits.clear();  // they are saved now
+    options_.publish.insecure.reset();
     if (was_settled && report.outcome.change == function::Outcome::Change::unchanged) return true;
     print(report);
     progress().step("watching for changes");

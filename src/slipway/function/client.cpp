@@ -71,6 +71,12 @@ std::vector<Description> Client::find(const FunctionRef& ref, const Deadline& de
   return found;
 }
 
+std::vector<Description> Client::find_former(const Release& release, const Deadline& deadline) const {
+  const auto& former = release.function.deployed.namespace_name;
+  if (is_one_of(former, {"", release.namespace_name})) return {};
+  return find({release.function.name, former}, deadline);
+}
+
 Description Client::describe(const FunctionRef& ref, const Deadline& deadline) const {
   const auto found = find(ref, deadline);
   if (found.empty()) throw no_such_function(ref);
@@ -83,37 +89,40 @@ bool Client::remove(const FunctionRef& ref, const Deadline& deadline) const {
   return found;
 }
 
-void Client::check(const Release& release, const std::string& deployer_name, const Deadline& deadline) const {
+std::string Client::check(const Release& release, const std::string& deployer_name,
+                          const Deadline& deadline) const {
   auto& chosen = deployer(deployer_name);
   chosen.objects(release);
+  std::string configuration;
   const std::vector<std::function<void()>> checks{
-      [&] { chosen.check(release, deadline); },
-      [&] {
-        CoreService{*cluster, release.ref(), has(find(release.ref(), deadline), "knative")}.check(deadline);
-      },
-      [&] { require_references(*cluster, release, deadline); }};
+      [&] { chosen.check(release, deadline); }, [&] { CoreService{*cluster, release.ref()}.check(deadline); },
+      [&] { configuration = require_references(*cluster, release, progress, deadline); }};
   parallel_for_each(checks, checks.size(), [](const auto& each) { each(); });
+  return configuration;
 }
 
 Outcome Client::deploy(Release release, const std::string& deployer_name, const Deadline& deadline) const {
   const auto ref = release.ref();
   const auto present = find(ref, deadline);
   const FunctionRef former{ref.name, release.function.deployed.namespace_name};
-  const auto left_behind = is_one_of(former.namespace_name, {"", ref.namespace_name})
-                               ? std::vector<Description>{}
-                               : find(former, deadline);
+  const auto left_behind = find_former(release, deadline);
   for (const auto& each : present.empty() ? left_behind : present) {
     if (is_same_image(each.image, release.image) && !each.built.empty()) release.built = each.built;
   }
   const auto is_chosen = [&](const std::string& name) { return name == deployer_name; };
   const auto other = std::ranges::find_if_not(present, is_chosen, &Description::deployer);
+  if (other != present.end() && !release.may_change_deployer) {
+    throw Error{fmt::format("the {} deployer has {} in {}, so nothing was written", other->deployer, ref.name,
+                            ref.namespace_name),
+                "to choose the deployer that is to have it, add: --deployer"};
+  }
   if (other != present.end()) {
     progress.notice(fmt::format(
         "changing from the {} deployer to {}: while its Service is handed over, a short gap is possible",
         other->deployer, deployer_name));
   }
 
-  CoreService service{*cluster, ref, has(present, "knative")};
+  CoreService service{*cluster, ref};
   Outcome outcome;
   try {
     const auto hand_over = [&](const std::optional<Json>& successor) {

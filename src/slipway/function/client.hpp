@@ -29,6 +29,8 @@ struct Client {
 
   /// By namespace and name. An empty namespace means all.
   std::vector<Summary> list(const std::string& namespace_name, const Deadline& deadline) const;
+  /// In the namespace that the release is to leave, if there is one.
+  std::vector<Description> find_former(const Release& release, const Deadline& deadline) const;
   /// There is more than one only while a function changes its deployer.
   std::vector<Description> find(const FunctionRef& ref, const Deadline& deadline) const;
   /// Throws if there is none.
@@ -37,8 +39,8 @@ struct Client {
   bool remove(const FunctionRef& ref, const Deadline& deadline) const;
 
   /// Refuses a release that lacks something, or that an object stands in the way of. It writes nothing, and
-  /// does not look at the image.
-  void check(const Release& release, const std::string& deployer_name, const Deadline& deadline) const;
+  /// does not look at the image. Returns the value for `Release::configuration`.
+  std::string check(const Release& release, const std::string& deployer_name, const Deadline& deadline) const;
   /// Brings up a release that was checked. Only then does it remove the function from other deployers, and
   /// from the namespace in its `deployed`. If such a move fails, all is put back. `BUILT` stays as it is if
   /// the image does.

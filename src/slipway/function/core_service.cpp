@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "slipway/function/objects.hpp"
+#include "slipway/function/peers.hpp"
 #include "slipway/function/requests.hpp"
 #include "slipway/kube/object.hpp"
 
@@ -21,7 +22,12 @@ bool is_knatives(const Json& service) {
 
 std::optional<Json> CoreService::find(const Deadline& deadline) const {
   auto service = get_if_allowed(client_, services(), ref_, deadline);
-  if (!service || (knative_may_have_it_ && is_knatives(*service))) return service;
+  if (!service) return service;
+  // A user who may not see the Knative Service is refused here, and does not replace it unawares.
+  const auto owner = is_knatives(*service)
+                         ? client_.get(knative_services(), ref_.namespace_name, ref_.name, deadline)
+                         : std::nullopt;
+  if (owner && is_a_function(*owner)) return service;
   if (!is_a_function(*service) || deployer_of(*service) == "keda") throw not_ours(services(), *service);
   return service;
 }

@@ -11,9 +11,7 @@ bool is_knatives(const Json& service);
 /// The core Service of a function's name, which only one deployer can have at a time. Calls throw `Error`.
 class CoreService {
  public:
-  /// `knative_may_have_it` if there is a Knative function of the name.
-  CoreService(kube::Client& client, FunctionRef ref, bool knative_may_have_it)
-      : client_{client}, ref_{std::move(ref)}, knative_may_have_it_{knative_may_have_it} {}
+  CoreService(kube::Client& client, FunctionRef ref) : client_{client}, ref_{std::move(ref)} {}
 
   /// Refuses one that is no function's.
   void check(const Deadline& deadline) const { find(deadline); }
@@ -28,7 +26,6 @@ class CoreService {
 
   kube::Client& client_;
   FunctionRef ref_;
-  bool knative_may_have_it_;
   std::optional<Json> original_;
 };
 

@@ -9,7 +9,9 @@ struct DeployOptions {
   PublishOptions publish;
   /// For a project that names none.
   std::string default_namespace = "default";
-  /// The same. Without it: the one that has the function now, else knative where it is served, else raw.
+  /// Only this moves a function that is deployed to another deployer.
+  std::string deployer;
+  /// For a new function whose project names none. Without it: knative where it is served, else raw.
   std::string default_deployer;
   /// For the pods to become ready. Building and pushing have no limit.
   Duration timeout = std::chrono::seconds{120};
@@ -23,11 +25,12 @@ struct DeployReport {
   std::string image;
 };
 
-/// Checks, builds, pushes and deploys a project, and then saves its edits and where it is. Throws `Error`.
+/// Checks, builds, pushes and deploys a project, and then saves its edits and where it is: in func.yaml, or
+/// after a deploy to a node of Slipway's for that node alone. Throws `Error`.
 DeployReport deploy(const Client& client, Project& project, const DeployOptions& options);
 
 /// The objects that `deploy` would write first. Neither the cluster nor func.yaml is changed, and the client
 /// need have no cluster.
-std::vector<Json> dry_run(const Client& client, const Project& project, const DeployOptions& options);
+std::vector<Json> dry_run(const Client& client, Project project, const DeployOptions& options);
 
 }  // namespace slipway::function

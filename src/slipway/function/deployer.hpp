@@ -24,6 +24,12 @@ struct Release {
   /// What the cluster's platform asks for, beside the function's own.
   StringMap labels;
   StringMap annotations;
+  /// Changes with the Secrets and ConfigMaps that the pods read. Empty if there are none.
+  std::string configuration;
+  /// It must be reachable only from inside the cluster.
+  bool is_private = false;
+  /// It may take the place of a function that another deployer has.
+  bool may_change_deployer = false;
 
   FunctionRef ref() const { return {function.name, namespace_name}; }
 };

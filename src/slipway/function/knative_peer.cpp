@@ -9,6 +9,7 @@
 #include "slipway/function/requests.hpp"
 #include "slipway/function/rollout.hpp"
 #include "slipway/function/triggers.hpp"
+#include "slipway/function/workload.hpp"
 #include "slipway/kube/object.hpp"
 
 namespace slipway::function {
@@ -32,32 +33,25 @@ void add_scale(const Scale& scale, Json& metadata) {
   if (scale.utilization) annotate("target-utilization-percentage", fmt::format("{:f}", *scale.utilization));
 }
 
-/// Each of `keys` becomes as it is in `wanted`, or goes.
-void take_members(Json& object, const Json& wanted, std::initializer_list<std::string_view> keys) {
-  for (const auto key : keys) {
-    erase_at(object, {key});
-    if (const auto* value = find_at(wanted, {key})) set_at(object, {key}, *value);
-  }
-}
-
-/// What func.yaml has no word for, such as traffic or timeouts, stays as someone set it.
-void update_service(Json& service, const Release& release) {
+Merge update_service(Json& service, const Release& release) {
+  const auto live = service;
+  Merge merge{live};
   auto metadata = metadata_for(release, knative);
-  replace_metadata(service, metadata);
-
-  auto wanted = pod_spec_for(release);
-  if (release.function.concurrency) set_at(wanted, {"containerConcurrency"}, *release.function.concurrency);
-  auto spec = value_at(service, {"spec", "template", "spec"});
-  take_members(spec, wanted, {"volumes", "serviceAccountName", "imagePullSecrets", "containerConcurrency"});
-  if (items_at(spec, {"containers"}).empty()) set_at(spec, {"containers"}, JsonArray(1));
-  take_members(find_at(spec, {"containers"})->at(0), items_at(wanted, {"containers"}).front(),
-               {"image", "env", "envFrom", "volumeMounts", "resources", "livenessProbe", "readinessProbe",
-                "securityContext"});
-  set_at(service, {"spec", "template", "spec"}, spec);
+  merge_metadata(merge, service, metadata);
+  if (release.is_private || is_cluster_local(string_map_at(live, {"metadata", "labels"}))) {
+    set_at(service, {"metadata", "labels", visibility_label}, cluster_local);
+  }
 
   add_scale(release.function.scale, metadata);
-  replace_metadata(*find_at(service, {"spec", "template"}), metadata);
-  erase_at(service, {"spec", "template", "metadata", "name"});
+  merge_template(merge, service, release, metadata);
+  Json limit;
+  if (release.function.concurrency) set_at(limit, {"containerConcurrency"}, *release.function.concurrency);
+  merge.value(*find_at(service, {"spec", "template", "spec"}), limit, "containerConcurrency", pod_place());
+  // A name that someone gave to a revision cannot be the next one's too.
+  if (value_at(service, {"spec", "template"}) != value_at(live, {"spec", "template"})) {
+    erase_at(service, {"spec", "template", "metadata", "name"});
+  }
+  return merge;
 }
 
 std::string trigger_prefix(const FunctionRef& ref) {
@@ -145,7 +139,7 @@ class KnativePeer : public Peer {
   Outcome deploy(const Release& release, const HandOver& hand_over, const Deadline& deadline) override {
     auto [service, change] = put(*client_, knative_services(), release.ref(), deadline, [&](Json& object) {
       if (!kube::uid_of(object).empty() && !is_ours(object)) throw not_ours(knative_services(), object);
-      update_service(object, release);
+      update_service(object, release).record_in(object);
     });
     const auto core = get_if_allowed(*client_, kube::builtin::services(), release.ref(), deadline);
     if (core && !is_knatives(*core)) {

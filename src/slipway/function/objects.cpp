@@ -6,7 +6,6 @@
 #include <cstdlib>
 
 #include "slipway/base/digest.hpp"
-#include "slipway/base/text.hpp"
 #include "slipway/function/placeholder.hpp"
 #include "slipway/kube/object.hpp"
 #include "slipway/kube/object_ref.hpp"
@@ -100,9 +99,12 @@ JsonObject probe(const std::string& path) {
   return {{"httpGet", JsonObject{{"path", path}, {"port", container_port}}}};
 }
 
-bool is_kept_by_others(std::string_view annotation) {
-  return is_one_of(cut(annotation, "/").before, {"deployment.kubernetes.io", "kubectl.kubernetes.io"}) ||
-         is_one_of(annotation, {"serving.knative.dev/creator", "serving.knative.dev/lastModifier"});
+const Json& built_variable_of(const Json& container) {
+  static const Json none;
+  const auto variables = items_at(container, {"env"});
+  const auto found = std::ranges::find(variables, built_variable,
+                                       [](const Json& variable) { return text_at(variable, {"name"}); });
+  return found == variables.end() ? none : *found;
 }
 
 FunctionRef ref_of(const Json& object) {
@@ -119,6 +121,10 @@ bool is_a_function(const Json& object) {
 
 std::string deployer_of(const Json& object) {
   return text_at(object, {"metadata", "annotations", deployer_annotation});
+}
+
+bool is_cluster_local(const StringMap& labels) {
+  return labels.contains(visibility_label) && labels.at(visibility_label) == cluster_local;
 }
 
 Error not_ours(const kube::Resource& resource, const Json& object) {
@@ -185,13 +191,11 @@ Json pod_spec_for(const Release& release) {
   return spec;
 }
 
-void replace_metadata(Json& object, const Json& metadata) {
-  auto annotations = string_map_at(metadata, {"annotations"});
-  for (const auto& annotation : string_map_at(object, {"metadata", "annotations"})) {
-    if (is_kept_by_others(annotation.first)) annotations.insert(annotation);
-  }
-  set_at(object, {"metadata", "labels"}, value_at(metadata, {"labels"}));
-  set_at(object, {"metadata", "annotations"}, to_json_object(annotations));
+std::size_t function_container_index(std::span<const Json> containers) {
+  const auto found = std::ranges::find_if(containers, [](const Json& container) {
+    return text_at(container, {"name"}) == container_name || !built_variable_of(container).is_null();
+  });
+  return found == containers.end() ? 0 : static_cast<std::size_t>(found - containers.begin());
 }
 
 Description describe_workload(const Json& workload) {
@@ -200,12 +204,9 @@ Description describe_workload(const Json& workload) {
                           .labels = string_map_at(workload, {"metadata", "labels"})};
   const auto containers = items_at(workload, {"spec", "template", "spec", "containers"});
   if (containers.empty()) return description;
-  description.image = text_at(containers.front(), {"image"});
-  for (const auto& variable : items_at(containers.front(), {"env"})) {
-    if (description.built.empty() && text_at(variable, {"name"}) == built_variable) {
-      description.built = text_at(variable, {"value"});
-    }
-  }
+  const auto& container = containers[function_container_index(containers)];
+  description.image = text_at(container, {"image"});
+  description.built = text_at(built_variable_of(container), {"value"});
   return description;
 }
 

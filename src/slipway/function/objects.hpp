@@ -10,6 +10,8 @@ constexpr auto name_label = "function.knative.dev/name";
 constexpr auto runtime_label = "function.knative.dev/runtime";
 constexpr auto function_label = "boson.dev/function";
 constexpr auto deployer_annotation = "function.knative.dev/deployer";
+constexpr auto visibility_label = "networking.knative.dev/visibility";
+constexpr auto cluster_local = "cluster-local";
 constexpr auto container_name = "user-container";
 constexpr int container_port = 8080;
 
@@ -17,6 +19,8 @@ constexpr int container_port = 8080;
 bool is_a_function(const Json& object);
 /// Empty if it does not say.
 std::string deployer_of(const Json& object);
+/// Whether these labels keep Knative from giving a Service a public address.
+bool is_cluster_local(const StringMap& labels);
 /// The error for an object that is in a function's way.
 Error not_ours(const kube::Resource& resource, const Json& object);
 
@@ -28,9 +32,8 @@ Json owner_reference(const kube::Resource& resource, const Json& owner);
 Json metadata_for(const Release& release, std::string_view deployer);
 /// A pod with one container, which has neither name nor port. Throws `Error` if a local variable is not set.
 Json pod_spec_for(const Release& release);
-/// Gives `object` those labels and annotations in place of its own, but for what controllers and kubectl keep
-/// there.
-void replace_metadata(Json& object, const Json& metadata);
+/// Others may have put sidecars before it.
+std::size_t function_container_index(std::span<const Json> containers);
 
 /// Fills in all that a workload's pod template and metadata tell.
 Description describe_workload(const Json& workload);

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "slipway/base/text.hpp"
+#include "slipway/function/edits.hpp"
 #include "slipway/function/runtime.hpp"
 #include "slipway/net/address.hpp"
 #include "slipway/net/url.hpp"
@@ -19,6 +20,10 @@ using When = PublishOptions::When;
 
 std::string host_of(const oci::Reference& name) {
   return net::Url::parse("http://" + name.registry).host;
+}
+
+oci::Reference name_in(const std::string& registry, const Function& function) {
+  return oci::Reference::parse(registry + (registry.ends_with('/') ? "" : "/") + function.name);
 }
 
 class Publisher {
@@ -38,6 +43,7 @@ class Publisher {
           "the image has a digest, so nothing is built; to build again, add: --image ''");
       return {function_.image};
     }
+    tell_if_no_longer_insecure();
     const bool is_prebuilt =
         find_language(function_.runtime) == nullptr && !(function_.image + function_.deployed.image).empty();
     if (options_.build == When::never || (is_prebuilt && options_.build == When::if_changed)) {
@@ -57,6 +63,7 @@ class Publisher {
     BuildOptions build{
         .more_platforms = options_.more_platforms,
         .local_base_will_do = cluster_.is_slipways_node(),
+        .is_for_node_alone = options_.is_for_node_alone,
         .timestamp = options_.timestamp,
         .only_if_changed = options_.build == When::if_changed,
         .packing = !name_ || net::is_loopback(host_of(*name_)) ? oci::Packing::plain : oci::Packing::gzip,
@@ -72,15 +79,31 @@ class Publisher {
   /// A password, or leave to be insecure, that was given for the image's registry holds for no other.
   oci::Access access_to(const oci::Reference& image) const {
     oci::Access access{.credential_files = options_.access.credential_files};
-    if (name_ && image.registry == name_->registry) {
-      access = options_.access;
-      access.insecure |= function_.registry_insecure;
-    }
+    const bool is_the_images = name_ && image.registry == name_->registry;
+    if (is_the_images) access = options_.access;
+    access.insecure =
+        is_the_images && options_.insecure ? *options_.insecure : is_saved_as_insecure(image.registry);
     const auto is_within = [&](std::string_view range) { return net::is_in_range(host_of(image), range); };
     access.plain_http =
         access.insecure ||
         std::ranges::any_of(std::array{"10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16"}, is_within);
     return access;
+  }
+
+  bool is_saved_as_insecure(const std::string& registry) const {
+    const auto& saved = project_.insecure_registry();
+    if (saved == registry) return true;
+    return (options_.default_is_insecure || saved == "") && !options_.default_registry.empty() &&
+           name_in(options_.default_registry, function_).registry == registry;
+  }
+
+  void tell_if_no_longer_insecure() const {
+    const bool was_saved = project_.insecure_registry() || options_.default_is_insecure;
+    if (!was_saved || !name_ || options_.insecure || access_.insecure) return;
+    if (cluster_.registry && cluster_.registry->host == name_->registry) return;
+    options_.progress.notice(
+        fmt::format("registryInsecure was not saved for {}; if it must hold there, add: --registry-insecure",
+                    name_->registry));
   }
 
   Published without_building() const {
@@ -153,15 +176,16 @@ std::optional<oci::Reference> image_name(const Function& function, const Survey&
   if (!function.image.empty()) return oci::Reference::parse(function.image);
   for (const auto& registry :
        {function.registry, options.default_registry, cluster.registry ? cluster.registry->host : ""}) {
-    if (!registry.empty()) {
-      return oci::Reference::parse(registry + (registry.ends_with('/') ? "" : "/") + function.name);
-    }
+    if (!registry.empty()) return name_in(registry, function);
   }
   return std::nullopt;
 }
 
-Published publish(const Project& project, const Survey& cluster, const PublishOptions& options,
+Published publish(Project& project, const Survey& cluster, const PublishOptions& options,
                   const Deadline& deadline) {
+  const auto name = image_name(project.function(), cluster, options);
+  if (options.insecure == true && name) project.allow_insecure(name->registry);
+  if (options.insecure == false) project.edit(edits::set("registryInsecure", false));
   return Publisher{project, cluster, options, deadline}.publish();
 }
 

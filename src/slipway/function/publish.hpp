@@ -11,8 +11,14 @@ struct PublishOptions {
   bool push = true;
   /// For a function that names neither a registry nor an image. It beats the cluster's own.
   std::string default_registry;
+  /// Accept any certificate, and plain HTTP, from the registry of `default_registry`.
+  bool default_is_insecure = false;
+  /// The same for the image's registry, whichever that is. It beats all that was saved.
+  std::optional<bool> insecure;
+  /// It is for the image's registry alone.
   oci::Access access;
   /// As in `BuildOptions`.
+  bool is_for_node_alone = false;
   std::vector<oci::Platform> more_platforms;
   bool timestamp = false;
   Progress progress;
@@ -31,8 +37,9 @@ struct Published {
 std::optional<oci::Reference> image_name(const Function& function, const Survey& cluster,
                                          const PublishOptions& options);
 
-/// Builds and pushes as far as that is wanted and needed, and gives the image to deploy. Throws `Error`.
-Published publish(const Project& project, const Survey& cluster, const PublishOptions& options,
+/// Builds and pushes as far as that is wanted and needed, and gives the image to deploy. `insecure` becomes
+/// an edit of the project. Throws `Error`.
+Published publish(Project& project, const Survey& cluster, const PublishOptions& options,
                   const Deadline& deadline);
 
 }  // namespace slipway::function

@@ -9,6 +9,7 @@
 #include "slipway/function/requests.hpp"
 #include "slipway/function/rollout.hpp"
 #include "slipway/function/triggers.hpp"
+#include "slipway/function/workload.hpp"
 #include "slipway/kube/object.hpp"
 #include "slipway/kube/selector.hpp"
 #include "slipway/kube/watch.hpp"
@@ -35,10 +36,20 @@ std::string url_of(const FunctionRef& ref) {
   return fmt::format("http://{}.{}.svc", ref.name, ref.namespace_name);
 }
 
+/// The number that an autoscaler or a person chose stays, unless it is below func.yaml's minimum.
+std::int64_t replicas_for(const Json& deployment, const Scale& scale, const Merge& merge) {
+  const auto live = integer_at(deployment, {"spec", "replicas"});
+  if (live && merge.is_set_by_others(Merge::Place{}.below("spec").below("replicas"))) {
+    return std::max(*live, scale.min.value_or(0));
+  }
+  return std::max<std::int64_t>(1, scale.min.value_or(1));
+}
+
 /// A Deployment's selector cannot change, so one that exists keeps it, and its pods keep those labels.
-void update_deployment(Json& deployment, const Release& release) {
+Merge update_deployment(Json& deployment, const Release& release) {
+  Merge merge{deployment};
   auto metadata = metadata_for(release, raw);
-  replace_metadata(deployment, metadata);
+  merge_metadata(merge, deployment, metadata);
   if (find_at(deployment, {"spec", "selector"}) == nullptr) {
     set_at(deployment, {"spec", "selector", "matchLabels"},
            JsonObject{{function_label, "true"},
@@ -49,34 +60,47 @@ void update_deployment(Json& deployment, const Release& release) {
     set_at(metadata, {"labels", label.key()}, label.value());
   }
 
-  auto spec = pod_spec_for(release);
-  auto& container = find_at(spec, {"containers"})->at(0);
-  set_at(container, {"name"}, container_name);
-  set_at(container, {"ports"},
-         JsonArray(1, JsonObject{{"containerPort", container_port}, {"protocol", "TCP"}}));
-  set_at(container, {"readinessProbe", "periodSeconds"}, 1);
-  set_at(container, {"lifecycle", "preStop", "sleep", "seconds"}, seconds_before_stop);
-  set_at(deployment, {"spec", "replicas"}, std::max<std::int64_t>(1, release.function.scale.min.value_or(1)));
-  set_at(deployment, {"spec", "template", "spec"}, spec);
-  replace_metadata(*find_at(deployment, {"spec", "template"}), metadata);
+  set_at(deployment, {"spec", "replicas"}, replicas_for(deployment, release.function.scale, merge));
+  auto& container = merge_template(merge, deployment, release, metadata);
+  set_default(container, {"name"}, container_name);
+  set_default(container, {"ports"},
+              JsonArray(1, JsonObject{{"containerPort", container_port}, {"protocol", "TCP"}}));
+  set_default(container, {"lifecycle", "preStop"},
+              JsonObject{{"sleep", JsonObject{{"seconds", seconds_before_stop}}}});
+  if (!merge.is_set_by_others(container_place().below("readinessProbe").below("periodSeconds"))) {
+    set_at(container, {"readinessProbe", "periodSeconds"}, 1);
+  }
+  return merge;
 }
 
-void update_service(Json& service, const Release& release, const Json& deployment) {
-  replace_metadata(service, metadata_for(release, raw));
+void add_port(Json& service) {
+  const auto live = items_at(service, {"spec", "ports"});
+  const auto is_http = [](const Json& port) {
+    return text_at(port, {"name"}) == "http" || integer_at(port, {"port"}) == 80;
+  };
+  if (std::ranges::any_of(live, is_http)) return;
+  JsonArray ports(live.begin(), live.end());
+  ports.emplace_back(
+      JsonObject{{"name", "http"}, {"port", 80}, {"protocol", "TCP"}, {"targetPort", container_port}});
+  set_at(service, {"spec", "ports"}, ports);
+}
+
+Merge update_service(Json& service, const Release& release, const Json& deployment) {
+  Merge merge{service};
+  merge_metadata(merge, service, metadata_for(release, raw));
   // Another type may be someone's choice, but this one is left from a handover that was cut short.
   if (erase_at(service, {"spec", "externalName"}) || find_at(service, {"spec", "type"}) == nullptr) {
     set_at(service, {"spec", "type"}, "ClusterIP");
   }
-  set_at(service, {"spec", "selector"}, value_at(deployment, {"spec", "selector", "matchLabels"}));
-  set_at(
-      service, {"spec", "ports"},
-      JsonArray(1, JsonObject{
-                       {"name", "http"}, {"port", 80}, {"protocol", "TCP"}, {"targetPort", container_port}}));
-  if (kube::uid_of(deployment).empty()) return;
+  const JsonObject wanted{{"selector", value_at(deployment, {"spec", "selector", "matchLabels"})}};
+  merge.members(*find_at(service, {"spec"}), wanted, "selector", Merge::Place{}.below("spec"));
+  add_port(service);
+  if (kube::uid_of(deployment).empty()) return merge;
   auto owner = owner_reference(deployments(), deployment);
   set_at(owner, {"controller"}, true);
   set_at(owner, {"blockOwnerDeletion"}, true);
-  set_at(service, {"metadata", "ownerReferences"}, JsonArray(1, owner));
+  set_owner(service, owner);
+  return merge;
 }
 
 std::string trigger_prefix(const FunctionRef& ref) {
@@ -127,7 +151,7 @@ class RawPeer : public Peer {
   Outcome deploy(const Release& release, const HandOver& hand_over, const Deadline& deadline) override {
     const auto deployment = put(*client_, deployments(), release.ref(), deadline, [&](Json& object) {
       if (!kube::uid_of(object).empty() && !is_ours(object)) throw not_ours(deployments(), object);
-      update_deployment(object, release);
+      update_deployment(object, release).record_in(object);
     });
     const auto service = put_service(release, deployment.object, deadline);
     await_rollout(
@@ -135,7 +159,7 @@ class RawPeer : public Peer {
         progress_, deadline);
     if (!service) {
       auto successor = named_object(services(), release.ref());
-      update_service(successor, release, deployment.object);
+      update_service(successor, release, deployment.object).record_in(successor);
       hand_over(successor);
     }
     const bool triggers_changed =
@@ -204,7 +228,8 @@ class RawPeer : public Peer {
   std::optional<Outcome::Change> put_service(const Release& release, const Json& deployment,
                                              const Deadline& deadline) const {
     const auto written = put(*client_, services(), release.ref(), deadline, [&](Json& service) {
-      if (kube::uid_of(service).empty() || is_ours(service)) update_service(service, release, deployment);
+      if (!kube::uid_of(service).empty() && !is_ours(service)) return;
+      update_service(service, release, deployment).record_in(service);
     });
     return is_ours(written.object) ? std::optional{written.change} : std::nullopt;
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "slipway/base/progress.hpp"
 #include "slipway/function/deployer.hpp"
 #include "slipway/kube/client.hpp"
 
@@ -7,6 +8,9 @@ namespace slipway::function {
 
 /// Throws one `Error` that names each namespace, Secret, ConfigMap, key, claim and service account that the
 /// release needs and the cluster lacks. What the user may not read is taken to be there.
-void require_references(kube::Client& client, const Release& release, const Deadline& deadline);
+///
+/// Returns the value for `Release::configuration`.
+std::string require_references(kube::Client& client, const Release& release, const Progress& progress,
+                               const Deadline& deadline);
 
 }  // namespace slipway::function

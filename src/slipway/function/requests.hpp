@@ -13,7 +13,7 @@ struct Written {
 
 /// Creates or replaces an object. `update` changes the one that is there, or else an empty one of that name,
 /// and is called again after a conflict. Server-side apply would not do: it leaves what func wrote and no
-/// longer belongs.
+/// longer belongs, and replaces the containers of a Knative Service as a whole.
 Written put(kube::Client& client, const kube::Resource& resource, const FunctionRef& ref,
             const Deadline& deadline, const std::function<void(Json& object)>& update);
 

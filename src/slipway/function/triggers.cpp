@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "slipway/function/merge.hpp"
 #include "slipway/function/objects.hpp"
 #include "slipway/function/requests.hpp"
 #include "slipway/kube/object.hpp"
@@ -18,7 +19,7 @@ void update(Json& trigger, const Json& wanted, const Json& owner_reference) {
   for (const auto& annotation : members_at(wanted, {"metadata", "annotations"})) {
     set_at(trigger, {"metadata", "annotations", annotation.key()}, annotation.value());
   }
-  set_at(trigger, {"metadata", "ownerReferences"}, JsonArray(1, owner_reference));
+  set_owner(trigger, owner_reference);
   erase_at(trigger, {"spec", "filter"});
   for (const auto& member : members_at(wanted, {"spec"})) {
     set_at(trigger, {"spec", member.key()}, member.value());
