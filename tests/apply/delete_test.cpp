@@ -2,6 +2,7 @@
 
 #include "slipway/kube/kubeconfig.hpp"
 #include "slipway/kube/object.hpp"
+#include "slipway/net/certificates.hpp"
 #include "support/cluster_fixture.hpp"
 #include "support/programs.hpp"
 
@@ -87,6 +88,9 @@ TEST_F(Delete, LeavesANamespaceToAControllerThatMayBeThere) {
     return text_at(get("/api/v1/namespaces/" + name), {"status", "phase"});
   };
   EXPECT_EQ(phase_after_deleting("alone", environment.connection()), "");
+  auto foreign = environment.connection();
+  foreign.ca_pem.insert(0, net::make_authority("another").certificate_pem);
+  EXPECT_EQ(phase_after_deleting("foreign", foreign), "Terminating");
 
   apply(config_map_yaml("kube-root-ca.crt"));  // the trace of a controller manager that is down
   EXPECT_EQ(phase_after_deleting("attended", environment.connection()), "Terminating");

@@ -7,6 +7,7 @@
 #include "slipway/apply/operations.hpp"
 #include "slipway/base/parallel.hpp"
 #include "slipway/kube/object.hpp"
+#include "slipway/kube/own_cluster.hpp"
 
 namespace slipway::apply {
 namespace {
@@ -39,6 +40,7 @@ bool empty_out(kube::Client& client, const kube::Collection& collection, const D
 }  // namespace
 
 bool expects_namespace_controller(kube::Client& client, ControllerStart start, const Deadline& deadline) {
+  if (!kube::is_own_cluster(client.connection())) return true;
   const auto may_have = [&](const kube::Resource& resource, std::string_view name) {
     return client.send({.path = resource.path("default", name)}, deadline).status != 404;
   };
