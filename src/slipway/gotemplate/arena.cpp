@@ -13,6 +13,7 @@ namespace slipway::gotemplate {
 
 struct Arena::State {
   const Deadline& deadline;
+  std::chrono::seconds clock_offset;
   std::size_t steps = 0;
   std::size_t next_look_at_clock = 0;
   std::size_t bytes = 0;
@@ -36,12 +37,17 @@ bool exceeds(std::size_t count, std::size_t bytes_each, std::size_t room) {
 
 }  // namespace
 
-Arena::Arena(const Deadline& deadline) : state_{std::make_unique<State>(State{deadline})} {
+Arena::Arena(const Deadline& deadline, std::chrono::seconds clock_offset)
+    : state_{std::make_unique<State>(State{deadline, clock_offset})} {
   current = state_.get();
 }
 
 Arena::~Arena() {
   current = nullptr;
+}
+
+std::chrono::system_clock::time_point present_time() {
+  return std::chrono::system_clock::now() + current->clock_offset;
 }
 
 void spend(std::size_t steps) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <memory>
 #include <string>
@@ -19,7 +20,7 @@ namespace slipway::gotemplate {
 /// The functions below act on the calling thread's arena, and throw an `Error` that names the limit.
 class Arena {
  public:
-  explicit Arena(const Deadline& deadline);
+  explicit Arena(const Deadline& deadline, std::chrono::seconds clock_offset = {});
   Arena(const Arena&) = delete;
   Arena& operator=(const Arena&) = delete;
   ~Arena();
@@ -29,6 +30,9 @@ class Arena {
  private:
   std::unique_ptr<State> state_;
 };
+
+/// The time as this rendering sees it.
+std::chrono::system_clock::time_point present_time();
 
 /// Counts work. Also throws `TimedOut` and `Cancelled`.
 void spend(std::size_t steps = 1);

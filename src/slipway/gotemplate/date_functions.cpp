@@ -2,9 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <chrono>
 
-#include "slipway/base/duration.hpp"
 #include "slipway/base/text.hpp"
+#include "slipway/gotemplate/durations.hpp"
 #include "slipway/gotemplate/functions.hpp"
 #include "slipway/gotemplate/literals.hpp"
 #include "slipway/gotemplate/numbers.hpp"
@@ -101,8 +102,7 @@ const Moment& moment_in(const Value& time) {
 }
 
 Moment now() {
-  const std::int64_t count =
-      std::chrono::nanoseconds{std::chrono::system_clock::now().time_since_epoch()}.count();
+  const std::int64_t count = std::chrono::nanoseconds{present_time().time_since_epoch()}.count();
   return {count / second, count % second};
 }
 
@@ -122,21 +122,11 @@ Value format_in_zone(std::string_view layout, const Value& time, std::string_vie
   return format_moment(moment, layout);
 }
 
-std::optional<std::int64_t> read_nanoseconds(std::string_view text) {
-  const bool negative = text.starts_with('-');
-  if (negative || text.starts_with('+')) text.remove_prefix(1);
-  try {
-    return std::chrono::nanoseconds{parse_duration(text)}.count() * (negative ? -1 : 1);
-  } catch (const Error&) {
-    return std::nullopt;
-  }
-}
-
 Value shifted(const Value& time, std::int64_t nanoseconds) {
   auto moment = moment_in(time);
-  const auto total = moment.nanoseconds + nanoseconds;
-  moment.nanoseconds = (total % second + second) % second;
-  moment.seconds += (total - moment.nanoseconds) / second;
+  const auto total = moment.nanoseconds + nanoseconds % second;
+  moment.nanoseconds = (total + second) % second;
+  moment.seconds += nanoseconds / second + (total - moment.nanoseconds) / second;
   return make_time(moment);
 }
 
@@ -160,15 +150,11 @@ std::int64_t seconds_since(const Moment& then) {
 }
 
 Value as_duration(std::int64_t seconds) {
-  const auto size = seconds < 0 ? 0 - static_cast<std::uint64_t>(seconds) : seconds;
-  std::string text = seconds < 0 ? "-" : "";
-  if (size >= 3600) text += fmt::format("{}h", size / 3600);
-  if (size >= 60) text += fmt::format("{}m", size / 60 % 60);
-  return text + fmt::format("{}s", size % 60);
+  return format_nanoseconds(scaled(seconds, second));
 }
 
 Value duration(Values in) {
-  if (in[0].is(Type::string)) return as_duration(parse_integer(in[0].text()).value_or(0));
+  if (in[0].is(Type::string)) return as_duration(nearest_integer(in[0].text()));
   return as_duration(in[0].is(Type::int64) ? in[0].integer() : 0);
 }
 

@@ -52,10 +52,10 @@ Value rounded(Values in) {
 }
 
 /// What is not all digits gives 0.
-std::int64_t read_in_base(std::string_view text, int base) {
+std::int64_t read_octal(std::string_view text) {
   if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
   std::int64_t number = 0;
-  return std::from_chars(text.begin(), text.end(), number, base).ptr == text.end() ? number : 0;
+  return std::from_chars(text.begin(), text.end(), number, 8).ptr == text.end() ? number : 0;
 }
 
 Value counted(std::int64_t start, std::int64_t stop, std::int64_t step) {
@@ -90,9 +90,8 @@ Functions number_functions() {
       {"int", "a", [](Values in) -> Value { return to_integer(in[0]); }},
       {"int64", "a", [](Values in) { return Value{to_integer(in[0]), Type::int64}; }},
       {"float64", "a", [](Values in) -> Value { return to_float(in[0]); }},
-      {"atoi", "s", [](Values in) -> Value { return read_in_base(in[0].text(), 10); }},
-      {"toDecimal", "a",
-       [](Values in) { return Value{read_in_base(as_string(in[0]).text(), 8), Type::int64}; }},
+      {"atoi", "s", [](Values in) -> Value { return nearest_integer(in[0].text()); }},
+      {"toDecimal", "a", [](Values in) { return Value{read_octal(as_string(in[0]).text()), Type::int64}; }},
       {"add", "a*", with_integers<add>},
       {"add1", "a", [](Values in) { return Value{integer_result(to_integer(in[0]), add, 1), Type::int64}; }},
       {"sub", "aa", with_integers<subtract>},

@@ -105,6 +105,18 @@ double to_float(const Value& value) {
   return static_cast<double>(to_integer(value));
 }
 
+std::int64_t nearest_integer(std::string_view text) {
+  const bool negative = text.starts_with('-');
+  if (negative || text.starts_with('+')) text.remove_prefix(1);
+  std::uint64_t size = 0;
+  const auto [end, problem] = std::from_chars(text.begin(), text.end(), size);
+  // Go stops reading when 64 bits overflow, and does not see what follows.
+  const bool overflows = problem == std::errc::result_out_of_range;
+  if (!overflows && end != text.end()) return 0;
+  if (overflows || size > INT64_MAX) return negative ? INT64_MIN : INT64_MAX;
+  return static_cast<std::int64_t>(negative ? 0 - size : size);
+}
+
 std::int64_t integer_result(std::int64_t left, Operation operation, std::int64_t right) {
   const std::uint64_t bits = left;
   switch (operation) {

@@ -10,6 +10,10 @@ namespace slipway::gotemplate {
 std::int64_t to_integer(const Value& value);
 double to_float(const Value& value);
 
+/// What Go's strconv.Atoi returns beside its error: 0 for what is no decimal number, and the nearest limit
+/// for one that is too great.
+std::int64_t nearest_integer(std::string_view text);
+
 enum class Operation { add, subtract, multiply, divide };
 
 /// Wraps around, as Go does. Throws `Error` for a division by zero.
