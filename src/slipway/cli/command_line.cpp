@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "slipway/base/text.hpp"
+#include "slipway/cli/suggestions.hpp"
 
 namespace slipway::cli {
 namespace {
@@ -67,6 +68,29 @@ Outline outline_of(const CLI::App& app) {
   }
   for (const auto* each : app.get_subcommands({})) outline.commands.push_back(outline_of(*each));
   return outline;
+}
+
+/// The flags and commands that could have stood where the first unknown word does.
+std::vector<std::string> words_expected(const CLI::App& app) {
+  if (app.remaining().empty() && !app.get_subcommands().empty())
+    return words_expected(*app.get_subcommands().front());
+  std::vector<std::string> known;
+  for (const auto* option : app.get_options()) {
+    if (option->nonpositional() && !option->get_group().empty()) known.push_back(option->get_name());
+  }
+  for (const auto* each : app.get_subcommands({})) known.push_back(each->get_name());
+  return known;
+}
+
+/// Throws if words were left over, and all of them together point to another command.
+void reject_foreign_spelling(const CLI::App& root, std::span<const std::string> words) {
+  if (root.remaining(true).empty()) return;
+  const auto meant = commands_meant(outline_of(root), words);
+  if (meant.empty()) return;
+  const auto typed = words.first(words.size() > 1 && !words[1].starts_with('-') ? 2 : 1);
+  throw UsageError{
+      fmt::format(R"(unknown command "{}"; did you mean "{}"?)", join(typed, " "), join(meant, R"(" or ")")),
+      fmt::format("see: {} --help", meant.size() == 1 ? meant.front() : root.get_name())};
 }
 
 }  // namespace
@@ -162,15 +186,18 @@ Invocation CommandLine::parse(std::vector<std::string> arguments) {
   if (names_topic) arguments.emplace_back("--help");
 
   try {
-    app_->parse(spelled_for_cli11(*app_, std::move(arguments)));
+    app_->parse(spelled_for_cli11(*app_, arguments));
   } catch (const CLI::CallForHelp&) {
+    reject_foreign_spelling(*app_, arguments);
     if (names_topic) reject_unknown_words();
     return {.help = help()};
   } catch (const CLI::CallForVersion& version) {
     return {.help = fmt::format("{}\n", version.what())};
   } catch (const CLI::ParseError& error) {
+    reject_foreign_spelling(*app_, arguments);
     fail(error.what());
   }
+  reject_foreign_spelling(*app_, arguments);
   reject_unknown_words();
 
   const CLI::App& command = chosen();
@@ -237,10 +264,7 @@ void CommandLine::reject_unknown_words() const {
     fail(fmt::format(R"(put "--" before the command "{}")", word));
   }
 
-  std::vector<std::string> known;
-  for (const auto* option : command.get_options()) known.push_back(option->get_name());
-  for (const auto* each : command.get_subcommands({})) known.push_back(each->get_name());
-  const auto meant = nearest(cut(word, "=").before, known);
+  const auto meant = nearest(cut(word, "=").before, words_expected(*app_));
   fail(fmt::format("unknown {} \"{}\"{}", word.starts_with('-') ? "flag" : "argument", word,
                    meant ? fmt::format("; did you mean {}?", *meant) : ""));
 }
