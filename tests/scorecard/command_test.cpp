@@ -159,6 +159,8 @@ TEST(ScorecardCommand, ReportsOnARealBundleHaveTheRealToolsLines) {
                            "olm-status-descriptors-test)"})
                     .out;
     auto theirs = read_file(*data / "expected/reports" / file);
+    constexpr std::string_view date_as_time = R"( time="0001-01-01T00:00:00Z")";
+    while (contains(theirs, date_as_time)) theirs.erase(theirs.find(date_as_time), date_as_time.size());
     for (auto* report : {&ours, &theirs}) std::erase(*report, ',');
     EXPECT_EQ(outline(ours), outline(theirs)) << file;
   }

@@ -134,7 +134,8 @@ TEST(ScorecardReport, HasTheRealToolsShapes) {
       R"({"image":"img","uniqueID":"id","entrypoint":["run","a"],"labels":{"cluster-phase":"p","test":"t"},"storage":{"spec":{"mountPath":{"path":"/out"}}}})");
   EXPECT_THAT(sample.to_xunit(),
               AllOf(HasSubstr(R"(<testsuite name="t" tests="2" skipped="0" failures="1" errors="1">)"),
-                    HasSubstr("<failure type=\"failure\">a&lt;b\nc</failure>"),
+                    HasSubstr("<testcase name=\"one\">\n      <failure type=\"failure\">a&lt;b\nc</failure>\n"
+                              "      <system-out>l1&#xD;&#xA;l2&#xA;</system-out>\n    </testcase>"),
                     HasSubstr("<error type=\"error\">unknown state &#34;odd&#34;\nwhy</error>"),
                     HasSubstr("labels.cluster-phase")));
   EXPECT_EQ(Report{}.to_text(), "0 tests selected\n");

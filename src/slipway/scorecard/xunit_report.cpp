@@ -37,11 +37,9 @@ std::string escaped(std::string_view raw, bool keep_lines = false) {
   return out;
 }
 
+/// A case's `time` is how long it took, which no result tells. The schema wants the log after the failure.
 std::string test_case(const Result& result) {
-  auto xml = fmt::format(
-      "    <testcase name=\"{}\" time=\"{}\">\n      <system-out>{}</system-out>\n", escaped(result.name),
-      result.creation_timestamp.empty() ? "0001-01-01T00:00:00Z" : escaped(result.creation_timestamp),
-      escaped(result.log));
+  auto xml = fmt::format("    <testcase name=\"{}\">\n", escaped(result.name));
   if (!result.passed()) {
     auto reasons = result.errors.empty() ? result.suggestions : result.errors;
     if (!is_one_of(result.state, {"fail", "error"})) {
@@ -50,7 +48,7 @@ std::string test_case(const Result& result) {
     xml += fmt::format("      <{0} type=\"{0}\">{1}</{0}>\n", result.state == "fail" ? "failure" : "error",
                        escaped(join(reasons, "\n"), true));
   }
-  return xml + "    </testcase>\n";
+  return xml + fmt::format("      <system-out>{}</system-out>\n    </testcase>\n", escaped(result.log));
 }
 
 std::string test_suite(const Outcome& outcome, std::size_t position) {
