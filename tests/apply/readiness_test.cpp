@@ -1,5 +1,6 @@
 #include "slipway/apply/readiness.hpp"
 
+#include "slipway/apply/workload.hpp"
 #include "slipway/base/text.hpp"
 #include "slipway/document/document.hpp"
 #include "support/basics.hpp"
@@ -21,6 +22,23 @@ TEST(Readiness, FollowsTheRuleOfEachKind) {
       "NewReplicaSetAvailable}]";
   const std::string unschedulable =
       "status: {conditions: [{type: PodScheduled, status: 'False', reason: Unschedulable}]}";
+  const std::string paused = "spec: {paused: true}, status: {";
+  const std::string on_delete = "spec: {updateStrategy: {type: OnDelete}}, status: {";
+  const auto edited_pod = [](const std::string& image, const std::string& started) {
+    return "metadata: {generation: 2, managedFields: [{time: '2020-01-01T00:00:00Z', fieldsV1: {'f:spec': "
+           "{}}}]}, "
+           "spec: {containers: [{name: c, image: 'a:2'}]}, status: {phase: Running, conditions: [{type: "
+           "Ready, status: 'True'}], "
+           "containerStatuses: [{name: c, image: '" +
+           image + "', state: {running: {startedAt: '" + started + "-01-01T00:00:00Z'}}}]}";
+  };
+  const auto restarted_pod = [](const std::string& year) {
+    return "status: {phase: Running, conditions: [{type: Ready, status: 'True'}], containerStatuses: "
+           "[{lastState: {terminated: "
+           "{startedAt: '2001-01-01T00:00:00Z', finishedAt: '2001-01-01T00:00:01Z'}}, state: {running: "
+           "{startedAt: '" +
+           year + "-01-01T00:00:00Z'}}}]}";
+  };
   const std::string crd = "CustomResourceDefinition.apiextensions.k8s.io";
   const std::vector<Case> cases{
       {"Widget.g", done, "spec: {}"},
@@ -46,7 +64,24 @@ TEST(Readiness, FollowsTheRuleOfEachKind) {
        "'True'}]}"},
       {"Deployment.apps", failed,
        "status: {conditions: [{type: Progressing, status: 'False', reason: ProgressDeadlineExceeded}]}"},
-      {"StatefulSet.apps", done, "spec: {updateStrategy: {type: OnDelete}}"},
+      {"Deployment.apps", done, paused + "replicas: 1, readyReplicas: 1, availableReplicas: 1}"},
+      {"Deployment.apps", done,
+       paused + "replicas: 2, updatedReplicas: 1, readyReplicas: 2, availableReplicas: 2}"},
+      {"Deployment.apps", pending,
+       paused + "replicas: 2, updatedReplicas: 1, readyReplicas: 1, availableReplicas: 1}"},
+      {"Deployment.apps", pending,
+       paused + "replicas: 2, updatedReplicas: 2, readyReplicas: 2, availableReplicas: 2}"},
+      {"Deployment.apps", failed, paused + "observedGeneration: 1}"},
+      {"StatefulSet.apps", pending, on_delete + "replicas: 1}"},
+      {"StatefulSet.apps", done,
+       on_delete + "replicas: 1, readyReplicas: 1, currentRevision: a, updateRevision: b}"},
+      {"StatefulSet.apps", pending,
+       "spec: {minReadySeconds: 5}, status: {replicas: 1, readyReplicas: 1, currentReplicas: 1}"},
+      {"DaemonSet.apps", done,
+       on_delete + "observedGeneration: 1, desiredNumberScheduled: 1, currentNumberScheduled: 1, "
+                   "numberAvailable: 1, numberReady: 1}"},
+      {"DaemonSet.apps", pending,
+       on_delete + "observedGeneration: 1, desiredNumberScheduled: 1, currentNumberScheduled: 1}"},
       {"StatefulSet.apps", done,
        "status: {replicas: 1, readyReplicas: 1, currentReplicas: 1, currentRevision: a, updateRevision: a}"},
       {"StatefulSet.apps", pending,
@@ -64,8 +99,7 @@ TEST(Readiness, FollowsTheRuleOfEachKind) {
       {"DaemonSet.apps", pending,
        "status: {observedGeneration: 1, desiredNumberScheduled: 1, currentNumberScheduled: 1, "
        "numberAvailable: 1, numberReady: 1}"},
-      {"ReplicaSet.apps", done,
-       "status: {replicas: 1, fullyLabeledReplicas: 1, availableReplicas: 1, readyReplicas: 1}"},
+      {"ReplicaSet.apps", done, "status: {replicas: 1, availableReplicas: 1, readyReplicas: 1}"},
       {"ReplicaSet.apps", pending,
        "spec: {replicas: 0}, status: {conditions: [{type: ReplicaFailure, status: 'True'}]}"},
       {"Pod", done, "status: {phase: Running, conditions: [{type: Ready, status: 'True'}]}"},
@@ -73,8 +107,17 @@ TEST(Readiness, FollowsTheRuleOfEachKind) {
       {"Pod", pending, "status: {phase: Running}"},
       {"Pod", failed, "status: {phase: Failed}"},
       {"Pod", failed, "status: {initContainerStatuses: [{state: {waiting: {reason: CrashLoopBackOff}}}]}"},
-      {"Pod", failed, "metadata: {creationTimestamp: '2001-01-01T00:00:00Z'}, " + unschedulable},
-      {"Pod", pending, "metadata: {creationTimestamp: '2201-01-01T00:00:00Z'}, " + unschedulable},
+      {"Pod", failed, "status: {containerStatuses: [{state: {waiting: {reason: InvalidImageName}}}]}"},
+      {"Pod", pending, "status: {containerStatuses: [{state: {waiting: {reason: ImagePullBackOff}}}]}"},
+      {"Pod", pending, unschedulable},
+      {"Pod", pending, edited_pod("docker.io/library/a:1", "2019")},
+      {"Pod", done, edited_pod("docker.io/library/a:2", "2019")},
+      {"Pod", done, edited_pod("docker.io/library/a:alias", "2021")},
+      {"Pod", pending, restarted_pod("2201")},
+      {"Pod", done, restarted_pod("2002")},
+      {"CronJob.batch", done, "spec: {}"},
+      {"Job.batch", done, "spec: {parallelism: 0}"},
+      {"PersistentVolumeClaim", failed, "status: {phase: Lost}"},
       {"Job.batch", pending, "status: {startTime: now, active: 1}"},
       {"Job.batch", done, "status: {conditions: [{type: Complete, status: 'True'}]}"},
       {"Job.batch", done, "spec: {suspend: true}"},
@@ -100,6 +143,34 @@ TEST(Readiness, FollowsTheRuleOfEachKind) {
     EXPECT_EQ(verdict.state, expected) << kind_and_group << " " << yaml << "\n" << verdict.message;
     EXPECT_EQ(verdict.message.empty(), expected == done) << kind_and_group << " " << yaml;
   }
+}
+
+Json object_of(const std::string& fields) {
+  return document::read_values("{" + fields + "}", "case").at(0);
+}
+
+Json pod_with(const std::string& image, const std::string& reason) {
+  return object_of("metadata: {name: p, labels: {controller-revision-hash: " + image +
+                   "}}, spec: {containers: [{image: " + image +
+                   "}]}, status: {containerStatuses: [{state: {waiting: {reason: " + reason + "}}}]}");
+}
+
+TEST(Readiness, OnlyAPodThatStaysCanFailItsWorkload) {
+  const auto live =
+      object_of("spec: {template: {spec: {containers: [{image: new}]}}}, status: {updateRevision: new}");
+  const auto state_of = [&](const std::string& kind, const Json& pod) {
+    const kube::ObjectRef ref{"apps", kind};
+    return apply::Workload{ref, live}.corrected({pending, "not yet"}, {&pod, 1}).state;
+  };
+  EXPECT_EQ(state_of("Deployment", pod_with("new", "ErrImageNeverPull")), failed);
+  EXPECT_EQ(state_of("Deployment", pod_with("old", "ErrImageNeverPull")), pending);
+  EXPECT_EQ(state_of("Deployment", pod_with("new", "CrashLoopBackOff")), pending);
+  EXPECT_EQ(state_of("StatefulSet", pod_with("new", "ImagePullBackOff")), pending);
+  EXPECT_EQ(state_of("StatefulSet", pod_with("old", "ImagePullBackOff")), failed);
+
+  const kube::ObjectRef ref{"apps", "Deployment"};
+  const std::vector pods{pod_with("old", "ErrImagePull"), pod_with("new", "ContainerCreating")};
+  EXPECT_EQ(apply::Workload(ref, live).most_troubled(pods), &pods[1]);
 }
 
 }  // namespace

@@ -2,17 +2,23 @@
 
 #include <thread>
 
+#include "slipway/apply/readiness_judge.hpp"
+#include "slipway/kube/object.hpp"
+#include "slipway/net/certificates.hpp"
 #include "support/cluster_fixture.hpp"
 
 namespace slipway::test {
 namespace {
 
 using Wait = ClusterTest;
+using State = apply::Verdict::State;
 
 const std::string widgets = crd_yaml(
     "Widget", "{}",
     R"(additionalPrinterColumns: [{name: Ready, type: string, jsonPath: '.status.conditions[?(@.type=="Ready")].status'}])");
 const std::string widget_path = "/apis/test.slipway.dev/v1/namespaces/default/widgets/";
+const kube::ObjectRef web{"apps", "Deployment", "default", "web"};
+const std::string web_path = "/apis/apps/v1/namespaces/default/deployments/web";
 const std::string node = "---\n{apiVersion: v1, kind: Node, metadata: {name: pretend}}\n";
 
 std::string condition(const std::string& type, const std::string& status) {
@@ -54,9 +60,72 @@ TEST_F(Wait, OneFailureEndsIt) {
               AllOf(HasSubstr("broken in default: Stalled=True"), HasSubstr("not ready yet:")));
 }
 
-TEST_F(Wait, WorkloadsFailAtOnceWhereThereIsNoNode) {
+TEST_F(Wait, TheLackOfANodeEndsItOnlyOnAClusterOfSlipways) {
   EXPECT_THAT(error_of([&] { apply(deployment_yaml("web"), {.wait = true, .timeout = 1h}); }),
               HasSubstr("web in default: it cannot become ready, because the cluster has no node"));
+
+  auto connection = environment.connection();
+  connection.ca_pem.insert(0, net::make_authority("elsewhere").certificate_pem);
+  kube::Client elsewhere{connection};
+  apply::ReadinessJudge judge{elsewhere, deadline};
+  EXPECT_EQ(judge.judge(web, get(web_path)).state, State::pending);
+  const auto unschedulable = parse_json(R"({"metadata": {"creationTimestamp": "2001-01-01T00:00:00Z"},
+      "status": {"conditions": [{"type": "PodScheduled", "status": "False", "reason": "Unschedulable"}]}})");
+  const auto verdict = judge.judge({"", "Pod", "default", "p"}, unschedulable);
+  EXPECT_EQ(verdict.state, State::pending);
+  EXPECT_FALSE(verdict.may_pass);
+}
+
+TEST_F(Wait, AStatusThatMayBeOutOfDateDecidesNothing) {
+  apply(node + deployment_yaml("web") + R"(---
+apiVersion: v1
+kind: Pod
+metadata:
+  name: web-a-b
+  labels: {app: web, pod-template-hash: a}
+  ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, name: web-a, uid: "1"}]
+spec: {containers: [{name: main, image: "example.invalid/app:1"}]}
+)");
+  const std::string pod_path = "/api/v1/namespaces/default/pods/web-a-b";
+  apply::ReadinessJudge judge{client, deadline};
+  const auto verdict_on = [&](const std::string& progress) {
+    patch(web_path + "/status", R"({"status": {"observedGeneration": 1, "replicas": 1, "updatedReplicas": 1,
+        "readyReplicas": 1, "availableReplicas": 1, "conditions": [{"type": "Available", "status": "True"},
+        {"type": "Progressing", "status": "True", "reason": ")" +
+                                    progress + R"("}]}})");
+    return judge.judge(web, get(web_path));
+  };
+  EXPECT_EQ(verdict_on("ProgressDeadlineExceeded").state, State::pending);
+
+  const auto refuted = verdict_on("NewReplicaSetAvailable");
+  EXPECT_EQ(refuted.state, State::pending);
+  apply(fmt::format(
+      R"({{apiVersion: v1, kind: Event, metadata: {{name: e}}, type: Warning, reason: FailedCreatePodSandBox,
+      message: no address, involvedObject: {{namespace: default, uid: {}}}}})",
+      kube::uid_of(get(pod_path))));
+  EXPECT_EQ(apply::explain_unreadiness(client, web, get(web_path), refuted.message, deadline),
+            "0 of 1 pod ready; pod/web-a-b is pending; last warning: FailedCreatePodSandBox: no address");
+
+  patch(pod_path + "/status", condition("Ready", "True"));
+  EXPECT_EQ(verdict_on("NewReplicaSetAvailable").state, State::done);
+  EXPECT_EQ(verdict_on("ProgressDeadlineExceeded").state, State::failed);  // now it is news
+}
+
+TEST_F(Wait, AClaimIsNotAwaitedBeforeItsFirstConsumer) {
+  const std::string input = R"(
+{apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: late}, provisioner: a.invalid/b, volumeBindingMode: WaitForFirstConsumer}
+---
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata: {name: data}
+spec: {storageClassName: late, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}
+)";
+  apply(input, {.wait = true});
+  const std::string path = "/api/v1/namespaces/default/persistentvolumeclaims/data";
+  patch(path, R"({"metadata": {"annotations": {"volume.kubernetes.io/selected-node": "a"}}})");
+  apply::ReadinessJudge judge{client, deadline};
+  EXPECT_EQ(judge.judge({"", "PersistentVolumeClaim", "default", "data"}, get(path)).message,
+            "it is not bound");
 }
 
 TEST_F(Wait, AStopRequestCancelsIt) {

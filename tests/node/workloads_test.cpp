@@ -2,6 +2,7 @@
 
 #include "slipway/apply/apply.hpp"
 #include "slipway/base/text.hpp"
+#include "slipway/testkit/waits.hpp"
 #include "support/node_fixture.hpp"
 
 namespace slipway::test {
@@ -17,6 +18,54 @@ spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}
 )";
 constexpr auto mounting_the_claim = R"(    volumeMounts: [{name: data, mountPath: /data}]
   volumes: [{name: data, persistentVolumeClaim: {claimName: data}}])";
+
+std::string workload_yaml(const std::string& kind, const std::string& name, const std::string& more_spec,
+                          const std::string& container = "image: 'box:1'") {
+  return fmt::format(R"(---
+apiVersion: apps/v1
+kind: {0}
+metadata: {{name: {1}}}
+spec:
+  {2}
+  selector: {{matchExpressions: [{{key: app, operator: In, values: [{1}]}}]}}
+  template:
+    metadata: {{labels: {{app: {1}}}}}
+    spec:
+      terminationGracePeriodSeconds: 0
+      containers: [{{name: main, imagePullPolicy: Never, args: [sleep, "1000"], {3}}}]
+)",
+                     kind, name, more_spec, container);
+}
+
+TEST_F(Workloads, AWaitEndsWhenNothingMoreWillHappenAndSaysWhy) {
+  const auto on_delete = [](const std::string& container) {
+    return workload_yaml("DaemonSet", "daemon", "updateStrategy: {type: OnDelete}", container) +
+           workload_yaml("StatefulSet", "state", "updateStrategy: {type: OnDelete}", container);
+  };
+  apply_and_wait(on_delete("image: 'box:1'") + workload_yaml("Deployment", "web", ""));
+  EXPECT_EQ(field("pod/state-0", ".status.containerStatuses[0].ready"), "true");
+  const std::string absent = "image: 'absent:1'";
+  apply_and_wait(on_delete(absent) + workload_yaml("Deployment", "web", "paused: true", absent));
+
+  const auto names_the_image = AllOf(HasSubstr("will not become ready"),
+                                     HasSubstr("(image absent:1) cannot start: ErrImageNeverPull"));
+  EXPECT_THAT(error_of([&] { apply_and_wait(workload_yaml("Deployment", "web", "", absent)); }),
+              names_the_image);
+  apply_and_wait(workload_yaml("Deployment", "web", ""));
+
+  EXPECT_THAT(
+      error_of([&] {
+        apply_and_wait(
+            R"({apiVersion: batch/v1, kind: Job, metadata: {name: once}, spec: {backoffLimit: 0, template: {spec: {
+        restartPolicy: Never, containers: [{name: main, image: "box:1", args: [sh, -c, "exit 3"]}]}}}})");
+      }),
+      AllOf(HasSubstr("BackoffLimitExceeded"), HasSubstr("ended with code 3")));
+  kube::Client client{named().connection()};
+  EXPECT_THAT(
+      error_of([&] { testkit::wait_for_condition(client, {"batch/v1", "Job", "once"}, "Complete", {1h}); }),
+      AllOf(HasSubstr("has ended, and will not be Complete"), HasSubstr("ended with code 3")));
+  testkit::wait_for_namespace(client, "default");
+}
 
 TEST_F(Workloads, ADeploymentIsFoundThroughItsServiceByName) {
   apply_and_wait(web_yaml("LoadBalancer"));

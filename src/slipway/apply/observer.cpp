@@ -21,8 +21,10 @@ using namespace std::chrono_literals;
 constexpr std::size_t most_watches = 256;
 // Up to this many targets get a watch each, which spares the server sending their neighbours.
 constexpr std::size_t most_watched_by_name = 32;
-// A verdict can change with time alone, as an unschedulable pod's does.
-constexpr auto second_look = 16s;
+// A workload's verdict can change while it does not: with its pods, or with time alone. So each watch is
+// begun anew after a while, which doubles.
+constexpr Duration shortest_watch = 1s;
+constexpr Duration longest_watch = 16s;
 
 std::vector<TargetGroup> plan_watches(const Targets& targets, bool metadata_only) {
   std::vector<TargetGroup> watches;
@@ -74,9 +76,12 @@ class Observer {
     };
 
     const auto deadline = operation_.deadline.with_stop(stop_.get_token());
-    while (!pending.empty() && !deadline.expired()) {
+    const auto& resource = group.collection.resource;
+    const bool runs_pods = !how_.metadata_only && is_workload({resource.group, resource.kind});
+    for (auto length = runs_pods ? shortest_watch : longest_watch; !pending.empty() && !deadline.expired();
+         length = std::min(length * 2, longest_watch)) {
       try {
-        watch_or_poll(group, pending, deadline.at_most(second_look), handle);
+        watch_or_poll(group, pending, deadline.at_most(length), handle);
       } catch (const Cancelled&) {
         return;
       } catch (const TimedOut& error) {

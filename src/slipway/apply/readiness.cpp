@@ -4,10 +4,12 @@
 
 #include <algorithm>
 #include <array>
+#include <limits>
 
 #include "slipway/base/duration.hpp"
 #include "slipway/base/text.hpp"
 #include "slipway/kube/object.hpp"
+#include "slipway/kube/pod_trouble.hpp"
 
 namespace slipway::apply {
 namespace {
@@ -35,33 +37,63 @@ std::int64_t wanted_replicas(const Json& live) {
 Verdict await_condition(const Json& live, std::string_view type) {
   const auto condition = condition_of(live, type);
   if (!condition.exists()) return pending(fmt::format("no {} condition yet", type));
-  if (condition.observed_generation &&
-      condition.observed_generation != integer_at(live, {"metadata", "generation"})) {
+  if (!is_current(condition, live)) {
     return pending(fmt::format("its {} condition is about an older generation", type));
   }
   return condition.is_true() ? done() : pending(condition.describe());
 }
 
-/// Every one of the status fields must reach `wanted`, and no pod beyond that may be left.
-Verdict await_counts(const Json& live, std::int64_t wanted, std::initializer_list<std::string_view> fields) {
-  for (const auto field : fields) {
+struct Count {
+  std::string_view field;
+  std::int64_t wanted;
+};
+
+/// Each status field must reach its count, and no more than `most_pods` may be left.
+Verdict await_counts(const Json& live, std::int64_t most_pods, std::initializer_list<Count> counts) {
+  for (const auto& [field, wanted] : counts) {
     if (const auto count = status_count(live, field); count < wanted) {
-      return pending(fmt::format("{} is {} of {}", field, count, wanted));
+      const auto failure = condition_of(live, "ReplicaFailure");
+      return pending(failure.is_true() ? failure.describe()
+                                       : fmt::format("{} is {} of {}", field, count, wanted));
     }
   }
-  const auto surplus = status_count(live, "replicas") - wanted;
+  const auto surplus = status_count(live, "replicas") - most_pods;
   return surplus > 0 ? pending(fmt::format("{} still to end", count_of(surplus, "pod"))) : done();
 }
 
-Verdict deployment(const Json& live) {
-  const auto progressing = condition_of(live, "Progressing");
-  if (progressing.reason == "ProgressDeadlineExceeded") return failed(progressing.describe());
-  auto counts = await_counts(live, wanted_replicas(live),
-                             {"replicas", "updatedReplicas", "readyReplicas", "availableReplicas"});
-  if (counts.state != Verdict::State::done) {
-    const auto failure = condition_of(live, "ReplicaFailure");
-    return failure.is_true() ? pending(failure.describe()) : counts;
+/// With OnDelete, pods stay as they are until someone deletes them.
+bool updates_its_pods(const Json& live) {
+  return text_at(live, {"spec", "updateStrategy", "type"}) != "OnDelete";
+}
+
+/// Its controller scales the ReplicaSets that it has, and does no more. If it was paused in the middle of a
+/// rollout, the surge stays.
+Verdict paused_deployment(const Json& live) {
+  const auto wanted = wanted_replicas(live);
+  const auto present = status_count(live, "replicas");
+  const bool never_rolled_out =
+      integer_at(live, {"status", "observedGeneration"}) &&
+      find_at(live, {"metadata", "annotations", "deployment.kubernetes.io/revision"}) == nullptr;
+  if (wanted > 0 && present == 0 && never_rolled_out) {
+    return failed("it was created paused, and gets no pods until it is resumed");
   }
+  const bool may_have_surge = wanted > 0 && status_count(live, "updatedReplicas") < present;
+  const auto staying = may_have_surge ? std::max(wanted, present) : wanted;
+  return await_counts(live, staying,
+                      {{"replicas", staying}, {"readyReplicas", staying}, {"availableReplicas", staying}});
+}
+
+Verdict deployment(const Json& live) {
+  if (flag_at(live, {"spec", "paused"})) return paused_deployment(live);
+  const auto progressing = condition_of(live, "Progressing");
+  if (progressing.reason == "ProgressDeadlineExceeded") return Verdict::setback(progressing.describe());
+  const auto wanted = wanted_replicas(live);
+  auto counts = await_counts(live, wanted,
+                             {{"replicas", wanted},
+                              {"updatedReplicas", wanted},
+                              {"readyReplicas", wanted},
+                              {"availableReplicas", wanted}});
+  if (counts.state != Verdict::State::done) return counts;
   constexpr std::int64_t no_deadline = std::numeric_limits<std::int32_t>::max();
   const bool has_deadline =
       integer_at(live, {"spec", "progressDeadlineSeconds"}).value_or(no_deadline) != no_deadline;
@@ -72,75 +104,97 @@ Verdict deployment(const Json& live) {
 }
 
 Verdict stateful_set(const Json& live) {
-  if (text_at(live, {"spec", "updateStrategy", "type"}) == "OnDelete") return done();
   const auto wanted = wanted_replicas(live);
-  if (auto counts = await_counts(live, wanted, {"replicas", "readyReplicas"});
-      counts.state != Verdict::State::done) {
-    return counts;
-  }
+  const auto available = integer_at(live, {"spec", "minReadySeconds"}) > 0 ? wanted : 0;
+  auto counts = await_counts(
+      live, wanted, {{"replicas", wanted}, {"readyReplicas", wanted}, {"availableReplicas", available}});
+  if (counts.state != Verdict::State::done || !updates_its_pods(live) || wanted == 0) return counts;
   if (const auto partition = integer_at(live, {"spec", "updateStrategy", "rollingUpdate", "partition"})) {
-    const auto updated = status_count(live, "updatedReplicas");
-    return updated >= wanted - *partition
-               ? done()
-               : pending(fmt::format("updatedReplicas is {} of {}", updated, wanted - *partition));
+    return await_counts(live, wanted, {{"updatedReplicas", wanted - *partition}});
   }
   if (text_at(live, {"status", "currentRevision"}) != text_at(live, {"status", "updateRevision"})) {
     return pending("it is still rolling out a new revision");
   }
-  return await_counts(live, wanted, {"currentReplicas"});
+  return await_counts(live, wanted, {{"currentReplicas", wanted}});
 }
 
 Verdict daemon_set(const Json& live) {
   if (!integer_at(live, {"status", "observedGeneration"})) {
     return pending("its controller has not seen it yet");
   }
-  return await_counts(live, status_count(live, "desiredNumberScheduled"),
-                      {"currentNumberScheduled", "updatedNumberScheduled", "numberAvailable", "numberReady"});
+  const auto wanted = status_count(live, "desiredNumberScheduled");
+  return await_counts(live, wanted,
+                      {{"currentNumberScheduled", wanted},
+                       {"updatedNumberScheduled", updates_its_pods(live) ? wanted : 0},
+                       {"numberAvailable", wanted},
+                       {"numberReady", wanted}});
 }
 
 Verdict replica_set(const Json& live) {
   if (const auto failure = condition_of(live, "ReplicaFailure"); failure.is_true()) {
     return pending(failure.describe());
   }
-  return await_counts(live, wanted_replicas(live),
-                      {"fullyLabeledReplicas", "availableReplicas", "readyReplicas"});
+  const auto wanted = wanted_replicas(live);
+  return await_counts(live, wanted,
+                      {{"replicas", wanted}, {"readyReplicas", wanted}, {"availableReplicas", wanted}});
+}
+
+std::string last_write_to_spec(const Json& live) {
+  std::string latest;
+  for (const auto& entry : items_at(live, {"metadata", "managedFields"})) {
+    if (find_at(entry, {"fieldsV1", "f:spec"}) != nullptr)
+      latest = std::max(latest, text_at(entry, {"time"}));
+  }
+  return latest;
+}
+
+/// The runtime gives an image's name in full, and a digest only in the ID.
+bool reports_image(const Json& status, const std::string& image) {
+  if (const auto digest = cut(image, "@"); digest.found)
+    return text_at(status, {"imageID"}).ends_with(digest.after);
+  const auto reported = "/" + text_at(status, {"image"});
+  return reported.ends_with("/" + image) || reported.ends_with("/" + image + ":latest");
+}
+
+/// A pod whose image is edited stays ready until the container has stopped. The name alone proves nothing,
+/// since the runtime may report another tag of the same image.
+bool runs_an_earlier_image(const Json& live) {
+  if (integer_at(live, {"metadata", "generation"}) <= 1) return false;
+  for (const auto& container : items_at(live, {"spec", "containers"})) {
+    for (const auto& status : items_at(live, {"status", "containerStatuses"})) {
+      const auto started = text_at(status, {"state", "running", "startedAt"});
+      if (text_at(status, {"name"}) == text_at(container, {"name"}) && !started.empty() &&
+          started < last_write_to_spec(live) && !reports_image(status, text_at(container, {"image"}))) {
+        return true;
+      }
+    }
+  }
+  return false;
 }
 
 Verdict pod(const Json& live) {
-  const auto phase = text_at(live, {"status", "phase"});
-  if (phase == "Succeeded" || (phase == "Running" && condition_of(live, "Ready").is_true())) return done();
-  if (phase == "Failed") {
-    return failed(std::string{trim("the pod failed " + text_at(live, {"status", "message"}))});
+  const auto trouble = kube::PodTrouble::of(live);
+  if (trouble.kind == kube::PodTrouble::Kind::none) {
+    if (may_crash_again(live)) return pending("it has only just been restarted after a crash");
+    return runs_an_earlier_image(live) ? pending("it still runs its earlier image") : done();
   }
-
-  std::string waiting;
-  for (const auto* list : {"containerStatuses", "initContainerStatuses"}) {
-    for (const auto& container : items_at(live, {"status", list})) {
-      const auto reason = text_at(container, {"state", "waiting", "reason"});
-      if (!reason.empty()) {
-        waiting = fmt::format("container {} is in {}", text_at(container, {"name"}), reason);
-      }
-      if (reason == "CrashLoopBackOff") return failed(waiting);
-    }
-  }
-  if (const auto scheduled = condition_of(live, "PodScheduled"); scheduled.reason == "Unschedulable") {
-    const auto age =
-        std::chrono::system_clock::now() - parse_timestamp(text_at(live, {"metadata", "creationTimestamp"}));
-    return age > 15s ? failed(scheduled.describe()) : pending(scheduled.describe());
-  }
-  return pending(waiting.empty() ? fmt::format("it is {} and not ready", phase.empty() ? "Pending" : phase)
-                                 : waiting);
+  if (text_at(live, {"status", "phase"}) == "Failed") return failed(trouble.description);
+  const bool is_set_back = trouble.is_hopeless() || trouble.reason == "CrashLoopBackOff";
+  return is_set_back ? Verdict::setback(trouble.description) : pending(trouble.description);
 }
 
 Verdict job(const Json& live) {
   if (const auto failure = condition_of(live, "Failed"); failure.is_true()) return failed(failure.describe());
-  if (condition_of(live, "Complete").is_true() || flag_at(live, {"spec", "suspend"})) return done();
+  const bool is_held = flag_at(live, {"spec", "suspend"}) || integer_at(live, {"spec", "parallelism"}) == 0;
+  if (condition_of(live, "Complete").is_true() || is_held) return done();
   return pending(fmt::format("not complete: {} active, {} succeeded, {} failed", status_count(live, "active"),
                              status_count(live, "succeeded"), status_count(live, "failed")));
 }
 
 Verdict claim(const Json& live) {
-  return text_at(live, {"status", "phase"}) == "Bound" ? done() : pending("it is not bound");
+  const auto phase = text_at(live, {"status", "phase"});
+  if (phase == "Lost") return failed("it has lost its volume");
+  return phase == "Bound" ? done() : pending("it is not bound");
 }
 
 Verdict service(const Json& live) {
@@ -192,18 +246,45 @@ const Rule* rule_for(const kube::ObjectRef& ref) {
 
 Verdict assess_readiness(const kube::ObjectRef& ref, const Json& live, bool expects_ready) {
   if (kube::is_terminating(live)) return pending("it is being deleted");
-  const auto observed = integer_at(live, {"status", "observedGeneration"});
-  const auto generation = integer_at(live, {"metadata", "generation"});
-  if (observed && generation && observed != generation) {
-    return pending(fmt::format("its controller has seen generation {} of {}", *observed, *generation));
+  if (is_status_behind(live)) {
+    return pending(fmt::format("its controller has seen generation {} of {}",
+                               status_count(live, "observedGeneration"),
+                               integer_at(live, {"metadata", "generation"}).value_or(0)));
   }
   if (const auto busy = condition_of(live, "Reconciling"); busy.is_true()) return pending(busy.describe());
-  if (const auto stalled = condition_of(live, "Stalled"); stalled.is_true()) {
+  if (const auto stalled = condition_of(live, "Stalled"); stalled.is_true() && is_current(stalled, live)) {
     return failed(stalled.describe());
   }
 
   if (const auto* rule = rule_for(ref)) return rule->assess(live);
   return expects_ready || condition_of(live, "Ready").exists() ? await_condition(live, "Ready") : done();
+}
+
+bool may_crash_again(const Json& pod) {
+  constexpr auto short_run = 10s;
+  constexpr auto time_to_report = 5s;
+  return std::ranges::any_of(items_at(pod, {"status", "containerStatuses"}), [&](const Json& status) {
+    const auto& last_run = value_at(status, {"lastState", "terminated"});
+    const auto began = text_at(last_run, {"startedAt"});
+    const auto ended = text_at(last_run, {"finishedAt"});
+    const auto running_since = text_at(status, {"state", "running", "startedAt"});
+    if (began.empty() || ended.empty() || running_since.empty()) return false;
+    const auto lasted = parse_timestamp(ended) - parse_timestamp(began);
+    return lasted < short_run &&
+           std::chrono::system_clock::now() - parse_timestamp(running_since) < lasted + time_to_report;
+  });
+}
+
+bool is_status_behind(const Json& live) {
+  const auto observed = integer_at(live, {"status", "observedGeneration"});
+  const auto generation = integer_at(live, {"metadata", "generation"});
+  return observed && generation && observed != generation;
+}
+
+bool is_current(const kube::Condition& condition, const Json& live) {
+  const auto observed = condition.observed_generation ? condition.observed_generation
+                                                      : integer_at(live, {"status", "observedGeneration"});
+  return !observed || observed >= integer_at(live, {"metadata", "generation"});
 }
 
 bool promises_ready_condition(const Json& crd, std::string_view version) {

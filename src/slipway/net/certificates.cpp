@@ -5,6 +5,8 @@
 #include <openssl/pem.h>
 #include <openssl/x509v3.h>
 
+#include <array>
+
 #include "slipway/base/error.hpp"
 #include "slipway/base/openssl.hpp"
 
@@ -103,6 +105,15 @@ Credential issue_certificate(const Credential& authority, const Subject& subject
   draft.add_extension(issuer.get(), NID_ext_key_usage, subject.hosts.empty() ? "clientAuth" : "serverAuth");
   if (!subject.hosts.empty()) draft.add_hosts(subject.hosts);
   return draft.sign(issuer.get(), issuer_key.get());
+}
+
+std::string subject_of(const std::string& pem) {
+  const Certificate certificate{PEM_read_bio_X509(reading(pem).get(), nullptr, nullptr, nullptr)};
+  ERR_clear_error();
+  if (!certificate) return {};
+  std::array<char, 256> text{};
+  X509_NAME_oneline(X509_get_subject_name(certificate.get()), text.data(), text.size());
+  return text.data();
 }
 
 }  // namespace slipway::net

@@ -28,4 +28,7 @@ Credential make_authority(const std::string& name);
 
 Credential issue_certificate(const Credential& authority, const Subject& subject);
 
+/// Of the first certificate in `pem`, like "/O=team/CN=ada". Empty if there is none.
+std::string subject_of(const std::string& pem);
+
 }  // namespace slipway::net

@@ -4,6 +4,7 @@
 
 #include "slipway/base/encoding.hpp"
 #include "slipway/base/text.hpp"
+#include "slipway/kube/events.hpp"
 #include "slipway/kube/local_registry.hpp"
 #include "slipway/kube/watch.hpp"
 #include "slipway/oci/push.hpp"
@@ -150,6 +151,7 @@ class PodRunner : public TestRunner {
 
   PodState await_end(const std::string& name, const Deadline& deadline) const {
     PodState state{.description = fmt::format("pod/{} is pending", name)};
+    Json pod;
     try {
       kube::watch(*client_,
                   {.resource = builtin::pods(), .namespace_name = options_.namespace_name, .name = name},
@@ -157,10 +159,17 @@ class PodRunner : public TestRunner {
                     if (event.objects.empty() || event.type == kube::WatchEvent::Type::deleted) {
                       throw Error{fmt::format("pod/{} was deleted", name)};
                     }
-                    state = PodState::of(event.objects.front());
+                    pod = event.objects.front();
+                    state = PodState::of(pod);
                     return !state.ended && !state.failure;
                   });
     } catch (const TimedOut&) {
+      // Only an Event tells of a sandbox or a volume that cannot be set up.
+      const auto warning =
+          text_at(pod, {"status", "phase"}) == "Pending"
+              ? kube::last_warning_about(*client_, pod, Deadline{time_for_last_log, deadline.stop()})
+              : "";
+      if (!warning.empty()) state.description += "; last warning: " + warning;
       throw Unfinished{state.description, log_so_far(name, deadline.stop())};
     }
     if (state.failure) throw Error{*state.failure};

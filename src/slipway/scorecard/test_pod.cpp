@@ -4,6 +4,7 @@
 
 #include "slipway/base/text.hpp"
 #include "slipway/kube/object.hpp"
+#include "slipway/kube/pod_trouble.hpp"
 
 namespace slipway::scorecard {
 namespace {
@@ -115,43 +116,26 @@ class PodBuilder {
   const bool unpacks_itself_ = is_own_ && options_.untar_image.empty();
 };
 
-std::string with_message(std::string text, const Json& state) {
-  const auto message = text_at(state, {"message"});
-  return trim(message).empty() ? text : fmt::format("{}: {}", text, trim(message));
-}
-
 /// Reads one container's status into `state`. Returns whether it is as a finished test needs it.
 bool note_container(const Json& pod, const Json& status, bool is_init, PodState& state) {
-  const auto name = text_at(status, {"name"});
-  const auto title = fmt::format("the container {} of pod/{} (image {})", name, kube::name_of(pod),
-                                 text_at(status, {"image"}));
-  if (const auto* waiting = find_at(status, {"state", "waiting"})) {
-    const auto reason = text_at(*waiting, {"reason"});
-    const auto text = with_message(fmt::format("{} cannot start: {}", title, reason), *waiting);
-    if (contains(reason, "Image")) {
-      state.failure = Error{text, "check the image's name, and the service account's pull secrets"};
-    }
-    if (reason.ends_with("Error")) state.failure = Error{text};
-    if (reason != "PodInitializing") {
-      state.description = with_message(fmt::format("{} is waiting: {}", title, reason), *waiting);
-    }
-    return false;
-  }
-  const auto* ended = find_at(status, {"state", "terminated"});
-  if (ended == nullptr) {
-    if (name != gather_container) state.description = title + " is running";
-    return name == gather_container;
-  }
+  using Kind = kube::PodTrouble::Kind;
+  const auto trouble = kube::PodTrouble::of_container(pod, status);
+  const bool gathers = trouble.container == gather_container;
+  const bool has_ended = find_at(status, {"state", "terminated"}) != nullptr;
+  const bool is_running = find_at(status, {"state", "running"}) != nullptr;
 
-  const auto code = integer_at(*ended, {"exitCode"}).value_or(0);
-  const auto reason = text_at(*ended, {"reason"});
-  const auto text = with_message(fmt::format("{} ended with code {} ({})", title, code, reason), *ended);
-  if (name == test_container) state.description = text;
-  const bool never_ran = is_one_of(reason, {"StartError", "ContainerCannotRun"});
-  if (never_ran || name == gather_container || (is_init && code != 0)) {
-    state.failure = Error{text, never_ran ? "check the entrypoint" : ""};
+  if (trouble.kind == Kind::image) {
+    state.failure =
+        Error{trouble.description, "check the image's name, and the service account's pull secrets"};
+  } else if (trouble.kind == Kind::setup) {
+    state.failure = Error{trouble.description, has_ended ? "check the entrypoint" : ""};
+  } else if (has_ended && (gathers || (is_init && trouble.kind == Kind::crash))) {
+    state.failure = Error{trouble.description};
   }
-  return true;
+  const bool is_routine =
+      trouble.reason == "PodInitializing" || (gathers && is_running) || (is_init && has_ended);
+  if (!is_routine) state.description = trouble.description;
+  return has_ended || (gathers && is_running);
 }
 
 }  // namespace
@@ -161,10 +145,8 @@ Json make_test_pod(const Test& test, const PodSetting& setting) {
 }
 
 PodState PodState::of(const Json& pod) {
-  const auto scheduling = kube::condition_of(pod, "PodScheduled");
-  const auto title = "pod/" + kube::name_of(pod);
-  PodState state{.description = fmt::format("{} is pending{}", title,
-                                            scheduling.is_false() ? ": " + scheduling.describe() : "")};
+  const auto trouble = kube::PodTrouble::of(pod);
+  PodState state{.description = trouble.description};
   for (const auto& status : items_at(pod, {"status", "initContainerStatuses"})) {
     note_container(pod, status, true, state);
   }
@@ -180,8 +162,7 @@ PodState PodState::of(const Json& pod) {
   }
   state.ended = awaited == 0;
   if (!state.ended && !state.failure && text_at(pod, {"status", "phase"}) == "Failed") {
-    state.failure = Error{with_message(
-        fmt::format("{} failed: {}", title, text_at(pod, {"status", "reason"})), value_at(pod, {"status"}))};
+    state.failure = Error{trouble.description};
   }
   return state;
 }

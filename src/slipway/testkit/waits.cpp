@@ -2,9 +2,10 @@
 
 #include <fmt/core.h>
 
-#include <array>
+#include <algorithm>
+#include <map>
 
-#include "slipway/apply/readiness.hpp"
+#include "slipway/apply/readiness_judge.hpp"
 #include "slipway/base/backoff.hpp"
 #include "slipway/base/text.hpp"
 #include "slipway/kube/object.hpp"
@@ -75,23 +76,64 @@ std::string await_status(const Patience& patience, std::string_view goal, int st
   return response.body;
 }
 
+/// Empty if the condition is true, and is about the object as it is now.
+std::string lack_of_condition(const kube::ObjectRef& ref, const Json& object, const std::string& type) {
+  if (object.is_null()) return "it does not exist";
+  const auto condition = kube::condition_of(object, type);
+  if (!condition.exists()) return "it has no such condition";
+  if (!condition.is_true()) return condition.describe();
+  if (!apply::is_current(condition, object)) return "the condition is about an earlier generation";
+  // When a cluster starts again, the count is taken back before the controller corrects the condition.
+  const bool is_refuted = ref.is("apps", "Deployment") && type == "Available" &&
+                          integer_at(object, {"status", "replicas"}) > 0 &&
+                          integer_at(object, {"status", "availableReplicas"}).value_or(0) == 0;
+  return is_refuted ? "none of its pods is available" : "";
+}
+
+/// Its conditions will not change again.
+bool has_ended(const kube::ObjectRef& ref, const Json& object) {
+  if (ref.is("", "Pod")) return is_one_of(text_at(object, {"status", "phase"}), {"Succeeded", "Failed"});
+  return ref.is("batch", "Job") &&
+         (kube::condition_of(object, "Complete").is_true() || kube::condition_of(object, "Failed").is_true());
+}
+
+/// The workloads and Services of a namespace.
+std::map<kube::ObjectRef, Json> read_namespace(kube::Client& client, const std::string& name,
+                                               const Deadline& deadline) {
+  std::map<kube::ObjectRef, Json> objects;
+  for (const auto& resource :
+       {kube::builtin::deployments(), kube::Resource{"apps", "v1", "StatefulSet", "statefulsets", true},
+        kube::Resource{"apps", "v1", "DaemonSet", "daemonsets", true}, kube::builtin::services()}) {
+    for (auto& object : client.list({resource, name}, deadline).items) {
+      kube::ObjectRef ref{resource.group, resource.kind, name, kube::name_of(object)};
+      objects.emplace(std::move(ref), std::move(object));
+    }
+  }
+  return objects;
+}
+
 }  // namespace
 
 Json wait_for_condition(kube::Client& client, const ObjectName& name, const std::string& type,
                         const Patience& patience) {
-  const auto holds = [&](const Json& object) {
-    const auto condition = kube::condition_of(object, type);
-    auto observed = condition.observed_generation;
-    if (!observed) observed = integer_at(object, {"status", "observedGeneration"});
-    return condition.is_true() && (!observed || observed >= integer_at(object, {"metadata", "generation"}));
+  const auto ref_of = [&](const Json& object) {
+    return kube::ObjectRef{kube::GroupVersion::parse(name.api_version).group, name.kind,
+                           kube::namespace_of(object), name.name};
   };
-  auto [is_true, last] = await_object(client, name, holds, patience);
-  if (is_true) return std::move(last);
-  const auto condition = kube::condition_of(last, type);
-  const auto goal = fmt::format("{} to be {}", name.describe(), type);
-  if (last.is_null()) give_up(patience, goal, "it does not exist");
-  if (condition.is_true()) give_up(patience, goal, "the condition is about an earlier generation");
-  give_up(patience, goal, condition.exists() ? condition.describe() : "it has no such condition");
+  const auto is_settled = [&](const Json& object) {
+    return lack_of_condition(ref_of(object), object, type).empty() || has_ended(ref_of(object), object);
+  };
+  auto last = await_object(client, name, is_settled, patience).last;
+  const auto ref = ref_of(last);
+  auto lack = lack_of_condition(ref, last, type);
+  if (lack.empty()) return last;
+
+  lack = apply::explain_unreadiness(client, ref, last, std::move(lack),
+                                    Deadline{apply::time_to_explain, patience.stop});
+  if (has_ended(ref, last)) {
+    throw Error{fmt::format("{} has ended, and will not be {}: {}", name.describe(), type, lack)};
+  }
+  give_up(patience, fmt::format("{} to be {}", name.describe(), type), lack);
 }
 
 Json wait_for_certificate(kube::Client& client, const std::string& name, const std::string& namespace_name,
@@ -113,24 +155,39 @@ std::string wait_for_load_balancer(kube::Client& client, const std::string& name
 }
 
 void wait_for_namespace(kube::Client& client, const std::string& name, const Patience& patience) {
-  const std::array resources{
-      kube::builtin::deployments(), kube::Resource{"apps", "v1", "StatefulSet", "statefulsets", true},
-      kube::Resource{"apps", "v1", "DaemonSet", "daemonsets", true}, kube::builtin::services()};
-  poll(patience, "the namespace " + name, [&](const Deadline& deadline) -> std::string {
-    std::vector<std::string> pending;
-    bool has_workload = false;
-    for (const auto& resource : resources) {
-      for (const auto& object : client.list({resource, name}, deadline).items) {
-        const kube::ObjectRef ref{resource.group, resource.kind, name, kube::name_of(object)};
-        has_workload = has_workload || apply::is_workload(ref);
-        const auto verdict = apply::assess_readiness(ref, object);
-        if (verdict.state != apply::Verdict::State::done) {
-          pending.push_back(fmt::format("{} ({})", ref.to_string(), verdict.message));
-        }
-      }
+  using State = apply::Verdict::State;
+  apply::ReadinessJudge judge{client, patience.deadline()};
+  std::map<kube::ObjectRef, apply::Verdict> unready;
+  const auto describe_unready = [&] {
+    std::vector<std::string> each;
+    for (const auto& [ref, verdict] : unready) {
+      each.push_back(fmt::format("{} ({})", ref.to_string(), judge.explain(ref, verdict)));
     }
-    return has_workload ? join(pending, ", ") : "it has no workload";
-  });
+    return join(each, ", ");
+  };
+  const auto lack = [&](const Deadline& deadline) -> std::string {
+    const auto objects = read_namespace(client, name, deadline);
+    unready.clear();
+    if (std::ranges::none_of(objects, [](const auto& each) { return apply::is_workload(each.first); })) {
+      return "it has no workload";
+    }
+    for (const auto& [ref, object] : objects) {
+      if (auto verdict = judge.judge(ref, object); verdict.state != State::done)
+        unready[ref] = std::move(verdict);
+    }
+    if (std::ranges::any_of(unready, [](const auto& each) { return each.second.state == State::failed; })) {
+      throw Error{fmt::format("the namespace {} will not become ready: {}", name, describe_unready())};
+    }
+    return unready.empty() ? "" : "it is not ready";
+  };
+
+  const auto goal = "the namespace " + name;
+  try {
+    poll(patience, goal, lack);
+  } catch (const TimedOut&) {
+    if (unready.empty()) throw;
+    give_up(patience, goal, describe_unready());
+  }
 }
 
 void wait_for_port(kube::Client& client, const ServicePort& service, const Patience& patience) {

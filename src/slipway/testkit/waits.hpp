@@ -2,10 +2,12 @@
 
 #include "slipway/testkit/objects.hpp"
 
-// Each of these throws a `TimedOut` that says what it saw last, and otherwise as `kube::Client` does.
+// Each of these throws a `TimedOut` that says what it saw last, with the reason that a pod gives, and
+// otherwise as `kube::Client` does.
 namespace slipway::testkit {
 
-/// Until a condition of this type is true for the object's present generation. Returns the object.
+/// Until a condition of this type is true for the object's present generation. Returns the object. Throws
+/// `Error` as soon as a Job or pod has ended without it.
 Json wait_for_condition(kube::Client& client, const ObjectName& name, const std::string& type,
                         const Patience& patience = {});
 
@@ -18,7 +20,7 @@ std::string wait_for_load_balancer(kube::Client& client, const std::string& name
                                    const std::string& namespace_name = {}, const Patience& patience = {});
 
 /// Until it has a Deployment, StatefulSet or DaemonSet, all of those are ready, and its LoadBalancers have
-/// addresses.
+/// addresses. Throws `Error` as soon as one has failed; see docs/waiting.md.
 void wait_for_namespace(kube::Client& client, const std::string& name, const Patience& patience = {});
 
 /// It is reached through the API server, so the test need not be on the cluster's network.
