@@ -68,6 +68,32 @@ TEST(Render, RefusesFusedObjectsAndHugeDocuments) {
               HasSubstr("limit of 4"));
 }
 
+TEST(Render, RefusesNamesThatChangeFromPassToPass) {
+  const auto render = [](const std::string& text) {
+    return slipway({"agent", "render", "-", "-n", "pier"}, text);
+  };
+  for (const std::string name :
+       {"uuidv4", "now | unixEpoch", "now | date \"2006\"", "(genCA \"a\" 1).Key | sha1sum"}) {
+    EXPECT_THAT(render(config_map_yaml("c{{ " + name + " }}")).err,
+                HasSubstr("every pass would create another"))
+        << name;
+  }
+  succeeding(
+      render(config_map_yaml("c{{ sha1sum .Namespace }}", "{a: {{ uuidv4 }}, b: {{ now | quote }} }")));
+}
+
+TEST(Render, HoldsANamespaceToTheTargetsList) {
+  const auto render = [](const std::string& list, const std::string& name) {
+    auto target = target_yaml("t", "", {});
+    target.insert(target.find("sources"), "namespaces: " + list + ", ");
+    return slipway({"agent", "render", "-", "--target", "t", "-n", name}, target);
+  };
+  succeeding(render("[shop, 'team-*']", "team-a"));
+  EXPECT_THAT(render("[shop, 'team-*']", "shop-2").err, HasSubstr("may not choose"));
+  EXPECT_THAT(render("[]", "shop").err, HasSubstr("may not choose"));
+  EXPECT_THAT(render("shop", "shop").err, HasSubstr("<stdin>:5: spec.namespaces must be a list"));
+}
+
 TEST(AgentFlags, ExitCodesAreThoseOfInitAgent) {
   const Scratch scratch;
   const ScopedVariable kubeconfig{

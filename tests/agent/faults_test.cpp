@@ -174,6 +174,17 @@ TEST_F(TwoShards, AWorkspaceWithoutAPathIsHeldBackAlone) {
   EXPECT_TRUE(is_held_back("odd", "no annotation kcp.io/path"));
 }
 
+TEST_F(TwoShards, AWorkspaceWhoseCrdClashesIsHeldBack) {
+  stand_in->set_fault([](const ApiRequest& request, std::size_t) -> Reply {
+    if (request.plural != "customresourcedefinitions" || request.verb != "get") return std::nullopt;
+    return HttpReply{200, R"({"status": {"conditions": [{"type": "NamesAccepted", "status": "False"}]}})"};
+  });
+  configure(crd_yaml("Widget"));
+  const Agent agent{flags()};
+  add_workspace("demo");
+  EXPECT_TRUE(is_held_back("demo", "its names clash"));
+}
+
 TEST_F(TwoShards, AKcpThatTakesNoConditionStillShowsTheReason) {
   stand_in->set_fault([](const ApiRequest& request, std::size_t) -> Reply {
     if (find_at(request.body, {"status", "conditions"}) == nullptr) return std::nullopt;

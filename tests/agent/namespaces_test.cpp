@@ -26,6 +26,10 @@ class Namespaces : public ClusterTest {
   bool is_initialized(const std::string& name) {
     return eventually([&] { return !annotation(name, "slipway.dev/initialized").empty(); });
   }
+  bool is_held_back(const std::string& name, const std::string& reason) {
+    return eventually([&] { return contains(annotation(name, "slipway.dev/init-waiting"), reason); }) &&
+           annotation(name, "slipway.dev/initialized").empty();
+  }
 };
 
 TEST_F(Namespaces, ALabelledOneGetsItsTargetsSourcesOnce) {
@@ -91,6 +95,39 @@ TEST_F(Namespaces, WhatAnEarlierPassMadeIsNoObstacleAndWhatIsGoingDoesNotCount) 
   patch("/api/v1/namespaces/a/configmaps/c", R"({"metadata": {"finalizers": null}})");
   ASSERT_TRUE(is_initialized("a"));
   EXPECT_EQ(text_at(config_map("c", "a"), {"data", "is"}), "new");
+}
+
+TEST_F(Namespaces, NoneIsReleasedWithLessOrMoreThanItsTargetGives) {
+  auto clashing = crd_yaml("Gadget");
+  clashing.insert(clashing.find("plural: "), "shortNames: [widgets], ");
+  const auto random = config_map_yaml("c-{{ randAlpha 9 | lower }}");
+  apply(crd_yaml("Widget") + template_yaml("clash", clashing) + target_yaml("clash", "", {"clash"}) +
+        template_yaml("random", random) + target_yaml("random", "", {"random"}) +
+        template_yaml("teams", config_map_yaml("c", "{key: k{{ randAlpha 9 }} }")) +
+        target_yaml("teams", "", {"teams"}));
+  patch("/apis/initialization.kcp.io/v1alpha1/inittargets/teams", R"({"spec": {"namespaces": ["team-*"]}})");
+  apply(asking_yaml("clash", "clash") + asking_yaml("random", "random") + asking_yaml("team-a", "teams") +
+        asking_yaml("guest", "teams"));
+  const Agent agent{{"--namespaces"}};
+  EXPECT_TRUE(is_initialized("team-a"));
+  EXPECT_TRUE(is_held_back("clash", "its names clash"));
+  EXPECT_TRUE(is_held_back("random", "every pass would create another"));
+  EXPECT_TRUE(is_held_back("guest", "may not choose the InitTarget teams"));
+  for (const std::string name : {"random", "guest"}) {
+    EXPECT_EQ(items_at(get("/api/v1/namespaces/" + name + "/configmaps"), {"items"}).size(), 0U);
+  }
+
+  // Each of these is a new reason.
+  for (int number = 0; number < 8; ++number) {
+    const auto reason = fmt::format("reason {}", number);
+    apply(template_yaml("random", "{{ fail \"" + reason + "\" }}"));
+    ASSERT_TRUE(is_held_back("random", reason));
+  }
+  EXPECT_EQ(items_at(get("/api/v1/namespaces/random/events"), {"items"}).size(), 5U);
+
+  remove(crd_yaml("Widget"));
+  apply(template_yaml("clash", clashing + config_map_yaml("c")));
+  EXPECT_TRUE(is_initialized("clash"));
 }
 
 TEST_F(Namespaces, TemplatesSeeTheEnvironmentOnlyIfTheOperatorAllowsIt) {

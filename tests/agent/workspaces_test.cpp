@@ -241,8 +241,10 @@ TEST_F(Kcp, NeedsNoMoreThanCreateOfInitializerPermissions) {
   add_type(
       "scoped",
       R"(initializerPermissions: [{nonResourceURLs: ["/api", "/api/*", "/apis", "/apis/*"], verbs: [get]},
-                          {apiGroups: [""], resources: [namespaces, configmaps], verbs: [create]}])");
-  apply(config, template_yaml("main", welcome_yaml()) + target_yaml("main", type_ref("scoped"), {"main"}));
+                          {apiGroups: [""], resources: [namespaces, configmaps], verbs: [create]},
+                          {apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], verbs: [create]}])");
+  apply(config, template_yaml("main", welcome_yaml() + crd_yaml("Widget")) +
+                    target_yaml("main", type_ref("scoped"), {"main"}));
   const Agent agent{flags()};
   add_workspace("demo", "scoped");
   EXPECT_TRUE(becomes_ready("demo"));

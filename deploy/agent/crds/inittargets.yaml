@@ -33,6 +33,12 @@ spec:
                     path:
                       description: Its workspace, as a path or a cluster's name. Empty means this target's own.
                       type: string
+                namespaces:
+                  description: >-
+                    The namespaces that may choose this target, by name; * stands for any text. If the field is left
+                    out every namespace may, and if the list is empty none may. It does not limit workspaces.
+                  type: array
+                  items: {type: string, pattern: '^[a-z0-9*-]+$'}
                 sources:
                   description: They are created in this order.
                   type: array

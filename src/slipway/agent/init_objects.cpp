@@ -1,5 +1,11 @@
 #include "slipway/agent/init_objects.hpp"
 
+#include <fmt/core.h>
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <set>
+
 #include "slipway/apply/problems.hpp"
 #include "slipway/apply/sequence.hpp"
 #include "slipway/base/text.hpp"
@@ -37,6 +43,30 @@ Progress refusing_fused_objects(const Progress& progress) {
   }};
 }
 
+/// Every part of the date and time is another by then.
+constexpr auto much_later =
+    std::chrono::days{400} + std::chrono::hours{1} + std::chrono::minutes{1} + std::chrono::seconds{1};
+
+/// The message leaves out the name, which would make it news in every pass.
+void require_same_objects(const std::vector<apply::Manifest>& one,
+                          const std::vector<apply::Manifest>& other) {
+  const auto require_all_in = [](const auto& some, const auto& all) {
+    std::set<kube::ObjectRef> refs;
+    for (const apply::Manifest& each : all) refs.insert(each.ref);
+    for (const apply::Manifest& each : some) {
+      if (refs.contains(each.ref)) continue;
+      throw document::error_at(
+          each.location,
+          fmt::format(
+              "this {}'s name or namespace is random or tells the time, so every pass would create another",
+              each.ref.kind),
+          "make the name from .ClusterName or .Namespace, with sha256sum if it is to look random");
+    }
+  };
+  require_all_in(one, other);
+  require_all_in(other, one);
+}
+
 }  // namespace
 
 const kube::Resource& init_targets() {
@@ -57,20 +87,45 @@ InitTarget InitTarget::from_json(const Json& object) {
   for (const auto& source : items_at(object, {"spec", "sources"})) {
     target.sources.push_back(text_at(source, {"template", "name"}));
   }
+  if (!value_at(object, {"spec", "namespaces"}).is_null())
+    target.namespaces = strings_at(object, {"spec", "namespaces"});
   return target;
+}
+
+void InitTarget::require_open_to(const std::string& namespace_name) const {
+  const auto fits = [&](const std::string& pattern) {
+    return fnmatch(pattern.c_str(), namespace_name.c_str(), 0) == 0;
+  };
+  if (std::ranges::any_of(namespaces, fits)) return;
+  throw Error{fmt::format("the namespace {} may not choose the InitTarget {}", namespace_name, name),
+              "choose another target, or add the namespace to this one's spec.namespaces"};
 }
 
 InitTemplate::InitTemplate(const std::string& name, std::string_view text,
                            gotemplate::TemplateOptions options)
     : name_{name}, parsed_{parse(name, text, std::move(options))} {}
 
-std::string InitTemplate::render_text(const Json& context, const Deadline& deadline) const {
+const gotemplate::Template& InitTemplate::parsed() const {
   if (const auto* error = std::get_if<Error>(&parsed_)) throw Error{*error};
-  return std::get<gotemplate::Template>(parsed_).render(context, deadline);
+  return std::get<gotemplate::Template>(parsed_);
+}
+
+std::string InitTemplate::render_text(const Json& context, const Deadline& deadline) const {
+  return parsed().render(context, deadline);
 }
 
 std::vector<apply::Manifest> InitTemplate::render(const Json& context, const Progress& progress,
                                                   const Deadline& deadline) const {
+  auto manifests = read_objects(render_text(context, deadline), progress, deadline);
+  if (!parsed().is_repeatable()) {
+    require_same_objects(manifests,
+                         read_objects(parsed().render(context, deadline, much_later), {}, deadline));
+  }
+  return manifests;
+}
+
+std::vector<apply::Manifest> InitTemplate::read_objects(std::string text, const Progress& progress,
+                                                        const Deadline& deadline) const {
   std::vector<apply::Manifest> manifests;
   const auto add = [&](const document::Node& object) {
     deadline.throw_if_cancelled();
@@ -82,7 +137,6 @@ std::vector<apply::Manifest> InitTemplate::render(const Json& context, const Pro
   };
   apply::Problems problems;
   const auto file = "InitTemplate " + name_ + " (rendered)";
-  auto text = render_text(context, deadline);
   check_document_sizes(text, file);
   document::read_documents(std::move(text), file,
                            {.allow_duplicate_keys = true,

@@ -29,8 +29,12 @@ struct InitTarget {
   std::optional<TypeRef> type;
   /// Each source's template, which is empty if it names none.
   std::vector<std::string> sources;
+  /// The names of the namespaces that may choose it, in which "*" stands for any text.
+  std::vector<std::string> namespaces{"*"};
 
   static InitTarget from_json(const Json& object);
+  /// Throws `Error` unless that namespace may choose it.
+  void require_open_to(const std::string& namespace_name) const;
   bool operator==(const InitTarget&) const = default;
 };
 
@@ -44,11 +48,16 @@ class InitTemplate {
 
   /// Throws an `Error` with the line.
   std::string render_text(const Json& context, const Deadline& deadline) const;
-  /// The objects in the order of their creation. Throws an `Error` with the line of each problem.
+  /// The objects in the order of their creation. Throws an `Error` with the line of each problem. One is a
+  /// name that depends on chance or the time, since every pass would add an object.
   std::vector<apply::Manifest> render(const Json& context, const Progress& progress,
                                       const Deadline& deadline) const;
 
  private:
+  const gotemplate::Template& parsed() const;
+  std::vector<apply::Manifest> read_objects(std::string text, const Progress& progress,
+                                            const Deadline& deadline) const;
+
   std::string name_;
   std::variant<gotemplate::Template, Error> parsed_;
 };

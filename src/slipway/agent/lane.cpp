@@ -135,15 +135,30 @@ bool Lane::record(const Subject& subject, const Outcome& outcome, Duration took)
   entry.failing.reset();
   if (outcome.kind != released && outcome.kind != settled) entry.waiting.emplace(workplace_.metrics.waiting);
   if (is_failure(outcome)) entry.failing.emplace(workplace_.metrics.failing);
-  return outcome.reason &&
-         std::exchange(entry.reason, outcome.reason->message()) != outcome.reason->message();
+  if (!outcome.reason) return false;
+  const bool is_new = std::exchange(entry.reason, outcome.reason->message()) != outcome.reason->message();
+  const bool can_pay = entry.owes_event && entry.events.allows_one(Clock::now());
+  if (can_pay) entry.owes_event = false;
+  return is_new || can_pay;
+}
+
+bool Lane::may_send_event(const Subject& subject) {
+  const std::scoped_lock lock{mutex_};
+  const auto found = entries_.find(subject.name);
+  if (found == entries_.end()) return false;
+  auto& entry = found->second;
+  entry.owes_event = !entry.events.take_one(Clock::now());
+  return !entry.owes_event;
 }
 
 void Lane::tell(Visit& visit, const Error& reason, bool is_failure, const Log& log,
                 const Deadline& deadline) {
   is_failure ? log.error(origin_->traits().noun + " held back", reason) : log.info(reason.message());
   try {
-    if (!visit.object().is_null()) visit.explain(in_full(reason), is_failure, deadline);
+    const auto text = in_full(reason);
+    if (!visit.object().is_null() && visit.explain(text, deadline) && may_send_event(visit.subject())) {
+      visit.announce(text, is_failure, deadline);
+    }
   } catch (const Error& error) {
     log.debug("cannot record the reason: " + error.message());
     const std::scoped_lock lock{mutex_};

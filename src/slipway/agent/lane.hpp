@@ -1,5 +1,6 @@
 #pragma once
 
+#include "slipway/agent/event_budget.hpp"
 #include "slipway/agent/pass.hpp"
 #include "slipway/controller/follower.hpp"
 #include "slipway/controller/workers.hpp"
@@ -38,6 +39,9 @@ class Lane {
     int passes = 0;
     /// The last that was made known.
     std::string reason;
+    EventBudget events;
+    /// The budget had no room for `reason`.
+    bool owes_event = false;
     std::optional<Tally> waiting;
     std::optional<Tally> failing;
   };
@@ -45,8 +49,9 @@ class Lane {
   void note(const kube::WatchEvent& event);
   Json watched(const Subject& subject);
   void work_on(const std::string& name, const std::stop_token& stop);
-  /// Returns whether the outcome has a reason that is not yet known.
+  /// Returns whether the outcome has a reason that is to be made known now.
   bool record(const Subject& subject, const Outcome& outcome, Duration took);
+  bool may_send_event(const Subject& subject);
   void tell(Visit& visit, const Error& reason, bool is_failure, const Log& log, const Deadline& deadline);
 
   std::unique_ptr<Origin> origin_;

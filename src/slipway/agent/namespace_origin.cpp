@@ -70,6 +70,7 @@ class NamespaceOrigin : public Origin {
       throw Error{fmt::format("there is no InitTarget \"{}\"", subject.target),
                   fmt::format("create it, or correct the label {}", target_label)};
     }
+    target->require_open_to(subject.name);
     Order order{.context = namespace_context(subject.name), .default_namespace = subject.name};
     configuration.add_sources(*target, order.sources);
     return order;

@@ -2,13 +2,10 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
-#include "slipway/apply/observer.hpp"
+#include "slipway/agent/awaited.hpp"
 #include "slipway/apply/sequence.hpp"
 #include "slipway/base/parallel.hpp"
 #include "slipway/base/text.hpp"
-#include "slipway/kube/object.hpp"
 
 namespace slipway::agent {
 namespace {
@@ -46,7 +43,7 @@ class Pass {
     }
     apply::Sequence sequence{order->default_namespace};
     if (auto unknown = create(sequence, std::move(sources))) return {unknown_kind, unknown};
-    if (auto missing = await()) return {unready, missing};
+    if (const auto lack = await()) return {lack->is_failure ? refused : unready, Error{lack->text}};
     if (attempt_.news.stop_requested() || current_order() != order) return {outdated};
     return {visit_.release(deadline_) ? released : settled};
   }
@@ -85,30 +82,7 @@ class Pass {
 
   void note(apply::Target& target) {
     log_.debug(fmt::format("{} {}", target.ref().describe(), to_string(target.change.action)));
-    auto type = text_at(parse_json(target.body), {"metadata", "annotations", wait_annotation});
-    const auto is_same = [&](const apply::Target* other) { return other->ref() == target.ref(); };
-    if (type.empty() || std::ranges::any_of(awaited_, is_same)) return;
-    awaited_.push_back(&target);
-    conditions_.push_back(std::move(type));
-  }
-
-  apply::Verdict judge(std::size_t index, const Json* live) const {
-    using enum apply::Verdict::State;
-    if (live == nullptr) return {pending, "it does not exist"};
-    const auto condition = kube::condition_of(*live, conditions_[index]);
-    if (condition.is_true()) return {done};
-    return {pending, condition.exists() ? condition.describe() : "it has no condition " + conditions_[index]};
-  }
-
-  std::vector<apply::Verdict> look() const {
-    std::vector<apply::Verdict> verdicts(awaited_.size());
-    parallel_for(awaited_.size(), passes_at_once, [&](std::size_t index) {
-      const auto& target = *awaited_[index];
-      const auto live =
-          visit_.client().get(*target.resource, target.ref().namespace_name, target.ref().name, deadline_);
-      verdicts[index] = judge(index, live ? &*live : nullptr);
-    });
-    return verdicts;
+    awaited_.consider(target);
   }
 
   void watch() const {
@@ -117,25 +91,20 @@ class Pass {
     const std::stop_callback on_stop{deadline_.stop(), end};
     const std::stop_callback on_news{attempt_.news, end};
     try {
-      apply::observe({visit_.client(), options_, Deadline{attempt_.patience, either.get_token()}}, awaited_,
-                     {}, [this](std::size_t index, const Json* live) { return judge(index, live); });
+      awaited_.watch({visit_.client(), options_, Deadline{attempt_.patience, either.get_token()}});
     } catch (const Cancelled&) {
       deadline_.throw_if_cancelled();
     }
   }
 
-  /// Says what is not ready.
-  std::optional<Error> await() const {
-    if (awaited_.empty()) return std::nullopt;
-    if (const auto seat = workplace_.watching.try_enter(origin_.traits().initializer)) watch();
-    const auto verdicts = look();
-    std::vector<std::string> missing;
-    for (std::size_t index = 0; index < verdicts.size(); ++index) {
-      if (verdicts[index].state == apply::Verdict::State::done) continue;
-      missing.push_back(fmt::format("{} ({})", awaited_[index]->ref().describe(), verdicts[index].message));
-    }
-    if (missing.empty()) return std::nullopt;
-    return Error{"waiting for " + join(missing, ", ")};
+  std::optional<Awaited::Lack> await() const {
+    const apply::Operation reading{visit_.client(), options_, deadline_};
+    auto lack = awaited_.look(reading);
+    if (!lack || lack->is_failure) return lack;
+    const auto seat = workplace_.watching.try_enter(origin_.traits().initializer);
+    if (!seat) return lack;
+    watch();
+    return awaited_.look(reading);
   }
 
   Visit& visit_;
@@ -147,8 +116,7 @@ class Pass {
   const apply::Options options_{.field_manager = "slipway-agent",
                                 .policy = apply::WritePolicy::create_only,
                                 .progress = log_.progress()};
-  apply::Targets awaited_;
-  std::vector<std::string> conditions_;
+  Awaited awaited_;
 };
 
 }  // namespace

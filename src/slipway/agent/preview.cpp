@@ -31,6 +31,18 @@ bool has_kind(std::string_view text, std::string_view kind) {
   return false;
 }
 
+/// As the CRD's schema does.
+void check_namespaces(const document::Node& namespaces) {
+  const auto is_pattern = [](const document::Node& each) {
+    return consists_of(text_at(each.value(), {}), "abcdefghijklmnopqrstuvwxyz0123456789-*");
+  };
+  const auto& value = namespaces.value();
+  if (value.is_null() || (value.is_array() && std::ranges::all_of(namespaces.elements(), is_pattern))) return;
+  throw error_at(namespaces.location(),
+                 "spec.namespaces must be a list of names, in which * stands for any text",
+                 R"(write it like: namespaces: [shop, "team-*"])");
+}
+
 class Reader {
  public:
   Reader(bool allow_environment, const Progress& progress)
@@ -55,7 +67,7 @@ class Reader {
     problems_.add(error);
   }
 
-  Sources finish(const std::string& chosen) {
+  Sources finish(const std::string& chosen, const std::string& namespace_name) {
     problems_.throw_if_any();
     if (chosen.empty()) {
       if (in_order_.empty()) {
@@ -68,6 +80,7 @@ class Reader {
     if (target == configuration_.targets.end()) {
       throw Error{fmt::format("the input holds no InitTarget \"{}\"", chosen)};
     }
+    if (!namespace_name.empty()) target->require_open_to(namespace_name);
     Sources sources;
     configuration_.add_sources(*target, sources);
     return sources;
@@ -77,6 +90,7 @@ class Reader {
   void add_object(const document::Node& object, std::string_view text) {
     const auto ref = apply::read_manifest(object, progress_).ref;
     if (ref.is(init_targets().group, init_targets().kind)) {
+      check_namespaces(object["spec"]["namespaces"]);
       configuration_.targets.push_back(InitTarget::from_json(object.value()));
       return;
     }
@@ -141,11 +155,11 @@ Json as_created(const apply::Manifest& manifest, const std::string& default_name
 
 }  // namespace
 
-Sources read_sources(std::vector<InputFile> files, const std::string& target, bool allow_environment,
-                     const Progress& progress) {
+Sources read_sources(std::vector<InputFile> files, const std::string& target,
+                     const std::string& namespace_name, bool allow_environment, const Progress& progress) {
   Reader reader{allow_environment, progress};
   for (auto& file : files) reader.add(std::move(file));
-  return reader.finish(target);
+  return reader.finish(target, namespace_name);
 }
 
 JsonArray preview(const Order& order, const Progress& progress, const Deadline& deadline) {

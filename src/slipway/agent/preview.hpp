@@ -11,9 +11,9 @@ struct InputFile {
 
 /// Reads InitTemplates and InitTargets without a server. A file that has neither is one template's text. The
 /// result is every template in order, or with a `target` that one's sources. Throws an `Error` with the
-/// lines.
-Sources read_sources(std::vector<InputFile> files, const std::string& target, bool allow_environment,
-                     const Progress& progress);
+/// lines, and if a namespace is named that may not choose the target.
+Sources read_sources(std::vector<InputFile> files, const std::string& target,
+                     const std::string& namespace_name, bool allow_environment, const Progress& progress);
 
 /// The objects that an order would create, in order. Throws an `Error` that lists each template's problems.
 JsonArray preview(const Order& order, const Progress& progress, const Deadline& deadline);

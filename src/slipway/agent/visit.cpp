@@ -64,22 +64,24 @@ bool Visit::release(const Deadline& deadline) {
   return mark([this] { return origin_.release_patch(object_); }, deadline);
 }
 
-void Visit::explain(const std::string& reason, bool is_failure, const Deadline& deadline) {
-  const auto text = shortened(reason);
-  const auto is_taken = [&](std::string_view what, const std::function<void()>& write) {
-    try {
-      write();
-      return true;
-    } catch (const kube::ApiError& error) {
-      if (!what.empty()) {
-        progress_.notice(fmt::format("cannot record the reason {}: {}", what, error.message()));
-      }
-      return false;
-    }
-  };
-  if (origin_.reason_in(object_) == text) return;
-  is_taken("on the object", [&] { mark([&] { return origin_.reason_patch(object_, text); }, deadline); });
+bool Visit::is_taken(std::string_view where, const std::function<void()>& write) const try {
+  write();
+  return true;
+} catch (const kube::ApiError& error) {
+  if (!where.empty())
+    progress_.notice(fmt::format("cannot record the reason {}: {}", where, error.message()));
+  return false;
+}
 
+bool Visit::explain(const std::string& reason, const Deadline& deadline) {
+  const auto text = shortened(reason);
+  if (origin_.reason_in(object_) == text) return false;
+  is_taken("on the object", [&] { mark([&] { return origin_.reason_patch(object_, text); }, deadline); });
+  return true;
+}
+
+void Visit::announce(const std::string& reason, bool is_failure, const Deadline& deadline) {
+  const auto text = shortened(reason);
   auto event = make_event(text, is_failure);
   if (is_taken({}, [&] { client_.write(kube::builtin::events(), event, deadline); })) return;
   set_at(event, {"metadata", "namespace"}, Json("default"));

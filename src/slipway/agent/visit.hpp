@@ -27,14 +27,18 @@ class Visit {
   /// it no longer waited.
   bool release(const Deadline& deadline);
 
-  /// Leaves the reason on the object and in an Event. A refusal of either is only logged.
-  void explain(const std::string& reason, bool is_failure, const Deadline& deadline);
+  /// Leaves the reason on the object. Returns false if it stood there already. A refusal is only logged.
+  bool explain(const std::string& reason, const Deadline& deadline);
+  /// Gives the reason in an Event. A refusal is only logged.
+  void announce(const std::string& reason, bool is_failure, const Deadline& deadline);
   /// The newest that an Event gives, if one can be read.
   std::string reason_in_events(const Deadline& deadline);
 
  private:
   bool take_watched();
   bool mark(const std::function<Json()>& make_patch, const Deadline& deadline);
+  /// A refusal is logged as one to record the reason `where`, unless that is empty.
+  bool is_taken(std::string_view where, const std::function<void()>& write) const;
   Json make_event(const std::string& reason, bool is_failure) const;
   std::string object_path() const;
   std::string event_namespace() const;

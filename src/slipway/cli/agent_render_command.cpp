@@ -40,7 +40,8 @@ class RenderCommand {
     const agent::Order order{
         namespace_.empty() ? agent::workspace_context(cluster_name_, cluster_path_)
                            : agent::namespace_context(namespace_),
-        namespace_, agent::read_sources(read_files(deadline), target_, allow_environment_, progress)};
+        namespace_,
+        agent::read_sources(read_files(deadline), target_, namespace_, allow_environment_, progress)};
     try {
       context.console.print(render(order, progress, deadline));
     } catch (const Error& error) {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "slipway/base/text.hpp"
@@ -90,6 +91,12 @@ Value Function::call(std::span<Value> arguments) const {
     error.add_context(name);
     throw;
   }
+}
+
+bool Function::is_repeatable() const {
+  const auto begins_with = [this](std::string_view prefix) { return name.starts_with(prefix); };
+  return std::ranges::none_of(std::array{"rand", "gen", "date", "htmlDate"}, begins_with) &&
+         !is_one_of(name, {"shuffle", "uuidv4", "encryptAES", "now", "ago", "durationRound"});
 }
 
 Value Function::fit_constant(std::size_t position, const Value& constant) const {

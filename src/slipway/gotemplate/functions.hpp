@@ -20,6 +20,8 @@ struct Function {
 
   /// Throws an `Error` that starts with the name.
   Value call(std::span<Value> arguments) const;
+  /// False if it may draw on chance or read the clock.
+  bool is_repeatable() const;
   /// A number written in the template takes the type of its parameter where it can.
   Value fit_constant(std::size_t position, const Value& constant) const;
 };

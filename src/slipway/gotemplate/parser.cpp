@@ -210,6 +210,7 @@ class Parser {
     } else {
       operand.kind = Operand::Kind::function;
       operand.function = &find_function(token.text, allow_environment_);
+      if (!operand.function->is_repeatable()) program_.is_repeatable = false;
     }
   }
 

@@ -54,6 +54,7 @@ struct Program {
   std::string file;
   std::size_t first_line = 1;
   std::map<std::string, Block> templates;  ///< The main one too, under `name`.
+  bool is_repeatable = true;
 };
 
 }  // namespace slipway::gotemplate

@@ -28,15 +28,20 @@ Template::Template(const std::string& name, std::string_view text, const Templat
   program_ = std::move(program);
 }
 
-std::string Template::render(const Json& context, const Deadline& deadline) const {
+std::string Template::render(const Json& context, const Deadline& deadline,
+                             std::chrono::seconds clock_offset) const {
   auto line = program_->first_line;
   try {
-    const Arena arena{deadline};
+    const Arena arena{deadline, clock_offset};
     return evaluate(*program_, to_context(context), line);
   } catch (Error& error) {
     add_place(error, *program_, line);
     throw;
   }
+}
+
+bool Template::is_repeatable() const {
+  return program_->is_repeatable;
 }
 
 }  // namespace slipway::gotemplate

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -28,10 +29,14 @@ class Template {
   Template(const std::string& name, std::string_view text, const TemplateOptions& options = {});
 
   /// If `context` is an object it acts as a Go struct: to name a field that it lacks is an error. Objects
-  /// inside it are maps.
+  /// inside it are maps. The template sees a clock that is ahead by `clock_offset`.
   ///
   /// Throws an `Error` that starts with FILE:LINE, also at a limit; `TimedOut`; and `Cancelled`.
-  std::string render(const Json& context, const Deadline& deadline = Deadline{}) const;
+  std::string render(const Json& context, const Deadline& deadline = Deadline{},
+                     std::chrono::seconds clock_offset = {}) const;
+
+  /// Whether it names no function that draws on chance or reads the clock.
+  bool is_repeatable() const;
 
  private:
   std::shared_ptr<const Program> program_;
