@@ -87,8 +87,9 @@ InitTarget InitTarget::from_json(const Json& object) {
   for (const auto& source : items_at(object, {"spec", "sources"})) {
     target.sources.push_back(text_at(source, {"template", "name"}));
   }
-  if (!value_at(object, {"spec", "namespaces"}).is_null())
+  if (!value_at(object, {"spec", "namespaces"}).is_null()) {
     target.namespaces = strings_at(object, {"spec", "namespaces"});
+  }
   return target;
 }
 

@@ -68,8 +68,9 @@ bool Visit::is_taken(std::string_view where, const std::function<void()>& write)
   write();
   return true;
 } catch (const kube::ApiError& error) {
-  if (!where.empty())
+  if (!where.empty()) {
     progress_.notice(fmt::format("cannot record the reason {}: {}", where, error.message()));
+  }
   return false;
 }
 

@@ -142,16 +142,18 @@ Verdict replica_set(const Json& live) {
 std::string last_write_to_spec(const Json& live) {
   std::string latest;
   for (const auto& entry : items_at(live, {"metadata", "managedFields"})) {
-    if (find_at(entry, {"fieldsV1", "f:spec"}) != nullptr)
+    if (find_at(entry, {"fieldsV1", "f:spec"}) != nullptr) {
       latest = std::max(latest, text_at(entry, {"time"}));
+    }
   }
   return latest;
 }
 
 /// The runtime gives an image's name in full, and a digest only in the ID.
 bool reports_image(const Json& status, const std::string& image) {
-  if (const auto digest = cut(image, "@"); digest.found)
+  if (const auto digest = cut(image, "@"); digest.found) {
     return text_at(status, {"imageID"}).ends_with(digest.after);
+  }
   const auto reported = "/" + text_at(status, {"image"});
   return reported.ends_with("/" + image) || reported.ends_with("/" + image + ":latest");
 }

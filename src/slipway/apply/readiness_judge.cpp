@@ -31,6 +31,14 @@ bool is_long_unschedulable(const Json& pod) {
              time_to_be_scheduled;
 }
 
+/// True only if the cluster says so. A user who may not list nodes gets false.
+bool has_no_nodes(kube::Client& client, const Deadline& deadline) try {
+  const kube::Collection nodes{.resource = kube::builtin::nodes(), .metadata_only = true};
+  return client.list(nodes, deadline, {.enough = 1, .page_size = 1}).items.empty();
+} catch (const kube::ApiError&) {
+  return false;
+}
+
 /// None for a user who may not list pods, and on a server that has no such kind.
 std::vector<Json> pods_of(kube::Client& client, const Workload& workload, const Deadline& deadline) try {
   return client
@@ -104,8 +112,9 @@ Verdict ReadinessJudge::judge_workload(const kube::ObjectRef& ref, const Json& l
   const Workload workload{ref, live};
   if (verdict.state == failed) return history.weigh(verdict);
   if (verdict.state == done && workload.pods_wanted() == 0) return verdict;
-  if (verdict.state == pending && Clock::now() - history.pods_read < pause_between_reading_pods)
+  if (verdict.state == pending && Clock::now() - history.pods_read < pause_between_reading_pods) {
     return verdict;
+  }
   history.pods_read = Clock::now();
   return history.weigh(workload.corrected(verdict, pods_of(client_, workload, deadline_)));
 }
@@ -114,7 +123,7 @@ Verdict ReadinessJudge::judge_workload(const kube::ObjectRef& ref, const Json& l
 bool ReadinessJudge::will_never_have_a_node() {
   const std::scoped_lock lock{mutex_};
   if (!lacks_nodes_) {
-    lacks_nodes_ = kube::is_own_cluster(client_.connection()) && kube::has_no_nodes(client_, deadline_);
+    lacks_nodes_ = kube::is_own_cluster(client_.connection()) && has_no_nodes(client_, deadline_);
   }
   return *lacks_nodes_;
 }

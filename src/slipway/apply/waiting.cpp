@@ -10,7 +10,6 @@
 #include "slipway/apply/readiness_judge.hpp"
 #include "slipway/base/parallel.hpp"
 #include "slipway/base/text.hpp"
-#include "slipway/kube/own_cluster.hpp"
 
 namespace slipway::apply {
 namespace {
@@ -39,8 +38,9 @@ std::set<const kube::Resource*> resources_promising_ready(const Operation& opera
 /// What is only awaited may be yet to come, and a new kind may not have reached every API server. Any other
 /// object has been there.
 Verdict absence_of(const Target& target) {
-  if (target.change.action == Action::pending || target.kind_is_new)
+  if (target.change.action == Action::pending || target.kind_is_new) {
     return {Verdict::State::pending, "it does not exist"};
+  }
   return {Verdict::State::failed, "it was deleted before it was seen to be ready"};
 }
 
@@ -82,8 +82,9 @@ class Wait {
     std::vector<std::size_t> positions;
     for (std::size_t index = 0; index < targets_.size(); ++index) {
       const auto& ref = targets_[index]->ref();
-      if (is_workload(ref) && ref.kind != "Job" && Clock::now() - last_seen_[index] > long_ago)
+      if (is_workload(ref) && ref.kind != "Job" && Clock::now() - last_seen_[index] > long_ago) {
         positions.push_back(index);
+      }
     }
     return positions;
   }
@@ -97,10 +98,6 @@ class Wait {
 };
 
 }  // namespace
-
-bool has_no_nodes(const Operation& operation) {
-  return kube::has_no_nodes(operation.client, operation.deadline);
-}
 
 void await_readiness(const Operation& operation, const Targets& targets,
                      const std::function<void(Target&)>& on_ready) {

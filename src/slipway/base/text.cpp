@@ -102,8 +102,9 @@ std::string quote_last_lines(std::string_view text, std::size_t count) {
 
 std::optional<std::string> nearest(std::string_view word, std::span<const std::string> candidates) {
   constexpr std::size_t longest_word = 256;
-  if (word.size() > longest_word || std::ranges::find(candidates, word) != candidates.end())
+  if (word.size() > longest_word || std::ranges::find(candidates, word) != candidates.end()) {
     return std::nullopt;
+  }
   std::optional<std::string> best;
   std::size_t best_distance = std::min<std::size_t>(word.size() / 3, 2) + 1;
   for (const auto& candidate : candidates) {

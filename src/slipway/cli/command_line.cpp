@@ -72,8 +72,9 @@ Outline outline_of(const CLI::App& app) {
 
 /// The flags and commands that could have stood where the first unknown word does.
 std::vector<std::string> words_expected(const CLI::App& app) {
-  if (app.remaining().empty() && !app.get_subcommands().empty())
+  if (app.remaining().empty() && !app.get_subcommands().empty()) {
     return words_expected(*app.get_subcommands().front());
+  }
   std::vector<std::string> known;
   for (const auto* option : app.get_options()) {
     if (option->nonpositional() && !option->get_group().empty()) known.push_back(option->get_name());

@@ -43,8 +43,9 @@ PodTrouble while_waiting(const Json& waiting, const Json& last_end) {
 
 PodTrouble once_ended(const Json& terminated) {
   const auto reason = text_at(terminated, {"reason"});
-  if (is_one_of(reason, {"StartError", "ContainerCannotRun"}))
+  if (is_one_of(reason, {"StartError", "ContainerCannotRun"})) {
     return {setup, reason, describe_end(terminated)};
+  }
   return {exit_code_in(terminated) == 0 ? none : crash, reason, describe_end(terminated)};
 }
 

@@ -172,8 +172,9 @@ void wait_for_namespace(kube::Client& client, const std::string& name, const Pat
       return "it has no workload";
     }
     for (const auto& [ref, object] : objects) {
-      if (auto verdict = judge.judge(ref, object); verdict.state != State::done)
+      if (auto verdict = judge.judge(ref, object); verdict.state != State::done) {
         unready[ref] = std::move(verdict);
+      }
     }
     if (std::ranges::any_of(unready, [](const auto& each) { return each.second.state == State::failed; })) {
       throw Error{fmt::format("the namespace {} will not become ready: {}", name, describe_unready())};
