@@ -26,6 +26,18 @@ TEST(Reference, GetsDockersDefaults) {
   }
 }
 
+TEST(Reference, RemembersCapitalsButDoesNotCompareThem) {
+  EXPECT_EQ(Reference::parse("Quay.IO/a/b:1").spelling, "Quay.IO/a/b");
+  EXPECT_EQ(Reference::parse("quay.io/a/b:V1").spelling, "");
+  EXPECT_EQ(Reference::parse("Quay.IO/a/b:1"), Reference::parse("quay.io/a/b:1"));
+}
+
+TEST(Reference, DigestsAreFoundInAnyText) {
+  const auto one = "sha256:" + std::string(64, '1');
+  const auto two = "sha256:" + std::string(64, '2');
+  EXPECT_THAT(oci::digests_in("--image=a@" + two + ",sha256:" + one + " sha256:abc"), ElementsAre(one, two));
+}
+
 TEST(Reference, SaysWhatIsWrong) {
   for (const auto& [text, reason] :
        std::vector<std::pair<std::string, std::string>>{{"", "no repository"},

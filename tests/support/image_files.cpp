@@ -14,6 +14,10 @@ std::string hex_of(const std::string& digest) {
   return digest.substr(digest.find(':') + 1);
 }
 
+void add_blob(const std::string& content, ImageFiles& files) {
+  files["blobs/sha256/" + sha256_hex(content)] = content;
+}
+
 }  // namespace
 
 oci::Image image_of(const std::vector<std::string>& texts, const oci::Platform& platform,
@@ -24,8 +28,7 @@ oci::Image image_of(const std::vector<std::string>& texts, const oci::Platform& 
     tree.add_text("layer-" + std::to_string(layers.size()), text);
     layers.push_back(oci::make_layer(tree, packing, Deadline{}));
   }
-  return oci::Image::assemble(JsonObject{{"os", platform.os}, {"architecture", platform.architecture}},
-                              layers);
+  return oci::Image::assemble(platform.to_json(), layers);
 }
 
 ImageFiles docker_archive(const oci::Image& image, const std::string& name) {
@@ -44,22 +47,44 @@ ImageFiles docker_archive(const oci::Image& image, const std::string& name) {
 }
 
 ImageFiles oci_archive(const std::vector<oci::Image>& images, const std::string& name) {
-  ImageFiles files{{"oci-layout", R"({"imageLayoutVersion":"1.0.0"})"}};
-  const auto add = [&](const std::string& content) {
-    files["blobs/sha256/" + sha256_hex(content)] = content;
-  };
-  for (const auto& image : images) {
-    add(image.manifest.text);
-    add(content_of(image.config_blob));
-    for (const auto& layer : image.layers) add(content_of(layer.blob));
-  }
-  const auto index = oci::make_index(images);
-  add(index.text);
-  auto entry = index.descriptor().to_json();
-  entry["annotations"] =
-      JsonObject{{"io.containerd.image.name", name}, {"org.opencontainers.image.ref.name", "tag"}};
-  files["index.json"] = to_json(JsonObject{{"schemaVersion", 2}, {"manifests", JsonArray(1, entry)}});
-  return files;
+  Layout layout;
+  JsonArray entries;
+  for (const auto& image : images) entries.push_back(layout.add(image, image.platform()));
+  return layout.files(JsonArray(1, Layout::named(layout.add_index(entries), name)));
+}
+
+Json Layout::add(const oci::Image& image, const std::optional<oci::Platform>& platform) {
+  add_blob(image.manifest.text, files_);
+  add_blob(content_of(image.config_blob), files_);
+  for (const auto& layer : image.layers) add_blob(content_of(layer.blob), files_);
+  auto entry = image.manifest.descriptor().to_json();
+  if (platform) entry["platform"] = platform->to_json();
+  return entry;
+}
+
+Json Layout::add_index(const JsonArray& entries) {
+  const auto text = to_json(
+      JsonObject{{"schemaVersion", 2}, {"mediaType", oci::media_type::index}, {"manifests", entries}});
+  add_blob(text, files_);
+  return oci::Descriptor::of(oci::media_type::index, text).to_json();
+}
+
+ImageFiles Layout::files(const JsonArray& entries) const {
+  auto all = files_;
+  all["index.json"] = to_json(JsonObject{{"schemaVersion", 2}, {"manifests", entries}});
+  return all;
+}
+
+Json Layout::named(Json entry, const std::string& name) {
+  set_at(entry, {"annotations"},
+         JsonObject{{"io.containerd.image.name", name}, {"org.opencontainers.image.ref.name", "tag"}});
+  return entry;
+}
+
+Json Layout::absent(const oci::Platform& platform) {
+  auto entry = oci::Descriptor::of(oci::media_type::manifest, platform.to_string()).to_json();
+  entry["platform"] = platform.to_json();
+  return entry;
 }
 
 std::string to_tar(const ImageFiles& files) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 
 #include "slipway/oci/image.hpp"
@@ -19,6 +20,23 @@ using ImageFiles = std::map<std::string, std::string>;
 ImageFiles docker_archive(const oci::Image& image, const std::string& name);
 /// As Podman, buildx and later Dockers write: the images stand under an index of their own.
 ImageFiles oci_archive(const std::vector<oci::Image>& images, const std::string& name);
+
+/// An OCI layout of any shape. The `add` functions return an entry for an index.
+class Layout {
+ public:
+  /// An empty `platform` states none.
+  Json add(const oci::Image& image, const std::optional<oci::Platform>& platform);
+  Json add_index(const JsonArray& entries);
+  /// With these entries in index.json.
+  ImageFiles files(const JsonArray& entries) const;
+
+  static Json named(Json entry, const std::string& name);
+  /// An entry whose image the layout lacks.
+  static Json absent(const oci::Platform& platform);
+
+ private:
+  ImageFiles files_{{"oci-layout", R"({"imageLayoutVersion":"1.0.0"})"}};
+};
 
 /// Packed by the real tar.
 std::string to_tar(const ImageFiles& files);

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "slipway/base/environment.hpp"
 #include "slipway/base/error.hpp"
 #include "slipway/base/text.hpp"
@@ -14,6 +16,25 @@ Descriptor with_oci_type(Descriptor layer) {
   if (layer.media_type == media_type::docker_gzip_layer) layer.media_type = media_type::gzip_layer;
   if (layer.media_type == media_type::docker_plain_layer) layer.media_type = media_type::plain_layer;
   return layer;
+}
+
+/// Orders the variants of one architecture: "v8.2" is 802.
+std::int64_t level_of(const Platform& platform) {
+  std::string_view variant = platform.variant;
+  if (variant.empty()) {
+    variant = platform.architecture == "arm" ? "v7" : platform.architecture == "arm64" ? "v8" : "v1";
+  }
+  const auto number = [](std::string_view text) { return parse_integer(text.substr(0, 2)).value_or(0); };
+  const auto parts = cut(variant.substr(1), ".");
+  return (100 * number(parts.before)) + number(parts.after);
+}
+
+/// The smaller, the better an index's entry suits `wanted`.
+std::pair<int, std::int64_t> distance_of(const Json& entry, const Platform& wanted) {
+  const auto* stated = find_at(entry, {"platform"});
+  if (stated == nullptr) return {1, 0};
+  const auto ahead = level_of(Platform::from_json(*stated)) - level_of(wanted);
+  return ahead > 0 ? std::pair{2, ahead} : std::pair{0, -ahead};
 }
 
 }  // namespace
@@ -56,7 +77,18 @@ JsonObject Platform::to_json() const {
 
 bool Platform::serves(const Platform& wanted) const {
   return os == wanted.os && architecture == wanted.architecture &&
-         (variant.empty() || wanted.variant.empty() || variant == wanted.variant);
+         (variant.empty() || wanted.variant.empty() || level_of(*this) <= level_of(wanted));
+}
+
+bool Platform::runs_on_host() const {
+  auto best = host();
+#ifdef __x86_64__
+  best.variant = __builtin_cpu_supports("x86-64-v4") != 0   ? "v4"
+                 : __builtin_cpu_supports("x86-64-v3") != 0 ? "v3"
+                 : __builtin_cpu_supports("x86-64-v2") != 0 ? "v2"
+                                                            : "v1";
+#endif
+  return serves(best);
 }
 
 Document Document::parse(std::string text) {
@@ -130,16 +162,25 @@ Document make_index(std::span<const Image> images) {
       to_json(JsonObject{{"schemaVersion", 2}, {"mediaType", media_type::index}, {"manifests", entries}})};
 }
 
+std::vector<Json> entries_for(std::span<const Json> entries, const Platform& platform) {
+  std::vector<Json> serving;
+  std::ranges::copy_if(entries, std::back_inserter(serving), [&](const Json& entry) {
+    const auto* stated = find_at(entry, {"platform"});
+    return stated == nullptr || Platform::from_json(*stated).serves(platform);
+  });
+  std::ranges::stable_sort(serving, {}, [&](const Json& entry) { return distance_of(entry, platform); });
+  return serving;
+}
+
 Descriptor select_platform(const Document& index, const Platform& platform) {
   const auto json = parse_json(index.text);
-  std::vector<std::string> others;
-  for (const auto& entry : items_at(json, {"manifests"})) {
-    const auto* stated = find_at(entry, {"platform"});
-    if (stated == nullptr || Platform::from_json(*stated).serves(platform)) {
-      return Descriptor::from_json(entry);
-    }
-    others.push_back(Platform::from_json(*stated).to_string());
+  const auto entries = items_at(json, {"manifests"});
+  if (const auto serving = entries_for(entries, platform); !serving.empty()) {
+    return Descriptor::from_json(serving.front());
   }
+  std::vector<std::string> others;
+  for (const auto& entry : entries)
+    others.push_back(Platform::from_json(value_at(entry, {"platform"})).to_string());
   std::erase(others, "unknown/unknown");  // attestations
   throw Error{fmt::format("it has no image for {}{}{}", platform.to_string(),
                           others.empty() ? "" : ", only for ", join(others, ", "))};

@@ -26,8 +26,11 @@ struct Platform {
   /// "linux/amd64".
   std::string to_string() const;
   JsonObject to_json() const;
-  /// Whether an image for this platform is one for `wanted`. A variant counts only if both state one.
+  /// Whether an image for this platform is one for `wanted`. An earlier variant serves a later one, and a
+  /// variant counts only if both state one.
   bool serves(const Platform& wanted) const;
+  /// Whether this machine's processor can run it.
+  bool runs_on_host() const;
 
   auto operator<=>(const Platform&) const = default;
 };
@@ -64,7 +67,12 @@ struct Image {
 
 Document make_index(std::span<const Image> images);
 
-/// The entry of an index for `platform`. Throws an `Error` that names the platforms that it has.
+/// Those of an index's entries that may serve `platform`, best first. As in containerd, its own variant
+/// leads, then come the earlier ones, and then entries that state no platform. Later variants, which
+/// containerd never takes, are last.
+std::vector<Json> entries_for(std::span<const Json> entries, const Platform& platform);
+
+/// The best entry of an index for `platform`. Throws an `Error` that names the platforms that it has.
 Descriptor select_platform(const Document& index, const Platform& platform);
 
 }  // namespace slipway::oci

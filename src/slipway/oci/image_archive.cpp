@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <map>
+#include <set>
 
 #include "slipway/archive/compression.hpp"
 #include "slipway/archive/tar_reader.hpp"
@@ -14,6 +16,12 @@ namespace slipway::oci {
 namespace {
 
 using archive::TarReader;
+
+/// An image is absent or for another platform, which is no damage: another may serve in its place.
+class Unusable : public Error {
+ public:
+  explicit Unusable(const Error& reason) : Error{reason} {}
+};
 
 /// An archive's files by path. They can come in any order, so all are read before any is understood.
 class Contents {
@@ -42,12 +50,13 @@ class Contents {
     }
   }
 
-  bool has(const Path& path) const { return files_.contains(path); }
+  bool has(const Path& path) const { return files_.contains(path) || links_.contains(path); }
 
   const File& at(const std::string& name) const {
     auto path = normalized(name);
     for (int hops = 0; hops < 8 && links_.contains(path); ++hops) path = links_.at(path);
-    if (!has(path)) throw Error{fmt::format("it lacks {}", name), "save the image again"};
+    if (!files_.contains(path))
+      throw Unusable{Error{fmt::format("it lacks {}", name), "save the image again"}};
     return files_.at(path);
   }
 
@@ -76,55 +85,164 @@ class Contents {
   std::map<Path, Path> links_;
 };
 
+std::vector<std::string> names_in(const Json& entry) {
+  std::vector<std::string> names;
+  for (const auto* key : {"io.containerd.image.name", "org.opencontainers.image.ref.name"}) {
+    // The second often holds a tag alone, and containerd also lists an image under its ID.
+    auto name = text_at(entry, {"annotations", key});
+    if (name.find_first_of("/:") != std::string::npos && !is_digest(name)) names.push_back(std::move(name));
+  }
+  return names;
+}
+
+void add_name(ArchivedImage& image, const Reference& name) {
+  const auto is_same = [&](const Reference& other) {
+    return other == name && other.spelling == name.spelling;
+  };
+  if (std::ranges::none_of(image.names, is_same)) image.names.push_back(name);
+}
+
+/// A layout lists an image once for each of its names, and may list it once for each platform too. Each group
+/// has the entries of one image, the newest first.
+std::vector<std::vector<Json>> group_by_name(std::span<const Json> entries) {
+  std::vector<std::vector<Json>> groups;
+  std::map<std::vector<std::string>, std::size_t> places;
+  std::set<Platform> nameless;
+  for (const auto& entry : entries) {
+    if (find_at(entry, {"annotations", "io.containerd.manifest.subject"}) != nullptr)
+      continue;  // a signature
+    const auto platform = Platform::from_json(value_at(entry, {"platform"}));
+    if (platform.os == "unknown") continue;  // an attestation
+    auto key = names_in(entry);
+    if (key.empty()) key = {text_at(entry, {"annotations", "org.opencontainers.image.ref.name"})};
+    // Those without a name belong together only if their platforms tell them apart.
+    if (key.front().empty() && (platform.os.empty() || !nameless.insert(platform).second)) {
+      key = {text_at(entry, {"digest"})};
+    }
+    const auto place = places.try_emplace(key, groups.size()).first->second;
+    if (place == groups.size()) groups.emplace_back();
+    groups[place].insert(groups[place].begin(), entry);
+  }
+  return groups;
+}
+
+bool has_several_platforms(std::span<const Json> entries) {
+  return std::ranges::any_of(entries, [&](const Json& each) {
+    return value_at(each, {"platform"}) != value_at(entries.front(), {"platform"});
+  });
+}
+
 class ImageReader {
  public:
-  ImageReader(const Contents& contents, const Platform& platform, const Deadline& deadline)
-      : contents_{contents}, platform_{platform}, deadline_{deadline} {}
+  ImageReader(const Contents& contents, const Platform& platform, const Progress& progress,
+              const Deadline& deadline)
+      : contents_{contents}, platform_{platform}, progress_{progress}, deadline_{deadline} {}
 
-  std::vector<ArchivedImage> read() const {
+  std::vector<ArchivedImage> read() {
     const bool is_layout = contents_.has("index.json");
     if (!is_layout && !contents_.has("manifest.json")) {
       throw Error{"it holds neither index.json nor manifest.json, so it is no image archive",
                   "make one with docker save, not docker export"};
     }
-    auto images = is_layout ? read_layout() : read_docker_archive();
-    if (images.empty()) throw Error{"it holds no image for " + platform_.to_string()};
-    for (const auto& each : images) {
-      if (each.image.platform() == platform_) continue;
-      throw Error{fmt::format("it holds an image for {}, not {}", each.image.platform().to_string(),
-                              platform_.to_string()),
-                  "build or pull it with --platform " + platform_.to_string()};
-    }
-    return images;
+    is_layout ? read_layout() : read_docker_archive();
+    if (images_.empty()) throw Error{"it holds no image for " + platform_.to_string()};
+    return std::move(images_);
   }
 
  private:
-  std::vector<ArchivedImage> read_layout() const {
-    const auto index = contents_.json_of("index.json");
-    std::vector<ArchivedImage> images;
-    for (const auto& entry : items_at(index, {"manifests"})) {
-      const auto* platform = find_at(entry, {"platform"});
-      if (platform != nullptr && Platform::from_json(*platform) != platform_) continue;
-      if (find_at(entry, {"annotations", "io.containerd.manifest.subject"}) != nullptr) {
-        continue;  // a signature
-      }
-      auto document = document_at(Descriptor::from_json(entry));
-      while (document.is_index()) document = document_at(select_platform(document, platform_));
-      const auto find_blob = [this](const Descriptor& each) {
-        return stored_blob(each, verified(each).content);
-      };
-      images.push_back({names_in(entry), Image::from_manifest(std::move(document), find_blob, deadline_)});
-    }
-    return images;
+  static constexpr std::size_t deepest_index = 16;
+  static constexpr std::size_t most_documents = 10'000;
+
+  bool can_run(const Platform& platform) const {
+    return platform_ == Platform::host() ? platform.runs_on_host() : platform.serves(platform_);
   }
 
-  static std::vector<Reference> names_in(const Json& entry) {
-    for (const auto* key : {"io.containerd.image.name", "org.opencontainers.image.ref.name"}) {
-      // The second often holds a tag alone.
-      const auto name = text_at(entry, {"annotations", key});
-      if (name.find_first_of("/:") != std::string::npos) return {Reference::parse(name)};
+  Error wrong_platform(const Image& image) const {
+    return Error{
+        fmt::format("it holds an image for {}, not {}", image.platform().to_string(), platform_.to_string()),
+        "build or pull it with --platform " + platform_.to_string()};
+  }
+
+  void add(ArchivedImage image, const std::vector<std::string>& names) {
+    auto same = std::ranges::find(images_, image.digests(), &ArchivedImage::digests);
+    if (same == images_.end()) same = images_.insert(same, std::move(image));
+    for (const auto& name : names) add_name(*same, Reference::parse(name));
+  }
+
+  void read_layout() {
+    const auto layout = contents_.json_of("index.json");
+    const auto groups = group_by_name(items_at(layout, {"manifests"}));
+    for (const auto& entries : groups) {
+      const auto names = names_in(entries.front());
+      if (entries_for(entries, platform_).empty()) {
+        if (!names.empty()) {
+          progress_.warning(
+              fmt::format("{} is left out: it is not for {}", names.front(), platform_.to_string()));
+        }
+        continue;
+      }
+      auto found = best_of(entries, 0);
+      // Such a layout's own list is the image's index.
+      if (groups.size() == 1 && has_several_platforms(items_at(layout, {"manifests"}))) {
+        found.indexes.push_back({std::string{media_type::index}, contents_.text_of("index.json")});
+      }
+      add(std::move(found), names);
     }
-    return {};
+    if (contents_.has("manifest.json")) add_dockers_names();
+  }
+
+  /// Some tools write a layout's names only into the list that they add for Docker.
+  void add_dockers_names() {
+    const auto list = contents_.json_of("manifest.json");
+    for (const auto& entry : items_at(list, {})) {
+      for (const auto& text : strings_at(entry, {"RepoTags"})) {
+        const auto name = Reference::parse(text);
+        const auto has_name = [&](const ArchivedImage& each) {
+          return std::ranges::count(each.names, name) > 0;
+        };
+        const auto owner = std::ranges::find(
+            images_, text_at(entry, {"Config"}),
+            [](const ArchivedImage& each) { return path_of(each.image.config_blob->descriptor()); });
+        if (owner != images_.end() && std::ranges::none_of(images_, has_name)) owner->names.push_back(name);
+      }
+    }
+  }
+
+  /// An archive may lack the images of some entries, and only an image tells the platform of an entry that
+  /// states none. So each that may serve is tried, and if none does, the error is the first one's.
+  ArchivedImage best_of(std::span<const Json> entries, std::size_t depth) {
+    std::optional<Error> refusal;
+    for (const auto& entry : entries_for(entries, platform_)) {
+      try {
+        return image_at(Descriptor::from_json(entry), depth);
+      } catch (const Unusable& error) {
+        if (!refusal) refusal = error;
+      }
+    }
+    throw Unusable{refusal.value_or(Error{"it holds no image for " + platform_.to_string()})};
+  }
+
+  ArchivedImage image_at(const Descriptor& descriptor, std::size_t depth) {
+    deadline_.throw_if_cancelled();
+    if (depth > deepest_index || ++documents_read_ > most_documents) throw Error{"it has too many indexes"};
+    auto document = document_at(descriptor);
+    if (document.is_index()) {
+      try {
+        select_platform(document, platform_);
+      } catch (const Error& error) {
+        throw Unusable{error};
+      }
+      const auto json = parse_json(document.text);
+      auto found = best_of(items_at(json, {"manifests"}), depth + 1);
+      found.indexes.push_back(std::move(document));
+      return found;
+    }
+    const auto find_blob = [this](const Descriptor& each) {
+      return stored_blob(each, verified(each).content);
+    };
+    auto image = Image::from_manifest(std::move(document), find_blob, deadline_);
+    if (!can_run(image.platform())) throw Unusable{wrong_platform(image)};
+    return {.image = std::move(image)};
   }
 
   static std::string path_of(const Descriptor& blob) {
@@ -142,14 +260,13 @@ class ImageReader {
     return Document::parse(contents_.text_of(path_of(blob)));
   }
 
-  std::vector<ArchivedImage> read_docker_archive() const {
+  void read_docker_archive() {
     const auto list = contents_.json_of("manifest.json");
-    std::vector<ArchivedImage> images;
     for (const auto& entry : items_at(list, {})) {
-      auto& each = images.emplace_back(ArchivedImage{.image = read_docker_image(entry)});
-      for (const auto& name : strings_at(entry, {"RepoTags"})) each.names.push_back(Reference::parse(name));
+      auto image = read_docker_image(entry);
+      if (!can_run(image.platform())) throw wrong_platform(image);
+      add({.image = std::move(image)}, strings_at(entry, {"RepoTags"}));
     }
-    return images;
   }
 
   /// This format has no manifest. The configuration's digest is in its file's name, and it has the layers'.
@@ -195,17 +312,26 @@ class ImageReader {
 
   const Contents& contents_;
   const Platform& platform_;
+  const Progress& progress_;
   const Deadline& deadline_;
+  std::vector<ArchivedImage> images_;
+  std::size_t documents_read_ = 0;
 };
 
 }  // namespace
+
+std::vector<std::string> ArchivedImage::digests() const {
+  std::vector all{image.digest()};
+  for (const auto& index : indexes) all.push_back(index.descriptor().digest);
+  return all;
+}
 
 std::vector<ArchivedImage> read_image_archive(int fd, const std::string& name, const Platform& platform,
                                               const Progress& progress, const Deadline& deadline) {
   TarReader reader{fd, name, deadline};
   const Contents contents{reader, progress};
   try {
-    return ImageReader{contents, platform, deadline}.read();
+    return ImageReader{contents, platform, progress, deadline}.read();
   } catch (Error& error) {
     error.add_context(name);
     throw;
@@ -223,8 +349,14 @@ std::vector<ArchivedImage> with_names(std::vector<ArchivedImage> images, const s
       throw Error{name + " holds an image without a name",
                   "give it one with --tag REF, or tag: in slipway.yaml"};
     }
+    const auto digests = each.digests();
+    for (const auto& given : each.names) {
+      if (given.digest.empty() || std::ranges::count(digests, given.digest) > 0) continue;
+      throw Error{fmt::format("wrong digest in {}: the image in {} has {}", given.to_string(), name,
+                              join(digests, " and ")),
+                  "name it by a tag alone, with --tag"};
+    }
   }
-  if (tag) images.resize(1);
   return images;
 }
 

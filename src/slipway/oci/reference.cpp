@@ -53,6 +53,15 @@ bool is_digest(std::string_view text) {
   return parts.before == "sha256" && parts.after.size() == 64 && consists_of(parts.after, "0123456789abcdef");
 }
 
+std::set<std::string> digests_in(std::string_view text) {
+  constexpr std::string_view prefix = "sha256:";
+  std::set<std::string> digests;
+  for (auto at = text.find(prefix); at != std::string_view::npos; at = text.find(prefix, at + 1)) {
+    if (const auto found = text.substr(at, prefix.size() + 64); is_digest(found)) digests.emplace(found);
+  }
+  return digests;
+}
+
 Reference Reference::parse(std::string_view text) {
   const auto require = [text](bool holds, std::string_view reason) {
     if (holds) return;
@@ -79,6 +88,7 @@ Reference Reference::parse(std::string_view text) {
       (first.before == "localhost" || first.before.find_first_of(".:") != std::string_view::npos)) {
     reference.registry = to_lower(first.before);
     require(is_registry(reference.registry), "its registry is no host name");
+    if (reference.registry != first.before) reference.spelling = name;
     name = first.after;
   }
   if (reference.registry == "index.docker.io") reference.registry = "docker.io";

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <compare>
+#include <set>
 #include <string>
 #include <string_view>
+#include <tuple>
 
 namespace slipway::oci {
 
@@ -15,6 +17,9 @@ struct Reference {
   std::string tag;
   /// "sha256:...", or empty.
   std::string digest;
+  /// Registry and repository as they were written, if the registry had capitals. To containerd that is
+  /// another name. It does not count in comparisons.
+  std::string spelling;
 
   /// Reads "app", "team/app:1", "host:5000/app@sha256:...". Throws `Error`.
   static Reference parse(std::string_view text);
@@ -26,13 +31,19 @@ struct Reference {
   const std::string& identifier() const { return digest.empty() ? tag : digest; }
   /// The same repository, with this digest and no tag.
   Reference at(std::string manifest_digest) const {
-    return {registry, repository, {}, std::move(manifest_digest)};
+    return {registry, repository, {}, std::move(manifest_digest), spelling};
   }
 
-  auto operator<=>(const Reference&) const = default;
+  std::strong_ordering operator<=>(const Reference& other) const {
+    return std::tie(registry, repository, tag, digest) <=>
+           std::tie(other.registry, other.repository, other.tag, other.digest);
+  }
+  bool operator==(const Reference& other) const { return std::is_eq(*this <=> other); }
 };
 
 /// "sha256:" and 64 hexadecimal digits. Registries use no other kind in practice.
 bool is_digest(std::string_view text);
+/// The digests that stand anywhere in `text`.
+std::set<std::string> digests_in(std::string_view text);
 
 }  // namespace slipway::oci
