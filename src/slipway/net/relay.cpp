@@ -11,11 +11,14 @@ namespace {
 
 using namespace std::chrono_literals;
 
-void copy_one_way(int from, int to) {
+void copy_one_way(int from, int to, const Tap& tap) {
   const int on = 1;
   setsockopt(to, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
   try {
-    for (std::string bytes; read_some(from, bytes); bytes.clear()) write_all(to, bytes);
+    for (std::string bytes; read_some(from, bytes); bytes.clear()) {
+      if (tap) tap(bytes);
+      write_all(to, bytes);
+    }
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the other direction may still hold a last answer
   }
   shutdown(to, SHUT_WR);
@@ -58,13 +61,14 @@ void Acceptor::converse(Fd connection, const std::stop_token& stop) const {
   connection.close();
 }
 
-void relay(const Fd& one, const Fd& other, const std::stop_token& stop) {
+void relay(const Fd& one, const Fd& other, const std::stop_token& stop, const Tap& from_one,
+           const Tap& from_other) {
   const std::stop_callback interrupt{stop, [&] {
                                        shutdown(one.get(), SHUT_RDWR);
                                        shutdown(other.get(), SHUT_RDWR);
                                      }};
-  const std::jthread back{copy_one_way, other.get(), one.get()};
-  copy_one_way(one.get(), other.get());
+  const std::jthread back{copy_one_way, other.get(), one.get(), std::cref(from_other)};
+  copy_one_way(one.get(), other.get(), from_one);
 }
 
 }  // namespace slipway::net

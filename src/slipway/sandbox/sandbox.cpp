@@ -94,9 +94,14 @@ void Sandbox::run(const InnerCommand& command, const Deadline& deadline) const {
 }
 
 std::optional<Fd> Sandbox::connect(const std::string& address, int port, const Deadline& deadline) const {
-  auto answer = await_answer(order({}, {}), Deadline{1min, deadline.stop()});
+  auto socket = make_socket(deadline.stop());
+  if (!net::connect_tcp(socket, address, port, deadline)) return std::nullopt;
+  return socket;
+}
+
+Fd Sandbox::make_socket(const std::stop_token& stop) const {
+  auto answer = await_answer(order({}, {}), Deadline{1min, stop});
   if (answer.descriptors.empty()) throw Error{"cannot take a socket from the node: too many files are open"};
-  if (!net::connect_tcp(answer.descriptors.front(), address, port, deadline)) return std::nullopt;
   return std::move(answer.descriptors.front());
 }
 

@@ -47,6 +47,8 @@ class Sandbox {
   void run(const InnerCommand& command, const Deadline& deadline) const;
   /// Connects from inside to an IPv4 address. Nothing if no one answers by the deadline.
   std::optional<Fd> connect(const std::string& address, int port, const Deadline& deadline) const;
+  /// A TCP socket of the network inside, neither bound nor connected.
+  Fd make_socket(const std::stop_token& stop) const;
 
  private:
   Fd order(const JsonObject& content, std::vector<int> descriptors) const;
