@@ -1,8 +1,12 @@
 #include <fmt/core.h>
 
+#include "slipway/apply/apply.hpp"
 #include "slipway/base/text.hpp"
+#include "slipway/cluster/directory.hpp"
+#include "slipway/cluster/registry_storage.hpp"
 #include "slipway/kube/local_registry.hpp"
 #include "slipway/oci/pack.hpp"
+#include "slipway/oci/push.hpp"
 #include "support/http_server.hpp"
 #include "support/image_files.hpp"
 #include "support/node_fixture.hpp"
@@ -11,10 +15,221 @@
 namespace slipway::test {
 namespace {
 
+using namespace std::string_literals;
 using Images = NodeTest;
 
 oci::Image saying(const std::string& word) {
   return oci::pack({.program = component("busybox"), .arguments = {"echo", word}}, Deadline{});
+}
+
+class ImageStore : public NodeTest {
+ protected:
+  static Outcome image(Words words, std::string_view input = {}) {
+    words.insert(words.begin(), "image");
+    words.insert(words.end(), {"--cluster", "test"});
+    return slipway(words, input);
+  }
+
+  static void load(const oci::Image& content, const std::string& name) {
+    succeeding(image({"load", "-"}, to_tar(oci_archive({content}, name))));
+  }
+
+  static void push(const oci::Image& content, const std::string& name) {
+    oci::push(content, oci::Reference::parse(name), {}, Deadline{2min});
+  }
+
+  /// The users of each, by name.
+  static std::map<std::string, std::vector<std::string>> listed() {
+    const auto json = parse_json(succeeding(image({"list", "-o", "json"})));
+    std::map<std::string, std::vector<std::string>> users;
+    for (const auto& each : items_at(json, {"images"}))
+      users[text_at(each, {"name"})] = strings_at(each, {"usedBy"});
+    return users;
+  }
+
+  /// How many of the registry and containerd hold the image's own layer.
+  static int copies_of(const oci::Image& content) {
+    const auto& digest = content.layers.back().blob->descriptor().digest;
+    const auto root = cluster::Directory{named().directory()}.node_root();
+    const auto unpacked =
+        root / "var/lib/containerd/io.containerd.content.v1.content/blobs/sha256" / digest.substr(7);
+    return static_cast<int>(path_exists(cluster::storage_in(root) / cluster::blob_path(digest))) +
+           static_cast<int>(path_exists(unpacked));
+  }
+
+  static bool is_freed(const oci::Image& content) {
+    return eventually([&] { return copies_of(content) == 0; }, 2min);
+  }
+
+  /// Why a pod of this image does not start.
+  static std::string refusal_of(const std::string& name, const std::string& policy) {
+    kubectl({"run", "refused", "--image", name, "--image-pull-policy", policy});
+    std::string reason;
+    eventually([&] {
+      reason = field("pod/refused", ".status.containerStatuses[0].state..reason");
+      return !reason.empty() && reason != "ContainerCreating";
+    });
+    kubectl({"delete", "pod/refused", "--force"});
+    return reason;
+  }
+};
+
+/// It prints `word`, and has a layer that no other image has.
+oci::Image version(const std::string& word) {
+  auto image = saying(word);
+  image.layers.push_back(image_of({word}).layers.front());
+  return oci::Image::assemble(image.config, image.layers);
+}
+
+TEST_F(ImageStore, AnImageIsFoundByAllItsNamesAndDigestsAndByNoOther) {
+  const auto ours = saying("ours");
+  const auto foreign = Layout::absent({.architecture = "s390x"});
+  auto later = oci::Platform::host();
+  later.variant = "v9";
+  Layout layout;
+  const auto inner =
+      layout.add_index({foreign, layout.add(saying("later"), later), layout.add(ours, ours.platform())});
+  const auto outer = layout.add_index(JsonArray(1, inner));
+  const auto archive = layout.files(
+      {Layout::named(outer, "Registry.INVALID:444/app:1"), Layout::named(outer, "localhost:1/second:2")});
+  succeeding(image({"load", "-"}, to_tar(archive)));
+
+  const auto at = [](const Json& entry) { return "@" + text_at(entry, {"digest"}); };
+  for (const auto& [name, policy] : StringMap{{"Registry.INVALID:444/app:1", "Never"},
+                                              {"Registry.INVALID:444/app:1" + at(outer), "Always"},
+                                              {"registry.invalid:444/app" + at(inner), "Never"},
+                                              {"localhost:1/second:2" + at(outer), "Never"},
+                                              {"localhost:1/second@" + ours.digest(), "Always"}}) {
+    EXPECT_EQ(output_of(fmt::format("image: '{}', imagePullPolicy: {}", name, policy)), "ours\n") << name;
+  }
+
+  push(saying("pushed"), named().registry() + "/pushed:1");
+  for (const auto& name :
+       {"localhost:1/pushed:1"s, "registry.invalid/app:1"s, "registry.invalid:444/app" + at(foreign)}) {
+    EXPECT_THAT(refusal_of(name, "IfNotPresent"), testing::ContainsRegex("ErrImagePull|ImagePullBackOff"))
+        << name;
+  }
+
+  load(saying("again"), "registry.invalid:444/app:1");
+  EXPECT_EQ(output_of("image: 'Registry.INVALID:444/app:1', imagePullPolicy: Never"), "again\n");
+}
+
+TEST_F(ImageStore, WhatNothingUsesIsFreedAndAllElseStays) {
+  const auto pushed_name = named().registry() + "/app";
+  const auto by_digest = version("by digest");
+  const auto of_pod = version("pod");
+  const auto of_workload = version("workload");
+  const auto of_custom = version("custom");
+  const auto unused = version("unused");
+  succeeding(
+      image({"load", "-", "--tag", "app@" + by_digest.digest()}, to_tar(oci_archive({by_digest}, "app:0"))));
+  load(by_digest, "app:1");
+  load(of_workload, "app:1");
+  apply::apply_yaml(named(), fmt::format(R"(
+apiVersion: batch/v1
+kind: CronJob
+metadata: {{name: nightly}}
+spec:
+  schedule: "@yearly"
+  jobTemplate: {{spec: {{template: {{spec: {{restartPolicy: Never, containers: [{{name: main, image: "app@{}"}}]}}}}}}}}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {{name: revisions.example.com}}
+spec:
+  group: example.com
+  scope: Cluster
+  names: {{kind: Revision, plural: revisions}}
+  versions:
+    - {{name: v1, served: true, storage: true, schema: {{openAPIV3Schema: {{type: object, x-kubernetes-preserve-unknown-fields: true}}}}}}
+---
+{{apiVersion: example.com/v1, kind: Revision, metadata: {{name: first}}, status: {{resolved: "{}@{}"}}}}
+)",
+                                         oci::make_index({{of_workload}}).descriptor().digest, pushed_name,
+                                         of_custom.digest()));
+  push(of_custom, pushed_name + ":1");
+  push(of_pod, pushed_name + ":1");
+  EXPECT_EQ(output_of(fmt::format("image: '{}:1'", pushed_name)), "pod\n");
+  push(version("newest"), pushed_name + ":1");
+  load(unused, "app:1");
+  load(version("newest"), "app:1");
+
+  ASSERT_TRUE(is_freed(unused));
+  EXPECT_EQ(copies_of(by_digest), 2);
+  EXPECT_EQ(copies_of(of_pod), 2);
+  EXPECT_EQ(copies_of(of_workload), 2);
+  EXPECT_EQ(copies_of(of_custom), 1);
+  EXPECT_THAT(listed()["docker.io/library/app@" + of_workload.digest()],
+              ElementsAre("CronJob default/nightly"));
+
+  kubectl({"delete", "pod/once-1"});
+  EXPECT_TRUE(is_freed(of_pod));
+  kubectl({"set", "image", "cronjob/nightly", "main=app:1"});
+  EXPECT_TRUE(is_freed(of_workload));
+  kubectl({"delete", "revision/first"});
+  EXPECT_TRUE(is_freed(of_custom));
+
+  // What was freed can come back, and the layers that it shared have stayed.
+  load(unused, "app:2");
+  EXPECT_EQ(output_of("image: 'app:2', imagePullPolicy: Always"), "unused\n");
+  EXPECT_EQ(output_of(fmt::format("image: 'app@{}', imagePullPolicy: Never", by_digest.digest())),
+            "by digest\n");
+  EXPECT_EQ(output_of(fmt::format("image: '{}:1'", pushed_name)), "newest\n");
+}
+
+TEST_F(ImageStore, APushInFlightKeepsTheBlobsThatItHasSeen) {
+  const auto name = named().registry() + "/app";
+  const auto seen = version("seen");
+  const auto unseen = version("unseen");
+  push(seen, name + ":1");
+  // From the node's own network, and with a connection for each request.
+  const auto curl = [](const Words& more) {
+    Words words{"cluster", "exec", "test", "--", "curl", "--noproxy", "*", "-sS", "--fail-with-body"};
+    words.insert(words.end(), more.begin(), more.end());
+    return slipway(words);
+  };
+  const auto url = fmt::format("http://{}/v2/app/", named().registry());
+  for (const auto& blob : {seen.config_blob, seen.layers.back().blob}) {
+    succeeding(curl({"--head", url + "blobs/" + blob->descriptor().digest}));
+  }
+  push(unseen, name + ":1");
+  push(version("newest"), name + ":1");
+  ASSERT_TRUE(is_freed(unseen));
+
+  succeeding(curl({"-XPUT", "-HContent-Type: " + seen.manifest.media_type, "--data-binary",
+                   seen.manifest.text, url + "manifests/2"}));
+  EXPECT_EQ(output_of(fmt::format("image: '{}:2'", name)), "seen\n");
+}
+
+TEST_F(ImageStore, RemoveTakesOneNameAndRefusesOneInUse) {
+  const auto content = version("shared");
+  const auto pinned = version("pinned");
+  const auto pinned_name = "docker.io/library/app@" + pinned.digest();
+  for (const auto* name : {"app:1", "app:2", "other:1"}) load(content, name);
+  load(pinned, pinned_name);
+  EXPECT_EQ(output_of("image: 'app:2'"), "shared\n");
+  EXPECT_THAT(succeeding(image({"list"})),
+              testing::ContainsRegex("docker.io/library/app:2 +" + content.digest().substr(7, 12) +
+                                     " .*iB +Pod default/once-1\n"));
+
+  const auto before = listed();
+  EXPECT_THAT(image({"remove", "app:1", "app:2"}).err, HasSubstr("app:2 is used by Pod default/once-1"));
+  EXPECT_THAT(image({"remove", "app:1", "app:3"}).err, HasSubstr("has no image docker.io/library/app:3"));
+  EXPECT_EQ(image({"remove", "--force", "slipway.invalid/pause:1"}).code, 1);
+  EXPECT_EQ(image({"remove"}).code, 2);
+  EXPECT_EQ(listed(), before);
+
+  EXPECT_EQ(succeeding(image({"remove", "app:1", pinned_name})),
+            "docker.io/library/app:1 removed\n" + pinned_name + " removed\n");
+  EXPECT_TRUE(is_freed(pinned));
+  EXPECT_EQ(refusal_of("app:1", "Never"), "ErrImageNeverPull");
+  EXPECT_EQ(output_of("image: 'app:2', imagePullPolicy: Always"), "shared\n");
+
+  succeeding(image({"remove", "--force", "app:2", "other:1"}));
+  EXPECT_EQ(copies_of(content), 2);
+  kubectl({"delete", "pods", "--all"});
+  EXPECT_TRUE(is_freed(content));
+  EXPECT_THAT(listed(), ElementsAre(testing::Key("docker.io/library/box:1")));
 }
 
 TEST_F(Images, ARepackReachesPodsUnderEveryPullPolicyWithoutItsRegistry) {
@@ -90,6 +305,8 @@ TEST_F(Images, TheRegistryHasOneNameOnBothSidesAlsoAfterItsPortChanges) {
   EXPECT_NE(named().registry(), registry);
   EXPECT_EQ(announced(), named().registry());
   EXPECT_EQ(output_of(fmt::format("image: '{}/app'", registry)), "pushed\n");
+  EXPECT_THAT(slipway({"image", "remove", named().registry() + "/app", "--cluster", "test"}).err,
+              HasSubstr("is used by Pod default/once-1"));
 }
 
 }  // namespace

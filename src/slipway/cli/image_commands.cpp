@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <memory>
 
 #include "slipway/base/environment.hpp"
@@ -19,7 +20,7 @@ namespace {
 
 using oci::Reference;
 
-/// What both commands share: where an image goes, and how the result is told.
+/// What `load` and `pack` share: where an image goes, and how the result is told.
 class Delivery {
  public:
   void add_to(Subcommand command, const std::string& cluster_help, const std::string& tag_help) {
@@ -65,8 +66,8 @@ class LoadCommand {
     if (!node) throw UsageError{"no cluster was named", "write: slipway image load FILE --cluster NAME"};
     const auto deadline = delivery_.deadline(context);
     const auto progress = context.console.progress();
-    for (const auto& [names, image] : read_named_images(progress, deadline)) {
-      for (const auto& name : names) {
+    for (const auto& image : read_named_images(progress, deadline)) {
+      for (const auto& name : image.names) {
         delivery_.note(name, node->load(image, name, progress, deadline), context.console);
       }
     }
@@ -129,11 +130,11 @@ class PackCommand {
     }
 
     const auto image = oci::pack(options_, deadline);
-    if (node && image.platform() != oci::Platform::host()) {
+    if (node && !image.platform().runs_on_host()) {
       throw Error{fmt::format("{} is for {}, and the node is {}", program_, image.platform().to_string(),
                               oci::Platform::host().to_string())};
     }
-    const auto report = node ? node->load(image, *tag, options_.progress, deadline)
+    const auto report = node ? node->load({.image = image}, *tag, options_.progress, deadline)
                              : oci::push(image, *tag, options_.progress, deadline);
     delivery_.note(*tag, report, context.console);
     return delivery_.finish(context.console);
@@ -156,12 +157,97 @@ class PackCommand {
   Delivery delivery_;
 };
 
+/// What `list` and `remove` share: whose images they are about, and how those are told.
+class Inspection {
+ public:
+  void add_to(Subcommand command) {
+    command.option(
+        "--cluster", "NAME", [this](const std::string& name) { cluster_ = not_empty(name); },
+        "The cluster whose node has the images");
+    add_timeout_flag(command, timeout_, "all of it");
+    add_output_flag(command, json_);
+  }
+
+  Deadline deadline(const Context& context) const { return Deadline{timeout_, context.interrupts.token()}; }
+
+  cluster::NodeAccess node() const {
+    if (cluster_.empty()) throw UsageError{"no cluster was named", "add: --cluster NAME"};
+    return cluster::NodeAccess::of(cluster::NamedCluster::open(cluster_));
+  }
+
+  /// Returns false if text is wanted instead.
+  bool print_json(const std::vector<cluster::NodeImage>& images, Console& console) const {
+    if (!json_) return false;
+    JsonArray entries;
+    for (const auto& image : images) entries.emplace_back(image.to_json());
+    console.print_json(JsonObject{{"images", entries}});
+    return true;
+  }
+
+ private:
+  std::string cluster_;
+  Duration timeout_ = std::chrono::minutes{5};
+  bool json_ = false;
+};
+
+class ListCommand {
+ public:
+  void add_to(Subcommand command) {
+    inspection_.add_to(command);
+    command.example("slipway image list --cluster dev");
+  }
+
+  int run(const Context& context) const {
+    const auto images = inspection_.node().list_images(inspection_.deadline(context));
+    if (inspection_.print_json(images, context.console)) return 0;
+    std::vector<std::vector<std::string>> rows{{"NAME", "DIGEST", "SIZE", "USED BY"}};
+    for (const auto& image : images) {
+      rows.push_back({image.name.to_string(), std::string{cut(image.digests.at(0), ":").after.substr(0, 12)},
+                      format_size(image.size), image.describe_users()});
+    }
+    context.console.print_table(rows);
+    return 0;
+  }
+
+ private:
+  Inspection inspection_;
+};
+
+class RemoveCommand {
+ public:
+  void add_to(Subcommand command) {
+    command.optional_arguments("REF", texts_, "An image's name, with a tag or a digest");
+    inspection_.add_to(command);
+    command.flag("--force", force_, "Take a name away even if a pod or a workload uses it");
+    command.usage("REF...");
+    command.example("slipway image remove app:dev --cluster dev");
+  }
+
+  int run(const Context& context) const {
+    if (texts_.empty())
+      throw UsageError{"no image was named", "write: slipway image remove REF... --cluster NAME"};
+    std::vector<Reference> names;
+    check_usage([&] { std::ranges::transform(texts_, std::back_inserter(names), Reference::parse); });
+    const auto images = inspection_.node().remove_images(names, force_, inspection_.deadline(context));
+    if (inspection_.print_json(images, context.console)) return 0;
+    for (const auto& image : images) context.console.print(image.name.to_string() + " removed\n");
+    return 0;
+  }
+
+ private:
+  std::vector<std::string> texts_;
+  bool force_ = false;
+  Inspection inspection_;
+};
+
 }  // namespace
 
 void add_image_commands(Subcommand root) {
   const auto group = root.add("image", "Make images and bring them into a cluster, without Docker");
   declare<LoadCommand>(group.add("load", "Load an image archive into a cluster's node"));
   declare<PackCommand>(group.add("pack", "Make an image of a program, and push it or load it into a node"));
+  declare<ListCommand>(group.add("list", "List the images of a cluster's node, and what uses them"));
+  declare<RemoveCommand>(group.add("remove", "Remove images from a cluster's node"));
 }
 
 }  // namespace slipway::cli

@@ -5,22 +5,19 @@
 #include "slipway/base/backoff.hpp"
 #include "slipway/base/text.hpp"
 #include "slipway/cluster/node_layout.hpp"
+#include "slipway/cluster/protobuf.hpp"
 #include "slipway/net/http.hpp"
 #include "slipway/net/url.hpp"
+#include "slipway/oci/reference.hpp"
 
-// The one gRPC call that Slipway makes, with the one string that it holds, is framed here without a library.
+// The few gRPC calls that Slipway makes are framed here without a library. The fields' numbers are those of
+// Kubernetes' runtime/v1/api.proto, and of containerd's images.proto.
 namespace slipway::cluster {
 namespace {
 
 using namespace std::chrono_literals;
 
-/// A protobuf message whose field 1 is `content`.
-std::string first_field(const std::string& content) {
-  std::string message = "\x0a";
-  auto size = content.size();
-  for (; size >= 0x80; size >>= 7) message += static_cast<char>(size | 0x80);
-  return message + static_cast<char>(size) + content;
-}
+constexpr std::size_t frame_head_size = 5;
 
 std::string grpc_frame(const std::string& message) {
   std::string frame(1, '\0');  // not compressed
@@ -28,20 +25,55 @@ std::string grpc_frame(const std::string& message) {
   return frame + message;
 }
 
-/// Empty for a success.
-std::string try_pull(const std::string& socket, const std::string& image, const Deadline& deadline) {
+struct Call {
+  std::string method;
+  std::string request;
+  /// "cannot ACTION".
+  std::string action;
+  bool absence_will_do = false;
+};
+
+net::Response send(const std::string& socket, const Call& call, const Deadline& deadline) {
   // A client for each call, since libcurl 7.88 fails on the second request of such a connection.
   net::HttpClient runtime{{.unix_socket = socket, .plain_http2 = true}};
-  const auto response = runtime.send({.method = "POST",
-                                      .url = "http://localhost/runtime.v1.ImageService/PullImage",
-                                      .headers = {{"Content-Type", "application/grpc"}, {"TE", "trailers"}},
-                                      .body = grpc_frame(first_field(first_field(image))),
-                                      .silence = 1h},
-                                     deadline);
-  // A refusal has no body, and so has its status among the headers.
-  if (response.ok() && !response.body.empty()) return {};
-  const auto reason = net::percent_decode(response.header("grpc-message"));
-  return reason.empty() ? "it gives no reason" : reason;
+  return runtime.send({.method = "POST",
+                       .url = "http://localhost/" + call.method,
+                       .headers = {{"Content-Type", "application/grpc"},
+                                   {"TE", "trailers"},
+                                   {"containerd-namespace", "k8s.io"}},
+                       .body = grpc_frame(call.request),
+                       .silence = 1h},
+                      deadline);
+}
+
+/// Every call may be repeated, so one that a restart has broken is.
+Protobuf perform(const std::string& socket, const Call& call, const Deadline& deadline) {
+  constexpr auto not_found = "5";
+  std::optional<Deadline> patience;
+  for (Backoff backoff{5ms, 50ms};;) {
+    std::string reason = "containerd does not answer";
+    try {
+      const auto response = send(socket, call, deadline);
+      if (response.ok() && response.body.size() >= frame_head_size) {
+        return Protobuf{std::string_view{response.body}.substr(frame_head_size)};
+      }
+      // A refusal has no body, and so has its status among the headers.
+      if (call.absence_will_do && response.header("grpc-status") == not_found) return Protobuf{{}};
+      reason = net::percent_decode(response.header("grpc-message"));
+      if (!contains(reason, "not initialized yet")) {
+        throw Error{fmt::format("containerd cannot {}: {}", call.action,
+                                reason.empty() ? "it gives no reason" : reason)};
+      }
+    } catch (const net::TransportError& error) {
+      if (error.kind() == net::TransportError::Kind::refused) throw;
+    }
+    if (!patience) patience = deadline.at_most(1min);
+    if (!backoff.pause(*patience)) throw TimedOut{reason};
+  }
+}
+
+std::string about_image(const std::string& name) {
+  return Protobuf::of_first_field(Protobuf::of_first_field(name));
 }
 
 }  // namespace
@@ -54,22 +86,49 @@ Path runtime_relay_in(const Path& cluster_directory) {
   return cluster_directory / "runtime";
 }
 
-void pull_into_runtime(const std::string& socket, const std::string& image, const Deadline& deadline) {
-  const auto patience = deadline.at_most(1min);
-  for (Backoff backoff{5ms, 50ms};;) {
-    std::string reason;
-    try {
-      reason = try_pull(socket, image, deadline);
-      if (reason.empty()) return;
-      if (!contains(reason, "not initialized yet")) {
-        throw Error{fmt::format("containerd cannot take {}: {}", image, reason)};
-      }
-    } catch (const net::TransportError& error) {
-      if (error.kind() != net::TransportError::Kind::unreachable) throw;
-      reason = "containerd does not answer";
-    }
-    if (!backoff.pause(patience)) throw TimedOut{reason};
+void ContainerRuntime::pull(const std::string& name, const Deadline& deadline) const {
+  perform(socket_, {"runtime.v1.ImageService/PullImage", about_image(name), "take " + name}, deadline);
+}
+
+std::vector<RuntimeImage> ContainerRuntime::images(const Deadline& deadline) const {
+  enum Field : std::uint8_t { id = 1, tags = 2, digests = 3, size = 4 };
+  const auto reply =
+      perform(socket_, {"runtime.v1.ImageService/ListImages", {}, "list its images"}, deadline);
+  std::vector<RuntimeImage> found;
+  for (const auto& entry : reply.texts(1)) {
+    const Protobuf image{entry};
+    auto names = image.texts(tags);
+    for (auto& name : image.texts(digests)) names.push_back(std::move(name));
+    found.push_back({image.text(id), std::move(names), image.number(size)});
   }
+  return found;
+}
+
+std::set<std::string> ContainerRuntime::images_in_use(const Deadline& deadline) const {
+  enum Field : std::uint8_t { image_ref = 5, state = 6 };
+  constexpr std::uint64_t exited = 2;
+  const auto reply =
+      perform(socket_, {"runtime.v1.RuntimeService/ListContainers", {}, "list its containers"}, deadline);
+  std::set<std::string> digests;
+  for (const auto& entry : reply.texts(1)) {
+    const Protobuf container{entry};
+    if (container.number(state) != exited) digests.merge(oci::digests_in(container.text(image_ref)));
+  }
+  return digests;
+}
+
+void ContainerRuntime::remove_image(const std::string& id, const Deadline& deadline) const {
+  perform(socket_, {"runtime.v1.ImageService/RemoveImage", about_image(id), "remove " + id}, deadline);
+}
+
+/// Kubernetes' interface can remove only a whole image.
+void ContainerRuntime::remove_name(const std::string& name, const Deadline& deadline) const {
+  perform(socket_,
+          {.method = "containerd.services.images.v1.Images/Delete",
+           .request = Protobuf::of_first_field(name),
+           .action = "remove " + name,
+           .absence_will_do = true},
+          deadline);
 }
 
 }  // namespace slipway::cluster

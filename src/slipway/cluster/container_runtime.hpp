@@ -1,6 +1,9 @@
 #pragma once
 
+#include <cstdint>
+#include <set>
 #include <string>
+#include <vector>
 
 #include "slipway/base/deadline.hpp"
 #include "slipway/base/files.hpp"
@@ -12,8 +15,32 @@ Path runtime_socket_of(pid_t init);
 /// Where the supervisor passes that socket on. A command on the cluster's network may not look into `init`.
 Path runtime_relay_in(const Path& cluster_directory);
 
-/// Has the container runtime at `socket` pull and unpack an image, as the kubelet would. It waits for a
-/// runtime that is still starting. Throws an `Error` with the runtime's reason.
-void pull_into_runtime(const std::string& socket, const std::string& image, const Deadline& deadline);
+/// An image that containerd has unpacked.
+struct RuntimeImage {
+  /// Its configuration's digest.
+  std::string id;
+  /// Each "NAME:TAG" or "NAME@DIGEST".
+  std::vector<std::string> names;
+  std::uint64_t size = 0;
+};
+
+/// A node's containerd. Calls wait for one that is starting, and throw an `Error` with its reason.
+class ContainerRuntime {
+ public:
+  explicit ContainerRuntime(std::string socket) : socket_{std::move(socket)} {}
+
+  /// Pulls and unpacks an image, as the kubelet would.
+  void pull(const std::string& name, const Deadline& deadline) const;
+  std::vector<RuntimeImage> images(const Deadline& deadline) const;
+  /// The digests by which containers that have not ended know their images.
+  std::set<std::string> images_in_use(const Deadline& deadline) const;
+  /// Removes an image with all its names, and frees its files.
+  void remove_image(const std::string& id, const Deadline& deadline) const;
+  /// Takes one name away, if it is there.
+  void remove_name(const std::string& name, const Deadline& deadline) const;
+
+ private:
+  std::string socket_;
+};
 
 }  // namespace slipway::cluster

@@ -1,10 +1,13 @@
 #include "slipway/cluster/gateway.hpp"
 
 #include <fmt/core.h>
+#include <netinet/in.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "slipway/base/backoff.hpp"
 #include "slipway/base/error.hpp"
+#include "slipway/base/system_error.hpp"
 #include "slipway/base/text.hpp"
 #include "slipway/cluster/container_runtime.hpp"
 #include "slipway/cluster/node_layout.hpp"
@@ -26,6 +29,31 @@ net::Acceptor::Handler leading_inside(const Sandbox& sandbox, int port) {
       net::relay(outside, *inside, stop);
     }
   };
+}
+
+/// A client of a registry that is being restarted waits for it.
+net::Acceptor::Handler leading_to_registry(const Sandbox& sandbox, int port, RegistryTraffic& traffic) {
+  return [&sandbox, port, &traffic](const Fd& client, const std::stop_token& stop) {
+    const Deadline deadline{1min, stop};
+    Backoff backoff{10ms, 250ms};
+    do {
+      if (const auto registry = sandbox.connect(node_layout::registry_address, port, deadline)) {
+        return traffic.relay(client, *registry, stop);
+      }
+    } while (backoff.pause(deadline));
+  };
+}
+
+Fd listen_on_loopback_of(const Sandbox& sandbox, int port) {
+  auto socket = sandbox.make_socket({});
+  const sockaddr_in address{.sin_family = AF_INET,
+                            .sin_port = htons(static_cast<std::uint16_t>(port)),
+                            .sin_addr = {htonl(INADDR_LOOPBACK)}};
+  if (bind(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0 ||
+      listen(socket.get(), SOMAXCONN) != 0) {
+    throw_system_error(fmt::format("cannot listen on the node's port {}", port));
+  }
+  return socket;
 }
 
 /// The first line of an HTTP request, once its whole head has come.
@@ -94,7 +122,10 @@ net::Acceptor::Handler leading_to_runtime(pid_t init) {
 Gateway::Gateway(const Directory& directory, const Sandbox& sandbox, net::ReservedPort api,
                  net::ReservedPort registry)
     : api_{std::move(api.socket), leading_inside(sandbox, api.number)},
-      registry_{std::move(registry.socket), for_owner_alone(leading_inside(sandbox, registry.number))},
+      registry_inside_{listen_on_loopback_of(sandbox, registry.number),
+                       leading_to_registry(sandbox, registry.number, traffic_)},
+      registry_{std::move(registry.socket),
+                for_owner_alone(leading_to_registry(sandbox, registry.number, traffic_))},
       webhooks_{net::listen_unix(directory.path() / egress_socket), tunnelling(sandbox)},
       runtime_{net::listen_unix(runtime_relay_in(directory.path())), leading_to_runtime(sandbox.pid())} {
   write_file(directory.path() / egress_config, fmt::format(R"(apiVersion: apiserver.k8s.io/v1beta1

@@ -90,8 +90,8 @@ void Furnishings::load_images(const std::optional<cluster::Directory>& home) con
   if (!home) throw Error{"images can be loaded only into a node of Slipway's", "push them to a registry"};
   const cluster::NodeAccess node{*home};
   const Deadline deadline{plain_.timeout, plain_.stop};
-  for (const auto& [names, image] : images_) {
-    for (const auto& name : names) node.load(image, name, plain_.progress, deadline);
+  for (const auto& image : images_) {
+    for (const auto& name : image.names) node.load(image, name, plain_.progress, deadline);
   }
 }
 
