@@ -96,9 +96,9 @@ void Node::start_runtime(const Progress& progress, const Deadline& deadline) {
   const auto pause = oci::pack(
       {.program = spec_.component("catatonit").path, .arguments = {"-P"}, .packing = oci::Packing::plain},
       deadline);
-  await_port("registry", "127.0.0.1", spec_.registry_port, deadline);
+  await_port("registry", node_layout::registry_address, spec_.registry_port, deadline);
   servers_.await("containerd", deadline, [&](const Deadline& until) {
-    access.load(pause, oci::Reference::parse(node_layout::pause_image), {}, until);
+    access.load({.image = pause}, oci::Reference::parse(node_layout::pause_image), {}, until);
   });
 }
 
@@ -139,6 +139,8 @@ void Node::await_ready(const Progress& progress, const Deadline& deadline) {
     }
   });
   controllers_.emplace(client(), sandbox_, logging_to(servers_.open_log("node-controllers")));
+  images_.emplace(directory_, client(), sandbox_, gateway_->registry_traffic(),
+                  logging_to(servers_.open_log("node-images")));
   servers_.await("kubelet", deadline, [&](const Deadline& until) { await_node(client(), until); });
   await_port("kube-proxy", node_layout::api_service_address, 443, deadline);
   await_port("coredns", node_layout::address, 53, deadline);

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "slipway/cluster/gateway.hpp"
+#include "slipway/cluster/image_keeper.hpp"
 #include "slipway/cluster/node_controllers.hpp"
 #include "slipway/cluster/server_group.hpp"
 
@@ -46,6 +47,7 @@ class Node {
   std::optional<Gateway> gateway_;
   std::optional<kube::Client> client_;
   std::optional<NodeControllers> controllers_;
+  std::optional<ImageKeeper> images_;
 };
 
 }  // namespace slipway::cluster

@@ -82,12 +82,12 @@ std::string registry_config(const Spec& spec) {
   return fmt::format(R"(version: 0.1
 log: {{level: warn, accesslog: {{disabled: true}}}}
 storage:
-  filesystem: {{rootdirectory: /var/lib/registry}}
+  filesystem: {{rootdirectory: {}}}
   delete: {{enabled: true}}
 validation: {{disabled: true}}
-http: {{addr: "127.0.0.1:{}", relativeurls: true, secret: local}}
+http: {{addr: "{}:{}", relativeurls: true, secret: local}}
 )",
-                     spec.registry_port);
+                     layout::registry_storage, layout::registry_address, spec.registry_port);
 }
 
 /// A server may not lower it, and would spend 200 ms trying.
