@@ -64,16 +64,20 @@ TEST_F(Wait, TheLackOfANodeEndsItOnlyOnAClusterOfSlipways) {
   EXPECT_THAT(error_of([&] { apply(deployment_yaml("web"), {.wait = true, .timeout = 1h}); }),
               HasSubstr("web in default: it cannot become ready, because the cluster has no node"));
 
-  auto connection = environment.connection();
-  connection.ca_pem.insert(0, net::make_authority("elsewhere").certificate_pem);
-  kube::Client elsewhere{connection};
-  apply::ReadinessJudge judge{elsewhere, deadline};
-  EXPECT_EQ(judge.judge(web, get(web_path)).state, State::pending);
+  auto other_authority = environment.connection();
+  other_authority.ca_pem.insert(0, net::make_authority("elsewhere").certificate_pem);
+  auto other_name = environment.connection();
+  other_name.cluster_name = "elsewhere";
   const auto unschedulable = parse_json(R"({"metadata": {"creationTimestamp": "2001-01-01T00:00:00Z"},
       "status": {"conditions": [{"type": "PodScheduled", "status": "False", "reason": "Unschedulable"}]}})");
-  const auto verdict = judge.judge({"", "Pod", "default", "p"}, unschedulable);
-  EXPECT_EQ(verdict.state, State::pending);
-  EXPECT_FALSE(verdict.may_pass);
+  for (const auto& connection : {other_authority, other_name}) {
+    kube::Client elsewhere{connection};
+    apply::ReadinessJudge judge{elsewhere, deadline};
+    EXPECT_EQ(judge.judge(web, get(web_path)).state, State::pending);
+    const auto verdict = judge.judge({"", "Pod", "default", "p"}, unschedulable);
+    EXPECT_EQ(verdict.state, State::pending);
+    EXPECT_FALSE(verdict.may_pass);
+  }
 }
 
 TEST_F(Wait, AStatusThatMayBeOutOfDateDecidesNothing) {

@@ -31,6 +31,13 @@ bool is_long_unschedulable(const Json& pod) {
              time_to_be_scheduled;
 }
 
+/// Slipway's clusters get no node later. A wait must not end on a guess, so both the CA and the kubeconfig
+/// have to say that this is one.
+bool has_fixed_nodes(const kube::Connection& connection) {
+  return kube::is_own_cluster(connection) &&
+         (connection.cluster_name.empty() || contains(connection.cluster_name, "slipway"));
+}
+
 /// True only if the cluster says so. A user who may not list nodes gets false.
 bool has_no_nodes(kube::Client& client, const Deadline& deadline) try {
   const kube::Collection nodes{.resource = kube::builtin::nodes(), .metadata_only = true};
@@ -105,7 +112,7 @@ Verdict ReadinessJudge::judge_workload(const kube::ObjectRef& ref, const Json& l
   if (kube::is_terminating(live) || is_status_behind(live)) return verdict;
   if (is_pod(ref)) {
     // Elsewhere, an autoscaler may be starting a node for it.
-    const bool is_stuck = is_long_unschedulable(live) && kube::is_own_cluster(client_.connection());
+    const bool is_stuck = is_long_unschedulable(live) && has_fixed_nodes(client_.connection());
     return history.weigh(is_stuck ? Verdict::setback(verdict.message) : verdict);
   }
 
@@ -123,7 +130,7 @@ Verdict ReadinessJudge::judge_workload(const kube::ObjectRef& ref, const Json& l
 bool ReadinessJudge::will_never_have_a_node() {
   const std::scoped_lock lock{mutex_};
   if (!lacks_nodes_) {
-    lacks_nodes_ = kube::is_own_cluster(client_.connection()) && has_no_nodes(client_, deadline_);
+    lacks_nodes_ = has_fixed_nodes(client_.connection()) && has_no_nodes(client_, deadline_);
   }
   return *lacks_nodes_;
 }

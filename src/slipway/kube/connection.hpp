@@ -53,6 +53,8 @@ struct Connection {
   /// Empty leaves the choice to `HTTPS_PROXY` and `NO_PROXY`.
   std::string proxy_url;
   bool disable_compression = false;
+  /// What the kubeconfig calls the cluster, if this came from one.
+  std::string cluster_name;
 };
 
 /// Anything that can say how to reach a cluster. It is all that applying and deleting ask for.

@@ -38,7 +38,7 @@ class MergedFiles {
   Connection connection_for(const std::string& context_name) const {
     const auto context = entry("context", context_name, nullptr).node;
     const auto cluster = entry("cluster", text_of(context, "cluster"), &context);
-    Connection connection;
+    Connection connection{.cluster_name = text_of(context, "cluster")};
     read_cluster_entry(cluster.node, cluster.directory, connection);
     if (const auto user_name = text_of(context, "user"); !user_name.empty()) {
       const auto user = entry("user", user_name, &context);
