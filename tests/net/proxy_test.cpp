@@ -43,6 +43,16 @@ class HttpsProxy : public testing::Test {
   HttpServer proxy{HttpServer::in_turn({{}}), net::issue_certificate(of_proxy, {"proxy", {}, {"127.0.0.1"}})};
 };
 
+TEST_F(HttpsProxy, ThatOfTheEnvironmentIsVerifiedEvenForAnInsecureServer) {
+  const ScopedVariable variable{"HTTPS_PROXY", proxy.url()};
+  const ScopedVariable exempt{"NO_PROXY", "nothing.test"};
+  EXPECT_THAT(error_of([] {
+                net::HttpClient{{.insecure = true}}.send({.url = "https://site.test/"}, Deadline{1min});
+              }),
+              StartsWith("cannot trust the proxy"));
+  EXPECT_THAT(proxy.requests(), IsEmpty());
+}
+
 TEST_F(HttpsProxy, IsVerifiedByTheServersAuthoritiesOrTheUsualOnes) {
   EXPECT_EQ(outcome({.ca_pem = both}), "no error");
   EXPECT_EQ(outcome({.insecure = true}), "no error");

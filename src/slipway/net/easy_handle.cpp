@@ -137,7 +137,8 @@ void EasyHandle::configure_proxy_tls(const HttpOptions& options) const {
   set_pem(CURLOPT_PROXY_SSLCERT_BLOB, options.certificate_pem);
   set_pem(CURLOPT_PROXY_SSLKEY_BLOB, options.key_pem);
   const auto usual = usual_authorities();
-  if (options.insecure) {
+  // The environment's proxy, and its password, are no part of the server whose certificate is excused.
+  if (options.insecure && !options.proxy_url.empty()) {
     set(CURLOPT_PROXY_SSL_VERIFYPEER, 0L);
     set(CURLOPT_PROXY_SSL_VERIFYHOST, 0L);
   } else if (!options.ca_pem.empty()) {
