@@ -40,11 +40,14 @@ int exit_code_in(const std::string& report) {
 }
 
 /// Whether all of `bytes` went out. A command may end without reading them, so a failure here need not be
-/// one.
-bool feed(Channels& channels, std::string_view bytes, const Deadline& deadline) {
+/// one. The last byte is held back for `patience`: buffers on the way would hide that the command has ended
+/// without it.
+bool feed(Channels& channels, std::string_view bytes, Duration patience, const Deadline& deadline) {
   bool sent = false;
   try {
-    channels.send(input, bytes, deadline);
+    if (bytes.size() > 1) channels.send(input, bytes.substr(0, bytes.size() - 1), deadline);
+    deadline.pause_for(patience);
+    channels.send(input, bytes.substr(bytes.size() - 1), deadline);
     sent = true;
     channels.close(input, deadline);
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the outcome tells
@@ -85,7 +88,7 @@ class Executor {
         container_{options.container},
         deadline_{options.timeout, options.stop} {}
 
-  Run run(const Words& command, const ExecOptions& options) const {
+  Run run(const Words& command, const ExecOptions& options, Duration patience = {}) const {
     const bool has_input = !options.input.empty();
     Call call{.path = path_ + "?stdout=true&stderr=true",
               .query = {{"container", container_}, {"stdin", has_input ? "true" : ""}}};
@@ -99,7 +102,8 @@ class Executor {
     Run run;
     {
       const std::jthread feeder{[&](const std::stop_token& stop) {
-        if (has_input) run.sent_all_input = feed(channels, options.input, deadline_.with_stop(stop));
+        if (has_input)
+          run.sent_all_input = feed(channels, options.input, patience, deadline_.with_stop(stop));
       }};
       run.result = collect(channels, options, deadline_);
     }
@@ -147,7 +151,7 @@ ExecResult Pod::exec(const std::vector<std::string>& command, const ExecOptions&
     return executor.run(*words, options).result;
   }
 
-  auto run = executor.run(command, options);
+  auto run = executor.run(command, options, std::chrono::seconds{1});
   if (run.result.exit_code == 0 && !run.sent_all_input) {
     throw Error{"it ended before it had all of its input",
                 "have it read to the end, and keep its standard output and error open until then"};
