@@ -33,15 +33,16 @@ void start_in_sequence(const Directory& directory, int lock_fd) {
   auto spec = make_spec({.node = true});
   write_keys(directory, spec);
   ServerGroup servers{directory, spec, lock_fd};
-  servers.launch("etcd", etcd_flags(spec));
+  servers.launch("etcd", Role::vital, etcd_flags(spec));
   while (!path_exists(directory.path() / etcd_client_socket) && deadline.pause_for(2ms)) continue;
 
-  Node node{directory, spec, servers, deadline};
-  servers.launch("kube-apiserver", apiserver_flags(spec), node.joining_network());
+  Node node{true, spec, servers, HeldProgram{std::filesystem::read_symlink("/proc/self/exe")}, deadline};
+  servers.launch("kube-apiserver", Role::vital, apiserver_flags(spec), node.joining_network());
   await_startup(node.client(), {}, deadline);
   write_file(directory.path() / controllers_kubeconfig,
              kube::format_kubeconfig(node.client().connection(), "baseline"));
-  servers.launch("kube-controller-manager", controller_manager_flags(spec), node.joining_network());
+  servers.launch("kube-controller-manager", Role::auxiliary, controller_manager_flags(spec),
+                 node.joining_network());
   node.start_runtime({}, deadline);
   node.start_agents(deadline);
   await_fitness_for_pods(node.client(), deadline);
@@ -59,7 +60,7 @@ int main(int argc, char** argv) try {
     return 0;
   }
   const auto directory = cluster::Directory::unnamed();
-  cluster::start_in_sequence(directory, directory.create().fd());
+  cluster::start_in_sequence(directory, directory.create({}).fd());
   directory.discard();
 } catch (const std::exception& error) {
   std::fputs(error.what(), stderr);

@@ -159,6 +159,16 @@ TEST(ControlPlane, WrongOptionsAreRefusedBeforeAnythingStarts) {
               HasSubstr("set the API server's --bind-address itself"));
 }
 
+TEST(ControlPlane, ControllersThatWereAskedForAreGivenOrRefused) {
+  const EmptyCache cache;
+  const ScopedVariable offline{"SLIPWAY_INSTALL_FROM", "nowhere"};
+  for (const auto controllers : {Controllers::core, Controllers::all}) {
+    EXPECT_THAT(error_of([&] { ControlPlane{{.controllers = controllers}}.connection(); }),
+                AllOf(StartsWith("cannot run the controllers"), HasSubstr("kube-controller-manager")));
+  }
+  expect_nothing_left();
+}
+
 class CoreControllers : public ClusterTest {
  protected:
   CoreControllers() : ClusterTest{Controllers::core} {}

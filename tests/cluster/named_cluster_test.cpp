@@ -6,8 +6,10 @@
 #include <thread>
 
 #include "slipway/base/text.hpp"
+#include "slipway/cluster/directory.hpp"
 #include "slipway/net/sockets.hpp"
 #include "slipway/net/url.hpp"
+#include "support/background.hpp"
 #include "support/cluster_fixture.hpp"
 #include "support/places.hpp"
 #include "support/programs.hpp"
@@ -79,16 +81,25 @@ TEST(NamedCluster, IsReachedWhateverItsKubeconfigWasTurnedTo) {
   EXPECT_THAT(read_file(dev.kubeconfig()), HasSubstr("name: other"));
 }
 
-TEST(NamedCluster, SaysWhichServerDied) {
-  const auto dev = NamedCluster::create("dev");
-  ASSERT_TRUE(eventually([] { return !cluster_processes("kube-controller-manager").empty(); }));
-  kill_all(cluster_processes("kube-controller-manager"));
-  ASSERT_TRUE(eventually([] { return cluster_processes().empty(); }));
-  EXPECT_EQ(dev.status().state, State::failed);
-  EXPECT_THAT(
-      slipway({"cluster", "list"}).out,
-      HasSubstr("kube-controller-manager was killed by signal 9 (SIGKILL); see " + dev.directory().string()));
-  EXPECT_THAT(error_of([&] { dev.connection(); }), HasSubstr("slipway cluster start dev"));
+TEST(NamedCluster, ASupervisorThatWasKilledShowsAsAFailure) {
+  const auto dev = NamedCluster::create("dev", bare);
+  kill_all(cluster_processes("slipway"));
+  ASSERT_TRUE(eventually([&] { return dev.status().state == State::failed; }));
+  EXPECT_THAT(error_of([&] { dev.connection(); }),
+              AllOf(HasSubstr("its supervisor was killed"), HasSubstr("slipway cluster start dev")));
+  dev.stop();
+  EXPECT_EQ(dev.status().state, State::stopped);
+}
+
+TEST(NamedCluster, CtrlCStopsACommandThatWaitsForItsTurn) {
+  const auto dev = NamedCluster::create("dev", bare);
+  const auto turn = cluster::Directory::named("dev").lock_name({}, {});
+  for (const auto* command : {"delete", "stop", "start", "create"}) {
+    Background waiting{slipway_command({"cluster", command, "dev"})};
+    ASSERT_TRUE(waiting.says("waiting for another command")) << command;
+    EXPECT_EQ(waiting.interrupt(), 128 + SIGINT) << command;
+  }
+  EXPECT_EQ(dev.status().state, State::running);
 }
 
 TEST(NamedCluster, KeepsItsVersionAndMovesOnlyFromATakenPort) {

@@ -176,7 +176,7 @@ TEST(RegistryTraffic, APushClaimsABlobUntilItsManifestIsStored) {
 
 TEST(Protobuf, ReadsWhatItWritesAndRefusesWhatIsCutShort) {
   const std::string text(300, 'x');
-  const auto bytes = Protobuf::of_first_field("a") + "\x20\x96\x01" + Protobuf::of_first_field(text);
+  const auto bytes = Protobuf::field(1, "a") + "\x20\x96\x01" + Protobuf::field(1, text);
   EXPECT_THAT(Protobuf{bytes}.texts(1), ElementsAre("a", text));
   EXPECT_EQ(Protobuf{bytes}.number(4), 150);
   EXPECT_THAT(error_of([&] { Protobuf{bytes.substr(0, 20)}.text(1); }), HasSubstr("damaged"));

@@ -104,6 +104,8 @@ TEST_F(FullDisk, AClusterKeepsWhatItAcknowledgedAndASnapshotWhatItHad) {
     if (outcome.code == 0) acknowledged += yaml;
   }
   EXPECT_TRUE(fails_clearly(outcome));
+  ASSERT_TRUE(eventually([&] { return dev.status().state == cluster::ClusterStatus::State::failed; }));
+  EXPECT_THAT(dev.status().reason, AllOf(StartsWith("etcd "), HasSubstr("the disk is full")));
   dev.stop();
 
   make_room();

@@ -1,8 +1,10 @@
 #include <fmt/core.h>
 #include <sys/mount.h>
+#include <sys/stat.h>
 
 #include <csignal>
 
+#include "slipway/base/environment.hpp"
 #include "slipway/base/parallel.hpp"
 #include "slipway/base/text.hpp"
 #include "slipway/cluster/control_plane.hpp"
@@ -16,16 +18,30 @@ class Lifecycle : public NodeTest {
  protected:
   void SetUp() override { HostTest::SetUp(); }
 
+  static pid_t first_process() {
+    const auto running = parse_json(read_file(cluster_directories().at(0) / "node/running.json"));
+    return static_cast<pid_t>(running.at("pid").as_int64());
+  }
+
+  static std::size_t servers_that_run_again() {
+    return std::ranges::count(named().status().restarts, true, &cluster::ServerRestarts::running);
+  }
+
+  static void await_api_server() {
+    ASSERT_TRUE(
+        eventually([] { return run({component("kubectl"), "get", "--raw", "/readyz"}).code == 0; }, 3min));
+  }
+
   /// Every process of the node, found by its user namespace.
   static std::vector<pid_t> inner_processes(const std::string& program = {}) {
-    const auto init =
-        parse_json(read_file(cluster_directories().at(0) / "node/running.json")).at("pid").as_int64();
-    const auto users = std::filesystem::read_symlink(fmt::format("/proc/{}/ns/user", init));
+    const auto users = std::filesystem::read_symlink(fmt::format("/proc/{}/ns/user", first_process()));
     std::vector<pid_t> found;
     for (const auto& entry : list_directory("/proc")) {
       std::error_code gone;
       if (read_symlink(entry / "ns/user", gone) != users) continue;
-      if (program.empty() || read_symlink(entry / "exe", gone).filename() == program) {
+      // The kernel adds "(deleted)" to the name of a program whose file is gone.
+      if (program.empty() ||
+          cut(read_symlink(entry / "exe", gone).filename().string(), " ").before == program) {
         found.push_back(std::stoi(entry.filename()));
       }
     }
@@ -102,17 +118,126 @@ sleep 1000)",
   }
 }
 
-TEST_F(Lifecycle, ListNamesTheServerThatDiedAndStartBringsItBack) {
-  create();
-  for (const std::string program : {"containerd", "kubelet"}) {
-    kill(inner_processes(program).at(0), SIGKILL);
-    ASSERT_TRUE(eventually([] { return named().status().state == cluster::ClusterStatus::State::failed; }));
-    EXPECT_THAT(slipway({"cluster", "list"}).out,
-                HasSubstr(fmt::format("{0} was killed by signal 9 (SIGKILL); see {1}/{0}.log", program,
-                                      named().directory().string())));
-    succeeding(slipway({"cluster", "start", "test"}));
+TEST_F(Lifecycle, EveryServerComesBackAlsoWithoutTheCache) {
+  const TempDir cache{cache_directory()};
+  chmod(cache.path().c_str(), 0755);
+  succeeding(run({"cp", "-al", cache_directory() / "components-v1", cache.path()}));
+  {
+    const ScopedVariable own_cache{"SLIPWAY_CACHE_DIR", cache.path()};
+    create();
   }
-  EXPECT_EQ(output_of("image: 'box:1', args: [echo, back]"), "back\n");
+  start_pod("steady");
+  const auto container = field("pod/steady", ".status.containerStatuses[0].containerID");
+  remove_tree(cache.path());
+
+  std::vector<pid_t> victims;
+  for (const auto* program : {"containerd", "registry", "kubelet", "kube-proxy", "coredns"}) {
+    victims.push_back(inner_processes(program).at(0));
+  }
+  for (const auto* program :
+       {"etcd", "kube-apiserver", "kube-scheduler", "kube-controller-manager", "slirp4netns"}) {
+    std::ranges::copy(cluster_processes(program), std::back_inserter(victims));
+  }
+  for (const auto pid : victims) kill(pid, SIGKILL);
+  ASSERT_TRUE(eventually([&] { return servers_that_run_again() == victims.size(); }));
+  EXPECT_THAT(slipway({"cluster", "list"}).out,
+              testing::ContainsRegex("test +running .*test: coredns .*/coredns.log"));
+
+  await_api_server();
+  EXPECT_EQ(output_of("image: 'box:1', imagePullPolicy: Always, command: [/busybox, sh, -c, 'until nslookup "
+                      "kubernetes.default.svc.cluster.local >/dev/null; do sleep 1; done; echo back']"),
+            "back\n");
+  EXPECT_EQ(field("pod/steady", ".status.containerStatuses[0].containerID"), container);
+}
+
+TEST_F(Lifecycle, ANodeThatLostItsFirstProcessIsMadeAgain) {
+  create();
+  apply_and_wait(web_yaml());
+  const auto server = named().status().server;
+  kill(first_process(), SIGKILL);
+  ASSERT_TRUE(eventually([] { return servers_that_run_again() > 0; }, 3min));
+  EXPECT_THAT(slipway({"cluster", "list"}).out, HasSubstr("test: node-init was killed by signal 9"));
+  EXPECT_EQ(named().status().server, server);
+  apply_and_wait(web_yaml());
+  EXPECT_EQ(succeeding(slipway({"cluster", "exec", "test", "--", "curl", "-sS", "--noproxy", "*", "--retry",
+                                "30", "--retry-all-errors", "--retry-delay", "1", "http://web.default.svc"})),
+            "hello");
+}
+
+TEST_F(Lifecycle, AResizeIsRefusedAndPodsTakeNoKeys) {
+  EXPECT_THAT(slipway({"run", "--node",
+                       "--apiserver-arg=--disable-admission-plugins=ValidatingAdmissionPolicy", "--", "true"})
+                  .err,
+              HasSubstr("cannot resize pods in place"));
+  create();
+  const std::string kinds = "validatingadmissionpolicies,validatingadmissionpolicybindings";
+  const auto is_guarded = [&] {
+    return std::ranges::count(kubectl({"get", kinds, "-o", "name"}), '\n') == 2;
+  };
+  ASSERT_TRUE(eventually(is_guarded));
+  kubectl({"delete", kinds, "--all", "--wait=false"});
+  ASSERT_TRUE(eventually(is_guarded));
+  start_pod("first", "sleep 1000", "    resources: {requests: {cpu: 100m}, limits: {cpu: 500m}}");
+  const auto refusal = error_of([] {
+    kubectl({"patch", "pod/first", "--subresource=resize", "--patch",
+             R"({"spec": {"containers": [{"name": "main", "resources": {"requests": {"cpu": "200m"}}}]}})"});
+  });
+  EXPECT_THAT(refusal, HasSubstr("cannot resize a pod in place"));
+  EXPECT_EQ(field("pod/first", ".spec.containers[0].resources.requests.cpu"), "100m");
+
+  // runc names each keyring that it makes after its container, and a user may have 200 keys.
+  const auto keys =
+      output_of("image: 'box:1', securityContext: {privileged: true, runAsUser: 0}, args: [cat, /proc/keys]");
+  EXPECT_THAT(keys, AllOf(HasSubstr("_ses"), Not(HasSubstr("_ses."))));
+}
+
+TEST_F(Lifecycle, StopLetsPodsShutDownAndNowDoesNot) {
+  create();
+  // Each container notes in a volume of the node what it was told, and in which order.
+  const auto noting = [](const std::string& name, const std::string& on_signal) {
+    return fmt::format(R"(name: {0}, image: 'box:1', volumeMounts: [{{name: notes, mountPath: /notes}}],
+      securityContext: {{runAsUser: 0}}, startupProbe: {{exec: {{command: [/busybox, cat, /tmp/up]}}, periodSeconds: 1}},
+      args: [sh, -c, 'trap "{1} echo {0} >>/notes/log; exit" TERM; httpd -p 80{2} -h /notes; touch /tmp/up; sleep 1000 & wait'])",
+                       name, on_signal, name.size());
+  };
+  const auto pod = fmt::format(R"(
+apiVersion: v1
+kind: Pod
+metadata: {{name: tidy}}
+spec:
+  terminationGracePeriodSeconds: 600
+  volumes: [{{name: notes, hostPath: {{path: /notes, type: DirectoryOrCreate}}}}]
+  initContainers: [{{{}, restartPolicy: Always, ports: [{{name: web, containerPort: 807}}],
+    lifecycle: {{preStop: {{httpGet: {{port: web, path: '/cgi-bin/note?by=a b'}}}}}}}}]
+  containers: [{{{}, lifecycle: {{preStop: {{exec: {{command: [/busybox, sh, -c, 'echo hook >>/notes/log']}}}}}}}}]
+)",
+                               noting("sidecar", ""), noting("main", "sleep 1;"));
+  const auto notes = [] { return shell_in(kube::Pod{named(), "tidy"}, "cat /notes/log; : >/notes/log"); };
+  const auto stop_and_start = [&](const Words& flags) {
+    Words words{"cluster", "stop", "test"};
+    words.insert(words.end(), flags.begin(), flags.end());
+    succeeding(slipway(words));
+    named().start();
+    apply_and_wait(pod);
+  };
+  apply_and_wait(pod);
+  shell_in(kube::Pod{named(), "tidy"}, R"(mkdir /notes/cgi-bin; cd /notes/cgi-bin
+    printf '#!/busybox sh\necho $QUERY_STRING >>/notes/log; echo' >note; chmod +x note)");
+  apply_and_wait(
+      R"({apiVersion: v1, kind: Pod, metadata: {name: unfinished}, spec: {restartPolicy: Never, containers: [
+    {name: main, image: 'box:1', args: [sh, -c, 'trap "exit 0" TERM; sleep 1000 & wait']}]}})");
+  stop_and_start({"--grace-period=5m"});
+  EXPECT_EQ(field("pod/unfinished", ".status.phase"), "Failed");
+  EXPECT_EQ(notes(), "hook\nmain\nby=a%20b\nsidecar\n");
+  stop_and_start({"--now"});
+  EXPECT_EQ(notes(), "");
+
+  // Waiting for this one would outlast the test.
+  apply_and_wait(
+      "{apiVersion: v1, kind: Pod, metadata: {name: deaf}, spec: {terminationGracePeriodSeconds: 3600, "
+      "containers: [{name: main, image: 'box:1', args: [sleep, '3600']}]}}");
+  succeeding(slipway({"cluster", "stop", "test", "--grace-period=1s"}));
+  EXPECT_THAT(cluster_processes(), IsEmpty());
 }
 
 TEST_F(Lifecycle, NodesRunSideBySide) {

@@ -3,6 +3,7 @@
 #include "slipway/base/encoding.hpp"
 #include "slipway/base/text.hpp"
 #include "slipway/kube/kubeconfig.hpp"
+#include "slipway/testkit/shortfall.hpp"
 #include "support/background.hpp"
 #include "support/cluster_fixture.hpp"
 #include "support/node_fixture.hpp"
@@ -112,6 +113,22 @@ TEST_F(ExistingCluster, IsUsedWhenTheVariableOrTheFileSaysSo) {
   succeeding(slipway({"run", "--config", file, "-f", "-", "--", "true"}, config_map_yaml("b")));
   EXPECT_FALSE(config_map("b").is_null());
   EXPECT_EQ(slipway({"cluster", "create", "dev", "--config", file}).code, 1);
+}
+
+TEST_F(ExistingCluster, IsPassedOverIfItLacksWhatWasAskedFor) {
+  const auto lacks = [&](const cluster::Options& options) {
+    return testkit::shortfall_of(environment.connection(), options).value_or("nothing");
+  };
+  const auto minor = text_at(get("/version"), {"minor"});
+  EXPECT_EQ(lacks({.kubernetes_version = "1." + minor, .controllers = cluster::Controllers::none}),
+            "nothing");
+  EXPECT_EQ(lacks({.kubernetes_version = "1.99"}), "Kubernetes 1.99");
+  EXPECT_EQ(lacks({.node = true}), "a node");
+  EXPECT_EQ(lacks({.feature_gates = {"A=true"}}), "flags or feature gates");
+
+  const ScopedVariable existing{"USE_EXISTING_CLUSTER", "true"};
+  const auto own = Builder{}.options({.controllers = cluster::Controllers::core}).build();
+  EXPECT_NE(own.connection().server, environment.connection().server);
 }
 
 TEST_F(ExistingCluster, OneThatIsNotSlipwaysHasUsersByImpersonation) {

@@ -73,8 +73,7 @@ TEST(Pool, ASpareThatGetsANameKeepsItsContentLikeAnyNamedCluster) {
   EXPECT_THAT(read_file(fmt::format("/proc/{}/cmdline", etcd)), Not(HasSubstr("no-fsync")));
 
   kill(etcd, SIGKILL);
-  ASSERT_TRUE(eventually([&] { return contains(kept.status().reason, "kept/etcd.log"); }));
-  kept.start();
+  ASSERT_TRUE(eventually([&] { return contains(slipway({"cluster", "list"}).out, "kept/etcd.log"); }));
   EXPECT_EQ(slipway({"wait", "--cluster", "kept", "-f", "-"}, config_map_yaml("a")).out,
             "configmap/a ready\n");
 }
@@ -96,6 +95,36 @@ TEST(Pool, OneWithManifestsServesOnlyThoseWhoAskForTheSame) {
   EXPECT_EQ(status().handed_out, 0);
   EXPECT_THAT(names_with(file), testing::MatchesRegex("configmap/a-[a-z0-9]+\n"));
   EXPECT_EQ(status().handed_out, 1);
+}
+
+TEST(Pool, ASpareThatReadAnotherFileIsNeitherHandedOutNorMade) {
+  const Scratch scratch;
+  const auto allow = [&](const std::string& user) { scratch.write("tokens.csv", "secret," + user + ",1\n"); };
+  const auto flag = "--apiserver-arg=--token-auth-file=" + scratch / "tokens.csv";
+  const auto who = [&] {
+    return succeeding(slipway(plain({"run", flag}, {"--", "sh", "-c", R"sh(
+      server=$(kubectl config view -o 'jsonpath={.clusters[0].cluster.server}')
+      kubectl --kubeconfig /dev/null --server "$server" --insecure-skip-tls-verify --token secret \
+        auth whoami -o 'jsonpath={.status.userInfo.username}')sh"})));
+  };
+  allow("ada");
+  succeeding(slipway(plain({"pool", "start", "--size", "1", flag})));
+  allow("bob");
+  EXPECT_EQ(who(), "bob");
+  EXPECT_EQ(status().handed_out, 0);
+
+  allow("ada");
+  EXPECT_EQ(who(), "ada");
+  EXPECT_EQ(status().handed_out, 1);
+
+  ASSERT_TRUE(is_full());
+  allow("bob");
+  for (const auto pid : cluster_processes("slipway")) {
+    if (pid != status().pid) kill(pid, SIGTERM);
+  }
+  EXPECT_TRUE(
+      eventually([] { return contains(status().problem, "has changed since the pool was started"); }));
+  EXPECT_EQ(status().ready, 0);
 }
 
 TEST(Pool, OneThatCannotBeFilledIsNotStarted) {

@@ -7,6 +7,7 @@
 #include "slipway/cli/cluster_program.hpp"
 #include "slipway/cli/environment_flags.hpp"
 #include "slipway/cli/report_format.hpp"
+#include "slipway/cluster/control.hpp"
 #include "slipway/cluster/named_cluster.hpp"
 #include "slipway/cluster/node_access.hpp"
 #include "slipway/testkit/environment.hpp"
@@ -19,6 +20,8 @@ using cluster::NamedCluster;
 struct Arguments {
   std::string name;
   cluster::StartOptions start;
+  std::optional<Duration> grace;
+  bool now = false;
   EnvironmentFlags environment;
   bool json = false;
   bool path_only = false;
@@ -39,8 +42,7 @@ std::shared_ptr<Arguments> on_name(Subcommand command, void (*perform)(const Arg
   return arguments;
 }
 
-JsonObject to_json(const NamedCluster& each) {
-  const auto status = each.status();
+JsonObject to_json(const NamedCluster& each, const cluster::ClusterStatus& status) {
   JsonObject json{{"name", each.name()},
                   {"status", to_string(status.state)},
                   {"kubeconfig", each.kubeconfig().string()},
@@ -54,6 +56,7 @@ JsonObject to_json(const NamedCluster& each) {
                {"controllers", to_string(status.controllers)},
                {"node", !status.registry.empty()},
                {"registry", status.registry}});
+  json["restarts"] = cluster::restarts_to_json(status.restarts);
   return json;
 }
 
@@ -66,9 +69,9 @@ void create(const Arguments& arguments, const Context& context) {
   if (!environment.report().changes.empty()) {
     context.console.tell(trim(format_changes(environment.report(), false)));
   }
-  if (arguments.json) return context.console.print_json(to_json(made));
-  context.console.print(fmt::format("cluster/{} created\n", made.name()));
   const auto status = made.status();
+  if (arguments.json) return context.console.print_json(to_json(made, status));
+  context.console.print(fmt::format("cluster/{} created\n", made.name()));
   context.console.tell(fmt::format(
       "{0} was ready after {1}. Use it with --cluster {2}, or:\n"
       "  export KUBECONFIG=\"$(slipway cluster kubeconfig {2} --path)\"",
@@ -79,19 +82,22 @@ void create(const Arguments& arguments, const Context& context) {
 void start(const Arguments& arguments, const Context& context) {
   const auto named = NamedCluster::open(arguments.name);
   const bool started = named.start(attached(arguments.start, context));
-  if (arguments.json) return context.console.print_json(to_json(named));
+  if (arguments.json) return context.console.print_json(to_json(named, named.status()));
   context.console.print(
       fmt::format("cluster/{} {}\n", arguments.name, started ? "started" : "is already running"));
 }
 
 void stop(const Arguments& arguments, const Context& context) {
-  const bool stopped = NamedCluster::open(arguments.name).stop();
+  if (arguments.now && arguments.grace) throw UsageError{"--now cannot go with --grace-period"};
+  cluster::StopOptions options{.progress = context.console.progress(), .stop = context.interrupts.token()};
+  options.grace = arguments.now ? Duration::zero() : arguments.grace.value_or(options.grace);
+  const bool stopped = NamedCluster::open(arguments.name).stop(options);
   context.console.print(
       fmt::format("cluster/{} {}\n", arguments.name, stopped ? "stopped" : "is already stopped"));
 }
 
 void remove(const Arguments& arguments, const Context& context) {
-  NamedCluster::open(arguments.name).remove();
+  NamedCluster::open(arguments.name).remove(context.console.progress(), context.interrupts.token());
   context.console.print(fmt::format("cluster/{} deleted\n", arguments.name));
 }
 
@@ -109,27 +115,40 @@ void kubeconfig(const Arguments& arguments, const Context& context) {
   context.console.print(arguments.path_only ? path.string() + "\n" : read_file(path));
 }
 
+std::vector<std::string> row_of(const NamedCluster& each, const cluster::ClusterStatus& status) {
+  const std::string state{to_string(status.state)};
+  if (status.state == cluster::ClusterStatus::State::unreadable)
+    return {each.name(), state, "", "", "", "", ""};
+  std::int64_t restarts = 0;
+  for (const auto& server : status.restarts) restarts += server.count;
+  return {each.name(),
+          state,
+          std::to_string(restarts),
+          status.kcp_version.empty() ? status.kubernetes_version : "kcp " + status.kcp_version,
+          std::string{to_string(status.controllers)},
+          status.server,
+          status.registry};
+}
+
 int list(bool json, const Context& context) {
   JsonArray clusters;
-  for (const auto& each : NamedCluster::list()) clusters.emplace_back(to_json(each));
+  std::vector<std::vector<std::string>> rows{
+      {"NAME", "STATUS", "RESTARTS", "KUBERNETES", "CONTROLLERS", "SERVER", "REGISTRY"}};
+  std::string remarks;
+  for (const auto& each : NamedCluster::list(context.interrupts.token())) {
+    const auto status = each.status();
+    clusters.emplace_back(to_json(each, status));
+    rows.push_back(row_of(each, status));
+    const auto trouble =
+        status.reason + "\n" + describe(status.restarts, cluster::Directory{each.directory()});
+    for (const auto line : split(trim(trouble), '\n')) remarks += fmt::format("{}: {}\n", each.name(), line);
+  }
   if (json) {
     context.console.print_json(JsonObject{{"clusters", clusters}});
     return 0;
   }
-  std::vector<std::vector<std::string>> rows{
-      {"NAME", "STATUS", "KUBERNETES", "CONTROLLERS", "SERVER", "REGISTRY"}};
-  for (const auto& each : clusters) {
-    auto& row = rows.emplace_back();
-    for (const auto* key : {"name", "status", "kubernetesVersion", "controllers", "server", "registry"}) {
-      row.push_back(text_at(each, {key}));
-    }
-    if (const auto kcp = text_at(each, {"kcpVersion"}); !kcp.empty()) row[2] = "kcp " + kcp;
-  }
   context.console.print_table(rows);
-  for (const auto& each : clusters) {
-    const auto reason = text_at(each, {"reason"});
-    if (!reason.empty()) context.console.print(fmt::format("\n{}: {}\n", text_at(each, {"name"}), reason));
-  }
+  if (!remarks.empty()) context.console.print("\n" + remarks);
   return 0;
 }
 
@@ -177,7 +196,18 @@ void add_cluster_commands(Subcommand root) {
   add_output_flag(list_command, *json);
   list_command.action([json](const Context& context) { return list(*json, context); });
 
-  on_name(group.add("stop", "Stop a cluster and keep its content"), stop);
+  const auto stop_command =
+      group.add("stop", "Let a cluster's pods shut down, stop it, and keep its content");
+  const auto stopping = on_name(stop_command, stop);
+  stop_command.flag("--now", stopping->now, "Kill the pods");
+  stop_command.option(
+      "--grace-period", "DURATION",
+      [stopping](const std::string& text) {
+        stopping->grace = std::min<Duration>(parse_duration(text), std::chrono::days{1});
+      },
+      fmt::format("The most that pods get to shut down (default {})",
+                  format_duration(cluster::StopOptions{}.grace)));
+
   const auto start_command = group.add("start", "Start a stopped cluster again");
   const auto starting = on_name(start_command, start);
   add_timeout_flag(start_command, starting->start, "the start");

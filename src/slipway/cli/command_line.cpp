@@ -160,7 +160,13 @@ void Subcommand::example(const std::string& text) const {
 }
 
 void Subcommand::action(Action action, int failure_code) const {
-  owner_->actions_[app_] = {std::move(action), failure_code};
+  auto& invocation = owner_->actions_[app_];
+  invocation.action = std::move(action);
+  invocation.failure_code = failure_code;
+}
+
+void Subcommand::explain_failure(std::function<std::optional<std::string>()> explain) const {
+  owner_->actions_[app_].explain_failure = std::move(explain);
 }
 
 CommandLine::CommandLine(const std::string& name, const std::string& summary, std::string_view version)

@@ -3,6 +3,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -34,6 +35,8 @@ struct Invocation {
   /// The exit code if the action throws.
   int failure_code = 1;
   std::string help;
+  /// If set, it may know more of why the action failed.
+  std::function<std::optional<std::string>()> explain_failure;
 };
 
 /// The value of a flag that is on or off. Throws `Error`.
@@ -86,6 +89,7 @@ class Subcommand {
   void usage(const std::string& text) const;
   void example(const std::string& text) const;
   void action(Action action, int failure_code = 1) const;
+  void explain_failure(std::function<std::optional<std::string>()> explain) const;
 
  private:
   CommandLine* owner_;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "slipway/base/text.hpp"
+#include "slipway/cluster/control.hpp"
 #include "slipway/cluster/named_cluster.hpp"
 #include "slipway/cluster/timeouts.hpp"
 #include "slipway/components/catalog.hpp"
@@ -128,6 +129,10 @@ void TargetFlags::add_to(Subcommand command) {
   command.option(
       "--context", "NAME", [this](const std::string& name) { kubeconfig_.context = not_empty(name); },
       "Use this context of the kubeconfig");
+  command.explain_failure([authority = authority_] {
+    const auto own = authority->empty() ? std::nullopt : cluster::Directory::find(*authority);
+    return own ? cluster::describe_trouble(*own) : std::nullopt;
+  });
 }
 
 void TargetFlags::take_name_from(std::vector<std::string>& words) {
@@ -146,6 +151,12 @@ kube::Connection TargetFlags::connection_even_if_stopped() const {
 }
 
 kube::Connection TargetFlags::connection() const {
+  auto found = find_connection();
+  *authority_ = found.ca_pem;
+  return found;
+}
+
+kube::Connection TargetFlags::find_connection() const {
   if (cluster_.empty()) return kube::Kubeconfig{kubeconfig_}.connection();
   if (!kubeconfig_.path.empty() || !kubeconfig_.context.empty()) {
     throw UsageError{

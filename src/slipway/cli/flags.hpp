@@ -42,7 +42,7 @@ class InputFlags {
   bool recursive_ = false;
 };
 
-/// Which cluster to talk to.
+/// Which cluster to talk to. If the command fails and that is a cluster of Slipway's in trouble, it says so.
 class TargetFlags : public kube::Connectable {
  public:
   void add_to(Subcommand command);
@@ -57,8 +57,12 @@ class TargetFlags : public kube::Connectable {
   void announce(const Progress& progress) const;
 
  private:
+  kube::Connection find_connection() const;
+
   kube::KubeconfigOptions kubeconfig_;
   std::string cluster_;
+  /// Of the cluster that the command has turned to. Copies of this object share it.
+  std::shared_ptr<std::string> authority_ = std::make_shared<std::string>();
 };
 
 }  // namespace slipway::cli

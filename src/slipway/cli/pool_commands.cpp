@@ -89,7 +89,7 @@ class StopCommand {
     if (all) ids_ = cluster::running_pools();
     if (ids_.empty()) context.console.tell("No pool is running.");
     for (const auto& id : ids_) {
-      if (!cluster::stop_pool(id) && !all) {
+      if (!cluster::stop_pool(id, context.interrupts.token()) && !all) {
         throw Error{fmt::format("no pool \"{}\" is running", id), "see: slipway pool status"};
       }
       context.console.print(fmt::format("pool/{} stopped\n", id));

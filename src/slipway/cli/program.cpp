@@ -30,11 +30,19 @@ int carry_out(const Invocation& invocation, Console& console) {
   }
   Interrupts interrupts;
   try {
-    return invocation.action({console, interrupts});
+    const int code = invocation.action({console, interrupts});
+    if (code != invocation.failure_code) return code;
   } catch (const Cancelled&) {
     console.error(Error{"interrupted"});
     return interrupts.exit_code();
+  } catch (const UsageError&) {
+    throw;
+  } catch (const Error& error) {
+    console.error(error);
   }
+  const auto explanation = invocation.explain_failure ? invocation.explain_failure() : std::nullopt;
+  if (explanation) console.progress().notice(*explanation);
+  return invocation.failure_code;
 }
 
 /// For the two hidden commands, of the completion scripts and of the installation.

@@ -5,6 +5,7 @@
 #include "slipway/cli/cluster_program.hpp"
 #include "slipway/cli/environment_flags.hpp"
 #include "slipway/cli/report_format.hpp"
+#include "slipway/cluster/control.hpp"
 #include "slipway/cluster/node_access.hpp"
 #include "slipway/cluster/settling.hpp"
 #include "slipway/cluster/snapshot.hpp"
@@ -55,6 +56,9 @@ class RunCommand {
     const int code = hand_over_to(command_for(environment), context);
     if (const auto failure = environment.failure()) {
       context.console.progress().warning("the cluster stopped early: " + failure->message());
+    } else if (code != 0 && !environment.directory().empty()) {
+      const auto trouble = cluster::describe_trouble(cluster::Directory{environment.directory()});
+      if (trouble) context.console.progress().warning(*trouble);
     }
     if (code != 0 && !blueprint.diagnostics.empty()) {
       diagnose(environment, blueprint.diagnostics, code, context.console);

@@ -12,16 +12,20 @@
 //   owner       start {protocol, spec, timeoutMs...} the first message
 //   supervisor  step {kind, text}                   any number of times
 //   supervisor  ready
-//   supervisor  failed {message, hint}              in place of ready, or later if a server dies
-//   owner       ping                                answered with "alive" while all servers run
+//   supervisor  failed {message, hint}              in place of ready, or later if the cluster dies
+//   owner       ping                                answered with "alive" while requests can be served
 //   owner       release {directory}                 it is to outlive this socket, as the named cluster there
 //   supervisor  released
 //
-// The cluster stops when the socket closes unreleased. After release, whoever connects to the control socket
-// in the cluster's directory can send "stop", or "ping" to be told "alive".
+// The cluster stops when the socket closes unreleased. Whoever connects to the control socket in the
+// cluster's directory can send one message:
+//
+//   ping                as above
+//   status              answered with status {controllers, restarts}
+//   stop {graceMs}      pods get so long to shut down. One with no time cuts that of an earlier one short
 namespace slipway::cluster {
 
-constexpr int protocol_version = 1;
+constexpr int protocol_version = 2;
 
 /// The descriptors that a supervisor is started with.
 constexpr int owner_socket_fd = 3;

@@ -73,7 +73,7 @@ Protobuf perform(const std::string& socket, const Call& call, const Deadline& de
 }
 
 std::string about_image(const std::string& name) {
-  return Protobuf::of_first_field(Protobuf::of_first_field(name));
+  return Protobuf::field(1, Protobuf::field(1, name));
 }
 
 }  // namespace
@@ -125,10 +125,39 @@ void ContainerRuntime::remove_image(const std::string& id, const Deadline& deadl
 void ContainerRuntime::remove_name(const std::string& name, const Deadline& deadline) const {
   perform(socket_,
           {.method = "containerd.services.images.v1.Images/Delete",
-           .request = Protobuf::of_first_field(name),
+           .request = Protobuf::field(1, name),
            .action = "remove " + name,
            .absence_will_do = true},
           deadline);
+}
+
+std::vector<RuntimeContainer> ContainerRuntime::running_containers(const Deadline& deadline) const {
+  enum Field : std::uint8_t { id = 1, state = 6, labels = 8 };
+  constexpr std::uint64_t running = 1;
+  const auto reply =
+      perform(socket_, {"runtime.v1.RuntimeService/ListContainers", {}, "list its containers"}, deadline);
+  std::vector<RuntimeContainer> found;
+  for (const auto& entry : reply.texts(1)) {
+    const Protobuf container{entry};
+    if (container.number(state) != running) continue;
+    auto label = container.text_map(labels);
+    found.push_back(
+        {container.text(id), label["io.kubernetes.container.name"], label["io.kubernetes.pod.uid"]});
+  }
+  return found;
+}
+
+void ContainerRuntime::execute(const std::string& id, const std::vector<std::string>& command,
+                               const Deadline& deadline) const {
+  auto request = Protobuf::field(1, id);
+  for (const auto& word : command) request += Protobuf::field(2, word);
+  perform(socket_, {"runtime.v1.RuntimeService/ExecSync", request, "run a command in " + id}, deadline);
+}
+
+void ContainerRuntime::stop_container(const std::string& id, std::chrono::seconds grace,
+                                      const Deadline& deadline) const {
+  const auto request = Protobuf::field(1, id) + Protobuf::field(2, grace.count());
+  perform(socket_, {"runtime.v1.RuntimeService/StopContainer", request, "stop " + id}, deadline);
 }
 
 }  // namespace slipway::cluster

@@ -24,6 +24,13 @@ struct RuntimeImage {
   std::uint64_t size = 0;
 };
 
+struct RuntimeContainer {
+  std::string id;
+  /// As in its pod's spec.
+  std::string name;
+  std::string pod_uid;
+};
+
 /// A node's containerd. Calls wait for one that is starting, and throw an `Error` with its reason.
 class ContainerRuntime {
  public:
@@ -38,6 +45,13 @@ class ContainerRuntime {
   void remove_image(const std::string& id, const Deadline& deadline) const;
   /// Takes one name away, if it is there.
   void remove_name(const std::string& name, const Deadline& deadline) const;
+
+  std::vector<RuntimeContainer> running_containers(const Deadline& deadline) const;
+  /// Runs a command in a container until it ends, with whatever exit code.
+  void execute(const std::string& id, const std::vector<std::string>& command,
+               const Deadline& deadline) const;
+  /// Sends a container its stop signal, kills it after `grace`, and returns when it has ended.
+  void stop_container(const std::string& id, std::chrono::seconds grace, const Deadline& deadline) const;
 
  private:
   std::string socket_;

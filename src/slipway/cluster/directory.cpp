@@ -29,9 +29,9 @@ Path hidden_in(const Path& root) {
 }
 
 /// Held briefly by whoever adds or removes a directory.
-FileLock lock_root(const Path& root) {
+FileLock lock_root(const Path& root, const std::stop_token& stop = {}) {
   make_private_directories(root);
-  return FileLock::acquire(root / shared_lock, {}, Deadline{1min});
+  return FileLock::acquire(root / shared_lock, {}, Deadline{1min, stop});
 }
 
 void require_free(const Path& path) {
@@ -88,10 +88,10 @@ std::optional<Directory> Directory::find(const std::string& ca_pem) {
   return std::nullopt;
 }
 
-void Directory::sweep() {
+void Directory::sweep(const std::stop_token& stop) {
   const auto root = clusters_root();
   if (!path_exists(root)) return;
-  const auto lock = lock_root(root);
+  const auto lock = lock_root(root, stop);
   for (const auto& path : list_directory(root)) {
     const Directory directory{path};
     const bool abandoned = !FileLock::is_held(directory.lock_file()) &&
@@ -103,12 +103,12 @@ void Directory::sweep() {
   }
 }
 
-void Directory::clear_the_way() const {
+void Directory::clear_the_way(const std::stop_token& stop) const {
   // After a create that was killed, its supervisor may still be clearing up.
-  const Deadline deadline{10s};
+  const Deadline deadline{10s, stop};
   Backoff backoff{5ms, 100ms};
   while (FileLock::is_held(lock_file()) && backoff.pause(deadline)) continue;
-  sweep();
+  sweep(stop);
 }
 
 void Directory::move_to(const Directory& place) const {
@@ -117,9 +117,9 @@ void Directory::move_to(const Directory& place) const {
   rename_path(path_, place.path());
 }
 
-FileLock Directory::create() const {
-  clear_the_way();
-  const auto root_lock = lock_root(path_.parent_path());
+FileLock Directory::create(const std::stop_token& stop) const {
+  clear_the_way(stop);
+  const auto root_lock = lock_root(path_.parent_path(), stop);
   require_free(path_);
   const TempDir draft{path_.parent_path(), ".tmp-"};
   write_file(draft.path() / provisional_mark, "");
@@ -151,9 +151,14 @@ void Directory::discard() const {
   if (path_exists(path_)) remove_whole(path_);
 }
 
-FileLock Directory::lock_name(const Deadline& deadline) const {
+FileLock Directory::lock_name(const Progress& progress, const std::stop_token& stop) const {
   make_private_directories(path_.parent_path());
-  return FileLock::acquire(path_.parent_path() / shared_lock, name(), deadline);
+  const Deadline deadline{stop};
+  auto turn = FileLock::acquire(path_.parent_path() / shared_lock, name(), deadline, [&] {
+    progress.step(fmt::format("waiting for another command on the cluster \"{}\" to end", name()));
+  });
+  deadline.throw_if_cancelled();
+  return turn;
 }
 
 }  // namespace slipway::cluster

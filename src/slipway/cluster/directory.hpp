@@ -5,6 +5,7 @@
 
 #include "slipway/base/file_lock.hpp"
 #include "slipway/base/files.hpp"
+#include "slipway/base/progress.hpp"
 
 namespace slipway::cluster {
 
@@ -29,7 +30,7 @@ class Directory {
   /// The cluster, named or not, that has this certificate authority.
   static std::optional<Directory> find(const std::string& ca_pem);
   /// Removes the provisional directories that nothing runs in.
-  static void sweep();
+  static void sweep(const std::stop_token& stop);
 
   const Path& path() const { return path_; }
   std::string name() const { return path_.filename(); }
@@ -37,8 +38,6 @@ class Directory {
   Path kubeconfig() const { return path_ / "kubeconfig"; }
   Path lock_file() const { return path_ / "lock"; }
   Path control_socket() const { return path_ / "control"; }
-  /// Says why the servers stopped, if they were not asked to.
-  Path failure_file() const { return path_ / "failure"; }
   Path etcd_data() const { return path_ / "etcd"; }
   Path node_directory() const { return path_ / "node"; }
   /// The node's "/". It holds files of many users, and nothing in it can be trusted.
@@ -47,9 +46,9 @@ class Directory {
   Path log_of(std::string_view program) const { return path_ / (std::string{program} + ".log"); }
 
   /// Sweeps, and makes the directory, provisional and locked. Throws `Error` if it exists.
-  FileLock create() const;
+  FileLock create(const std::stop_token& stop) const;
   /// Sweeps, once what an earlier try left here has stopped.
-  void clear_the_way() const;
+  void clear_the_way(const std::stop_token& stop) const;
   /// For a provisional one. Throws `Error` if the place is taken.
   void move_to(const Directory& place) const;
   /// Flushes all to the disk, and makes the directory permanent.
@@ -58,8 +57,8 @@ class Directory {
   /// Removes it. However this is cut short, no half of a cluster stays under its name.
   void discard() const;
 
-  /// Lets one command at a time create, start, stop or delete this cluster.
-  FileLock lock_name(const Deadline& deadline) const;
+  /// Lets one command at a time create, start, stop or delete this cluster. Throws `Cancelled`.
+  FileLock lock_name(const Progress& progress, const std::stop_token& stop) const;
 
  private:
   Path path_;

@@ -4,7 +4,10 @@
 
 #include <array>
 
+#include "slipway/base/backoff.hpp"
 #include "slipway/base/text.hpp"
+#include "slipway/cluster/control.hpp"
+#include "slipway/cluster/failure_record.hpp"
 #include "slipway/cluster/keys.hpp"
 #include "slipway/cluster/node_access.hpp"
 #include "slipway/cluster/pool.hpp"
@@ -12,8 +15,8 @@
 #include "slipway/cluster/program_links.hpp"
 #include "slipway/cluster/settling.hpp"
 #include "slipway/cluster/startup_probe.hpp"
+#include "slipway/cluster/timeouts.hpp"
 #include "slipway/kube/kubeconfig.hpp"
-#include "slipway/net/sockets.hpp"
 
 namespace slipway::cluster {
 namespace {
@@ -39,18 +42,29 @@ kube::Connection connection_to(const Directory& directory) {
   return admin_connection(directory, read_spec(directory));
 }
 
+/// Waits for one that is slow, that is restarting a server, or that is about to stop.
 bool answers(const Directory& directory, const Deadline& deadline) {
-  auto socket = net::connect_unix(directory.control_socket());
-  if (!socket) return false;
-  Channel supervisor{std::move(*socket)};
-  kube::Client admin{connection_to(directory)};
-  return is_sound(supervisor, admin, deadline.at_most(10s));
+  for (Backoff backoff{10ms, 250ms};;) {
+    auto supervisor = visit_supervisor(directory);
+    if (!supervisor) return false;
+    kube::Client admin{connection_to(directory)};
+    if (is_sound(*supervisor, admin, deadline)) return true;
+    if (!backoff.pause(deadline)) return false;
+  }
 }
 
 /// Returns with the lock, and so after the last of the cluster's processes has ended.
-FileLock stop_servers(const Directory& directory) {
-  if (auto socket = net::connect_unix(directory.control_socket())) Channel{std::move(*socket)}.send("stop");
-  return FileLock::acquire(directory.lock_file(), {}, Deadline{1min});
+FileLock stop_servers(const Directory& directory, Duration grace, const std::stop_token& stop) {
+  if (const auto supervisor = visit_supervisor(directory))
+    supervisor->send("stop", {{"graceMs", grace / 1ms}});
+  return FileLock::acquire(directory.lock_file(), {}, Deadline{grace + 2min, stop});
+}
+
+/// The first line of a failure, and where to read more.
+std::string summarize(const std::string& failure, const Directory& directory) {
+  const std::string line{cut(failure, "\n").before};
+  const auto log = directory.log_of(cut(line, " ").before);
+  return path_exists(log) ? line + "; see " + log.string() : line;
 }
 
 }  // namespace
@@ -66,7 +80,7 @@ NamedCluster NamedCluster::create(const std::string& name, const Options& option
 NamedCluster NamedCluster::create(const std::string& name, const Options& options,
                                   const Preparation& preparation) {
   const auto directory = Directory::named(name);
-  const auto turn = directory.lock_name(Deadline{options.start.stop});
+  const auto turn = directory.lock_name(options.start.progress, options.start.stop);
   if (directory.is_committed()) {
     throw Error{
         fmt::format("there is already a cluster named \"{}\"", name),
@@ -75,7 +89,7 @@ NamedCluster NamedCluster::create(const std::string& name, const Options& option
   }
   auto spec = make_spec(options);
   spec.name = name;
-  directory.clear_the_way();
+  directory.clear_the_way(options.start.stop);
   const auto servers = take_or_start(directory, spec, preparation.content, options.start);
   if (preparation.before_keeping) {
     preparation.before_keeping(kube::Kubeconfig{{.path = servers->directory().kubeconfig()}}.connection(),
@@ -89,8 +103,8 @@ NamedCluster NamedCluster::open(const std::string& name) {
   return NamedCluster{existing(name).name()};
 }
 
-std::vector<NamedCluster> NamedCluster::list() {
-  Directory::sweep();
+std::vector<NamedCluster> NamedCluster::list(const std::stop_token& stop) {
+  Directory::sweep(stop);
   std::vector<NamedCluster> all;
   for (const auto& directory : Directory::all_named()) all.push_back(NamedCluster{directory.name()});
   return all;
@@ -117,11 +131,13 @@ ClusterStatus NamedCluster::status() const {
                          .etcd_version = spec.component("etcd").version.to_string(),
                          .controllers = spec.controllers,
                          .registry = spec.node ? registry_name(spec.registry_port) : ""};
-    if (path_exists(directory.failure_file())) {
+    if (status.state == running) {
+      status.restarts = ask_for_status(directory).restarts;
+      status.reason = lack_of_space(directory).value_or("");
+    }
+    if (const auto failure = FailureRecord{directory}.read()) {
       status.state = failed;
-      status.reason = cut(read_file(directory.failure_file()), "\n").before;
-      const auto log = directory.log_of(cut(status.reason, " ").before);
-      if (path_exists(log)) status.reason += "; see " + log.string();
+      status.reason = summarize(*failure, directory);
     }
     return status;
   } catch (const Error& error) {
@@ -131,11 +147,10 @@ ClusterStatus NamedCluster::status() const {
 
 kube::Connection NamedCluster::connection() const {
   const auto directory = existing(name_);
-  if (!FileLock::is_held(directory.lock_file())) {
-    const auto reason = status().reason;
-    throw Error{
-        fmt::format("the cluster \"{}\" is not running{}{}", name_, reason.empty() ? "" : ": ", reason),
-        "start it with: slipway cluster start " + name_};
+  const auto failure = FailureRecord{directory}.read();
+  if (failure || !FileLock::is_held(directory.lock_file())) {
+    throw Error{fmt::format("the cluster \"{}\" is not running{}", name_, failure ? ": " + *failure : ""),
+                "start it with: slipway cluster start " + name_};
   }
   return connection_to(directory);
 }
@@ -151,30 +166,35 @@ Path NamedCluster::programs(const StartOptions& options) const {
 }
 
 bool NamedCluster::start(const StartOptions& options) const {
-  const Deadline until_stopped{options.stop};
-  const auto turn = Directory::named(name_).lock_name(until_stopped);
+  const auto turn = Directory::named(name_).lock_name(options.progress, options.stop);
   const auto directory = existing(name_);
   auto spec = read_spec(directory);
-  if (FileLock::is_held(directory.lock_file()) && answers(directory, until_stopped)) return false;
+  if (answers(directory, Deadline{start_timeout(options), options.stop})) return false;
 
+  if (const auto failure = FailureRecord{directory}.read()) {
+    options.progress.notice("the cluster had failed: " + *failure);  // the start empties the logs
+  }
   recover_components(spec, options);
-  Supervised{directory, stop_servers(directory), spec, options}.release(directory);
+  Supervised{directory, stop_servers(directory, 0s, options.stop), spec, options}.release(directory);
   return true;
 }
 
-bool NamedCluster::stop() const {
-  const auto turn = Directory::named(name_).lock_name(Deadline{5min});
+bool NamedCluster::stop(const StopOptions& options) const {
+  const auto turn = Directory::named(name_).lock_name(options.progress, options.stop);
   const auto directory = existing(name_);
   const bool was_running = FileLock::is_held(directory.lock_file());
-  const auto lock = stop_servers(directory);
-  remove_tree(directory.failure_file());
+  if (was_running && options.grace > 0s && path_exists(directory.node_directory())) {
+    options.progress.status(fmt::format("giving pods up to {} to shut down", format_duration(options.grace)));
+  }
+  const auto lock = stop_servers(directory, options.grace, options.stop);
+  FailureRecord{directory}.withdraw();
   return was_running;
 }
 
-void NamedCluster::remove() const {
-  const auto turn = Directory::named(name_).lock_name(Deadline{5min});
+void NamedCluster::remove(const Progress& progress, const std::stop_token& stop) const {
+  const auto turn = Directory::named(name_).lock_name(progress, stop);
   const auto directory = existing(name_);
-  const auto lock = stop_servers(directory);
+  const auto lock = stop_servers(directory, 0s, stop);
   directory.discard();
 }
 

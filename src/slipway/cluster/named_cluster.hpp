@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "slipway/cluster/options.hpp"
+#include "slipway/cluster/restarts.hpp"
 #include "slipway/kube/connection.hpp"
 
 namespace slipway::cluster {
@@ -13,12 +14,12 @@ struct ClusterStatus {
   enum class State {
     running,
     stopped,
-    failed,      ///< A server ended unasked, and the others were stopped. `start` brings all back.
+    failed,      ///< etcd or the API server failed for good, or the supervisor died. `start` brings all back.
     unreadable,  ///< Its description is damaged, or of a later release.
   };
 
   State state = State::stopped;
-  /// For the last two states.
+  /// For the last two states, and for a cluster that still runs on a full disk.
   std::string reason;
   std::string server;
   /// One of these two is empty.
@@ -28,6 +29,8 @@ struct ClusterStatus {
   Controllers controllers = Controllers::none;
   /// The node's, as "localhost:PORT". Empty without a node.
   std::string registry;
+  /// Of a running cluster.
+  std::vector<ServerRestarts> restarts;
 };
 
 std::string_view to_string(ClusterStatus::State state);
@@ -40,7 +43,7 @@ class NamedCluster : public kube::Connectable {
   /// is left.
   static NamedCluster create(const std::string& name, const Options& options = {});
   static NamedCluster open(const std::string& name);
-  static std::vector<NamedCluster> list();
+  static std::vector<NamedCluster> list(const std::stop_token& stop = {});
 
   const std::string& name() const { return name_; }
   /// Where its files and logs are.
@@ -59,10 +62,10 @@ class NamedCluster : public kube::Connectable {
 
   /// On the same port as before if that is free. Returns false if it was running.
   bool start(const StartOptions& options = {}) const;
-  /// Returns false if it was not running.
-  bool stop() const;
-  /// Stops it and removes every file.
-  void remove() const;
+  /// Lets a node's pods shut down first. Returns false if it was not running.
+  bool stop(const StopOptions& options = {}) const;
+  /// Stops it at once and removes every file. `stop` ends the wait for another command on this cluster.
+  void remove(const Progress& progress = {}, const std::stop_token& stop = {}) const;
 
  private:
   friend struct Preparation;

@@ -8,6 +8,7 @@
 #include "slipway/cluster/node_layout.hpp"
 #include "slipway/cluster/node_objects.hpp"
 #include "slipway/cluster/outbound.hpp"
+#include "slipway/cluster/pod_shutdown.hpp"
 #include "slipway/cluster/server_flags.hpp"
 #include "slipway/cluster/startup_probe.hpp"
 #include "slipway/oci/pack.hpp"
@@ -53,8 +54,9 @@ Progress logging_to(Fd log) {
 
 }  // namespace
 
-Node::Node(Directory directory, Spec& spec, ServerGroup& servers, const Deadline& deadline)
-    : directory_{std::move(directory)}, spec_{spec}, servers_{servers} {
+Node::Node(bool is_new, Spec& spec, ServerGroup& servers, const HeldProgram& slipway,
+           const Deadline& deadline)
+    : directory_{servers.directory()}, spec_{spec}, servers_{servers}, is_new_{is_new} {
   if (!is_new_ && spec.id_map != ids_.to_string()) {
     throw Error{fmt::format("its files belong to {}, but you now have {}", spec.id_map, ids_.to_string()),
                 "restore your ranges in /etc/subuid and /etc/subgid"};
@@ -65,9 +67,9 @@ Node::Node(Directory directory, Spec& spec, ServerGroup& servers, const Deadline
 
   const std::string init{sandbox::init_command};
   const auto log = servers_.open_log(init);
-  servers_.adopt(init,
-                 sandbox_.start(servers_.command_for({std::filesystem::read_symlink("/proc/self/exe")}, log),
-                                configure_node(directory_, spec, ids_, deadline), ids_, deadline));
+  servers_.adopt_node_init(init,
+                           sandbox_.start(slipway.as_program_of(servers_.command_for(init, {}, log)),
+                                          configure_node(directory_, spec, ids_, deadline), ids_, deadline));
   gateway_.emplace(directory_, sandbox_, std::move(api), std::move(registry));
   client_.emplace(admin_connection(directory_, spec));
 }
@@ -77,7 +79,9 @@ std::function<bool()> Node::joining_network() const {
 }
 
 void Node::launch(const std::string& program) {
-  servers_.adopt(program, sandbox_.spawn(server_command(program, spec_), servers_.open_log(program).get()));
+  servers_.launch(program, Role::auxiliary, [this, program, command = server_command(program, spec_)] {
+    return sandbox_.spawn(command, servers_.open_log(program).get());
+  });
 }
 
 void Node::await_port(const std::string& program, const std::string& address, int port,
@@ -91,7 +95,7 @@ void Node::start_runtime(const Progress& progress, const Deadline& deadline) {
   launch("registry");
   launch("containerd");
   sandbox_.run(tool_command({"nft", masquerading_rules()}), deadline);
-  configure_dns(directory_, start_outbound(directory_, spec_, sandbox_, servers_, progress, deadline), ids_);
+  configure_dns(directory_, start_outbound(spec_, sandbox_, servers_, progress, deadline.stop()), ids_);
 
   const auto pause = oci::pack(
       {.program = spec_.component("catatonit").path, .arguments = {"-P"}, .packing = oci::Packing::plain},
@@ -110,7 +114,7 @@ void Node::await_answer(const kube::Call& call, const std::string& program, cons
 /// from then on a client's first request simply waits.
 void Node::start_agents(const Deadline& deadline) {
   await_port("kube-apiserver", "127.0.0.1", spec_.port, deadline);
-  servers_.launch("kube-scheduler", scheduler_flags(spec_), joining_network());
+  servers_.launch("kube-scheduler", Role::auxiliary, scheduler_flags(spec_), joining_network());
   launch("coredns");
   if (!has_past_) launch("kubelet");
   await_answer({.path = "/livez/ping"}, "kube-apiserver", deadline);
@@ -138,7 +142,9 @@ void Node::await_ready(const Progress& progress, const Deadline& deadline) {
       progress.warning("cannot tell the cluster its new ports: " + error.message());
     }
   });
-  controllers_.emplace(client(), sandbox_, logging_to(servers_.open_log("node-controllers")));
+  const auto log = logging_to(servers_.open_log("node-controllers"));
+  resize_guard_.emplace(client(), log);
+  controllers_.emplace(client(), sandbox_, log);
   images_.emplace(directory_, client(), sandbox_, gateway_->registry_traffic(),
                   logging_to(servers_.open_log("node-images")));
   servers_.await("kubelet", deadline, [&](const Deadline& until) { await_node(client(), until); });
@@ -146,6 +152,11 @@ void Node::await_ready(const Progress& progress, const Deadline& deadline) {
   await_port("coredns", node_layout::address, 53, deadline);
   // The controller manager, which starts next, would sleep for a second if this failed.
   await_answer({.path = "/healthz"}, "kube-apiserver", deadline);
+}
+
+void Node::shut_down_pods(const Deadline& grace) {
+  sandbox_.kill("kubelet", Deadline{1min, grace.stop()});
+  cluster::shut_down_pods(client(), sandbox_, grace);
 }
 
 }  // namespace slipway::cluster

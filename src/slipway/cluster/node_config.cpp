@@ -32,7 +32,7 @@ void write_setting(const Directory& directory, const Path& file, std::string_vie
   ids.give_to_root(path);
 }
 
-std::string containerd_config(const Spec& spec) {
+std::string containerd_config() {
   return fmt::format(
       R"(version = 2
 disabled_plugins = [
@@ -60,12 +60,12 @@ registry = {{ config_path = "{configuration}/hosts" }}
 
 [plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc]
 runtime_type = "io.containerd.runc.v2"
-options = {{ BinaryName = {runc} }}
+# A keyring for each container would use up the user's quota of 200 keys. They share the node's.
+options = {{ BinaryName = "{runc}/runc", NoNewKeyring = true }}
 )",
-      fmt::arg("runc",
-               to_json(Json((layout::runc_directory / spec.component("runc").path.filename()).string()))),
-      fmt::arg("socket", layout::runtime_socket), fmt::arg("pause", layout::pause_image),
-      fmt::arg("programs", layout::programs), fmt::arg("configuration", layout::configuration));
+      fmt::arg("runc", layout::runc_directory), fmt::arg("socket", layout::runtime_socket),
+      fmt::arg("pause", layout::pause_image), fmt::arg("programs", layout::programs),
+      fmt::arg("configuration", layout::configuration));
 }
 
 /// With the bridge plugin, pods would reach Services only on a host that has loaded br_netfilter.
@@ -133,10 +133,13 @@ imageGCHighThresholdPercent: 100
 
 /// The zeros keep it from setting sysctls that belong to the host.
 std::string proxy_config(const Spec& spec) {
-  const bool mode_needs_gate = spec.component("kube-proxy").version < components::Version{1, 31};
+  JsonObject gates;
+  for (const auto gate : split(spec.feature_gates, ','))
+    gates[cut(gate, "=").before] = gate.ends_with("=true");
+  if (spec.component("kube-proxy").version < components::Version{1, 31}) gates["NFTablesProxyMode"] = true;
   return fmt::format(R"(apiVersion: kubeproxy.config.k8s.io/v1alpha1
 kind: KubeProxyConfiguration
-featureGates: {{{gates}}}
+featureGates: {gates}
 clientConnection: {{kubeconfig: {kubeconfig}}}
 hostnameOverride: {name}
 bindAddress: {address}
@@ -146,8 +149,7 @@ mode: nftables
 nftables: {{minSyncPeriod: 10ms}}
 conntrack: {{maxPerCore: 0, tcpEstablishedTimeout: 0s, tcpCloseWaitTimeout: 0s}}
 )",
-                     fmt::arg("oom_score", own_oom_score()),
-                     fmt::arg("gates", mode_needs_gate ? "NFTablesProxyMode: true" : ""),
+                     fmt::arg("oom_score", own_oom_score()), fmt::arg("gates", to_json(gates)),
                      fmt::arg("kubeconfig", inside("kubeconfig")), fmt::arg("name", layout::name),
                      fmt::arg("address", layout::address), fmt::arg("pods", layout::pod_range));
 }
@@ -182,7 +184,16 @@ void show_programs(const Spec& spec, sandbox::Plan& plan, const Deadline& deadli
     }
     show_libraries(component, plan, deadline);
   }
-  plan.shown[layout::runc_directory] = spec.component("runc").path.parent_path();
+}
+
+/// A file that is shown stays when the cache is deleted, but a directory is emptied.
+Path directory_with_runc(const Directory& directory, const Spec& spec) {
+  auto own = directory.node_directory() / "runc";
+  remove_tree(own);
+  make_private_directories(own);
+  copy_path(spec.component("runc").path, own / "runc");
+  for (const auto& each : {own, own / "runc"}) chmod(each.c_str(), 0755);
+  return own;
 }
 
 }  // namespace
@@ -212,7 +223,7 @@ sandbox::Plan configure_node(const Directory& directory, const Spec& spec, const
   for (const auto file : {key_files::authority, key_files::kubelet, key_files::kubelet_key}) {
     write(file, read_file(directory.path() / file));
   }
-  write("containerd.toml", containerd_config(spec));
+  write("containerd.toml", containerd_config());
   write("cni/10-slipway.conflist", cni_config());
   write("registry.yaml", registry_config(spec));
   write("kubelet.yaml", kubelet_config());
@@ -228,6 +239,7 @@ sandbox::Plan configure_node(const Directory& directory, const Spec& spec, const
   const auto configuration = directory.node_configuration();
   sandbox::Plan plan{.root = directory.node_root(),
                      .shown = {{layout::configuration, configuration},
+                               {layout::runc_directory, directory_with_runc(directory, spec)},
                                {"/etc/resolv.conf", configuration / "resolv.conf"},
                                {"/etc/machine-id", configuration / "machine-id"}},
                      .hostname = layout::name,

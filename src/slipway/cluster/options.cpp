@@ -2,13 +2,14 @@
 
 #include <fmt/core.h>
 
+#include <array>
+
 #include "slipway/base/error.hpp"
 
 namespace slipway::cluster {
 
 std::string_view to_string(Controllers controllers) {
-  if (controllers == Controllers::none) return "none";
-  return controllers == Controllers::core ? "core" : "all";
+  return std::array{"none", "core", "all", "automatic"}.at(static_cast<std::size_t>(controllers));
 }
 
 Controllers parse_controllers(std::string_view text) {

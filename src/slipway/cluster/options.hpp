@@ -18,6 +18,8 @@ enum class Controllers {
   none,  ///< As in envtest.
   core,  ///< Namespace deletion, garbage collection, default service accounts and role aggregation.
   all,
+  /// `core`, or `none` with a notice if no controller manager can be had. A cluster has one of the others.
+  automatic,
 };
 
 std::string_view to_string(Controllers controllers);
@@ -36,6 +38,16 @@ struct StartOptions {
   std::filesystem::path program;
 };
 
+/// How a caller takes part in a stop.
+struct StopOptions {
+  /// The most that a node's pods get to shut down. Each gets its own grace period within that. Zero kills
+  /// them.
+  Duration grace = std::chrono::seconds{30};
+  Progress progress;
+  /// Ends the wait. A cluster that has been told to stop goes on stopping.
+  std::stop_token stop;
+};
+
 /// What a new cluster is made of.
 struct Options {
   /// Also run a node, and so pods. It needs all controllers, whatever `controllers` says.
@@ -45,8 +57,7 @@ struct Options {
   bool kcp = false;
   /// "1.33" or "1.33.4". Empty means that of `KUBEBUILDER_ASSETS`, or else Slipway's default.
   std::string kubernetes_version;
-  /// Falls back to `none`, with a notice, if no controller manager can be had.
-  Controllers controllers = Controllers::core;
+  Controllers controllers = Controllers::automatic;
   /// Each "--name=value". One replaces Slipway's own flag of that name.
   std::vector<std::string> apiserver_args;
   /// Each "Name=true", or several with commas.

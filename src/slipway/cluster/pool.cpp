@@ -5,11 +5,10 @@
 #include <unistd.h>
 
 #include "slipway/base/backoff.hpp"
-#include "slipway/base/build_info.hpp"
-#include "slipway/base/digest.hpp"
 #include "slipway/base/environment.hpp"
 #include "slipway/base/text.hpp"
 #include "slipway/cluster/settling.hpp"
+#include "slipway/cluster/spare_identity.hpp"
 #include "slipway/cluster/timeouts.hpp"
 #include "slipway/net/parcel.hpp"
 #include "slipway/net/sockets.hpp"
@@ -18,16 +17,6 @@ namespace slipway::cluster {
 namespace {
 
 using namespace std::chrono_literals;
-
-/// A spare's ports are on the loopback of its own network alone.
-std::string id_of(Spec spec, const std::string& content) {
-  spec.name.clear();
-  std::error_code ignored;
-  return sha256_hex(fmt::format("{} {} {} {} {} {}", version(), protocol_version, to_json(spec.to_json()),
-                                spec.snapshot_digest, content,
-                                std::filesystem::read_symlink("/proc/thread-self/ns/net", ignored).string()))
-      .substr(0, 8);
-}
 
 std::string describe(const Spec& spec, const PoolOptions& options) {
   std::vector parts{fmt::format("{} {}", spec.kcp ? "kcp" : "Kubernetes",
@@ -117,7 +106,8 @@ bool has_content(const Directory& directory) {
 
 PoolStatus start_pool(const PoolOptions& options) {
   const auto spec = make_spec(options.cluster);
-  const auto id = id_of(spec, options.content);
+  require_fit_for_spares(spec);
+  const auto id = spare_identity(spec, options.content);
   JsonObject order{{"type", "configure"}, {"size", options.size}, {"idleMs", options.idle / 1ms}};
   make_private_directories(pool_file(id, "").parent_path());
   // One that holds the lock and does not answer is starting or stopping.
@@ -130,6 +120,7 @@ PoolStatus start_pool(const PoolOptions& options) {
     whole.insert({{"spec", spec.to_order()},
                   {"description", describe(spec, options)},
                   {"timeoutMs", start_timeout(options.cluster.start) / 1ms},
+                  {"content", options.content},
                   {"furniture", options.furniture}});
     launch(id, std::move(*lock), std::move(whole), options.cluster.start);
     return ask_status(id).value_or(PoolStatus{.id = id});
@@ -152,11 +143,11 @@ std::vector<PoolStatus> list_pools() {
   return pools;
 }
 
-bool stop_pool(const std::string& id) {
+bool stop_pool(const std::string& id, const std::stop_token& stop) {
   const auto is_running = [&] { return FileLock::is_held(pool_file(id, ".lock")); };
   if (!consists_of(id, "0123456789abcdef") || !is_running()) return false;
   // One that is still filling does not listen yet.
-  const Deadline deadline{5min};
+  const Deadline deadline{5min, stop};
   for (Backoff backoff{2ms, 100ms}; is_running();) {
     ask(id, {{"type", "stop"}}, deadline);
     if (!backoff.pause(deadline)) throw TimedOut{fmt::format("the pool {} does not stop", id)};
@@ -168,14 +159,14 @@ std::unique_ptr<Supervised> take_or_start(const Directory& place, const Spec& sp
                                           const std::string& content, const StartOptions& options) {
   std::vector<std::string> contents{content};
   if (!content.empty()) contents.emplace_back();
-  if (attaches_output()) contents.clear();
+  if (attaches_output() || running_pools().empty()) contents.clear();
   for (const auto& each : contents) {
-    auto answer = ask(id_of(spec, each), {{"type", "take"}}, Deadline{options.stop});
+    auto answer = ask(spare_identity(spec, each), {{"type", "take"}}, Deadline{options.stop});
     if (!answer || answer->descriptors.empty()) continue;
     return std::make_unique<Supervised>(Directory{text_at(parse_json(answer->text), {"directory"})},
                                         std::move(answer->descriptors.front()));
   }
-  return std::make_unique<Supervised>(place, place.create(), spec, options);
+  return std::make_unique<Supervised>(place, place.create(options.stop), spec, options);
 }
 
 }  // namespace slipway::cluster

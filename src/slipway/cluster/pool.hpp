@@ -6,7 +6,7 @@
 #include "slipway/cluster/supervised.hpp"
 
 // A pool is a process that owns spare clusters, and passes each one's socket to whoever asks first. Its own
-// socket is in the state directory, under an id that stands for all that the spares are made of. Requests are
+// socket is in the state directory, under the `spare_identity` of its spares. Requests are
 // parcels of JSON, one to a connection:
 //
 //   take                       answered with {directory} and the socket, or with {}
@@ -51,7 +51,7 @@ PoolStatus start_pool(const PoolOptions& options);
 std::vector<std::string> running_pools();
 std::vector<PoolStatus> list_pools();
 /// Returns once its spares are gone, and whether it was running.
-bool stop_pool(const std::string& id);
+bool stop_pool(const std::string& id, const std::stop_token& stop = {});
 
 /// A spare that no one else has had or will have: one with this content, else one without any. If no
 /// pool has one ready, it starts a cluster at `place`.

@@ -12,6 +12,7 @@
 #include "slipway/base/text.hpp"
 #include "slipway/cluster/idle_memory.hpp"
 #include "slipway/cluster/pool.hpp"
+#include "slipway/cluster/spare_identity.hpp"
 #include "slipway/kube/kubeconfig.hpp"
 #include "slipway/net/parcel.hpp"
 #include "slipway/net/sockets.hpp"
@@ -23,7 +24,7 @@ using namespace std::chrono_literals;
 
 struct Spare {
   Spare(const Spec& spec, const StartOptions& options, Supervised::Priority priority)
-      : servers{directory, directory.create(), spec, options, priority} {}
+      : servers{directory, directory.create(options.stop), spec, options, priority} {}
 
   Directory directory = Directory::unnamed();
   Supervised servers;
@@ -78,6 +79,7 @@ class Keeper {
   std::unique_ptr<Spare> make_spare(const Progress& progress, const std::stop_token& stop,
                                     Supervised::Priority priority) const {
     const Deadline deadline{std::chrono::milliseconds{integer_at(order_, {"timeoutMs"}).value_or(0)}, stop};
+    require_same_identity();
     auto spare =
         std::make_unique<Spare>(spec_, StartOptions{deadline.timeout(), progress, stop, program_}, priority);
     if (const auto& furniture = value_at(order_, {"furniture"}); !furniture.is_null()) {
@@ -87,7 +89,15 @@ class Keeper {
     if (!spare->servers.is_sound(spare->client, Deadline{deadline.timeout(), stop})) {
       throw spare->servers.failure().value_or(Error{"a new spare does not answer"});
     }
+    require_same_identity();
     return spare;
+  }
+
+  /// Or else a spare would have read one thing, and go to those who have another.
+  void require_same_identity() const {
+    if (spare_identity(spec_, text_at(order_, {"content"})) == status_.id) return;
+    throw Error{"a program, or a file that a flag names, has changed since the pool was started",
+                "start the pool again"};
   }
 
   void configure(const Json& request) {

@@ -26,6 +26,12 @@ std::uint64_t take_varint(std::string_view& bytes) {
   throw Error{damaged};
 }
 
+std::string as_varint(std::uint64_t value) {
+  std::string bytes;
+  for (; value >= 0x80; value >>= 7) bytes += static_cast<char>(value | 0x80);
+  return bytes + static_cast<char>(value);
+}
+
 }  // namespace
 
 Protobuf::Protobuf(std::string_view bytes) {
@@ -42,11 +48,12 @@ Protobuf::Protobuf(std::string_view bytes) {
   }
 }
 
-std::string Protobuf::of_first_field(const std::string& content) {
-  std::string message(1, (1 << 3) | delimited);
-  auto size = content.size();
-  for (; size >= 0x80; size >>= 7) message += static_cast<char>(size | 0x80);
-  return message + static_cast<char>(size) + content;
+std::string Protobuf::field(std::uint64_t number, const std::string& text_or_message) {
+  return as_varint((number << 3) | delimited) + as_varint(text_or_message.size()) + text_or_message;
+}
+
+std::string Protobuf::field(std::uint64_t number, std::uint64_t value) {
+  return as_varint((number << 3) | varint) + as_varint(value);
 }
 
 std::vector<std::string> Protobuf::texts(std::uint64_t field) const {
@@ -59,6 +66,15 @@ std::string Protobuf::text(std::uint64_t field) const {
 
 std::uint64_t Protobuf::number(std::uint64_t field) const {
   return numbers_.contains(field) ? numbers_.at(field) : 0;
+}
+
+std::map<std::string, std::string> Protobuf::text_map(std::uint64_t field) const {
+  std::map<std::string, std::string> map;
+  for (const auto& bytes : texts(field)) {
+    const Protobuf entry{bytes};
+    map[entry.text(1)] = entry.text(2);
+  }
+  return map;
 }
 
 }  // namespace slipway::cluster

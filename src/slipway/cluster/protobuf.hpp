@@ -13,13 +13,15 @@ class Protobuf {
  public:
   /// Throws `Error`.
   explicit Protobuf(std::string_view bytes);
-  /// The bytes of a message whose field 1 is this string or message.
-  static std::string of_first_field(const std::string& content);
+  /// The bytes of one field. Those of a message are its fields', joined.
+  static std::string field(std::uint64_t number, const std::string& text_or_message);
+  static std::string field(std::uint64_t number, std::uint64_t value);
 
   /// The strings or messages of a repeated field.
   std::vector<std::string> texts(std::uint64_t field) const;
   std::string text(std::uint64_t field) const;
   std::uint64_t number(std::uint64_t field) const;
+  std::map<std::string, std::string> text_map(std::uint64_t field) const;
 
  private:
   std::map<std::uint64_t, std::vector<std::string>> texts_;

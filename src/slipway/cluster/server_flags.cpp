@@ -81,7 +81,8 @@ std::vector<std::string> etcd_flags(const Spec& spec) {
       flag("heartbeat-interval", 2),
       flag("election-timeout", 10),
   };
-  const bool can_skip_fsync = spec.component("etcd").version >= components::Version{3, 4, 10};
+  // Older ones then also keep writes in their own buffers, and would come back from a crash without them.
+  const bool can_skip_fsync = spec.component("etcd").version >= components::Version{3, 4, 16};
   if (spec.name.empty() && !spec.spare && can_skip_fsync) flags.push_back(flag("unsafe-no-fsync", true));
   return flags;
 }

@@ -4,10 +4,13 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 
 #include "slipway/base/stop_trigger.hpp"
 #include "slipway/base/text.hpp"
+#include "slipway/cluster/failure_record.hpp"
+#include "slipway/cluster/held_program.hpp"
 
 namespace slipway::cluster {
 namespace {
@@ -18,92 +21,167 @@ constexpr std::size_t log_lines_quoted = 12;
 constexpr int inherited_lock_fd = 4;
 
 /// etcd refuses to start if a variable and a flag both set an option, and inside a pod the others would
-/// turn to that pod's cluster. No proxy can reach a node's kubelet or pods.
-EnvironmentChanges without_foreign_settings(const Spec& spec) {
+/// turn to that pod's cluster. A proxy is for an API server's webhooks and token issuers alone: etcd would
+/// send it its connection to itself, and it cannot reach a node's kubelet or pods.
+EnvironmentChanges without_foreign_settings(bool keeps_proxy) {
   EnvironmentChanges changes;
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const auto name = cut(*entry, "=").before;
     if (name.starts_with("ETCD_") || name.starts_with("KUBERNETES_") ||
-        (spec.node && to_lower(name).ends_with("_proxy"))) {
+        (!keeps_proxy && to_lower(name).ends_with("_proxy"))) {
       changes.emplace(name, std::nullopt);
     }
   }
   return changes;
 }
 
+/// Nothing while it runs.
+std::optional<std::string> describe_exit(ServerProcess& process) try {
+  const auto status = std::visit([](auto& each) { return each.wait(Deadline{0s}); }, process);
+  return status ? std::optional{status->describe()} : std::nullopt;
+} catch (const Error& error) {
+  return "did not start: " + error.message();
+}
+
 }  // namespace
 
-Fd ServerGroup::open_log(const std::string& program) const {
+Fd ServerGroup::open_log(const std::string& program) {
   if (attached_) {
     return Fd::checked(fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0), "cannot pass on standard error");
   }
-  return open_file(directory_.log_of(program), O_WRONLY | O_CREAT | O_TRUNC | O_APPEND);
+  const bool is_first = opened_logs_.insert(program).second;
+  return open_file(directory_.log_of(program), O_WRONLY | O_CREAT | O_APPEND | (is_first ? O_TRUNC : 0));
 }
 
-Command ServerGroup::command_for(std::vector<std::string> arguments, const Fd& log) const {
+Command ServerGroup::command_for(std::string_view program, std::vector<std::string> flags,
+                                 const Fd& log) const {
   return {
-      .arguments = std::move(arguments),
-      .environment = without_foreign_settings(spec_),
+      .arguments = std::move(flags),
+      .environment = without_foreign_settings(program == spec_.api_server() && !spec_.node),
       .directory = directory_.path(),
       .descriptors = {{STDOUT_FILENO, log.get()}, {STDERR_FILENO, log.get()}, {inherited_lock_fd, lock_fd_}}};
 }
 
-void ServerGroup::launch(const std::string& program, std::vector<std::string> flags,
+void ServerGroup::launch(const std::string& program, Role role, std::vector<std::string> flags,
                          std::function<bool()> prepare) {
-  const auto log = open_log(program);
-  flags.insert(flags.begin(), spec_.component(program).path);
-  auto command = command_for(std::move(flags), log);
-  command.prepare = std::move(prepare);
-  adopt(program, Child{command});
+  launch(program, role,
+         [this, program, flags = std::move(flags), prepare = std::move(prepare),
+          file = std::make_shared<HeldProgram>(spec_.component(program).path)] {
+           const auto log = open_log(program);
+           auto command = file->as_program_of(command_for(program, flags, log));
+           command.prepare = prepare;
+           return Child{command};
+         });
 }
 
-void ServerGroup::adopt(std::string program, std::variant<Child, sandbox::InnerProcess> process) {
-  running_.push_back({std::move(program), std::move(process)});
+void ServerGroup::launch(const std::string& program, Role role, std::function<ServerProcess()> start) {
+  auto process = start();
+  servers_.push_back({program, role, std::move(start), std::move(process)});
+}
+
+void ServerGroup::adopt_node_init(std::string program, Child process) {
+  servers_.push_back({std::move(program), Role::vital, nullptr, std::move(process)});
 }
 
 void ServerGroup::await(const std::string& program, const Deadline& deadline,
                         const std::function<void(const Deadline&)>& wait) {
-  const StopTrigger server_ends{exit_fds(), deadline.stop()};
-  try {
-    wait(deadline.with_stop(server_ends.token()));
-  } catch (const Cancelled&) {
-    deadline.throw_if_cancelled();
-    throw failure().value_or(Error{"cannot watch the servers"});
-  } catch (const TimedOut& error) {
-    throw TimedOut{fmt::format("{} was not ready after {}: {}{}", program,
-                               format_duration(deadline.timeout()), error.message(), log_ending(program)),
-                   "on a busy machine, allow more time with --timeout"};
-  } catch (const Error&) {
-    // A request notices a server's death a moment before the kernel reports it.
-    wait_readable(exit_fds(), deadline.at_most(200ms));
-    if (auto cause = failure()) throw Error{*cause};
-    throw;
+  while (true) {
+    try {
+      const StopTrigger server_ends{exit_fds(), deadline.stop()};
+      return wait(deadline.with_stop(server_ends.token()));
+    } catch (const Cancelled&) {
+      deadline.throw_if_cancelled();
+      if (!wait_readable(exit_fds(), Deadline{0s})) throw Error{"cannot watch the servers"};
+    } catch (const TimedOut& error) {
+      throw TimedOut{fmt::format("{} was not ready after {}: {}{}", program,
+                                 format_duration(deadline.timeout()), error.message(), log_ending(program)),
+                     "on a busy machine, allow more time with --timeout"};
+    } catch (const Error&) {
+      // A request notices a server's death a moment before the kernel reports it.
+      if (!wait_readable(exit_fds(), deadline.at_most(200ms))) throw;
+    }
+    for (tend(true); exit_fds().size() < servers_.size(); tend(true)) {
+      wait_readable(exit_fds(), next_restart().with_stop(deadline.stop()));
+    }
   }
 }
 
 std::vector<int> ServerGroup::exit_fds() const {
   std::vector<int> fds;
-  fds.reserve(running_.size());
-  for (const auto& server : running_) {
-    fds.push_back(std::visit([](const auto& each) { return each.exit_fd(); }, server.process));
+  for (const auto& server : servers_) {
+    if (server.process)
+      fds.push_back(std::visit([](const auto& each) { return each.exit_fd(); }, *server.process));
   }
   return fds;
 }
 
-std::optional<Error> ServerGroup::failure() {
-  for (auto& [program, process] : running_) {
-    const auto status = std::visit([](auto& each) { return each.wait(Deadline{0s}); }, process);
-    if (!status) continue;
-    auto message = fmt::format("{} {}{}", program, status->describe(), log_ending(program));
-    if (program == "kcp" && contains(message, "default route")) {
-      return Error{message,
-                   "kcp insists on a default route; offline, add one with: ip route add default dev lo"};
-    }
-    const bool customized = (program.starts_with("kube") || program == "kcp") &&
-                            !(spec_.apiserver_args.empty() && spec_.feature_gates.empty());
-    return Error{message, customized ? "check the extra flags and feature gates" : ""};
+Deadline ServerGroup::next_restart() const {
+  Deadline next;
+  for (const auto& server : servers_) {
+    if (!server.process) next = next.at_most(server.time - Clock::now());
   }
-  return std::nullopt;
+  return next;
+}
+
+void ServerGroup::tend(bool is_starting) {
+  for (auto& server : servers_) {
+    if (!server.process) {
+      if (Clock::now() >= server.time) restart(server, is_starting);
+    } else if (const auto how = describe_exit(*server.process)) {
+      note_exit(server, *how, is_starting);
+    }
+  }
+}
+
+void ServerGroup::note_exit(Server& server, const std::string& how, bool is_starting) {
+  server.process.reset();
+  auto& history = histories_[server.program];
+  const auto no_space = lack_of_space(directory_);
+  history.last_exit = fmt::format("{} {}{}", server.program, how, no_space ? ": " + *no_space : "");
+  const auto pause = history.policy.after_exit(server.role, Clock::now() - server.time, is_starting);
+  // On a full disk etcd might start again, and would then take no write.
+  if (!pause || (no_space && server.program == "etcd")) {
+    const auto log = log_ending(server.program);
+    throw Error{history.last_exit + log, no_space ? "make room on that disk" : hint_for(server.program, log)};
+  }
+  server.time = Clock::now() + *pause;
+}
+
+void ServerGroup::restart(Server& server, bool is_starting) {
+  auto& history = histories_[server.program];
+  ++history.restarts;
+  if (!server.start) throw NodeLost{history.last_exit + log_ending(server.program)};
+  server.time = Clock::now();
+  try {
+    server.process.emplace(server.start());
+  } catch (const std::exception& error) {
+    note_exit(server, fmt::format("did not start: {}", cut(error.what(), "\n").before), is_starting);
+  }
+}
+
+bool ServerGroup::has_vital_servers() const {
+  return std::ranges::all_of(servers_,
+                             [](const Server& each) { return each.process || each.role == Role::auxiliary; });
+}
+
+std::vector<ServerRestarts> ServerGroup::restarts() const {
+  std::vector<ServerRestarts> all;
+  for (const auto& server : servers_) {
+    const auto found = histories_.find(server.program);
+    if (found == histories_.end() || (server.process && found->second.restarts == 0)) continue;
+    all.push_back(
+        {server.program, found->second.restarts, server.process.has_value(), found->second.last_exit});
+  }
+  return all;
+}
+
+std::string ServerGroup::hint_for(const std::string& program, const std::string& log) const {
+  if (program == "kcp" && contains(log, "default route")) {
+    return "kcp insists on a default route; offline, add one with: ip route add default dev lo";
+  }
+  const bool customized = (program.starts_with("kube") || program == "kcp") &&
+                          !(spec_.apiserver_args.empty() && spec_.feature_gates.empty());
+  return customized ? "check the extra flags and feature gates" : "";
 }
 
 std::string ServerGroup::log_ending(const std::string& program) const {
@@ -112,17 +190,25 @@ std::string ServerGroup::log_ending(const std::string& program) const {
 }
 
 void ServerGroup::stop_last() {
+  auto& server = servers_.back();
   // Killing the others is safe, and spares the minute for which the API server drains open watches.
-  if (keeps_data(running_.back())) std::get<Child>(running_.back().process).terminate(5s);
-  running_.pop_back();
+  if (server.process && server.program == "etcd" && !spec_.name.empty()) {
+    std::get<Child>(*server.process).terminate(5s);
+  }
+  servers_.pop_back();
+}
+
+void ServerGroup::stop_all_but_etcd() {
+  for (const auto& server : servers_) {
+    const auto* child = server.process ? std::get_if<Child>(&*server.process) : nullptr;
+    if (child != nullptr && server.program != "etcd") child->signal(SIGKILL);
+  }
+  while (!servers_.empty() && servers_.back().program != "etcd") stop_last();
 }
 
 void ServerGroup::stop_all() {
-  for (const auto& server : running_) {
-    const auto* child = std::get_if<Child>(&server.process);
-    if (child != nullptr && !keeps_data(server)) child->signal(SIGKILL);
-  }
-  while (!running_.empty()) stop_last();
+  stop_all_but_etcd();
+  if (!servers_.empty()) stop_last();
 }
 
 }  // namespace slipway::cluster

@@ -1,9 +1,14 @@
 #include "slipway/cluster/servers.hpp"
 
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "slipway/base/backoff.hpp"
 #include "slipway/base/text.hpp"
 #include "slipway/cluster/keys.hpp"
 #include "slipway/cluster/node.hpp"
 #include "slipway/cluster/server_flags.hpp"
+#include "slipway/cluster/settling.hpp"
 #include "slipway/cluster/snapshot_file.hpp"
 #include "slipway/cluster/startup_probe.hpp"
 #include "slipway/kube/kubeconfig.hpp"
@@ -25,10 +30,34 @@ Servers::~Servers() {
 }
 
 void Servers::start(bool bootstrapped, const Progress& progress, const Deadline& deadline) {
-  for (const auto socket : {etcd_client_socket, etcd_peer_socket}) remove_tree(directory_.path() / socket);
-  group_.launch("etcd", etcd_flags(spec_));
+  start_etcd();
   if (!spec_.snapshot.empty()) restore_snapshot(deadline);
-  spec_.node ? start_with_node(bootstrapped, progress, deadline) : start_alone(bootstrapped, deadline);
+  spec_.node ? start_with_node(!directory_.is_committed(), bootstrapped, progress, deadline)
+             : start_alone(bootstrapped, deadline);
+}
+
+void Servers::start_etcd() {
+  // One that was killed has left its sockets, and the next could not listen there.
+  const auto remove_sockets = [directory = std::make_shared<Fd>(open_file(directory_.path(), O_PATH))] {
+    for (const auto socket : {etcd_client_socket, etcd_peer_socket})
+      unlinkat(directory->get(), socket.data(), 0);
+    return true;
+  };
+  group_.launch("etcd", Role::vital, etcd_flags(spec_), remove_sockets);
+}
+
+void Servers::restart_node(const Deadline& deadline) {
+  for (Backoff backoff{1s, 10s};;) {
+    try {
+      node_.reset();
+      group_.stop_all_but_etcd();
+      recover_components(spec_, {.stop = deadline.stop()});
+      start_with_node(false, true, {}, deadline);
+      return start_controllers();
+    } catch (const Error&) {
+      if (!backoff.pause(deadline)) throw;
+    }
+  }
 }
 
 void Servers::restore_snapshot(const Deadline& deadline) {
@@ -49,7 +78,7 @@ void Servers::start_alone(bool bootstrapped, const Deadline& deadline) {
   for (int tries = 1;; ++tries) {
     port_ = net::reserve_port(tries == 1 ? spec_.port : 0);
     spec_.port = port_.number;
-    group_.launch(spec_.api_server(), spec_.kcp ? kcp_arguments(spec_) : apiserver_flags(spec_));
+    group_.launch(spec_.api_server(), Role::vital, spec_.kcp ? kcp_arguments(spec_) : apiserver_flags(spec_));
     write_kubeconfigs();
     try {
       kube::Client client{admin_connection(directory_, spec_)};
@@ -62,9 +91,10 @@ void Servers::start_alone(bool bootstrapped, const Deadline& deadline) {
 }
 
 /// The API server takes longest, so all that can do without it starts while it does.
-void Servers::start_with_node(bool bootstrapped, const Progress& progress, const Deadline& deadline) {
-  node_ = std::make_unique<Node>(directory_, spec_, group_, deadline);
-  group_.launch("kube-apiserver", apiserver_flags(spec_), node_->joining_network());
+void Servers::start_with_node(bool is_new, bool bootstrapped, const Progress& progress,
+                              const Deadline& deadline) {
+  node_ = std::make_unique<Node>(is_new, spec_, group_, own_program_, deadline);
+  group_.launch("kube-apiserver", Role::vital, apiserver_flags(spec_), node_->joining_network());
   write_kubeconfigs();
   node_->start_runtime(progress, deadline);
   node_->start_agents(deadline);
@@ -92,7 +122,7 @@ void Servers::await_api_server(kube::Client& client, bool bootstrapped, const De
 
 void Servers::start_controllers() {
   if (spec_.controllers == Controllers::none) return;
-  group_.launch("kube-controller-manager", controller_manager_flags(spec_),
+  group_.launch("kube-controller-manager", Role::auxiliary, controller_manager_flags(spec_),
                 node_ ? node_->joining_network() : nullptr);
 }
 

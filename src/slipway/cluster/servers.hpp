@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "slipway/cluster/held_program.hpp"
 #include "slipway/cluster/server_group.hpp"
 #include "slipway/kube/client.hpp"
 #include "slipway/net/sockets.hpp"
@@ -27,6 +28,12 @@ class Servers {
   /// Does not wait for them.
   void start_controllers();
 
+  /// After `NodeLost`: starts all but etcd again, and keeps trying until the deadline. Throws as `start`
+  /// does.
+  void restart_node(const Deadline& deadline);
+  /// Null without one.
+  Node* node() { return node_.get(); }
+
   /// The directory has a new place, and the spec a name.
   void note_move(const Directory& directory);
 
@@ -34,14 +41,16 @@ class Servers {
   void stop_all();
 
  private:
+  void start_etcd();
   void restore_snapshot(const Deadline& deadline);
   void start_alone(bool bootstrapped, const Deadline& deadline);
-  void start_with_node(bool bootstrapped, const Progress& progress, const Deadline& deadline);
+  void start_with_node(bool is_new, bool bootstrapped, const Progress& progress, const Deadline& deadline);
   void write_kubeconfigs() const;
   void await_api_server(kube::Client& client, bool bootstrapped, const Deadline& deadline);
 
   Directory directory_;
   Spec& spec_;
+  const HeldProgram own_program_{std::filesystem::read_symlink("/proc/self/exe")};
   net::ReservedPort port_;
   ServerGroup group_;
   std::unique_ptr<Node> node_;

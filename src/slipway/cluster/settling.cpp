@@ -9,6 +9,7 @@
 #include "slipway/cluster/diagnosis.hpp"
 #include "slipway/cluster/node_config.hpp"
 #include "slipway/cluster/node_layout.hpp"
+#include "slipway/cluster/resize_guard.hpp"
 #include "slipway/cluster/snapshot_file.hpp"
 #include "slipway/components/toolbox.hpp"
 
@@ -80,6 +81,26 @@ void add_outbound_program(Spec& spec, const components::Toolbox& toolbox, const 
 } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
 }
 
+void add_controllers(Spec& spec, const components::Toolbox& toolbox, const Progress& progress,
+                     const Deadline& deadline) {
+  constexpr auto program = "kube-controller-manager";
+  if (spec.controllers == Controllers::none) return;
+  const bool were_asked_for = spec.controllers != Controllers::automatic;
+  try {
+    spec.components.emplace(
+        program, were_asked_for ? toolbox.require(program, deadline) : toolbox.request(program, deadline));
+    if (!were_asked_for) spec.controllers = Controllers::core;
+  } catch (Error& error) {
+    if (were_asked_for) {
+      error.add_context(fmt::format("cannot run the controllers \"{}\"", to_string(spec.controllers)));
+      throw;
+    }
+    spec.controllers = Controllers::none;
+    progress.notice(fmt::format("running with --controllers none: {}; try: slipway components install {}",
+                                cut(error.message(), "\n").before, program));
+  }
+}
+
 void add_node(Spec& spec, const components::Toolbox& toolbox, const Deadline& deadline) {
   spec.node = true;
   spec.controllers = Controllers::all;
@@ -87,6 +108,7 @@ void add_node(Spec& spec, const components::Toolbox& toolbox, const Deadline& de
   for (const auto program : node_programs()) {
     spec.components.emplace(program, toolbox.require(program, deadline));
   }
+  require_guarded_resizing(spec);
   add_outbound_program(spec, toolbox, deadline);
 }
 
@@ -135,17 +157,7 @@ Spec make_spec(Options options) {
     return spec;
   }
 
-  try {
-    constexpr auto program = "kube-controller-manager";
-    if (spec.controllers != Controllers::none) {
-      spec.components.emplace(program, toolbox.request(program, deadline));
-    }
-  } catch (const Error& error) {
-    spec.controllers = Controllers::none;
-    options.start.progress.notice(fmt::format(
-        "running with --controllers none: {}; try: slipway components install kube-controller-manager",
-        cut(error.message(), "\n").before));
-  }
+  add_controllers(spec, toolbox, options.start.progress, deadline);
   return spec;
 }
 

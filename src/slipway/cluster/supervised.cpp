@@ -26,13 +26,15 @@ constexpr auto patience = 20s;
 
 Command own_process(const StartOptions& options, std::vector<std::string> arguments) {
   arguments.insert(arguments.begin(), options.program.empty() ? find_own_program() : options.program);
-  return {.arguments = std::move(arguments),
-          .environment = {{"SLIPWAY_CACHE_DIR", cache_directory()},
-                          {"SLIPWAY_STATE_DIR", state_directory()},
-                          {"KUBEBUILDER_ATTACH_CONTROL_PLANE_OUTPUT", std::nullopt}},
-          .directory = "/",
-          .new_session = true,
-          .die_with_parent = false};
+  Command command{.arguments = std::move(arguments),
+                  .environment = {{"SLIPWAY_CACHE_DIR", cache_directory()},
+                                  {"SLIPWAY_STATE_DIR", state_directory()},
+                                  {"KUBEBUILDER_ATTACH_CONTROL_PLANE_OUTPUT", std::nullopt}},
+                  .directory = "/",
+                  .new_session = true,
+                  .die_with_parent = false};
+  if (const auto file = chosen_authorities()) command.environment["SSL_CERT_FILE"] = absolute(*file);
+  return command;
 }
 
 bool attaches_output() {

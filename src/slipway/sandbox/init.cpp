@@ -1,7 +1,9 @@
 #include "slipway/sandbox/init.hpp"
 
+#include <linux/keyctl.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -30,6 +32,14 @@ void forget_the_caller() {
   for (int number = 1; number < NSIG; ++number) std::ignore = std::signal(number, SIG_DFL);
 }
 
+/// Containers inherit this process's session keyring, which must not be the user's. Where a seccomp filter
+/// forbids keyrings, it does so for them too.
+void leave_session_keyring() {
+  if (syscall(SYS_keyctl, KEYCTL_JOIN_SESSION_KEYRING, nullptr) < 0 && errno != ENOSYS && errno != EPERM) {
+    throw_system_error("cannot make the node's keyring");
+  }
+}
+
 class Init {
  public:
   explicit Init(Fd orders) : orders_{std::move(orders)} {}
@@ -47,10 +57,21 @@ class Init {
   }
 
  private:
+  struct Started {
+    std::string program;
+    /// Gets its exit status.
+    Fd answer;
+  };
+
   void carry_out(net::Parcel& order) {
     auto& answer = order.descriptors.front();
     try {
       const auto json = parse_json(order.text);
+      if (const auto program = text_at(json, {"kill"}); !program.empty()) {
+        kill_all(program);
+        net::send_parcel(answer, "{}");
+        return;
+      }
       Command command{.arguments = strings_at(json, {"arguments"})};
       if (command.arguments.empty()) {
         net::send_parcel(answer, "{}", {net::make_tcp_socket().get()});
@@ -62,9 +83,15 @@ class Init {
       const int output = order.descriptors.at(1).get();
       command.descriptors = {{STDOUT_FILENO, output}, {STDERR_FILENO, output}};
       const auto pid = spawn(command);
-      answers_.emplace(pid, std::move(answer));
+      children_.emplace(pid, Started{command.arguments.front(), std::move(answer)});
     } catch (const std::exception& error) {
       answer_failure(answer, error);
+    }
+  }
+
+  void kill_all(const std::string& program) const {
+    for (const auto& [pid, child] : children_) {
+      if (child.program == program) kill(pid, SIGKILL);
     }
   }
 
@@ -72,15 +99,15 @@ class Init {
     child_ended_.take();
     int status = 0;
     for (pid_t pid = 0; (pid = waitpid(-1, &status, WNOHANG)) > 0;) {
-      if (const auto ours = answers_.extract(pid)) {
-        net::send_parcel(ours.mapped(), to_json(JsonObject{{"status", status}}));
+      if (const auto ours = children_.extract(pid)) {
+        net::send_parcel(ours.mapped().answer, to_json(JsonObject{{"status", status}}));
       }
     }
   }
 
   Fd orders_;
   SignalQueue child_ended_{SIGCHLD};
-  std::map<pid_t, Fd> answers_;
+  std::map<pid_t, Started> children_;
 };
 
 }  // namespace
@@ -93,6 +120,7 @@ void run_init() {
     const auto plan = Plan::from_json(parse_json(first->text));
     forget_the_caller();
     enter_root(plan);
+    leave_session_keyring();
     stop_passing_on_capabilities();
     prctl(PR_SET_PDEATHSIG, SIGKILL);  // the change of user has undone it
     set_up_network(plan);

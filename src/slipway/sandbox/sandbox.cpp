@@ -93,6 +93,10 @@ void Sandbox::run(const InnerCommand& command, const Deadline& deadline) const {
   }
 }
 
+void Sandbox::kill(const std::string& program, const Deadline& deadline) const {
+  await_answer(order({{"kill", program}}, {}), deadline);
+}
+
 std::optional<Fd> Sandbox::connect(const std::string& address, int port, const Deadline& deadline) const {
   auto socket = make_socket(deadline.stop());
   if (!net::connect_tcp(socket, address, port, deadline)) return std::nullopt;

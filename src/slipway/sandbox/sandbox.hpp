@@ -45,6 +45,8 @@ class Sandbox {
   InnerProcess spawn(const InnerCommand& command, int output_fd) const;
   /// Runs a program to its end. A failure quotes its last words.
   void run(const InnerCommand& command, const Deadline& deadline) const;
+  /// Kills what `spawn` has started by this name, and not its children.
+  void kill(const std::string& program, const Deadline& deadline) const;
   /// Connects from inside to an IPv4 address. Nothing if no one answers by the deadline.
   std::optional<Fd> connect(const std::string& address, int port, const Deadline& deadline) const;
   /// A TCP socket of the network inside, neither bound nor connected.

@@ -5,6 +5,7 @@
 #include "slipway/base/environment.hpp"
 #include "slipway/base/text.hpp"
 #include "slipway/cluster/control_plane.hpp"
+#include "slipway/cluster/failure_record.hpp"
 #include "slipway/cluster/keys.hpp"
 #include "slipway/cluster/node_access.hpp"
 #include "slipway/cluster/preparation.hpp"
@@ -14,6 +15,7 @@
 #include "slipway/kube/kubeconfig.hpp"
 #include "slipway/testkit/addon_manager.hpp"
 #include "slipway/testkit/furnishings.hpp"
+#include "slipway/testkit/shortfall.hpp"
 #include "slipway/testkit/webhook_guard.hpp"
 
 namespace slipway::testkit {
@@ -25,8 +27,15 @@ Blueprint settled(Blueprint blueprint) {
   const bool needs_its_own = !blueprint.name.empty() || !blueprint.cluster.snapshot.empty();
   const bool is_asked = to_lower(env("USE_EXISTING_CLUSTER").value_or("")) == "true";
   if (!blueprint.existing && blueprint.use_kubeconfig.value_or(is_asked && !needs_its_own)) {
-    blueprint.existing = kube::Kubeconfig{}.connection();
-    kube::announce_current_context({}, blueprint.applying.progress);
+    const auto current = kube::Kubeconfig{}.connection();
+    const auto lacking = blueprint.use_kubeconfig ? std::nullopt : shortfall_of(current, blueprint.cluster);
+    if (lacking) {
+      blueprint.cluster.start.progress.notice(
+          "starting a new cluster despite USE_EXISTING_CLUSTER, to have " + *lacking);
+    } else {
+      blueprint.existing = current;
+      kube::announce_current_context({}, blueprint.applying.progress);
+    }
   }
   if (blueprint.existing && needs_its_own) {
     throw Error{"an existing cluster can neither get a name nor start from a snapshot"};
@@ -84,8 +93,10 @@ struct Environment::State {
     home = std::move(directory);
     try {
       report = furnishings.move_in(connection, home, !blueprint.existing);
-    } catch (const Error&) {
+    } catch (const Error& error) {
       if (!blueprint.diagnostics.empty()) leave_diagnostics();
+      const auto failure = home ? cluster::FailureRecord{*home}.read() : std::nullopt;
+      if (failure) throw Error{error.message() + "\nthe cluster has failed: " + *failure};
       throw;
     }
   }

@@ -1,0 +1,38 @@
+#include "slipway/testkit/shortfall.hpp"
+
+#include <fmt/core.h>
+
+#include "slipway/cluster/control.hpp"
+#include "slipway/cluster/timeouts.hpp"
+#include "slipway/components/version.hpp"
+
+namespace slipway::testkit {
+namespace {
+
+bool has_version(const kube::Connection& existing, const cluster::Options& options) {
+  const auto answer = kube::Client{existing}.request(
+      {.path = "/version"}, Deadline{cluster::start_timeout(options.start), options.start.stop});
+  const auto version = components::Version::find_in(text_at(answer, {"gitVersion"}));
+  return version && components::parse_kubernetes_version(options.kubernetes_version).admits(*version);
+}
+
+}  // namespace
+
+std::optional<std::string> shortfall_of(const kube::Connection& existing, const cluster::Options& options) {
+  if (options.kcp) return "kcp";
+  if (!options.apiserver_args.empty() || !options.feature_gates.empty()) return "flags or feature gates";
+  if (!options.kubernetes_version.empty() && !has_version(existing, options)) {
+    return "Kubernetes " + options.kubernetes_version;
+  }
+  // Other clusters have all controllers, and nodes once a pod needs one.
+  const auto own = cluster::Directory::find(existing.ca_pem);
+  if (!own) return std::nullopt;
+  if (options.node && !path_exists(own->node_directory())) return "a node";
+  if (options.controllers != cluster::Controllers::automatic &&
+      cluster::ask_for_status(*own).controllers < options.controllers) {
+    return fmt::format("the controllers \"{}\"", to_string(options.controllers));
+  }
+  return std::nullopt;
+}
+
+}  // namespace slipway::testkit
