@@ -145,13 +145,15 @@ class Executor {
 ExecResult Pod::exec(const std::vector<std::string>& command, const ExecOptions& options) const try {
   if (command.empty()) throw Error{"no command was given"};
   const Executor executor{*client_, path_to("exec"), options};
+  const auto start = Clock::now();
   if (auto words = options.input.empty() ? std::nullopt : executor.find_shell(command)) {
     words->insert(words->end(), {"-c", keep_output_open, "sh"});
     words->insert(words->end(), command.begin(), command.end());
     return executor.run(*words, options).result;
   }
 
-  auto run = executor.run(command, options, std::chrono::seconds{1});
+  // The search for a shell has shown how long this node takes to start a command.
+  auto run = executor.run(command, options, std::chrono::seconds{1} + (2 * (Clock::now() - start)));
   if (run.result.exit_code == 0 && !run.sent_all_input) {
     throw Error{"it ended before it had all of its input",
                 "have it read to the end, and keep its standard output and error open until then"};
