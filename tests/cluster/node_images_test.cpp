@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <atomic>
 #include <thread>
 
 #include "slipway/base/digest.hpp"
@@ -114,6 +115,15 @@ TEST_F(NodeImages, AnIndexKeepsItsImagesAndOneThatOutlivesItIsNotKeptForEver) {
   EXPECT_THAT(garbage().paths, Contains(blob_path(first)));
 }
 
+TEST_F(NodeImages, AnIndexThatWasBothLoadedAndPushedKeepsEveryPlatform) {
+  const auto ours = store("ours");
+  const auto index = store("index", {ours, store("foreign")});
+  inventory.notes = {{"app", ours, {index}}};
+  tag(ours);
+  inventory.registry.repositories["app"].tags["2"] = index;
+  EXPECT_THAT(garbage().paths, IsEmpty());
+}
+
 TEST_F(NodeImages, APulledImageStaysForItsTagOrItsUser) {
   inventory.runtime = {{"tagged", {"host.test/a:1", "host.test/a@" + digest_of("a")}},
                        {"used", {"host.test/b@" + digest_of("b")}},
@@ -147,30 +157,71 @@ class Conversation {
   std::jthread relay_;
 };
 
-TEST(RegistryTraffic, APushClaimsABlobUntilItsManifestIsStored) {
-  RegistryTraffic traffic;
-  const auto claimed = [&](Duration patience = 1min) {
+class Claims : public testing::Test {
+ protected:
+  std::set<std::string> claimed(Duration patience = 1min) {
     std::set<std::string> found;
     traffic.hold(Deadline{patience}, [&](const auto& digests) { found = digests; });
     return found;
-  };
+  }
+
+  /// On a connection of its own, as Docker sends each request.
+  void send(const std::string& request, const std::string& body = {}, const std::string& header = {}) {
+    const Conversation conversation{traffic};
+    conversation.ask(request + " HTTP/1.1\r\n\r\n" + body);
+    conversation.answer("HTTP/1.1 201 Created\r\n" + header + "\r\n\r\n");
+  }
+
+  std::atomic<int> minutes_passed = 0;
+  RegistryTraffic traffic{[this] { return Clock::time_point{} + (minutes_passed.load() * 1min); }};
+  const std::string layer = digest_of("layer");
+};
+
+TEST_F(Claims, ToABlobLastUntilItsManifestIsStored) {
   const auto read = digest_of("read");
-  const auto mounted = digest_of("mounted");
   {
     const Conversation first{traffic};
     first.ask("GET /v2/app/blobs/" + read + " HTTP/1.1\r\n\r\n");
-    first.ask("POST /v2/manifests/blobs/uploads/?mount=sha256%3A" + mounted.substr(7) + " HTTP/1.1\r\n\r\n");
-    EXPECT_THAT(claimed(), UnorderedElementsAre(read, mounted));
+    first.ask("POST /v2/a/manifests/blobs/uploads/?mount=sha256%3A" + layer.substr(7) + " HTTP/1.1\r\n\r\n");
+    EXPECT_THAT(claimed(), UnorderedElementsAre(read, layer));
   }
+  send("PUT /v2/other/manifests/1", layer);
   for (const std::string status : {"400", "201"}) {
-    EXPECT_THAT(claimed(), ElementsAre(mounted));
+    EXPECT_THAT(claimed(), ElementsAre(layer));
     const Conversation next{traffic};
-    next.ask("PUT /v2/app/manifests/1 HTTP/1.1\r\n\r\n");
+    next.ask("PUT /v2/a/manifests/manifests/1 HTTP/1.1\r\n\r\n");
     next.answer("HTTP/1.1 100 Continue\r\n\r\n");
-    next.ask(mounted);
+    next.ask(layer);
     EXPECT_THAT(error_of([&] { claimed(1ms); }), HasSubstr("does not end"));
     next.answer("HTTP/1.1 " + status + " Done\r\n\r\n");
   }
+  EXPECT_THAT(claimed(), IsEmpty());
+}
+
+TEST_F(Claims, ToAManifestLastUntilItHasATagOrAnIndex) {
+  const auto child = digest_of("child");
+  const auto index = digest_of("index");
+  send("PUT /v2/app/manifests/" + child, layer, "Docker-Content-Digest: " + child);
+  EXPECT_THAT(claimed(), ElementsAre(child));
+  send("PUT /v2/app/manifests/" + index, child, "Docker-Content-Digest: " + index);
+  EXPECT_THAT(claimed(), ElementsAre(index));
+  send("PUT /v2/app/manifests/1", child, "Docker-Content-Digest: " + index);
+  send("HEAD /v2/app/manifests/" + index);
+  EXPECT_THAT(claimed(), IsEmpty());
+}
+
+TEST_F(Claims, LapseOnlyWhenThePushHasBeenSilentForTenMinutes) {
+  send("HEAD /v2/app/blobs/" + layer);
+  {
+    const Conversation slow{traffic};
+    slow.ask("PATCH /v2/app/blobs/uploads/1 HTTP/1.1\r\n\r\n");
+    for (int piece = 0; piece < 3; ++piece) {
+      minutes_passed += 9;
+      EXPECT_THAT(claimed(), ElementsAre(layer));
+      slow.ask("more");
+    }
+  }
+  minutes_passed += 11;
   EXPECT_THAT(claimed(), IsEmpty());
 }
 

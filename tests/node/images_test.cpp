@@ -61,6 +61,14 @@ class ImageStore : public NodeTest {
     return eventually([&] { return copies_of(content) == 0; }, 2min);
   }
 
+  /// A request to the repository "app" from the node's own network, on a connection of its own.
+  static std::string request(const std::string& path, const Words& flags = {}) {
+    Words words{"cluster", "exec", "test", "--", "curl", "--noproxy", "*", "-sS", "--fail-with-body"};
+    words.insert(words.end(), flags.begin(), flags.end());
+    words.push_back(fmt::format("http://{}/v2/app/{}", named().registry(), path));
+    return succeeding(slipway(words));
+  }
+
   /// Why a pod of this image does not start.
   static std::string refusal_of(const std::string& name, const std::string& policy) {
     kubectl({"run", "refused", "--image", name, "--image-pull-policy", policy});
@@ -182,23 +190,63 @@ TEST_F(ImageStore, APushInFlightKeepsTheBlobsThatItHasSeen) {
   const auto seen = version("seen");
   const auto unseen = version("unseen");
   push(seen, name + ":1");
-  // From the node's own network, and with a connection for each request.
-  const auto curl = [](const Words& more) {
-    Words words{"cluster", "exec", "test", "--", "curl", "--noproxy", "*", "-sS", "--fail-with-body"};
-    words.insert(words.end(), more.begin(), more.end());
-    return slipway(words);
-  };
-  const auto url = fmt::format("http://{}/v2/app/", named().registry());
   for (const auto& blob : {seen.config_blob, seen.layers.back().blob}) {
-    succeeding(curl({"--head", url + "blobs/" + blob->descriptor().digest}));
+    request("blobs/" + blob->descriptor().digest, {"--head"});
   }
+  push(seen, named().registry() + "/other:1");
   push(unseen, name + ":1");
   push(version("newest"), name + ":1");
   ASSERT_TRUE(is_freed(unseen));
 
-  succeeding(curl({"-XPUT", "-HContent-Type: " + seen.manifest.media_type, "--data-binary",
-                   seen.manifest.text, url + "manifests/2"}));
+  request("manifests/2",
+          {"-XPUT", "-HContent-Type: " + seen.manifest.media_type, "--data-binary", seen.manifest.text});
   EXPECT_EQ(output_of(fmt::format("image: '{}:2'", name)), "seen\n");
+}
+
+TEST_F(ImageStore, ATagKeepsABlobThatItNamesBySha512) {
+  const auto file = scratch.write("config", "{}");
+  const auto digest = "sha512:" + std::string{cut(succeeding(run({"sha512sum", file})), " ").before};
+  const auto location = request("blobs/uploads/", {"-XPOST", "-w%header{location}"});
+  request(fmt::format("{}&digest={}", cut(location, "/v2/app/").after, digest), {"-XPUT", "-d{}"});
+  const auto manifest = to_json(JsonObject{{"schemaVersion", 2},
+                                           {"config", JsonObject{{"digest", digest}, {"size", 2}}},
+                                           {"layers", JsonArray{}}});
+  request("manifests/1",
+          {"-XPUT", fmt::format("-HContent-Type: {}", oci::media_type::manifest), "-d" + manifest});
+
+  load(version("unused"), "app:1");
+  load(version("newest"), "app:1");
+  ASSERT_TRUE(is_freed(version("unused")));
+  EXPECT_EQ(request("blobs/" + digest), "{}");
+}
+
+TEST_F(ImageStore, TheImagesOfTheFirstReleasesClusterStay) {
+  const auto registry = named().registry();
+  const auto pinned = version("pinned");
+  const auto replaced = version("replaced");
+  load(pinned, "app@" + pinned.digest());
+  load(version("tagged"), "app:1");
+  load(version("local"), "localhost:1/app:1");
+  push(version("pushed"), registry + "/app:1");
+  named().stop({.grace = 0s});
+
+  // Release 0.1 filled the registry and containerd in the same way, but kept no notes.
+  const auto node = cluster::Directory{named().directory()}.node_directory();
+  remove_tree(node / "images-v1");
+  write_file(node / "running.json",
+             fmt::format(R"({{"pid": 1, "registryPort": {}}})", cut(registry, ":").after));
+  named().start();
+  load(replaced, "app:2");
+  load(version("newest"), "app:2");
+  ASSERT_TRUE(is_freed(replaced));
+
+  for (const auto& [word, name] : StringMap{{"pinned", "app@" + pinned.digest()},
+                                            {"tagged", "app:1"},
+                                            {"local", "localhost:1/app:1"},
+                                            {"pushed", registry + "/app:1"}}) {
+    EXPECT_EQ(copies_of(version(word)), word == "pushed" ? 1 : 2) << name;
+    EXPECT_EQ(output_of(fmt::format("image: '{}', imagePullPolicy: Always", name)), word + "\n");
+  }
 }
 
 TEST_F(ImageStore, RemoveTakesOneNameAndRefusesOneInUse) {
@@ -219,7 +267,7 @@ TEST_F(ImageStore, RemoveTakesOneNameAndRefusesOneInUse) {
   EXPECT_EQ(image({"remove"}).code, 2);
   EXPECT_EQ(listed(), before);
 
-  EXPECT_EQ(succeeding(image({"remove", "app:1", pinned_name})),
+  EXPECT_EQ(succeeding(image({"remove", "app:1", "app:former@" + pinned.digest()})),
             "docker.io/library/app:1 removed\n" + pinned_name + " removed\n");
   EXPECT_TRUE(is_freed(pinned));
   EXPECT_EQ(refusal_of("app:1", "Never"), "ErrImageNeverPull");
@@ -298,7 +346,7 @@ TEST_F(Images, TheRegistryHasOneNameOnBothSidesAlsoAfterItsPortChanges) {
     return std::stoi(address.substr(address.rfind(':') + 1));
   };
   const auto server = named().status().server;
-  named().stop();
+  named().stop({.grace = 0s});
   const HttpServer in_place_of_registry{HttpServer::in_turn({{}}), {}, port_of(registry)};
   const HttpServer in_place_of_server{HttpServer::in_turn({{}}), {}, port_of(server)};
   named().start();

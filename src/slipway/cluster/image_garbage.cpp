@@ -42,7 +42,8 @@ class GarbageFinder {
   void keep(const std::string& repository, const std::string& digest, Digests& kept) const {
     const auto manifest = registry_.manifests.find(digest);
     if (!kept.insert(digest).second || manifest == registry_.manifests.end()) return;
-    for (auto& index : inventory_.digests_of(repository, digest)) kept.insert(std::move(index));
+    // An index that was loaded with it may have been pushed whole as well.
+    for (const auto& index : inventory_.digests_of(repository, digest)) keep(repository, index, kept);
     kept.insert(manifest->second.config);
     kept.insert(manifest->second.layers.begin(), manifest->second.layers.end());
     for (const auto& child : manifest->second.children) keep(repository, child, kept);

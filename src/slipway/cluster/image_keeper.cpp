@@ -124,6 +124,7 @@ std::vector<NodeImage> ImageKeeper::remove(const std::vector<oci::Reference>& na
     const auto to_the_end = deadline.with_stop(worker_.get_stop_token());
     for (const auto& image : images) carry_out(inventory.removal_of(image), to_the_end);
   });
+  for (const auto& image : images) traffic_.release(image.digests.front());
   no_loads.reset();
   if (!try_to_free_garbage(worker_.get_stop_token())) look_soon();
   return images;

@@ -20,8 +20,11 @@ JsonObject NodeImage::to_json() const {
 }
 
 bool NodeImage::is_called(const oci::Reference& asked) const {
-  return asked.name() == name.name() && (asked.tag.empty() || asked.tag == name.tag) &&
-         (asked.digest.empty() || std::ranges::count(digests, asked.digest) > 0);
+  if (asked.name() != name.name()) return false;
+  if (asked.digest.empty()) return asked.tag == name.tag;
+  // What a load printed, NAME:TAG@DIGEST, still means the image after the tag has moved on.
+  return std::ranges::count(digests, asked.digest) > 0 &&
+         (asked.tag.empty() || name.tag.empty() || asked.tag == name.tag);
 }
 
 std::string NodeImage::describe_users() const {

@@ -59,15 +59,23 @@ StoredRepository read_repository(const Path& directory) {
   return repository;
 }
 
-StoredManifest read_manifest(const Path& file) {
+/// The registry stores a blob under its SHA-256, even if it was uploaded under another kind of digest.
+std::string stored_digest(const Json& descriptor, const Path& repository) {
+  auto digest = text_at(descriptor, {"digest"});
+  const auto [algorithm, hex, found] = cut(digest, ":");
+  if (!is_one_of(algorithm, {"sha384", "sha512"}) || !consists_of(hex, "0123456789abcdef")) return digest;
+  return text_of(repository / "_layers" / algorithm / hex / "link");
+}
+
+StoredManifest read_manifest(const Path& file, const Path& repository) {
   const auto json = parse_json_or_null(text_of(file));
   const auto size_of = [](const Json& part) {
     return static_cast<std::uint64_t>(integer_at(part, {"size"}).value_or(0));
   };
-  StoredManifest manifest{.config = text_at(json, {"config", "digest"}),
+  StoredManifest manifest{.config = stored_digest(value_at(json, {"config"}), repository),
                           .size = size_of(value_at(json, {"config"}))};
   for (const auto& layer : items_at(json, {"layers"})) {
-    manifest.layers.push_back(text_at(layer, {"digest"}));
+    manifest.layers.push_back(stored_digest(layer, repository));
     manifest.size += size_of(layer);
   }
   for (const auto& child : items_at(json, {"manifests"}))
@@ -107,7 +115,8 @@ RegistryContents RegistryContents::read(const Path& storage) {
   for (const auto& [name, repository] : contents.repositories) {
     for (const auto& digest : repository.manifests) {
       if (contents.manifests.contains(digest)) continue;
-      contents.manifests[digest] = read_manifest(storage / blob_path(digest) / "data");
+      contents.manifests[digest] =
+          read_manifest(storage / blob_path(digest) / "data", storage / repository_path(name));
     }
   }
   for (const auto& group : directories_in(storage / "blobs/sha256"))

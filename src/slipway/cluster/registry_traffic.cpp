@@ -17,15 +17,25 @@ constexpr auto patience_with_a_push = 10min;
 
 struct RequestLine {
   std::string_view method;
+  /// What follows "/v2/".
   std::string target;
 
-  /// "manifests" or "blobs", whatever the repository is called.
-  bool is_about(std::string_view kind) const {
-    const auto parts = split(cut(target, "?").before, '/');
-    const auto from_end = [&](std::size_t count) {
-      return parts.size() < count ? "" : parts[parts.size() - count];
-    };
-    return from_end(2) == kind || (from_end(2) == "uploads" && from_end(3) == kind);
+  /// The repository, if the request is about its "manifests" or "blobs", whatever it is called itself.
+  std::string repository_with(std::string_view kind) const {
+    auto parts = split(cut(target, "?").before, '/');
+    if (parts.size() < 3) return {};
+    parts.pop_back();
+    if (parts.back() == "uploads") parts.pop_back();
+    if (parts.back() != kind || parts.size() < 2) return {};
+    return {parts.front().begin(), parts[parts.size() - 2].end()};
+  }
+
+  bool stores_manifest() const { return method == "PUT" && !repository_with("manifests").empty(); }
+
+  /// Empty for a request that is no part of a push.
+  std::string repository_pushed_to() const {
+    if (stores_manifest()) return repository_with("manifests");
+    return is_one_of(method, {"GET", "DELETE"}) ? "" : repository_with("blobs");
   }
 };
 
@@ -58,18 +68,18 @@ void RegistryTraffic::relay(const Fd& client, const Fd& registry, const std::sto
 void RegistryTraffic::hear_request(Connection& connection, std::string_view bytes) {
   const auto request = request_at_start_of(bytes);
   const std::scoped_lock lock{mutex_};
-  if (!request) {
-    auto& text = connection.manifest_request;
-    if (!text.empty() && text.size() < oci::largest_document) text += bytes;
-    return;
+  if (request) {
+    const auto digests = oci::digests_in(request->target);
+    connection.claims.insert(digests.begin(), digests.end());
+    connection.has_written |= !is_one_of(request->method, {"GET", "HEAD"});
+    connection.pushing_to = request->repository_pushed_to();
+    if (!connection.pushing_to.empty())
+      pushes_[connection.pushing_to].claims.insert(digests.begin(), digests.end());
+    if (request->stores_manifest()) connection.manifest_request = bytes;
+  } else if (auto& text = connection.manifest_request; !text.empty() && text.size() < oci::largest_document) {
+    text += bytes;
   }
-  const auto digests = oci::digests_in(request->target);
-  connection.claims.insert(digests.begin(), digests.end());
-  connection.has_written |= !is_one_of(request->method, {"GET", "HEAD"});
-  if (request->is_about("blobs") && !is_one_of(request->method, {"GET", "DELETE"})) {
-    connection.unsettled.insert(digests.begin(), digests.end());
-  }
-  if (request->method == "PUT" && request->is_about("manifests")) connection.manifest_request = bytes;
+  if (!connection.pushing_to.empty()) pushes_[connection.pushing_to].lapse = now_() + patience_with_a_push;
 }
 
 void RegistryTraffic::hear_answer(Connection& connection, std::string_view bytes) {
@@ -79,20 +89,30 @@ void RegistryTraffic::hear_answer(Connection& connection, std::string_view bytes
   const auto request = std::exchange(connection.manifest_request, {});
   answered_.notify_all();
   if (status != "201") return;
-  for (const auto& digest : oci::digests_in(request)) {
-    left_claims_.erase(digest);
-    for (auto& each : connections_) each.unsettled.erase(digest);
-  }
+  // The answer has the manifest's own digest. One that has come without a tag may be waiting for its index.
+  auto settled = oci::digests_in(request);
+  settled.merge(oci::digests_in(bytes));
+  for (const auto& own : oci::digests_in(request_at_start_of(request).value_or(RequestLine{}).target))
+    settled.erase(own);
+  for (const auto& digest : settled) pushes_[connection.pushing_to].claims.erase(digest);
   if (listener_) listener_();
 }
 
 void RegistryTraffic::hear_end(std::list<Connection>::iterator connection) {
   const std::scoped_lock lock{mutex_};
-  std::erase_if(left_claims_, [now = Clock::now()](const auto& claim) { return claim.second < now; });
-  for (const auto& digest : connection->unsettled) left_claims_[digest] = Clock::now() + patience_with_a_push;
+  drop_lapsed_pushes();
   if (connection->has_written && listener_) listener_();
   connections_.erase(connection);
   answered_.notify_all();
+}
+
+void RegistryTraffic::drop_lapsed_pushes() {
+  std::erase_if(pushes_, [now = now_()](const auto& each) { return each.second.lapse < now; });
+}
+
+void RegistryTraffic::release(const std::string& digest) {
+  const std::scoped_lock lock{mutex_};
+  for (auto& [repository, pushes] : pushes_) pushes.claims.erase(digest);
 }
 
 void RegistryTraffic::on_change(std::function<void()> listener) {
@@ -113,9 +133,8 @@ void RegistryTraffic::hold(const Deadline& deadline,
   }
   std::set<std::string> claimed;
   for (const auto& each : connections_) claimed.insert(each.claims.begin(), each.claims.end());
-  for (const auto& [digest, lapse] : left_claims_) {
-    if (lapse > Clock::now()) claimed.insert(digest);
-  }
+  drop_lapsed_pushes();
+  for (const auto& [repository, pushes] : pushes_) claimed.insert(pushes.claims.begin(), pushes.claims.end());
   work(claimed);
 }
 

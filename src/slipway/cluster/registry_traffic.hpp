@@ -16,10 +16,13 @@ namespace slipway::cluster {
 /// Follows the requests to a node's registry, to know what a push in flight counts on. Thread-safe.
 ///
 /// A client uploads blobs, or hears that they are there, long before it sends the manifest that refers to
-/// them. So a request claims each digest that it names while its connection is open. A push's claim to a blob
-/// lasts beyond that: until a manifest with that blob has been stored, or for ten minutes.
+/// them. So a request claims each digest that it names while its connection is open. A push's claims last
+/// beyond that: until a manifest of the same repository refers to them, or nothing has been pushed to that
+/// repository for ten minutes.
 class RegistryTraffic {
  public:
+  explicit RegistryTraffic(std::function<Clock::time_point()> now = Clock::now) : now_{std::move(now)} {}
+
   /// As `net::relay`.
   void relay(const Fd& client, const Fd& registry, const std::stop_token& stop);
 
@@ -30,25 +33,35 @@ class RegistryTraffic {
   /// Throws `TimedOut` and `Cancelled`.
   void hold(const Deadline& deadline, const std::function<void(const std::set<std::string>&)>& work);
 
+  /// Ends the claims to a manifest that was pushed by its digest, and for which no index will come.
+  void release(const std::string& digest);
+
  private:
   struct Connection {
     std::set<std::string> claims;
-    /// Those of a push, whose manifest is yet to come.
-    std::set<std::string> unsettled;
+    /// The repository of the latest request, if that is a part of a push.
+    std::string pushing_to;
     /// The request that stores a manifest, until it is answered.
     std::string manifest_request;
     bool has_written = false;
   };
 
+  /// Those to one repository.
+  struct Pushes {
+    std::set<std::string> claims;
+    Clock::time_point lapse;
+  };
+
   void hear_request(Connection& connection, std::string_view bytes);
   void hear_answer(Connection& connection, std::string_view bytes);
   void hear_end(std::list<Connection>::iterator connection);
+  void drop_lapsed_pushes();
 
+  const std::function<Clock::time_point()> now_;
   std::mutex mutex_;
   std::condition_variable_any answered_;
   std::list<Connection> connections_;
-  /// The unsettled claims of closed connections, and when they lapse.
-  std::map<std::string, Clock::time_point> left_claims_;
+  std::map<std::string, Pushes> pushes_;
   std::function<void()> listener_;
 };
 
