@@ -207,7 +207,8 @@ TEST_F(ImageStore, ATagKeepsABlobThatItNamesBySha512) {
   const auto file = scratch.write("config", "{}");
   const auto digest = "sha512:" + std::string{cut(succeeding(run({"sha512sum", file})), " ").before};
   const auto location = request("blobs/uploads/", {"-XPOST", "-w%header{location}"});
-  request(fmt::format("{}&digest={}", cut(location, "/v2/app/").after, digest), {"-XPUT", "-d{}"});
+  request(fmt::format("{}&digest={}", cut(location, "/v2/app/").after, digest),
+          {"-XPUT", "-HContent-Type: application/octet-stream", "-d{}"});
   const auto manifest = to_json(JsonObject{{"schemaVersion", 2},
                                            {"config", JsonObject{{"digest", digest}, {"size", 2}}},
                                            {"layers", JsonArray{}}});

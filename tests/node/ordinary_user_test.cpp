@@ -91,6 +91,22 @@ slipway apply --cluster own --wait --timeout 90s -f -)sh",
   EXPECT_THAT(list_directory(home / "state/clusters"), ElementsAre(home / "state/clusters/.lock"));
 }
 
+TEST_F(OrdinaryUser, ListsRemovesAndFreesImages) {
+  succeeding(as_user(R"sh(
+slipway cluster create own --node
+for tag in box:1 box:1 box:2; do
+  echo "$tag" >>history
+  slipway image pack "$(slipway components path busybox)" --tag "$tag" --cluster own --add history:/history
+done
+slipway image remove box:2 --cluster own)sh"));
+  std::string names;
+  eventually([&] {
+    names = as_user("slipway image list --cluster own | cut -d ' ' -f 1").out;
+    return !contains(names, "@");
+  });
+  EXPECT_EQ(names, "NAME\ndocker.io/library/box:1\n");
+}
+
 TEST_F(OrdinaryUser, CannotUseRootsRegistry) {
   const auto registry = text_at(
       parse_json(succeeding(slipway({"cluster", "create", "roots", "--node", "-o", "json"}))), {"registry"});
