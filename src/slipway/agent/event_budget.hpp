@@ -10,11 +10,11 @@ namespace slipway::agent {
 /// then on one in ten minutes.
 class EventBudget {
  public:
-  bool allows_one(Clock::time_point now) const { return repaid_ <= now + (burst - 1) * interval; }
-
-  /// Returns false if there is none left.
-  bool take_one(Clock::time_point now) {
-    if (!allows_one(now)) return false;
+  /// Whether to send one now. One that had to be left out is made up for as soon as there is room.
+  bool is_due(bool has_new_reason, Clock::time_point now) {
+    owes_one_ = owes_one_ || has_new_reason;
+    if (!owes_one_ || repaid_ > now + (burst - 1) * interval) return false;
+    owes_one_ = false;
     repaid_ = std::max(repaid_, now) + interval;
     return true;
   }
@@ -25,6 +25,7 @@ class EventBudget {
 
   /// When the budget is whole again.
   Clock::time_point repaid_;
+  bool owes_one_ = false;
 };
 
 }  // namespace slipway::agent

@@ -118,9 +118,8 @@ void Lane::work_on(const std::string& name, const std::stop_token& stop) {
     log.with("took", format_duration(Clock::now() - attempt.seen)).info(noun + " initialized");
   }
   if (is_failure(outcome)) ++workplace_.metrics.failed_passes;
-  if (record(subject, outcome, Clock::now() - began) && outcome.reason) {
-    tell(visit, *outcome.reason, is_failure(outcome), log, Deadline{10s, stop});
-  }
+  const bool is_news = record(subject, outcome, Clock::now() - began);
+  tell(visit, outcome, is_news, log, Deadline{10s, stop});
 }
 
 bool Lane::record(const Subject& subject, const Outcome& outcome, Duration took) {
@@ -135,30 +134,28 @@ bool Lane::record(const Subject& subject, const Outcome& outcome, Duration took)
   entry.failing.reset();
   if (outcome.kind != released && outcome.kind != settled) entry.waiting.emplace(workplace_.metrics.waiting);
   if (is_failure(outcome)) entry.failing.emplace(workplace_.metrics.failing);
-  if (!outcome.reason) return false;
-  const bool is_new = std::exchange(entry.reason, outcome.reason->message()) != outcome.reason->message();
-  const bool can_pay = entry.owes_event && entry.events.allows_one(Clock::now());
-  if (can_pay) entry.owes_event = false;
-  return is_new || can_pay;
+  return outcome.reason &&
+         std::exchange(entry.reason, outcome.reason->message()) != outcome.reason->message();
 }
 
-bool Lane::may_send_event(const Subject& subject) {
+bool Lane::is_event_due(const Subject& subject, bool has_new_reason) {
   const std::scoped_lock lock{mutex_};
   const auto found = entries_.find(subject.name);
-  if (found == entries_.end()) return false;
-  auto& entry = found->second;
-  entry.owes_event = !entry.events.take_one(Clock::now());
-  return !entry.owes_event;
+  return found != entries_.end() && found->second.subject == subject &&
+         found->second.events.is_due(has_new_reason, Clock::now());
 }
 
-void Lane::tell(Visit& visit, const Error& reason, bool is_failure, const Log& log,
+void Lane::tell(Visit& visit, const Outcome& outcome, bool is_news, const Log& log,
                 const Deadline& deadline) {
-  is_failure ? log.error(origin_->traits().noun + " held back", reason) : log.info(reason.message());
+  if (!outcome.reason) return;
+  const auto& reason = *outcome.reason;
+  if (is_news && is_failure(outcome)) log.error(origin_->traits().noun + " held back", reason);
+  if (is_news && !is_failure(outcome)) log.info(reason.message());
+  if (visit.object().is_null()) return;
   try {
     const auto text = in_full(reason);
-    if (!visit.object().is_null() && visit.explain(text, deadline) && may_send_event(visit.subject())) {
-      visit.announce(text, is_failure, deadline);
-    }
+    const bool has_changed = is_news && visit.explain(text, deadline);
+    if (is_event_due(visit.subject(), has_changed)) visit.announce(text, is_failure(outcome), deadline);
   } catch (const Error& error) {
     log.debug("cannot record the reason: " + error.message());
     const std::scoped_lock lock{mutex_};

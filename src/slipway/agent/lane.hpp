@@ -40,8 +40,6 @@ class Lane {
     /// The last that was made known.
     std::string reason;
     EventBudget events;
-    /// The budget had no room for `reason`.
-    bool owes_event = false;
     std::optional<Tally> waiting;
     std::optional<Tally> failing;
   };
@@ -49,10 +47,10 @@ class Lane {
   void note(const kube::WatchEvent& event);
   Json watched(const Subject& subject);
   void work_on(const std::string& name, const std::stop_token& stop);
-  /// Returns whether the outcome has a reason that is to be made known now.
+  /// Returns whether the outcome has a reason that is not yet known.
   bool record(const Subject& subject, const Outcome& outcome, Duration took);
-  bool may_send_event(const Subject& subject);
-  void tell(Visit& visit, const Error& reason, bool is_failure, const Log& log, const Deadline& deadline);
+  bool is_event_due(const Subject& subject, bool has_new_reason);
+  void tell(Visit& visit, const Outcome& outcome, bool is_news, const Log& log, const Deadline& deadline);
 
   std::unique_ptr<Origin> origin_;
   Workplace& workplace_;
