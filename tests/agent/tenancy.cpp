@@ -130,6 +130,8 @@ void Tenancy::step_workspace(Json& workspace) {
 
 void Tenancy::step_crd(Json& crd) {
   const auto seen = crds_seen_.try_emplace(kube::uid_of(crd), Clock::now()).first->second;
+  Json names = value_at(crd, {"spec", "names"});
+  set_at(crd, {"status", "acceptedNames"}, std::move(names));
   set_at(crd, {"status", "conditions"},
          JsonArray{condition("NamesAccepted", true), condition("Established", Clock::now() > seen + 400ms)});
 }

@@ -101,7 +101,7 @@ TEST_F(Kcp, HoldsAWorkspaceUntilItsObjectIsReady) {
             widget_yaml("w", "{}", "annotations: {initialization.kcp.io/wait-for-ready: Polished}"));
   const Agent agent{flags()};
   add_workspace("demo");
-  ASSERT_TRUE(is_held_back("demo", "it has no condition Polished"));
+  ASSERT_TRUE(is_held_back("demo", "no Polished condition yet"));
   EXPECT_EQ(agent.metric("workspaces_waiting"), "1");
   EXPECT_EQ(agent.metric("workspaces_failing"), "0");
   const auto polished = parse_json(R"({"status": {"conditions": [{"type": "Polished", "status": "True"}]}})");

@@ -40,6 +40,14 @@ TEST(Readiness, FollowsTheRuleOfEachKind) {
            year + "-01-01T00:00:00Z'}}}]}";
   };
   const std::string crd = "CustomResourceDefinition.apiextensions.k8s.io";
+  const std::string clash =
+      R"(status: {conditions: [{type: NamesAccepted, status: 'False', message: '"w" is already in use'}]})";
+  const std::string established =
+      "status: {acceptedNames: {plural: ws}, conditions: [{type: NamesAccepted, status: 'True'}, "
+      "{type: Established, status: 'True'}]}";
+  const std::string one_ended =
+      "status: {phase: Running, containerStatuses: [{state: {terminated: {exitCode: 1}}}, {state: {running: "
+      "{}}}]}";
   const std::vector<Case> cases{
       {"Widget.g", done, "spec: {}"},
       {"Widget.g", pending, "metadata: {deletionTimestamp: now}"},
@@ -110,6 +118,8 @@ TEST(Readiness, FollowsTheRuleOfEachKind) {
       {"Pod", failed, "status: {containerStatuses: [{state: {waiting: {reason: InvalidImageName}}}]}"},
       {"Pod", pending, "status: {containerStatuses: [{state: {waiting: {reason: ImagePullBackOff}}}]}"},
       {"Pod", pending, unschedulable},
+      {"Pod", failed, "spec: {restartPolicy: Never}, " + one_ended},
+      {"Pod", pending, "spec: {restartPolicy: Always}, " + one_ended},
       {"Pod", pending, edited_pod("docker.io/library/a:1", "2019")},
       {"Pod", done, edited_pod("docker.io/library/a:2", "2019")},
       {"Pod", done, edited_pod("docker.io/library/a:alias", "2021")},
@@ -129,7 +139,10 @@ TEST(Readiness, FollowsTheRuleOfEachKind) {
       {"Service", done, "spec: {type: LoadBalancer}, status: {loadBalancer: {ingress: [{hostname: a}]}}"},
       {crd, pending, "status: {conditions: [{type: Established, status: 'False', reason: Installing}]}"},
       {crd, failed, "status: {conditions: [{type: NamesAccepted, status: 'False'}]}"},
-      {crd, done, "status: {conditions: [{type: Established, status: 'True'}]}"},
+      {crd, failed, "spec: {names: {shortNames: [w]}}, " + clash},
+      {crd, pending, "spec: {names: {shortNames: [wd]}}, " + clash},
+      {crd, done, "spec: {names: {plural: ws}}, " + established},
+      {crd, pending, "spec: {names: {plural: ws, shortNames: [w]}}, " + established},
       {"Gateway.gateway.networking.k8s.io", pending, "spec: {}"},
       {"Gateway.gateway.networking.k8s.io", done,
        "status: {conditions: [{type: Programmed, status: 'True'}]}"},
@@ -155,22 +168,44 @@ Json pod_with(const std::string& image, const std::string& reason) {
                    "}]}, status: {containerStatuses: [{state: {waiting: {reason: " + reason + "}}}]}");
 }
 
+Json workload_with(const std::string& more_spec) {
+  return object_of("spec: {template: {spec: {containers: [{image: new}]}}, " + more_spec +
+                   "}, status: {updateRevision: new}");
+}
+
 TEST(Readiness, OnlyAPodThatStaysCanFailItsWorkload) {
-  const auto live =
-      object_of("spec: {template: {spec: {containers: [{image: new}]}}}, status: {updateRevision: new}");
-  const auto state_of = [&](const std::string& kind, const Json& pod) {
+  const auto state_of = [&](const std::string& kind, const Json& pod, const std::string& more_spec = "") {
     const kube::ObjectRef ref{"apps", kind};
+    const auto live = workload_with(more_spec);
     return apply::Workload{ref, live}.corrected({pending, "not yet"}, {&pod, 1}).state;
   };
+  const auto earlier = pod_with("old", "ErrImageNeverPull");
   EXPECT_EQ(state_of("Deployment", pod_with("new", "ErrImageNeverPull")), failed);
-  EXPECT_EQ(state_of("Deployment", pod_with("old", "ErrImageNeverPull")), pending);
   EXPECT_EQ(state_of("Deployment", pod_with("new", "CrashLoopBackOff")), pending);
+  EXPECT_EQ(state_of("Deployment", earlier), pending);
+  EXPECT_EQ(state_of("Deployment", earlier, "paused: true"), failed);
+  EXPECT_EQ(state_of("DaemonSet", earlier), pending);
+  EXPECT_EQ(state_of("DaemonSet", earlier, "updateStrategy: {type: OnDelete}"), failed);
+  EXPECT_EQ(state_of("ReplicaSet", earlier), failed);
   EXPECT_EQ(state_of("StatefulSet", pod_with("new", "ImagePullBackOff")), pending);
   EXPECT_EQ(state_of("StatefulSet", pod_with("old", "ImagePullBackOff")), failed);
+  EXPECT_EQ(state_of("StatefulSet", earlier, "podManagementPolicy: Parallel"), pending);
+}
 
+TEST(Readiness, ThePodToBlameIsOneThatHoldsTheWorkloadUpNow) {
   const kube::ObjectRef ref{"apps", "Deployment"};
-  const std::vector pods{pod_with("old", "ErrImagePull"), pod_with("new", "ContainerCreating")};
-  EXPECT_EQ(apply::Workload(ref, live).most_troubled(pods), &pods[1]);
+  const auto live = workload_with("");
+  const auto blamed = [&](const std::vector<Json>& pods) {
+    return apply::Workload{ref, live}.most_troubled(pods) - pods.data();
+  };
+  const auto pod_in = [](const std::string& status) {
+    return object_of("spec: {containers: [{image: new}]}, status: {" + status + "}");
+  };
+  const auto creating = pod_with("new", "ContainerCreating");
+  const auto evicted = pod_in("phase: Failed, reason: Evicted");
+  EXPECT_EQ(blamed({pod_with("old", "ErrImagePull"), creating}), 1);
+  EXPECT_EQ(blamed({evicted, creating}), 1);
+  EXPECT_EQ(blamed({evicted, pod_in("phase: Pending")}), 0);
 }
 
 }  // namespace

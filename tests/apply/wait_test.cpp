@@ -132,6 +132,50 @@ spec: {storageClassName: late, accessModes: [ReadWriteOnce], resources: {request
             "it is not bound");
 }
 
+TEST_F(Wait, ADefinitionIsJudgedByTheNamesThatItHasNow) {
+  apply(widgets + crd_yaml("Gadget"));
+  auto clashing = crd_yaml("Gadget");
+  clashing.insert(clashing.find("plural: "), "shortNames: [widgets], ");
+  for (int round = 0; round < 3; ++round) {
+    EXPECT_THAT(error_of([&] { apply(clashing, {.wait = true}); }), HasSubstr("its names clash"));
+    apply(crd_yaml("Gadget"), {.wait = true});
+  }
+
+  remove(crd_yaml("Gadget"));
+  EXPECT_THAT(error_of([&] { apply(clashing); }), HasSubstr("its names clash"));
+  EXPECT_THAT(error_of([&] { apply(crd_yaml("Gadget")); }), HasSubstr("delete it and create it anew"));
+}
+
+TEST_F(Wait, AFailedJobGivesTheReasonOfAPodThatIsGone) {
+  apply(node + R"(---
+{apiVersion: batch/v1, kind: Job, metadata: {name: once}, spec: {template: {spec: {
+  restartPolicy: OnFailure, containers: [{name: main, image: "example.invalid/app:1"}]}}}}
+)");
+  auto live = get("/apis/batch/v1/namespaces/default/jobs/once");
+  const auto pod = fmt::format(R"(
+apiVersion: v1
+kind: Pod
+metadata:
+  name: once-a
+  labels: {{batch.kubernetes.io/controller-uid: "{0}"}}
+  ownerReferences: [{{apiVersion: batch/v1, kind: Job, name: once, uid: "{0}"}}]
+spec: {{containers: [{{name: main, image: "example.invalid/app:1"}}]}}
+)",
+                               kube::uid_of(live));
+  apply(pod);
+  patch(
+      "/api/v1/namespaces/default/pods/once-a/status",
+      R"({"status": {"conditions": [{"type": "PodScheduled", "status": "False", "reason": "Unschedulable"}]}})");
+  const kube::ObjectRef job{"batch", "Job", "default", "once"};
+  apply::ReadinessJudge judge{client, deadline};
+  EXPECT_EQ(judge.judge(job, live).state, State::pending);
+
+  remove(pod);
+  set_at(live, {"status"}, value_at(parse_json(condition("Failed", "True")), {"status"}));
+  EXPECT_EQ(judge.explain(job, judge.judge(job, live)),
+            "Failed=True (Because); as last seen, pod/once-a is pending: PodScheduled=False (Unschedulable)");
+}
+
 TEST_F(Wait, AStopRequestCancelsIt) {
   std::stop_source stop;
   const std::jthread user{[&] {

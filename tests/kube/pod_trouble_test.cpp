@@ -31,6 +31,13 @@ TEST(PodTrouble, IsTheMostTellingThatTheStatusHolds) {
            container("ready: true, state: {running: {}}")},
       {unready, main + "is running, but is not ready; its last run ended with code 137 (OOMKilled)",
        container("state: {running: {}}, " + killed)},
+      {unready, main + "ended with code 0 (Completed)",
+       "phase: Running, " + container("state: {terminated: {exitCode: 0, reason: Completed}}")},
+      {restarted, main + "has only just been restarted; its last run ended with code 3 (Error)",
+       "phase: Running, conditions: [{type: Ready, status: 'True'}], " +
+           container("ready: true, state: {running: {startedAt: '2201-01-01T00:00:00Z'}}, "
+                     "lastState: {terminated: {exitCode: 3, reason: Error, "
+                     "startedAt: '2001-01-01T00:00:00Z', finishedAt: '2001-01-01T00:00:01Z'}}")},
       {crash, main + "is in CrashLoopBackOff: it ended with code 137 (OOMKilled)",
        container("state: {waiting: {reason: CrashLoopBackOff}}, " + killed)},
       {crash, "pod/p failed: Evicted: the disk is full",

@@ -97,14 +97,19 @@ TEST_F(Addons, AFailureEndsTheOthersAndIsNamed) {
 
 TEST_F(Addons, OneThatNeverBecomesReadySaysWhatItLacks) {
   const auto file = scratch.write("slipway.yaml", R"(version: 1
-addons: [{name: mine, manifests: [a.yaml], ready: [{apiVersion: v1, kind: Secret, name: issued}]}])");
+addons: [{name: mine, manifests: [a.yaml], ready: [{apiVersion: v1, kind: Secret, name: issued},
+                                                   {apiVersion: v1, kind: Pod, name: p, condition: Ready}]}])");
   scratch.write("a.yaml", config_map_yaml("a"));
+  apply(
+      "{apiVersion: v1, kind: Pod, metadata: {name: p}, spec: {containers: [{name: c, image: "
+      "a.invalid/b}]}}");
   const Words target{"--kubeconfig", environment.kubeconfig()};
   const auto outcome =
       slipway({"cluster", "addon", "enable", "mine", "--config", file, "--timeout=3s", target[0], target[1]});
   EXPECT_EQ(outcome.code, 1);
   EXPECT_THAT(outcome.err, AllOf(HasSubstr("addon mine: not ready"),
-                                 HasSubstr("secret/issued in default (it does not exist)")));
+                                 HasSubstr("secret/issued in default (it does not exist)"),
+                                 HasSubstr("no Ready condition yet; pod/p is pending")));
   EXPECT_THAT(succeeding(slipway({"cluster", "addon", "list", target[0], target[1]})),
               AllOf(HasSubstr("pending"), HasSubstr("cert-manager")));
   EXPECT_EQ(slipway({"cluster", "addon", "enable", "kong"}).code, 2);

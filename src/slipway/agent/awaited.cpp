@@ -7,7 +7,6 @@
 #include "slipway/agent/init_objects.hpp"
 #include "slipway/base/parallel.hpp"
 #include "slipway/base/text.hpp"
-#include "slipway/kube/object.hpp"
 
 namespace slipway::agent {
 namespace {
@@ -45,18 +44,12 @@ void Awaited::consider(apply::Target& target) {
 
 apply::Verdict Awaited::judge(std::size_t index, const Json* live) const {
   if (live == nullptr) return {pending, "it does not exist"};
-  if (apply::is_crd(targets_[index]->ref())) {
-    const auto names = kube::condition_of(*live, "NamesAccepted");
-    if (names.is_false()) return {failed, "its names clash: " + names.describe()};
-    if (!names.is_true()) return {pending, "its names are not accepted yet"};
+  const auto& ref = targets_[index]->ref();
+  if (apply::is_crd(ref)) {
+    if (auto names = apply::assess_names(*live); names.state != done) return names;
   }
   const auto& type = conditions_[index];
-  if (type.empty()) return {done};
-  const auto condition = kube::condition_of(*live, type);
-  if (!condition.exists()) return {pending, "it has no condition " + type};
-  if (!condition.is_true()) return {pending, condition.describe()};
-  if (!apply::is_current(condition, *live)) return {pending, type + " is about an earlier generation"};
-  return {done};
+  return type.empty() ? apply::Verdict{done} : apply::assess_condition(ref, *live, type);
 }
 
 apply::Verdict Awaited::look_at(std::size_t index, const apply::Operation& operation) const {

@@ -22,9 +22,11 @@ constexpr std::size_t most_watches = 256;
 // Up to this many targets get a watch each, which spares the server sending their neighbours.
 constexpr std::size_t most_watched_by_name = 32;
 // A workload's verdict can change while it does not: with its pods, or with time alone. So each watch is
-// begun anew after a while, which doubles.
+// begun anew after a while.
 constexpr Duration shortest_watch = 1s;
 constexpr Duration longest_watch = 16s;
+// What each pending target adds to that while, which bounds the rate of requests.
+constexpr Duration watch_per_target = 100ms;
 
 std::vector<TargetGroup> plan_watches(const Targets& targets, bool metadata_only) {
   std::vector<TargetGroup> watches;
@@ -68,7 +70,9 @@ class Observer {
     Pending pending;
     for (const auto& [name, index] : group.members) pending.insert(index);
     bool seen = false;
+    bool answered = false;
     const auto handle = [&](const kube::WatchEvent& event) {
+      answered = true;
       on_event(group, event, pending);
       if (!std::exchange(seen, true)) --unseen_watches_;
       if (how_.fail_fast && any_failed_ && unseen_watches_ <= 0) stop_.request_stop();
@@ -76,10 +80,13 @@ class Observer {
     };
 
     const auto deadline = operation_.deadline.with_stop(stop_.get_token());
-    const auto& resource = group.collection.resource;
-    const bool runs_pods = !how_.metadata_only && is_workload({resource.group, resource.kind});
+    const kube::ObjectRef kind{group.collection.resource.group, group.collection.resource.kind};
+    const bool runs_pods = !how_.metadata_only && is_workload(kind);
+    // A Job's status alone says that it is complete, and its TTL could take it away between two watches.
+    const bool stays_short = runs_pods && kind.kind != "Job";
     for (auto length = runs_pods ? shortest_watch : longest_watch; !pending.empty() && !deadline.expired();
-         length = std::min(length * 2, longest_watch)) {
+         length = stays_short && answered ? short_watch() : std::min(length * 2, longest_watch)) {
+      answered = false;
       try {
         watch_or_poll(group, pending, deadline.at_most(length), handle);
       } catch (const Cancelled&) {
@@ -94,6 +101,10 @@ class Observer {
         handle({kube::WatchEvent::Type::changed, {}});
       }
     }
+  }
+
+  Duration short_watch() const {
+    return std::min(shortest_watch + watch_per_target * static_cast<int>(pending_), longest_watch);
   }
 
   /// Reads the objects again and again if the user may not watch them, or their kind is not there.

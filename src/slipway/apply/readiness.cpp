@@ -6,7 +6,6 @@
 #include <array>
 #include <limits>
 
-#include "slipway/base/duration.hpp"
 #include "slipway/base/text.hpp"
 #include "slipway/kube/object.hpp"
 #include "slipway/kube/pod_trouble.hpp"
@@ -14,7 +13,6 @@
 namespace slipway::apply {
 namespace {
 
-using namespace std::chrono_literals;
 using kube::condition_of;
 
 Verdict done() {
@@ -34,11 +32,18 @@ std::int64_t wanted_replicas(const Json& live) {
   return integer_at(live, {"spec", "replicas"}).value_or(1);
 }
 
+/// False if the condition, or else the status that it is part of, is about an earlier generation.
+bool is_current(const kube::Condition& condition, const Json& live) {
+  const auto observed = condition.observed_generation ? condition.observed_generation
+                                                      : integer_at(live, {"status", "observedGeneration"});
+  return !observed || observed >= integer_at(live, {"metadata", "generation"});
+}
+
 Verdict await_condition(const Json& live, std::string_view type) {
   const auto condition = condition_of(live, type);
   if (!condition.exists()) return pending(fmt::format("no {} condition yet", type));
   if (!is_current(condition, live)) {
-    return pending(fmt::format("its {} condition is about an older generation", type));
+    return pending(fmt::format("its {} condition is about an earlier generation", type));
   }
   return condition.is_true() ? done() : pending(condition.describe());
 }
@@ -174,14 +179,22 @@ bool runs_an_earlier_image(const Json& live) {
   return false;
 }
 
+/// Such a pod can neither be ready nor succeed, however long its other containers run.
+bool has_lost_a_container(const Json& live) {
+  return text_at(live, {"spec", "restartPolicy"}) == "Never" &&
+         std::ranges::any_of(items_at(live, {"status", "containerStatuses"}), [](const Json& status) {
+           return integer_at(status, {"state", "terminated", "exitCode"}).value_or(0) != 0;
+         });
+}
+
 Verdict pod(const Json& live) {
   const auto trouble = kube::PodTrouble::of(live);
   if (trouble.kind == kube::PodTrouble::Kind::none) {
-    if (may_crash_again(live)) return pending("it has only just been restarted after a crash");
     return runs_an_earlier_image(live) ? pending("it still runs its earlier image") : done();
   }
   if (text_at(live, {"status", "phase"}) == "Failed") return failed(trouble.description);
-  const bool is_set_back = trouble.is_hopeless() || trouble.reason == "CrashLoopBackOff";
+  const bool is_set_back =
+      trouble.is_hopeless() || trouble.reason == "CrashLoopBackOff" || has_lost_a_container(live);
   return is_set_back ? Verdict::setback(trouble.description) : pending(trouble.description);
 }
 
@@ -206,9 +219,7 @@ Verdict service(const Json& live) {
 }
 
 Verdict definition(const Json& live) {
-  if (const auto names = condition_of(live, "NamesAccepted"); names.is_false()) {
-    return failed(names.describe());
-  }
+  if (auto names = assess_names(live); names.state != Verdict::State::done) return names;
   const auto established = condition_of(live, "Established");
   if (established.is_false() && established.reason != "Installing") return failed(established.describe());
   return await_condition(live, "Established");
@@ -262,31 +273,35 @@ Verdict assess_readiness(const kube::ObjectRef& ref, const Json& live, bool expe
   return expects_ready || condition_of(live, "Ready").exists() ? await_condition(live, "Ready") : done();
 }
 
-bool may_crash_again(const Json& pod) {
-  constexpr auto short_run = 10s;
-  constexpr auto time_to_report = 5s;
-  return std::ranges::any_of(items_at(pod, {"status", "containerStatuses"}), [&](const Json& status) {
-    const auto& last_run = value_at(status, {"lastState", "terminated"});
-    const auto began = text_at(last_run, {"startedAt"});
-    const auto ended = text_at(last_run, {"finishedAt"});
-    const auto running_since = text_at(status, {"state", "running", "startedAt"});
-    if (began.empty() || ended.empty() || running_since.empty()) return false;
-    const auto lasted = parse_timestamp(ended) - parse_timestamp(began);
-    return lasted < short_run &&
-           std::chrono::system_clock::now() - parse_timestamp(running_since) < lasted + time_to_report;
-  });
+Verdict assess_condition(const kube::ObjectRef& ref, const Json& live, std::string_view type) {
+  // When a cluster starts again, the count is taken back before the controller corrects the condition.
+  const bool is_refuted = ref.is("apps", "Deployment") && type == "Available" &&
+                          status_count(live, "replicas") > 0 && status_count(live, "availableReplicas") == 0;
+  const auto verdict = await_condition(live, type);
+  return verdict.state == Verdict::State::done && is_refuted ? pending("none of its pods is available")
+                                                             : verdict;
+}
+
+/// The condition has no generation, so only its content shows whether it is about an earlier edit. And the
+/// server leaves it as it is once the names are those that it has accepted.
+Verdict assess_names(const Json& crd) {
+  const auto& names = value_at(crd, {"spec", "names"});
+  const auto accepted = condition_of(crd, "NamesAccepted");
+  if (!names.is_null() && names == value_at(crd, {"status", "acceptedNames"})) {
+    if (!accepted.is_false() || condition_of(crd, "Established").is_true()) return done();
+    return failed(
+        "its names clashed at first, and the server does not look again; delete it and create it anew");
+  }
+  const auto in_use = cut(cut(accepted.message, "\"").after, "\"");
+  const bool is_mended = in_use.found && !contains(to_json(names), fmt::format("\"{}\"", in_use.before));
+  if (accepted.is_false() && !is_mended) return failed("its names clash: " + accepted.describe());
+  return pending("its names are not accepted yet");
 }
 
 bool is_status_behind(const Json& live) {
   const auto observed = integer_at(live, {"status", "observedGeneration"});
   const auto generation = integer_at(live, {"metadata", "generation"});
   return observed && generation && observed != generation;
-}
-
-bool is_current(const kube::Condition& condition, const Json& live) {
-  const auto observed = condition.observed_generation ? condition.observed_generation
-                                                      : integer_at(live, {"status", "observedGeneration"});
-  return !observed || observed >= integer_at(live, {"metadata", "generation"});
 }
 
 bool promises_ready_condition(const Json& crd, std::string_view version) {

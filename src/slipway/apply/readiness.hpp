@@ -25,15 +25,14 @@ struct Verdict {
 /// With `expects_ready`, a kind without rules of its own must show a Ready condition.
 Verdict assess_readiness(const kube::ObjectRef& ref, const Json& live, bool expects_ready = false);
 
-/// A container without a probe is ready for a moment in each round of a crash loop. So one that has crashed
-/// soon after its start must first outlive that run.
-bool may_crash_again(const Json& pod);
+/// Done if the condition is true, and is about the object as it is now. Otherwise pending.
+Verdict assess_condition(const kube::ObjectRef& ref, const Json& live, std::string_view type);
+
+/// Whether the names that a CRD has now are accepted. It has failed if they clash with another's.
+Verdict assess_names(const Json& crd);
 
 /// Whether the status is about an earlier generation of the object.
 bool is_status_behind(const Json& live);
-
-/// False if the condition, or else the status that it is part of, is about an earlier generation.
-bool is_current(const kube::Condition& condition, const Json& live);
 
 /// Whether a CRD shows a Ready condition in kubectl's table for this version, and so promises one.
 bool promises_ready_condition(const Json& crd, std::string_view version);

@@ -123,7 +123,11 @@ Verdict ReadinessJudge::judge_workload(const kube::ObjectRef& ref, const Json& l
     return verdict;
   }
   history.pods_read = Clock::now();
-  return history.weigh(workload.corrected(verdict, pods_of(client_, workload, deadline_)));
+  const auto pods = pods_of(client_, workload, deadline_);
+  if (const auto* worst = workload.most_troubled(pods); worst != nullptr && ref.kind == "Job") {
+    history.troubled_pod = *worst;
+  }
+  return history.weigh(workload.corrected(verdict, pods));
 }
 
 /// Other clusters may have no node until a pod needs one.
@@ -151,20 +155,25 @@ std::string ReadinessJudge::explain(const kube::ObjectRef& ref, const Verdict& v
   if (verdict.message == no_node) return verdict.message;
   std::call_once(explanations_begun_,
                  [this] { end_of_explanations_ = Deadline{time_to_explain, deadline_.stop()}; });
-  return explain_unreadiness(client_, ref, history_of(ref).live, verdict.message, end_of_explanations_);
+  const auto& history = history_of(ref);
+  return explain_unreadiness(client_, ref, history.live, verdict.message, end_of_explanations_,
+                             verdict.state == failed ? history.troubled_pod : Json{});
 }
 
 std::string explain_unreadiness(kube::Client& client, const kube::ObjectRef& ref, const Json& live,
-                                std::string message, const Deadline& deadline) {
+                                std::string message, const Deadline& deadline, const Json& earlier_pod) {
   if (live.is_null()) return message;
-  const auto pod = pod_to_blame(client, ref, live, deadline);
+  const auto present_pod = pod_to_blame(client, ref, live, deadline);
+  const auto& pod = present_pod.is_null() ? earlier_pod : present_pod;
   if (!pod.is_null()) {
     const auto trouble = PodTrouble::of(pod);
-    if (!contains(message, trouble.description)) message += "; " + trouble.description;
+    if (!contains(message, trouble.description)) {
+      message += (present_pod.is_null() ? "; as last seen, " : "; ") + trouble.description;
+    }
     if (trouble.kind > PodTrouble::Kind::unready) return message;
   }
   const auto warning = kube::last_warning_about(client, pod.is_null() ? live : pod, deadline);
-  return warning.empty() ? message : fmt::format("{}; last warning: {}", message, warning);
+  return contains(message, warning) ? message : fmt::format("{}; last warning: {}", message, warning);
 }
 
 }  // namespace slipway::apply

@@ -14,9 +14,10 @@ namespace slipway::apply {
 constexpr auto time_to_explain = std::chrono::seconds{5};
 
 /// `message` says why an object is not ready. This adds the reason that one of its pods gives, or an Event.
-/// What cannot be read is left out, so it throws only `Cancelled`.
+/// `earlier_pod` stands in if it has no such pod any more. What cannot be read is left out, so it throws only
+/// `Cancelled`.
 std::string explain_unreadiness(kube::Client& client, const kube::ObjectRef& ref, const Json& live,
-                                std::string message, const Deadline& deadline);
+                                std::string message, const Deadline& deadline, const Json& earlier_pod = {});
 
 /// Judges objects in the course of one wait. To `assess_readiness` it adds what only other objects can tell,
 /// such as a workload's pods, and what only time can: whether a setback is news. A verdict can thus change
@@ -39,6 +40,8 @@ class ReadinessJudge {
   struct History {
     /// As last judged, unless it was ready.
     Json live;
+    /// Of a Job, the last that was in trouble. Its controller deletes the pods that are left when it fails.
+    Json troubled_pod;
     Clock::time_point pods_read;
     /// It was seen without a setback, so the next one is news.
     bool was_unharmed = false;

@@ -40,14 +40,11 @@ std::optional<kube::Resource> defined_for(const Manifest& manifest, const Json& 
 Json await_names(const Operation& operation, Target& crd) {
   Json accepted;
   const Operation briefly{operation.client, operation.options, operation.deadline.at_most(10s)};
-  const auto verdict =
-      observe(briefly, {&crd}, {}, [&](std::size_t, const Json* live) -> Verdict {
-        if (live == nullptr) return {Verdict::State::pending, "it does not exist"};
-        accepted = *live;
-        const auto names = kube::condition_of(*live, "NamesAccepted");
-        if (!names.exists()) return {Verdict::State::pending, "its names are not accepted yet"};
-        return {names.is_true() ? Verdict::State::done : Verdict::State::failed, names.describe()};
-      }).front();
+  const auto verdict = observe(briefly, {&crd}, {}, [&](std::size_t, const Json* live) -> Verdict {
+                         if (live == nullptr) return {Verdict::State::pending, "it does not exist"};
+                         accepted = *live;
+                         return assess_names(*live);
+                       }).front();
   if (verdict.state == Verdict::State::done) return accepted;
   throw UnknownKind{
       fmt::format("its definition at {} is not served: {}", crd.change.source, verdict.message)};

@@ -24,7 +24,12 @@ std::string format_requirement(const Json& requirement) {
 }
 
 bool is_ready(const Json& pod) {
-  return !kube::is_terminating(pod) && kube::condition_of(pod, "Ready").is_true() && !may_crash_again(pod);
+  return !kube::is_terminating(pod) && kube::condition_of(pod, "Ready").is_true() &&
+         PodTrouble::of(pod).kind != PodTrouble::Kind::restarted;
+}
+
+bool has_failed(const Json& pod) {
+  return text_at(pod, {"status", "phase"}) == "Failed";
 }
 
 /// Each container's image and pull policy, by its name.
@@ -77,12 +82,15 @@ Verdict Workload::corrected(Verdict verdict, std::span<const Json> pods) const {
   }
   if (verdict.state == failed || integer_at(live_, {"spec", "replicas"}) == 0) return verdict;
   for (const auto& pod : pods) {
-    if (kube::is_terminating(pod)) continue;
+    if (kube::is_terminating(pod) || has_failed(pod)) continue;
     const auto trouble = PodTrouble::of(pod);
-    if (trouble.is_hopeless() && has_template_images(pod)) return Verdict::setback(trouble.description);
-    if (trouble.kind == PodTrouble::Kind::image && is_stranded(pod)) {
-      return Verdict::setback(trouble.description +
-                              "; delete that pod, which is of an earlier revision and will not be replaced");
+    if (has_template_images(pod)) {
+      if (trouble.is_hopeless()) return Verdict::setback(trouble.description);
+    } else if (trouble.is_hopeless() || (trouble.kind == PodTrouble::Kind::image && has_old_revision(pod))) {
+      if (const auto remedy = how_to_replace(pod); !remedy.empty()) {
+        return Verdict::setback(
+            fmt::format("{}; that pod will not be replaced until you {}", trouble.description, remedy));
+      }
     }
   }
   return verdict;
@@ -91,26 +99,42 @@ Verdict Workload::corrected(Verdict verdict, std::span<const Json> pods) const {
 const Json* Workload::most_troubled(std::span<const Json> pods) const {
   const auto weight = [this](const Json& pod) {
     const auto kind = kube::is_terminating(pod) ? PodTrouble::Kind::none : PodTrouble::of(pod).kind;
-    return std::tuple{kind != PodTrouble::Kind::none, has_template_images(pod), kind,
+    // A pod that was evicted lingers beside its successor, which tells more once it has anything to tell.
+    const bool is_history = has_failed(pod) && ref_.kind != "Job";
+    const bool is_silent =
+        kind == PodTrouble::Kind::starting && items_at(pod, {"status", "containerStatuses"}).empty();
+    return std::tuple{kind != PodTrouble::Kind::none,
+                      has_template_images(pod),
+                      !is_silent,
+                      !is_history,
+                      kind,
                       text_at(pod, {"metadata", "creationTimestamp"})};
   };
   const auto worst = std::ranges::max_element(pods, {}, weight);
   return worst != pods.end() && std::get<0>(weight(*worst)) ? &*worst : nullptr;
 }
 
-/// A pod with other images is on its way out, and its successor may fare better.
 bool Workload::has_template_images(const Json& pod) const {
   return std::ranges::includes(images_in(value_at(pod, {"spec"})),
                                images_in(value_at(live_, {"spec", "template", "spec"})));
 }
 
-/// A StatefulSet that goes in order waits for a pod to be ready before it replaces it, even after a rollback.
-bool Workload::is_stranded(const Json& pod) const {
-  return ref_.kind == "StatefulSet" &&
-         text_at(pod, {"metadata", "labels", "controller-revision-hash"}) !=
-             text_at(live_, {"status", "updateRevision"}) &&
-         (text_at(live_, {"spec", "podManagementPolicy"}) != "Parallel" ||
-          text_at(live_, {"spec", "updateStrategy", "type"}) == "OnDelete");
+/// Only a StatefulSet's status tells.
+bool Workload::has_old_revision(const Json& pod) const {
+  return ref_.kind == "StatefulSet" && text_at(pod, {"metadata", "labels", "controller-revision-hash"}) !=
+                                           text_at(live_, {"status", "updateRevision"});
+}
+
+/// For a pod that is not ready, and differs from the template. Empty if the controller replaces it unasked.
+std::string Workload::how_to_replace(const Json& pod) const {
+  if (flag_at(live_, {"spec", "paused"})) return "resume the Deployment";
+  // A StatefulSet that goes in order waits for a pod to be ready before it replaces it, even after a
+  // rollback.
+  const bool is_stranded =
+      has_old_revision(pod) && text_at(live_, {"spec", "podManagementPolicy"}) != "Parallel";
+  const bool never_updates = is_one_of(ref_.kind, {"ReplicaSet", "ReplicationController"}) ||
+                             text_at(live_, {"spec", "updateStrategy", "type"}) == "OnDelete";
+  return is_stranded || never_updates ? "delete it" : "";
 }
 
 }  // namespace slipway::apply

@@ -29,7 +29,8 @@ class Workload {
 
  private:
   bool has_template_images(const Json& pod) const;
-  bool is_stranded(const Json& pod) const;
+  bool has_old_revision(const Json& pod) const;
+  std::string how_to_replace(const Json& pod) const;
 
   const kube::ObjectRef& ref_;
   const Json& live_;

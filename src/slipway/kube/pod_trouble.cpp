@@ -2,12 +2,14 @@
 
 #include <fmt/core.h>
 
+#include "slipway/base/duration.hpp"
 #include "slipway/base/text.hpp"
 #include "slipway/kube/object.hpp"
 
 namespace slipway::kube {
 namespace {
 
+using namespace std::chrono_literals;
 using enum PodTrouble::Kind;
 
 std::string with_message(std::string text, const Json& state) {
@@ -25,7 +27,7 @@ std::string describe_end(const Json& terminated) {
       terminated);
 }
 
-// The descriptions of these three lack their subject.
+// The descriptions of a container's three states lack their subject.
 
 PodTrouble while_waiting(const Json& waiting, const Json& last_end) {
   const auto reason = text_at(waiting, {"reason"});
@@ -49,12 +51,25 @@ PodTrouble once_ended(const Json& terminated) {
   return {exit_code_in(terminated) == 0 ? none : crash, reason, describe_end(terminated)};
 }
 
-PodTrouble while_running(bool is_ready, const Json& last_end) {
+/// A container without a probe is ready for a moment in each round of a crash loop. So one that has ended
+/// soon after its start must first outlive that run.
+bool may_crash_again(const Json& running, const Json& last_end) {
+  constexpr auto short_run = 10s;
+  constexpr auto time_to_report = 5s;
+  const auto began = text_at(last_end, {"startedAt"});
+  const auto ended = text_at(last_end, {"finishedAt"});
+  const auto running_since = text_at(running, {"startedAt"});
+  if (began.empty() || ended.empty() || running_since.empty()) return false;
+  const auto lasted = parse_timestamp(ended) - parse_timestamp(began);
+  return lasted < short_run &&
+         std::chrono::system_clock::now() - parse_timestamp(running_since) < lasted + time_to_report;
+}
+
+PodTrouble while_running(const Json& running, bool is_ready, const Json& last_end) {
+  const auto last_run = last_end.is_null() ? "" : "; its last run " + describe_end(last_end);
+  if (may_crash_again(running, last_end)) return {restarted, {}, "has only just been restarted" + last_run};
   if (is_ready) return {none, {}, "is running"};
-  return {unready,
-          {},
-          "is running, but is not ready" +
-              (last_end.is_null() ? "" : "; its last run " + describe_end(last_end))};
+  return {unready, {}, "is running, but is not ready" + last_run};
 }
 
 PodTrouble of_containers(const Json& pod) {
@@ -76,8 +91,8 @@ PodTrouble PodTrouble::of_container(const Json& pod, const Json& status) {
   PodTrouble trouble;
   if (const auto* terminated = find_at(status, {"state", "terminated"})) {
     trouble = once_ended(*terminated);
-  } else if (find_at(status, {"state", "running"}) != nullptr) {
-    trouble = while_running(flag_at(status, {"ready"}), last_end);
+  } else if (const auto* running = find_at(status, {"state", "running"})) {
+    trouble = while_running(*running, flag_at(status, {"ready"}), last_end);
   } else {
     trouble = while_waiting(value_at(status, {"state", "waiting"}), last_end);
   }
@@ -93,7 +108,9 @@ PodTrouble PodTrouble::of(const Json& pod) {
   const auto phase = text_at(status, {"phase"});
   const auto ready = condition_of(pod, "Ready");
   if (phase == "Succeeded") return {none, {}, title + " has succeeded"};
-  if (phase == "Running" && ready.is_true()) return {none, {}, title + " is ready"};
+  auto worst = of_containers(pod);
+  if (phase == "Running" && ready.is_true() && worst.kind != restarted)
+    return {none, {}, title + " is ready"};
 
   // A pod that was evicted, or ran out of time, has a reason of its own. Its containers were only killed.
   if (const auto reason = text_at(status, {"reason"}); phase == "Failed" && !reason.empty()) {
@@ -102,9 +119,16 @@ PodTrouble PodTrouble::of(const Json& pod) {
   if (const auto scheduled = condition_of(pod, "PodScheduled"); scheduled.is_false()) {
     return {scheduling, scheduled.reason, fmt::format("{} is pending: {}", title, scheduled.describe())};
   }
-  if (auto trouble = of_containers(pod); trouble.kind != none) return trouble;
+  if (worst.kind != none) return worst;
   if (phase == "Failed") return {crash, {}, with_message(title + " failed", status)};
   if (phase != "Running") return {starting, {}, title + " is pending"};
+  for (const auto& each : items_at(status, {"containerStatuses"})) {
+    if (find_at(each, {"state", "terminated"}) == nullptr) continue;
+    // To end well is also a way not to be ready.
+    auto ended = of_container(pod, each);
+    ended.kind = unready;
+    return ended;
+  }
   return {unready, ready.reason,
           fmt::format("{} is not ready{}", title, ready.exists() ? ": " + ready.describe() : "")};
 }

@@ -13,6 +13,7 @@ struct PodTrouble {
     none,        ///< It is ready, or has ended well.
     starting,    ///< If this lasts, only an Event says why: its sandbox, say, or a volume.
     unready,     ///< It runs. An Event names the probe that fails.
+    restarted,   ///< It runs, and may be ready, but has yet to outlive a run that ended early.
     scheduling,  ///< It has no node.
     crash,       ///< A container has ended badly, or the pod has failed.
     setup,       ///< A container cannot be created or started.

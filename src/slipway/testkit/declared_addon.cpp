@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "slipway/apply/readiness.hpp"
+#include "slipway/apply/readiness_judge.hpp"
 #include "slipway/base/parallel.hpp"
 #include "slipway/base/text.hpp"
 #include "slipway/cluster/directory.hpp"
@@ -32,13 +32,12 @@ std::string lack_of(const AddonDefinition::Check& check, const AddonContext& con
     return has_kind(context.client, check.object, context.patience()) ? "it does not exist"
                                                                       : "the server has no such kind";
   }
-  if (check.condition.empty()) {
-    const auto verdict = apply::assess_readiness(manifests_of({check.object}).front().ref, live);
-    return verdict.state == apply::Verdict::State::done ? "" : verdict.message;
-  }
-  const auto condition = kube::condition_of(live, check.condition);
-  if (condition.is_true()) return {};
-  return condition.exists() ? condition.describe() : "it has no condition " + check.condition;
+  const auto ref = manifests_of({check.object}).front().ref;
+  const auto verdict = check.condition.empty()
+                           ? apply::ReadinessJudge{context.client, context.deadline}.judge(ref, live)
+                           : apply::assess_condition(ref, live, check.condition);
+  if (verdict.state == apply::Verdict::State::done) return {};
+  return apply::explain_unreadiness(context.client, ref, live, verdict.message, context.deadline);
 }
 
 /// Of `manifests`, leaves out the CRDs that the cluster has from elsewhere than an addon.

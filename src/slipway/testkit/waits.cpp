@@ -78,16 +78,7 @@ std::string await_status(const Patience& patience, std::string_view goal, int st
 
 /// Empty if the condition is true, and is about the object as it is now.
 std::string lack_of_condition(const kube::ObjectRef& ref, const Json& object, const std::string& type) {
-  if (object.is_null()) return "it does not exist";
-  const auto condition = kube::condition_of(object, type);
-  if (!condition.exists()) return "it has no such condition";
-  if (!condition.is_true()) return condition.describe();
-  if (!apply::is_current(condition, object)) return "the condition is about an earlier generation";
-  // When a cluster starts again, the count is taken back before the controller corrects the condition.
-  const bool is_refuted = ref.is("apps", "Deployment") && type == "Available" &&
-                          integer_at(object, {"status", "replicas"}) > 0 &&
-                          integer_at(object, {"status", "availableReplicas"}).value_or(0) == 0;
-  return is_refuted ? "none of its pods is available" : "";
+  return object.is_null() ? "it does not exist" : apply::assess_condition(ref, object, type).message;
 }
 
 /// Its conditions will not change again.
