@@ -72,6 +72,44 @@ func init() { found, _ := assets.ReadDir("assets"); println(shared.Word, len(fou
   const auto before = succeeding(deploy(project));
   project.write("assets/new/b.txt", "");
   EXPECT_NE(succeeding(deploy(project)), before);
+
+  environment["GOFLAGS"] = std::nullopt;
+  environment["GOENV"] = project.write("../go.env", "");
+  project.write("tagged.go", "//go:build extra\npackage function\nfunc init() { println(1) }\n");
+  const auto untagged = succeeding(deploy(project));
+  project.write("../go.env", "GOFLAGS=-tags=extra\n");
+  EXPECT_NE(succeeding(deploy(project)), untagged);
+}
+
+TEST_F(FuncInputs, GoCompilesWhatWasEditedInVendor) {
+  REQUIRE_TOOLCHAIN("go");
+  const FunctionProject project{"go"};
+  project.write(".funcignore", "*.log\nvendor\n");
+  project.write("word.go",
+                "package function\nimport \"github.com/google/uuid\"\nfunc init() { println(uuid.Word) }\n");
+  for (const auto& command :
+       {Words{"go", "get", "github.com/google/uuid@v1.6.0"}, Words{"go", "mod", "vendor"}}) {
+    const auto result = capture({.arguments = command, .directory = project.directory()}, Deadline{2min});
+    ASSERT_TRUE(result.status.ok());
+  }
+  project.append("vendor/github.com/google/uuid/uuid.go", "const Word = \"one\"\n");
+  project.write("vendor/github.com/google/uuid/new.go", "package uuid\nfunc init() { println(\"one\") }\n");
+  expect_inputs(project, {"vendor/github.com/google/uuid/new.go"});
+
+  // A private module is only there.
+  project.append("go.mod", "require example.invalid/own v1.0.0\n");
+  project.append("vendor/modules.txt",
+                 "# example.invalid/own v1.0.0\n## explicit; go 1.22\nexample.invalid/own\n");
+  project.write("vendor/example.invalid/own/own.go",
+                "package own\nfunc init() { for range 2 { println(\"one\") } }\n");
+  const auto own = project.write("own.go", "package function\nimport _ \"example.invalid/own\"\n");
+  environment["GOPROXY"] = "off";
+  expect_inputs(project, {"vendor/example.invalid/own/own.go"});
+
+  remove_tree(own);
+  project.replace("go.mod", "require example.invalid/own v1.0.0\n", "");
+  environment["GOFLAGS"] = "-mod=mod";
+  EXPECT_THAT(deploy(project).err, HasSubstr("undefined: uuid.Word"));
 }
 
 TEST_F(FuncInputs, CppReadsHeadersSourcesAndScriptsAnywhere) {
@@ -89,6 +127,28 @@ include(../word.cmake)
   project.write("../other.cpp", "const char* other = \"one\";\nconst char* word = WORD;\n");
   project.write("../word.cmake", "target_compile_definitions(function PRIVATE WORD=\"one\")\n");
   expect_inputs(project, {"local.h", "../a b/far.h", "../other.cpp", "../word.cmake"});
+}
+
+TEST_F(FuncInputs, CppFollowsWhatItsScriptsReadAndList) {
+  REQUIRE_TOOLCHAIN("cpp");
+  const FunctionProject project{"cpp"};
+  project.write(".funcignore", "*.log\nVERSION\n");
+  project.write("CMakeLists.txt", R"(cmake_minimum_required(VERSION 3.20)
+project(function LANGUAGES CXX)
+file(GLOB sources main.cpp ../more/*.cpp)
+add_executable(function ${sources})
+include(../words.cmake)
+target_compile_definitions(function PRIVATE WORDS="${near}${far}")
+)");
+  project.write("../words.cmake",
+                "file(STRINGS VERSION near)\nFILE(READ ${CMAKE_CURRENT_LIST_DIR}/word far)\n");
+  project.write("main.cpp", "const char* words = WORDS;\nint main() {}\n");
+  project.write("VERSION", "one");
+  project.write("../word", "one");
+  expect_inputs(project, {"VERSION", "../word"});
+  const auto before = succeeding(deploy(project));
+  project.write("../more/new.cpp", "const char* more = \"more\";\n");
+  EXPECT_NE(succeeding(deploy(project)), before);
 }
 
 TEST_F(FuncInputs, RustIncludesIgnoredFilesAndReadsTheManifestsOfLocalCrates) {
@@ -152,6 +212,15 @@ TEST_F(FuncInputs, PythonInstallsLocalPackagesAgainWhenTheyChange) {
   expect_inputs(project, {"../near/near/__init__.py", "../far/far/__init__.py"});
 }
 
+TEST_F(FuncInputs, PipReadsItsConstraintsAgainWhenTheyChange) {
+  REQUIRE_TOOLCHAIN("python");
+  const FunctionProject project{"python"};
+  environment["PIP_CONSTRAINT"] = project.write("../constraints.txt", "");
+  succeeding(deploy(project));
+  project.write("../constraints.txt", "func-python<0.1\n");
+  EXPECT_THAT(deploy(project).err, HasSubstr("the dependencies cannot be installed"));
+}
+
 TEST_F(FuncInputs, RequiresPythonHoldsForThisMachineAndForTheBase) {
   REQUIRE_TOOLCHAIN("python");
   const FunctionProject project{"python"};
@@ -206,6 +275,13 @@ TEST(FuncRegistry, LeaveToBeInsecureHoldsForOneRegistry) {
   // A fresh checkout has only func.yaml's word, which goes with the registry that it names.
   remove_tree(project.directory() / ".func");
   succeeding(push({}));
+  const auto trusting = project.read("func.yaml");
+  project.replace("func.yaml", other.host(), lab.host());
+  EXPECT_THAT(push({}), is_refused);
+  succeeding(project.func({"build"}));
+  EXPECT_THAT(project.read("func.yaml"), Not(HasSubstr("registryInsecure")));
+
+  project.write("func.yaml", trusting);
   succeeding(project.func({"build", "--registry", lab.host()}));
   EXPECT_THAT(project.read("func.yaml"), Not(HasSubstr("registryInsecure")));
   EXPECT_THAT(push({}), is_refused);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "slipway/base/error.hpp"
+#include "slipway/base/text.hpp"
 
 namespace slipway::function {
 namespace {
@@ -60,7 +61,19 @@ Json GoModules::read_module(const Path& directory) const {
 std::string GoModules::key() const {
   auto text = workspace_file_.string() + to_json(workspace_) + sums();
   for (const auto& directory : directories_) text += workshop_.read(directory / "go.mod");
+  if (const auto vendor = vendor_directory(); !vendor.empty()) {
+    workshop_.note_input({vendor});
+    text += Sources{vendor, {}}.fingerprint();
+  }
   return text;
+}
+
+Path GoModules::vendor_directory() const {
+  const auto flags = workshop_.variable("GOFLAGS").value_or("");
+  if (contains(flags, "-mod=mod") || contains(flags, "-mod=readonly")) return {};
+  const auto vendor =
+      (workspace_file_.empty() ? workshop_.project() : workspace_file_.parent_path()) / "vendor";
+  return workshop_.read(vendor / "modules.txt").empty() ? Path{} : vendor;
 }
 
 std::string GoModules::own_path() const {

@@ -22,6 +22,8 @@ class GoModules {
   std::string key() const;
 
   std::string own_path() const;
+  /// Empty if there is none, or if GOFLAGS tells Go to pass over it.
+  Path vendor_directory() const;
   /// The lines of all go.sum files.
   std::string sums() const;
   /// A target without a version is a directory's absolute path. The workspace's other modules are among them.

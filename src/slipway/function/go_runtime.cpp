@@ -5,7 +5,7 @@
 
 #include "slipway/base/error.hpp"
 #include "slipway/base/text.hpp"
-#include "slipway/function/go_modules.hpp"
+#include "slipway/function/go_vendor.hpp"
 #include "slipway/function/runtime.hpp"
 
 // The function's module is a dependency of a generated one, which has `main`. Both reach the project through
@@ -138,7 +138,15 @@ class GoRuntime : public Runtime {
     for (const auto& entry : list_directory(prepared)) {
       if (is_symlink(entry)) workshop_.note_input({read_symlink(entry) / "go.mod"});
     }
+    workshop_.note_input({settings_file()});
     return prepared;
+  }
+
+  /// What `go env -w` writes.
+  Path settings_file() const {
+    const auto home = Path{workshop_.variable("HOME").value_or("/")};
+    const Path configuration = workshop_.variable("XDG_CONFIG_HOME").value_or(home / ".config");
+    return workshop_.variable("GOENV").value_or(configuration / "go/env");
   }
 
   /// Go asks that it agree with the end of a module's path, as in "example.com/hello/v2".
@@ -149,10 +157,15 @@ class GoRuntime : public Runtime {
   }
 
   /// Go heeds only those of the main module.
-  static std::string replacements(const GoModules& modules, const Path& module) {
+  std::string replacements(const GoModules& modules, const Path& module) const {
+    auto all = modules.replacements();
+    for (const auto& edited : copy_edited_modules(workshop_, go_, modules, module / "vendored")) {
+      std::erase_if(all, [&](const auto& each) { return each.first.path == edited.first; });
+      all[{edited.first}] = {edited.second};
+    }
     std::string lines;
     int links = 0;
-    for (auto [old, target] : modules.replacements()) {
+    for (auto [old, target] : all) {
       if (target.version.empty()) {
         const auto link = fmt::format("./replacement{}", ++links);
         create_directory_symlink(target.path, module / link);

@@ -6,6 +6,7 @@
 #include "slipway/base/environment.hpp"
 #include "slipway/base/error.hpp"
 #include "slipway/base/text.hpp"
+#include "slipway/function/cmake_inputs.hpp"
 #include "slipway/function/make_rules.hpp"
 #include "slipway/function/runtime.hpp"
 #include "slipway/oci/groundwork.hpp"
@@ -13,9 +14,6 @@
 // Rust and C++: a whole server, which takes this machine's shared libraries along.
 namespace slipway::function {
 namespace {
-
-/// Has CMake list the files that it reads.
-constexpr auto cmake_files_query = ".cmake/api/v1/query/cmakeFiles-v1";
 
 class NativeRuntime : public Runtime {
  public:
@@ -153,11 +151,12 @@ class CppRuntime : public NativeRuntime {
  private:
   Path compile() override {
     const auto build = build_directory();
+    configure(build);  // CMake would not notice by itself that what a script read or listed has changed
     workshop.run({.arguments = {"cmake", "--build", build, "--target", "function", "--parallel",
                                 std::to_string(std::thread::hardware_concurrency())}},
                  "the function does not compile");
-    for (const auto& file : read_by_cmake(build)) workshop.note_input({file});
-    for (const auto& file : path_exists(build / "build.ninja") ? read_by_ninja(build) : read_by_make(build)) {
+    for (const auto& input : cmake_inputs(workshop.project(), build)) workshop.note_input(input);
+    for (const auto& file : has_ninja_ ? read_by_ninja(build) : read_by_make(build)) {
       workshop.note_input({build / file, {"/*/"}});
     }
     return build / "bin/function";
@@ -166,19 +165,7 @@ class CppRuntime : public NativeRuntime {
   void clean() override { remove_tree(build_directory()); }
 
   Path build_directory() const {
-    return workshop.directory("cmake", workshop.settings() + cmake_files_query,
-                              [this](const Path& directory) { configure(directory); });
-  }
-
-  static std::vector<Path> read_by_cmake(const Path& build) {
-    std::vector<Path> files;
-    for (const auto& reply : list_directory(build / ".cmake/api/v1/reply")) {
-      const auto answer = parse_json_or_null(read_file(reply));
-      for (const auto& input : items_at(answer, {"inputs"})) {
-        if (!flag_at(input, {"isCMake"})) files.emplace_back(text_at(input, {"path"}));
-      }
-    }
-    return files;
+    return workshop.directory("cmake", fmt::format("{} {}", workshop.settings(), has_ninja_));
   }
 
   std::vector<Path> read_by_ninja(const Path& build) const {
@@ -209,15 +196,16 @@ class CppRuntime : public NativeRuntime {
   void configure(const Path& build) const {
     // Paths in the program, as `assert` leaves them, must not depend on where the project is.
     write_file(build / "flags.cmake", "add_compile_options(\"-ffile-prefix-map=${CMAKE_SOURCE_DIR}=.\")\n");
-    make_private_directories((build / cmake_files_query).parent_path());
-    write_file(build / cmake_files_query, "");
     Command command{.arguments = {"cmake", "-S", workshop.project(), "-B", build, "--log-level=WARNING",
                                   "-DCMAKE_BUILD_TYPE=Release", "-DBUILD_TESTING=OFF",
                                   "-DCMAKE_PROJECT_INCLUDE=" + (build / "flags.cmake").string(),
                                   "-DCMAKE_RUNTIME_OUTPUT_DIRECTORY=" + (build / "bin").string()}};
-    if (find_program("ninja")) command.arguments.emplace_back("-GNinja");
+    if (has_ninja_) command.arguments.emplace_back("-GNinja");
+    std::ranges::move(ask_for_cmake_inputs(build), std::back_inserter(command.arguments));
     workshop.run(command, "the function cannot be configured");
   }
+
+  const bool has_ninja_ = find_program("ninja").has_value();
 };
 
 }  // namespace

@@ -94,18 +94,22 @@ void Project::save(const std::string& cluster) {
   const Project saved{directory_, {}, cluster};
   auto current = saved;
   for (const auto& change : edits_) current.assume(change);
+  const auto insecure = newly_insecure_ ? newly_insecure_ : saved.insecure_registry_;
+  // To a fresh checkout, and to func, the key would stand for whichever registry is beside it.
   if (const auto named = registry_named_by(current.function_);
-      !newly_insecure_ && named != registry_named_by(saved.function_) && named != saved.insecure_registry_) {
+      insecure && !newly_insecure_ && named != insecure &&
+      !(named + registry_named_by(saved.function_)).empty()) {
     current.assume(edits::set("registryInsecure", false));
   }
 
   const auto place = notes_file(directory_, cluster);
   const auto old_notes = read_notes(place);
   auto notes = old_notes;
-  if (newly_insecure_) set_at(notes, {"insecureRegistry"}, Json(*newly_insecure_));
+  if (insecure && !insecure->empty()) set_at(notes, {"insecureRegistry"}, Json(*insecure));
   if (!current.function_.registry_insecure) erase_at(notes, {"insecureRegistry"});
-  if (!cluster.empty())
+  if (!cluster.empty()) {
     set_at(notes, {"settings"}, notes_between(Project{directory_}.values(), current.values()));
+  }
   if (notes != old_notes) {
     work_directory();  // so that Git ignores them
     make_private_directories(place.parent_path());

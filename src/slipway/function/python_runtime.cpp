@@ -136,11 +136,20 @@ class PythonRuntime : public Runtime {
     return facts;
   }
 
+  std::string constraints() const {
+    const auto files = workshop_.variable("PIP_CONSTRAINT").value_or("");
+    std::string text;
+    for (const auto file : split(files, ' ')) {
+      if (!file.empty()) text += workshop_.read(file);
+    }
+    return text;
+  }
+
   Dependencies install() const {
     const auto& listed = value_at(facts_, {"dependencies"});
-    const auto key = fmt::format("{} {} {} {} {}", text_at(facts_, {"abi"}), func_python_version,
+    const auto key = fmt::format("{} {} {} {} {}{}", text_at(facts_, {"abi"}), func_python_version,
                                  built_in_files().at(tool_glue), to_json(listed),
-                                 listed.is_null() ? workshop_.read("pyproject.toml") : "");
+                                 listed.is_null() ? workshop_.read("pyproject.toml") : "", constraints());
     const auto run_pip = [&](const Path& directory, Inputs& inputs) {
       std::vector<std::string> command{
           text_at(facts_, {"launcher"}), "-m", "pip", "install", "--quiet", "--no-input", "--no-compile"};

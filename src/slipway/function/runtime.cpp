@@ -17,7 +17,7 @@ const std::vector<Language>& languages() {
       {"go",
        {},
        {"go"},
-       {"FUNC_GO", "GOWORK", "GOFLAGS", "GOTOOLCHAIN", "GOEXPERIMENT", "GOAMD64", "GOARM64"},
+       {"FUNC_GO", "GOENV", "GOWORK", "GOFLAGS", "GOTOOLCHAIN", "GOEXPERIMENT", "GOAMD64", "GOARM64"},
        make_go_runtime},
       {"python",
        {"__pycache__", "*.egg-info", ".*_cache"},
