@@ -189,6 +189,46 @@ TEST_F(FuncRedeploy, AWatchSeesAnIgnoredFileThatTheCompilerRead) {
   EXPECT_EQ(watch.interrupt(), 130);
 }
 
+TEST_F(FuncRedeploy, ATriggerStaysWithItsSubscriptionAndKeepsWhatOthersSet) {
+  auto crd = std::string{knative_crd};
+  for (const auto& [from, to] :
+       StringMap{{"serving", "eventing"}, {"services", "triggers"}, {"Service", "Trigger"}}) {
+    while (contains(crd, from)) crd.replace(crd.find(from), from.size(), to);
+  }
+  apply(crd, {.wait = true});
+  const auto trigger = [](int number) {
+    return fmt::format("/apis/eventing.knative.dev/v1/namespaces/default/triggers/hello-function-trigger-{}",
+                       number);
+  };
+  project.append("func.yaml", R"(deploy:
+  subscriptions:
+  - {source: first}
+  - {source: shop, filters: {type: a, gone: a}}
+)");
+  deploy();
+  change(trigger(1), [](Json& object) {
+    set_at(object, {"spec", "delivery", "retry"}, 5);
+    set_at(object, {"spec", "subscriber", "uri"}, "/orders");
+    set_at(object, {"spec", "filter", "attributes", "tenant"}, "theirs");
+  });
+  EXPECT_EQ(deploy(), "unchanged");
+
+  project.replace("func.yaml", "  - {source: first}\n", "");
+  project.replace("func.yaml", "type: a, gone: a}}", "type: b}}\n  - {source: last}");
+  deploy();
+  const auto spec = value_at(get(trigger(1)), {"spec"});
+  EXPECT_EQ(integer_at(spec, {"delivery", "retry"}), 5);
+  EXPECT_EQ(text_at(spec, {"subscriber", "uri"}), "/orders");
+  EXPECT_EQ(string_map_at(spec, {"filter", "attributes"}), (StringMap{{"tenant", "theirs"}, {"type", "b"}}));
+  EXPECT_EQ(text_at(get(trigger(0)), {"spec", "broker"}), "last");
+}
+
+TEST_F(FuncRedeploy, ATagThatCannotBeResolvedReplacesThePods) {
+  const Words words{"deploy", "--build=false", "--image", registry.host() + "/absent:1"};
+  succeeding(project.func(words));
+  EXPECT_TRUE(eventually([&] { return succeeding(project.func(words)).starts_with("hello updated"); }));
+}
+
 class FuncRedeployBy : public FuncRedeploy, public testing::WithParamInterface<std::string> {
  protected:
   static JsonArray& containers_of(Json& workload) {
@@ -267,6 +307,58 @@ TEST_P(FuncRedeployBy, WhatOthersSetStaysAndWhatFuncYamlDroppedGoes) {
   if (deployer == "raw") {
     EXPECT_THAT(without_history(service),
                 AllOf(Not(HasSubstr("gone")), HasSubstr("9090"), HasSubstr("ConfigMap")));
+  }
+}
+
+TEST_P(FuncRedeployBy, DefaultsGiveWayToOthersAndFuncYamlDoesNot) {
+  apply(namespace_yaml("dapr-system"));
+  deploy({"--deployer", deployer});
+  change(path_of(deployer), [](Json& workload) {
+    set_at(workload, {"spec", "template", "metadata", "annotations", "dapr.io/enabled"}, "theirs");
+    auto& container = containers_of(workload).front();
+    set_at(container, {"livenessProbe", "httpGet", "path"}, "/theirs");
+    set_at(find_at(container, {"env"})->as_array().back(), {"value"}, "theirs");
+  });
+  const auto values = [&] {
+    const auto pod = pod_of(deployer);
+    const auto& container = items_at(pod, {"spec", "containers"}).front();
+    return Words{text_at(pod, {"metadata", "annotations", "dapr.io/enabled"}),
+                 text_at(container, {"livenessProbe", "httpGet", "path"}),
+                 text_at(items_at(container, {"env"}).back(), {"value"})};
+  };
+  deploy();
+  EXPECT_EQ(values(), (Words{"theirs", "/theirs", "theirs"}));
+
+  project.write("func.yaml", plain + R"(run: {envs: [{name: ADDRESS, value: ours}]}
+deploy: {annotations: {dapr.io/enabled: ours}, healthEndpoints: {liveness: /ours}}
+)");
+  deploy();
+  EXPECT_EQ(values(), (Words{"ours", "/ours", "ours"}));
+  project.write("func.yaml", plain);
+  deploy();
+  EXPECT_EQ(values(), (Words{"true", "/health/liveness", "0.0.0.0"}));
+}
+
+TEST_P(FuncRedeployBy, WhatOthersMountOrReadStaysAndReachesThePods) {
+  add_entries_that_will_go();
+  deploy({"--deployer", deployer});
+  change(path_of(deployer), [](Json& workload) {
+    set_at(containers_of(workload).front(), {"envFrom"},
+           parse_json(R"([{"secretRef": {"name": "theirs", "optional": true}}])"));
+    containers_of(workload).push_back(parse_json(
+        R"({"name": "side", "image": "car", "volumeMounts": [{"name": "config-map-gone", "mountPath": "/a"}]})"));
+  });
+  project.write("func.yaml", plain);
+  deploy();
+  EXPECT_THAT(to_json(value_at(pod_of(deployer), {"spec", "volumes"})), HasSubstr("config-map-gone"));
+  EXPECT_THAT(to_json(pod_of(deployer)), Not(HasSubstr("/gone")));
+  for (const auto* password : {"old", "new"}) {
+    EXPECT_EQ(deploy(), "unchanged");
+    apply(fmt::format("{{apiVersion: v1, kind: Secret, metadata: {{name: theirs}}, stringData: {{a: {}}}}}",
+                      password));
+    const auto before = pod_of(deployer);
+    deploy();
+    EXPECT_NE(pod_of(deployer), before);
   }
 }
 

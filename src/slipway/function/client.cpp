@@ -19,9 +19,10 @@ bool has(const std::vector<Description>& present, std::string_view deployer) {
   return std::ranges::count(present, deployer, &Description::deployer) > 0;
 }
 
+/// A tag proves nothing, since it may have moved.
 bool is_same_image(const std::string& first, const std::string& second) {
   const auto digest = cut(first, "@").after;
-  return digest.empty() ? first == second : digest == cut(second, "@").after;
+  return !digest.empty() && digest == cut(second, "@").after;
 }
 
 void remove_from(const Client& client, const std::function<bool(const std::string&)>& is_chosen,

@@ -6,6 +6,7 @@
 #include "slipway/function/core_service.hpp"
 #include "slipway/function/objects.hpp"
 #include "slipway/function/peers.hpp"
+#include "slipway/function/references.hpp"
 #include "slipway/function/requests.hpp"
 #include "slipway/function/rollout.hpp"
 #include "slipway/function/triggers.hpp"
@@ -37,7 +38,7 @@ Merge update_service(Json& service, const Release& release) {
   const auto live = service;
   Merge merge{live};
   auto metadata = metadata_for(release, knative);
-  merge_metadata(merge, service, metadata);
+  merge_metadata(merge, service, release, metadata);
   if (release.is_private || is_cluster_local(string_map_at(live, {"metadata", "labels"}))) {
     set_at(service, {"metadata", "labels", visibility_label}, cluster_local);
   }
@@ -132,14 +133,16 @@ class KnativePeer : public Peer {
                   "install Knative Serving, or add: --deployer raw"};
     }
     if (!release.function.subscriptions.empty()) {
-      triggers(release.ref(), deadline).check(wanted_triggers(release));
+      const auto live = triggers(release.ref(), deadline);
+      live.check(live.numbered(wanted_triggers(release), trigger_prefix(release.ref())));
     }
   }
 
   Outcome deploy(const Release& release, const HandOver& hand_over, const Deadline& deadline) override {
     auto [service, change] = put(*client_, knative_services(), release.ref(), deadline, [&](Json& object) {
       if (!kube::uid_of(object).empty() && !is_ours(object)) throw not_ours(knative_services(), object);
-      update_service(object, release).record_in(object);
+      const auto whole = with_live_references(*client_, release, object, progress_, deadline);
+      update_service(object, whole).record_in(object);
     });
     const auto core = get_if_allowed(*client_, kube::builtin::services(), release.ref(), deadline);
     if (core && !is_knatives(*core)) {
@@ -147,9 +150,10 @@ class KnativePeer : public Peer {
       hand_over(std::nullopt);
     }
     service = await(service, "Ready", deadline);
+    const auto live = triggers(release.ref(), deadline);
     const bool triggers_changed =
-        triggers(release.ref(), deadline)
-            .make(wanted_triggers(release), owner_reference(knative_services(), service));
+        live.make(live.numbered(wanted_triggers(release), trigger_prefix(release.ref())),
+                  owner_reference(knative_services(), service));
     if (triggers_changed && change == Outcome::Change::unchanged) change = Outcome::Change::updated;
     return {change, text_at(service, {"status", "url"})};
   }

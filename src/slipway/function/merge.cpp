@@ -64,7 +64,7 @@ bool Merge::is_set_by_others(const Place& field) const {
 }
 
 bool Merge::was_written(const Place& place, const std::string& entry, const std::string& field) const {
-  if (record_.is_object()) return std::ranges::count(strings_at(record_, {place.name}), entry) > 0;
+  if (has_record()) return std::ranges::count(strings_at(record_, {place.name}), entry) > 0;
   auto inner = place;
   inner.fields.push_back(field);
   return !is_set_by_others(inner) && std::ranges::any_of(our_fields_, [&](const Json& fields) {

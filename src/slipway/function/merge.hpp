@@ -36,6 +36,8 @@ class Merge {
   /// The same for a single value.
   void value(Json& holder, const Json& wanted, std::string_view key, const Place& place);
 
+  /// Without one, it is not always known who wrote an entry of a list.
+  bool has_record() const { return record_.is_object(); }
   /// Whether someone else was the last to set a field.
   bool is_set_by_others(const Place& field) const;
 

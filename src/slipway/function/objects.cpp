@@ -29,8 +29,7 @@ std::string label_value(const NamedValue& label) {
 void add_variables(const Release& release, Json& container) {
   JsonArray named(1, JsonObject{{"name", built_variable}, {"value", release.built}});
   JsonArray whole;
-  const auto& variables = release.function.variables;
-  for (const auto& variable : variables) {
+  for (const auto& variable : release.function.variables) {
     if (const auto value = local_value(variable)) {
       named.emplace_back(JsonObject{{"name", variable.name}, {"value", *value}});
       continue;
@@ -45,9 +44,6 @@ void add_variables(const Release& release, Json& container) {
           {"valueFrom",
            JsonObject{{kind + "KeyRef", JsonObject{{"name", source.name}, {"key", source.key}}}}}});
     }
-  }
-  if (std::ranges::count(variables, "ADDRESS", &NamedValue::name) == 0) {
-    named.emplace_back(JsonObject{{"name", "ADDRESS"}, {"value", "0.0.0.0"}});
   }
   set_at(container, {"env"}, named);
   if (!whole.empty()) set_at(container, {"envFrom"}, whole);

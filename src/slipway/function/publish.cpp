@@ -132,9 +132,8 @@ class Publisher {
       if (!digest) digest = oci::find_digest(*name_, deadline_.at_most(10s), access_);
       if (digest) return name_->at(*digest).to_string();
     } catch (const Error& error) {
-      options_.progress.warning(
-          fmt::format("{} is deployed by its tag, so a newer image under it may go unnoticed: {}", image,
-                      error.message()));
+      options_.progress.warning(fmt::format(
+          "{} is deployed by its tag, so every deploy replaces the pods: {}", image, error.message()));
     }
     return image;
   }

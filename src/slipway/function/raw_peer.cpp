@@ -6,6 +6,7 @@
 #include "slipway/base/text.hpp"
 #include "slipway/function/objects.hpp"
 #include "slipway/function/peers.hpp"
+#include "slipway/function/references.hpp"
 #include "slipway/function/requests.hpp"
 #include "slipway/function/rollout.hpp"
 #include "slipway/function/triggers.hpp"
@@ -49,7 +50,7 @@ std::int64_t replicas_for(const Json& deployment, const Scale& scale, const Merg
 Merge update_deployment(Json& deployment, const Release& release) {
   Merge merge{deployment};
   auto metadata = metadata_for(release, raw);
-  merge_metadata(merge, deployment, metadata);
+  merge_metadata(merge, deployment, release, metadata);
   if (find_at(deployment, {"spec", "selector"}) == nullptr) {
     set_at(deployment, {"spec", "selector", "matchLabels"},
            JsonObject{{function_label, "true"},
@@ -87,7 +88,7 @@ void add_port(Json& service) {
 
 Merge update_service(Json& service, const Release& release, const Json& deployment) {
   Merge merge{service};
-  merge_metadata(merge, service, metadata_for(release, raw));
+  merge_metadata(merge, service, release, metadata_for(release, raw));
   // Another type may be someone's choice, but this one is left from a handover that was cut short.
   if (erase_at(service, {"spec", "externalName"}) || find_at(service, {"spec", "type"}) == nullptr) {
     set_at(service, {"spec", "type"}, "ClusterIP");
@@ -151,7 +152,8 @@ class RawPeer : public Peer {
   Outcome deploy(const Release& release, const HandOver& hand_over, const Deadline& deadline) override {
     const auto deployment = put(*client_, deployments(), release.ref(), deadline, [&](Json& object) {
       if (!kube::uid_of(object).empty() && !is_ours(object)) throw not_ours(deployments(), object);
-      update_deployment(object, release).record_in(object);
+      const auto whole = with_live_references(*client_, release, object, progress_, deadline);
+      update_deployment(object, whole).record_in(object);
     });
     const auto service = put_service(release, deployment.object, deadline);
     await_rollout(

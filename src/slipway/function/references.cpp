@@ -9,6 +9,7 @@
 #include "slipway/base/parallel.hpp"
 #include "slipway/base/text.hpp"
 #include "slipway/function/placeholder.hpp"
+#include "slipway/function/workload.hpp"
 #include "slipway/kube/object.hpp"
 
 namespace slipway::function {
@@ -50,6 +51,33 @@ std::set<Reference> references_of(const Release& release) {
   return all;
 }
 
+/// The Secrets and ConfigMaps whose data a pod gets.
+std::set<Reference> read_by(const Json& pod_spec) {
+  std::set<Reference> all;
+  const auto add = [&](const Json& source, std::string_view secret_key, std::string_view config_map_key) {
+    for (const auto key : {secret_key, config_map_key}) {
+      const auto* named = find_at(source, {key});
+      if (named == nullptr) continue;
+      all.insert({key == secret_key ? builtin::secrets() : builtin::config_maps(),
+                  text_at(*named, {"name"}) + text_at(*named, {"secretName"}), text_at(*named, {"key"}),
+                  true});
+    }
+  };
+  for (const auto* key : {"containers", "initContainers"}) {
+    for (const auto& container : items_at(pod_spec, {key})) {
+      for (const auto& variable : items_at(container, {"env"})) {
+        add(value_at(variable, {"valueFrom"}), "secretKeyRef", "configMapKeyRef");
+      }
+      for (const auto& source : items_at(container, {"envFrom"})) add(source, "secretRef", "configMapRef");
+    }
+  }
+  for (const auto& volume : items_at(pod_spec, {"volumes"})) {
+    add(volume, "secret", "configMap");
+    for (const auto& source : items_at(volume, {"projected", "sources"})) add(source, "secret", "configMap");
+  }
+  return all;
+}
+
 struct Finding {
   /// Empty if nothing is.
   std::string missing;
@@ -84,27 +112,48 @@ Finding look_up(kube::Client& client, const Reference& reference, const std::str
   return {.content = reference.is_read ? content_of(object, reference.key) : ""};
 }
 
+std::vector<Finding> look_up_all(kube::Client& client, const std::set<Reference>& wanted,
+                                 const std::string& namespace_name, const Progress& progress,
+                                 const Deadline& deadline) {
+  const std::vector references(wanted.begin(), wanted.end());
+  std::vector<Finding> findings(references.size());
+  parallel_for(references.size(), requests_at_once, [&](std::size_t index) {
+    findings[index] = look_up(client, references[index], namespace_name, progress, deadline);
+  });
+  return findings;
+}
+
+std::string digest_of(const std::vector<Finding>& findings) {
+  std::string contents;
+  for (const auto& finding : findings) contents += finding.content;
+  return contents.empty() ? "" : sha256_hex(contents).substr(0, 32);
+}
+
 }  // namespace
 
 std::string require_references(kube::Client& client, const Release& release, const Progress& progress,
                                const Deadline& deadline) {
-  const auto wanted = references_of(release);
-  const std::vector references(wanted.begin(), wanted.end());
-  std::vector<Finding> findings(references.size());
-  parallel_for(references.size(), requests_at_once, [&](std::size_t index) {
-    findings[index] = look_up(client, references[index], release.namespace_name, progress, deadline);
-  });
+  const auto findings =
+      look_up_all(client, references_of(release), release.namespace_name, progress, deadline);
   std::vector<std::string> missing;
-  std::string contents;
   for (const auto& finding : findings) {
     if (!finding.missing.empty()) missing.push_back(finding.missing);
-    contents += finding.content;
   }
   missing.erase(std::unique(missing.begin(), missing.end()), missing.end());
-  if (missing.empty()) return contents.empty() ? "" : sha256_hex(contents).substr(0, 32);
+  if (missing.empty()) return digest_of(findings);
   throw Error{fmt::format("{} needs what is missing in {}: {}", release.function.name, release.namespace_name,
                           join(missing, ", ")),
               "create that, or change func.yaml; nothing was written"};
+}
+
+Release with_live_references(kube::Client& client, Release release, Json workload, const Progress& progress,
+                             const Deadline& deadline) {
+  Merge merge{workload};
+  merge_template(merge, workload, release, {});
+  auto others = read_by(value_at(workload, {"spec", "template", "spec"}));
+  for (const auto& own : references_of(release)) others.erase(own);
+  release.configuration += digest_of(look_up_all(client, others, release.namespace_name, progress, deadline));
+  return release;
 }
 
 }  // namespace slipway::function

@@ -13,4 +13,9 @@ namespace slipway::function {
 std::string require_references(kube::Client& client, const Release& release, const Progress& progress,
                                const Deadline& deadline);
 
+/// The release, with a `configuration` that also covers the Secrets and ConfigMaps that others gave to the
+/// pods of `workload`. Those may be missing.
+Release with_live_references(kube::Client& client, Release release, Json workload, const Progress& progress,
+                             const Deadline& deadline);
+
 }  // namespace slipway::function

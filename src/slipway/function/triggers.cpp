@@ -20,10 +20,27 @@ void update(Json& trigger, const Json& wanted, const Json& owner_reference) {
     set_at(trigger, {"metadata", "annotations", annotation.key()}, annotation.value());
   }
   set_owner(trigger, owner_reference);
-  erase_at(trigger, {"spec", "filter"});
-  for (const auto& member : members_at(wanted, {"spec"})) {
-    set_at(trigger, {"spec", member.key()}, member.value());
+  set_at(trigger, {"spec", "broker"}, value_at(wanted, {"spec", "broker"}));
+  for (const auto& member : members_at(wanted, {"spec", "subscriber"})) {
+    set_at(trigger, {"spec", "subscriber", member.key()}, member.value());
   }
+  Json filter = members_at(trigger, {"spec", "filter"});
+  Merge{trigger}.members(filter, value_at(wanted, {"spec", "filter"}), "attributes",
+                         Merge::Place{}.below("spec").below("filter"));
+  if (members_at(filter, {}).empty()) {
+    erase_at(trigger, {"spec", "filter"});
+  } else {
+    set_at(trigger, {"spec", "filter"}, filter);
+  }
+}
+
+bool has_same_broker(const Json& first, const Json& second) {
+  return text_at(first, {"spec", "broker"}) == text_at(second, {"spec", "broker"});
+}
+
+bool has_same_subscription(const Json& first, const Json& second) {
+  return has_same_broker(first, second) && string_map_at(first, {"spec", "filter", "attributes"}) ==
+                                               string_map_at(second, {"spec", "filter", "attributes"});
 }
 
 }  // namespace
@@ -53,6 +70,26 @@ Triggers::Triggers(kube::Client& client, const std::string& namespace_name, Test
   }
 }
 
+std::vector<Json> Triggers::numbered(std::vector<Json> wanted, const std::string& prefix) const {
+  std::vector<std::string> names(wanted.size());
+  for (const auto& fits : {&has_same_subscription, &has_same_broker}) {
+    for (std::size_t index = 0; index < wanted.size(); ++index) {
+      for (const auto& [name, trigger] : live_) {
+        const bool is_free = names[index].empty() && std::ranges::count(names, name) == 0;
+        if (is_free && is_ours_(trigger) && fits(trigger, wanted[index])) names[index] = name;
+      }
+    }
+  }
+  int number = 0;
+  for (std::size_t index = 0; index < wanted.size(); ++index) {
+    while (names[index].empty() || std::ranges::count(names, names[index]) > 1) {
+      names[index] = prefix + std::to_string(number++);
+    }
+    set_at(wanted[index], {"metadata", "name"}, Json(names[index]));
+  }
+  return wanted;
+}
+
 void Triggers::check(const std::vector<Json>& wanted) const {
   if (obstacle_ && !wanted.empty()) throw Error{*obstacle_};
   for (const auto& trigger : wanted) {
@@ -67,8 +104,7 @@ bool Triggers::make(const std::vector<Json>& wanted, const Json& owner_reference
   for (const auto& trigger : wanted) {
     const auto found = live_.find(kube::name_of(trigger));
     // Knative does not let a Trigger change its broker.
-    if (found != live_.end() &&
-        text_at(found->second, {"spec", "broker"}) != text_at(trigger, {"spec", "broker"})) {
+    if (found != live_.end() && !has_same_broker(found->second, trigger)) {
       client_.remove(triggers(), found->second, deadline_);
     }
     const auto written = put(client_, triggers(), {kube::name_of(trigger), kube::namespace_of(trigger)},

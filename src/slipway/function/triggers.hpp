@@ -18,6 +18,10 @@ class Triggers {
   /// Lists those of the namespace. `is_ours` tells the ones that the deployer made for the function.
   Triggers(kube::Client& client, const std::string& namespace_name, Test is_ours, const Deadline& deadline);
 
+  /// Gives each of `wanted` the name of the Trigger that serves its subscription now, so that what others
+  /// set there stays with it. The rest get `prefix` and the lowest free number.
+  std::vector<Json> numbered(std::vector<Json> wanted, const std::string& prefix) const;
+
   void check(const std::vector<Json>& wanted) const;
   /// Afterwards ours are exactly `wanted`, each with this owner. Returns whether anything changed.
   bool make(const std::vector<Json>& wanted, const Json& owner_reference) const;

@@ -7,7 +7,7 @@
 namespace slipway::function {
 
 /// `metadata` has the labels and annotations.
-void merge_metadata(Merge& merge, Json& object, const Json& metadata);
+void merge_metadata(Merge& merge, Json& object, const Release& release, const Json& metadata);
 
 /// Merges `metadata` and the release's pod into the workload's template. Returns the function's container.
 /// Throws as `pod_spec_for` does.
