@@ -130,14 +130,15 @@ TEST_P(DeployerSuite, OnlyWhatChangedIsBuiltOrRolledOut) {
   const auto saved = probe().read("func.yaml");
   const auto again = deploy();
   EXPECT_THAT(succeeding(again), StartsWith("hello unchanged"));
-  EXPECT_EQ(again.err, "");
+  const auto names_only_the_context = testing::MatchesRegex("note: using the current context [^\n]*\n");
+  EXPECT_THAT(again.err, names_only_the_context);
   EXPECT_EQ(integer_at(workload(), {"metadata", "generation"}), generation);
   EXPECT_EQ(probe().read("func.yaml"), saved);
 
   probe().replace("func.yaml", "value: a", "value: b");
   const auto reconfigured = deploy({"-e", "OLD-", "-e", "NEW=2"});
   EXPECT_THAT(succeeding(reconfigured), StartsWith("hello updated"));
-  EXPECT_EQ(reconfigured.err, "");
+  EXPECT_THAT(reconfigured.err, names_only_the_context);
   EXPECT_THAT(answer_of(probe(), "/env"), AllOf(HasSubstr("NEW=2\n"), Not(HasSubstr("OLD="))));
   EXPECT_EQ(text_at(workload(), {"metadata", "labels", "team"}), "b");
 

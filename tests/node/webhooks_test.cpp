@@ -51,7 +51,8 @@ TEST_F(Webhooks, OneIsServedInAPodThatComesBackAfterARestart) {
   register_webhook("service: {namespace: default, name: hook}");
   EXPECT_TRUE(is_refused_with("refused by a pod"));
 
-  for (const auto* command : {"stop", "start"}) succeeding(slipway({"cluster", command, "test"}));
+  succeeding(slipway({"cluster", "stop", "test", "--now"}));
+  succeeding(slipway({"cluster", "start", "test"}));
   EXPECT_TRUE(is_refused_with("refused by a pod"));
 }
 

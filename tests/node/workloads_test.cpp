@@ -106,7 +106,7 @@ TEST_F(Workloads, AClaimAndAnImageSurviveStopAndStart) {
                              mounting_the_claim + std::string{"\n"} + claim_yaml);
   EXPECT_TRUE(eventually([&] { return shell_in(pod, "cat /data/runs") == "run\n"; }));
 
-  succeeding(slipway({"cluster", "stop", "test"}));
+  succeeding(slipway({"cluster", "stop", "test", "--now"}));
   EXPECT_THAT(cluster_processes(), IsEmpty());
   succeeding(slipway({"cluster", "start", "test"}));
   kubectl({"wait", "pod/keeper", "--for=condition=Ready", "--timeout=90s"});
