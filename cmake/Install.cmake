@@ -14,7 +14,8 @@ install(FILES ${generated}/print-manual DESTINATION ${CMAKE_INSTALL_MANDIR}/man1
 install(FILES ${generated}/bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME slipway COMPONENT program)
 install(FILES ${generated}/zsh DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/vendor-completions RENAME _slipway COMPONENT program)
 install(FILES ${generated}/fish DESTINATION ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d RENAME slipway.fish COMPONENT program)
-install(FILES README.md ARCHITECTURE.md CONTRIBUTING.md LICENSE DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/slipway COMPONENT program)
+install(FILES README.md CHANGELOG.md ARCHITECTURE.md CONTRIBUTING.md LICENSE
+        DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/slipway COMPONENT program)
 install(DIRECTORY docs schemas examples deploy DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/slipway COMPONENT program
         USE_SOURCE_PERMISSIONS)
 
