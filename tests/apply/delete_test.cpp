@@ -4,6 +4,7 @@
 #include "slipway/kube/object.hpp"
 #include "slipway/net/certificates.hpp"
 #include "support/cluster_fixture.hpp"
+#include "support/places.hpp"
 #include "support/programs.hpp"
 
 namespace slipway::test {
@@ -92,7 +93,11 @@ TEST_F(Delete, LeavesANamespaceToAControllerThatMayBeThere) {
   foreign.ca_pem.insert(0, net::make_authority("another").certificate_pem);
   EXPECT_EQ(phase_after_deleting("foreign", foreign), "Terminating");
 
-  apply(config_map_yaml("kube-root-ca.crt"));  // the trace of a controller manager that is down
+  kubectl({"create", "serviceaccount", "default"});  // as a snapshot may bring
+  EXPECT_EQ(phase_after_deleting("still-alone", environment.connection()), "");
+
+  // The trace of a controller manager that is down.
+  apply(config_map_yaml("kube-root-ca.crt", "{}", "namespace: kube-public"));
   EXPECT_EQ(phase_after_deleting("attended", environment.connection()), "Terminating");
   testkit::Cleaner own{client};
   const auto name = own.make_namespace();
@@ -100,6 +105,19 @@ TEST_F(Delete, LeavesANamespaceToAControllerThatMayBeThere) {
   own.clean({}, testkit::Cleaner::Until::empty);
   EXPECT_TRUE(config_map("a", name).is_null());
   EXPECT_TRUE(kube::is_terminating(get("/api/v1/namespaces/" + name)));
+}
+
+TEST(SlowController, StillHasNamespacesLeftToIt) {
+  const Scratch scratch;
+  const ScopedVariable stalled{
+      "TEST_ASSET_KUBE_CONTROLLER_MANAGER",
+      scratch.script("kube-controller-manager", "[ \"$1\" = --version ] || exec sleep 1000\nexec " +
+                                                    component("kube-controller-manager").string() +
+                                                    " --version")};
+  const auto cluster = testkit::Builder{}.options({.controllers = cluster::Controllers::core}).build();
+  apply::apply_yaml(cluster, namespace_yaml("shop"));
+  EXPECT_THAT(error_of([&] { apply::delete_yaml(cluster, namespace_yaml("shop"), {.timeout = 15s}); }),
+              HasSubstr("still terminating"));
 }
 
 TEST_F(Delete, NamesTheCurrentContextOnlyWhenItWritesThere) {

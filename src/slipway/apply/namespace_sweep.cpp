@@ -39,16 +39,15 @@ bool empty_out(kube::Client& client, const kube::Collection& collection, const D
 
 }  // namespace
 
-bool expects_namespace_controller(kube::Client& client, ControllerStart start, const Deadline& deadline) {
+bool expects_namespace_controller(kube::Client& client, const Deadline& deadline) {
   if (!kube::is_own_cluster(client.connection())) return true;
-  const auto may_have = [&](const kube::Resource& resource, std::string_view name) {
-    return client.send({.path = resource.path("default", name)}, deadline).status != 404;
+  const auto status_of = [&](std::string path) {
+    return client.send({.path = std::move(path)}, deadline).status;
   };
-  // Every controller manager publishes this ConfigMap, and no snapshot has it. A new cluster that is about to
-  // get one already has the account, but so has one without controllers whose user or snapshot supplied it.
-  return may_have(kube::builtin::config_maps(), "kube-root-ca.crt") ||
-         (start == ControllerStart::may_be_under_way &&
-          may_have(kube::builtin::service_accounts(), "default"));
+  // A cluster with controllers has this ConfigMap before it is called ready, and no snapshot has it. kcp has
+  // controllers of its own, and no such namespace.
+  return status_of(kube::builtin::config_maps().path("kube-public", "kube-root-ca.crt")) != 404 ||
+         status_of(kube::builtin::namespaces().path({}, "kube-public")) != 200;
 }
 
 std::vector<kube::Collection> collections_in(const kube::Discovery& discovery, const std::string& name) {

@@ -8,12 +8,9 @@
 
 namespace slipway::apply {
 
-/// Whether a controller manager that has left no trace yet may still be starting.
-enum class ControllerStart { may_be_under_way, is_overdue };
-
 /// False only for a cluster of Slipway's on which no controller manager runs. Anywhere else a namespace is
 /// the controller's to finalize, however slow that is.
-bool expects_namespace_controller(kube::Client& client, ControllerStart start, const Deadline& deadline);
+bool expects_namespace_controller(kube::Client& client, const Deadline& deadline);
 
 /// Each collection that deleting the namespace empties, for its metadata.
 std::vector<kube::Collection> collections_in(const kube::Discovery& discovery, const std::string& name);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "slipway/apply/namespace_sweep.hpp"
 #include "slipway/apply/observer.hpp"
 #include "slipway/apply/requests.hpp"
 #include "slipway/apply/survey.hpp"
@@ -15,8 +16,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// How long a controller manager gets to show itself.
-constexpr auto controller_patience = 10s;
+// Without a controller, a namespace whose content was held by a finalizer needs another sweep.
+constexpr auto sweep_interval = 10s;
 
 Targets those_of(const Targets& targets, const std::function<bool(const kube::ObjectRef&)>& wanted) {
   Targets chosen;
@@ -52,7 +53,7 @@ void Remover::remove(const Targets& targets, const Uids& uids) {
     if (stage == Stage::others) {
       await_gone([](const Target& target) { return contains(target.ref().group, "."); });
     }
-    sweep_namespaces(staged, ControllerStart::may_be_under_way);
+    sweep_namespaces(staged);
   }
 }
 
@@ -112,7 +113,7 @@ void Remover::await_gone(const std::function<bool(const Target&)>& wanted) {
     const bool with_namespaces = !those_of(targets, is_namespace).empty();
     const Operation round{
         operation_.client, operation_.options,
-        with_namespaces ? operation_.deadline.at_most(controller_patience) : operation_.deadline};
+        with_namespaces ? operation_.deadline.at_most(sweep_interval) : operation_.deadline};
     const auto verdicts =
         observe(round, targets, {.metadata_only = true},
                 [&](std::size_t index, const Json* live) { return assess_gone(live, uids[index]); });
@@ -126,14 +127,14 @@ void Remover::await_gone(const std::function<bool(const Target&)>& wanted) {
     std::erase_if(going_, [&](const auto& entry) {
       return wanted(*entry.first) && verdicts[index++].state == Verdict::State::done;
     });
-    if (round.deadline.expired()) sweep_namespaces(targets, ControllerStart::is_overdue);
+    if (round.deadline.expired()) sweep_namespaces(targets);
   }
 }
 
-void Remover::sweep_namespaces(const Targets& targets, ControllerStart start) const {
+void Remover::sweep_namespaces(const Targets& targets) const {
   const auto namespaces = those_of(targets, is_namespace);
   if (namespaces.empty() || operation_.options.dry_run) return;
-  if (expects_namespace_controller(operation_.client, start, operation_.deadline)) return;
+  if (expects_namespace_controller(operation_.client, operation_.deadline)) return;
   const auto discovery = kube::Discovery::fetch(operation_.client, operation_.deadline);
   constexpr std::size_t at_once = 2;  // each sweep has many requests in flight itself
   parallel_for_each(namespaces, at_once, [&](const Target* each) {

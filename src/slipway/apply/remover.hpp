@@ -3,7 +3,6 @@
 #include <map>
 #include <string>
 
-#include "slipway/apply/namespace_sweep.hpp"
 #include "slipway/apply/plan.hpp"
 
 namespace slipway::apply {
@@ -29,7 +28,7 @@ class Remover {
   void remove_stage(const Targets& targets, const Uids& uids);
   std::string delete_one(Target& target, std::string uid) const;
   void await_gone(const std::function<bool(const Target&)>& wanted);
-  void sweep_namespaces(const Targets& targets, ControllerStart start) const;
+  void sweep_namespaces(const Targets& targets) const;
 
   const Operation& operation_;
   Action action_;

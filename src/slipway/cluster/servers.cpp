@@ -114,7 +114,7 @@ void Servers::write_kubeconfigs() const {
 void Servers::await_api_server(kube::Client& client, bool bootstrapped, const Deadline& deadline) {
   const StartupProbe probe{
       .bootstrapped = bootstrapped,
-      .with_default_account = spec_.controllers != Controllers::none && !directory_.is_committed()};
+      .precedes_controllers = spec_.controllers != Controllers::none && !directory_.is_committed()};
   group_.await(spec_.api_server(), deadline, [&](const Deadline& until) {
     spec_.kcp ? await_kcp(client, until) : await_startup(client, probe, until);
   });

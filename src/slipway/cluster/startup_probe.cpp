@@ -48,11 +48,17 @@ void await_startup(kube::Client& client, StartupProbe probe, const Deadline& dea
   for (const auto* name : {"default", "kube-system", "kube-public", "kube-node-lease"}) {
     await_success(client, {.path = kube::builtin::namespaces().path({}, name)}, deadline);
   }
-  if (!probe.with_default_account) return;
-  // The controller makes it in the end, should a user's admission rules refuse this.
+  if (!probe.precedes_controllers) return;
+  // The controllers make both in the end, should a user's admission rules refuse this.
   client.send({.method = "POST",
                .path = kube::builtin::service_accounts().path("default"),
                .body = R"({"metadata":{"name":"default"}})"},
+              deadline);
+  const JsonObject authority{{"metadata", JsonObject{{"name", "kube-root-ca.crt"}}},
+                             {"data", JsonObject{{"ca.crt", client.connection().ca_pem}}}};
+  client.send({.method = "POST",
+               .path = kube::builtin::config_maps().path("kube-public"),
+               .body = to_json(authority)},
               deadline);
 }
 

@@ -9,8 +9,9 @@ struct StartupProbe {
   /// etcd holds the built-in roles and priority classes, so the hooks that make them need not be awaited.
   /// Each of the two sleeps for a second first.
   bool bootstrapped = false;
-  /// Make the default namespace's service account, which a pod needs before the controllers are up.
-  bool with_default_account = false;
+  /// The controllers are yet to run for the first time. Make the default namespace's service account, which a
+  /// pod needs, and kube-public's `kube-root-ca.crt`, which tells clients that controllers will come.
+  bool precedes_controllers = false;
 };
 
 /// Returns when a starting API server is ready and has its namespaces. Throws `Cancelled`, and a `TimedOut`

@@ -32,8 +32,7 @@ void delete_namespace(kube::Client& client, const std::string& name, const Patie
   const auto response = client.send({.method = "DELETE", .path = namespaces.path({}, name)}, deadline);
   if (response.status == 404) return;
   if (response.status != 409) kube::body_of(response);
-  if (until == Cleaner::Until::empty &&
-      apply::expects_namespace_controller(client, apply::ControllerStart::may_be_under_way, deadline) &&
+  if (until == Cleaner::Until::empty && apply::expects_namespace_controller(client, deadline) &&
       apply::empty_namespace(client, kube::Discovery::fetch(client, deadline), name, deadline)) {
     return;
   }
