@@ -130,6 +130,29 @@ TEST_F(Addons, DisablingSparesWhatWasThereBeforeIsSharedOrWasReplaced) {
   EXPECT_EQ(text_at(get("/api/v1/namespaces/before"), {"status", "phase"}), "Active");
 }
 
+TEST_F(Addons, WhatSomeoneElseMadeUnderOneOfItsNamesNeverBecomesItsOwn) {
+  const auto enable = [&](const std::string& yaml) {
+    return error_of([&] {
+      environment.enable(
+          {testkit::make_addon({.name = "a", .manifests = {{apply::Source::Kind::text, yaml}}})});
+    });
+  };
+  // The record of a deployment that failed has no UIDs, like one of 0.1.
+  EXPECT_THAT(enable(config_map_yaml("made") + config_map_yaml("refused", "{bad key: x}")),
+              HasSubstr("bad key"));
+  kubectl({"create", "configmap", "refused", "--from-literal=a=b"});
+  environment.disable({"a"});
+  EXPECT_EQ(kubectl({"get", "configmaps", "-o", "name"}), "configmap/refused\n");
+
+  EXPECT_EQ(enable(crd_yaml("Widget") + config_map_yaml("replaced")), "no error");
+  kubectl({"replace", "--force", "-f", "-"},
+          crd_yaml("Widget", "{other: {type: string}}") + config_map_yaml("replaced"));
+  EXPECT_THAT(enable(crd_yaml("Widget")), HasSubstr("its own, different CRD"));
+  EXPECT_EQ(enable(config_map_yaml("replaced")), "no error");
+  environment.disable({"a"});
+  EXPECT_FALSE(config_map("replaced").is_null());
+}
+
 TEST_F(Addons, DisablingRefusesANamespaceOrCrdThatHoldsObjectsOfOthers) {
   scratch.write("chart/Chart.yaml", "{apiVersion: v2, name: chart, version: 1.0.0}");
   scratch.write("chart/templates/all.yaml", crd_yaml("Gadget") + config_map_yaml("charted"));

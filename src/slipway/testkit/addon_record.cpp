@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "slipway/apply/operations.hpp"
 #include "slipway/base/parallel.hpp"
 #include "slipway/base/text.hpp"
@@ -40,10 +42,10 @@ std::string config_map_name(const std::string& addon) {
   return "slipway-addon-" + addon;
 }
 
-/// Runs parallel to `objects`, and is empty for one that cannot be read.
-std::vector<std::string> live_uids(const std::vector<ObjectName>& objects, const AddonContext& context) {
+/// Runs parallel to `objects`, and is null for one that cannot be read.
+std::vector<Json> read_metadata(const std::vector<ObjectName>& objects, const AddonContext& context) {
   const auto discovery = kube::Discovery::fetch(context.client, context.deadline);
-  std::vector<std::string> uids(objects.size());
+  std::vector<Json> live(objects.size());
   parallel_for(objects.size(), apply::requests_in_flight, [&](std::size_t index) {
     const auto& [api_version, kind, name, namespace_name] = objects[index];
     const auto* resource = discovery.find_preferred(kube::GroupVersion::parse(api_version).group, kind);
@@ -53,9 +55,9 @@ std::vector<std::string> live_uids(const std::vector<ObjectName>& objects, const
                              .accept = std::string{kube::accept_metadata},
                              .quiet = true},
                             context.deadline);
-    if (response.ok()) uids[index] = kube::uid_of(kube::body_of(response));
+    if (response.ok()) live[index] = kube::body_of(response);
   });
-  return uids;
+  return live;
 }
 
 }  // namespace
@@ -105,21 +107,31 @@ void AddonRecord::erase(const AddonContext& context) const {
   }
 }
 
+bool AddonRecord::wrote(const ObjectName& object, const Json& live) const {
+  if (std::ranges::count(objects, object.describe(), &ObjectName::describe) == 0) return false;
+  if (const auto uid = uids.find(object.describe()); uid != uids.end())
+    return uid->second == kube::uid_of(live);
+
+  // The deployment was cut short, or 0.1 made it. An apply of no more than a name leaves no manager.
+  const auto writers = items_at(live, {"metadata", "managedFields"});
+  return writers.empty() || std::ranges::any_of(writers, [](const Json& writer) {
+           return text_at(writer, {"manager"}) == apply::Options{}.field_manager;
+         });
+}
+
 void AddonRecord::learn_uids(const AddonContext& context) {
-  const auto live = live_uids(objects, context);
+  const auto live = read_metadata(objects, context);
   for (std::size_t index = 0; index < objects.size(); ++index) {
-    if (!live[index].empty()) uids.emplace(objects[index].describe(), live[index]);
+    if (!live[index].is_null()) uids.emplace(objects[index].describe(), kube::uid_of(live[index]));
   }
 }
 
 AddonRecord AddonRecord::without_replaced(const AddonContext& context) const {
-  const auto live = live_uids(objects, context);
+  const auto live = read_metadata(objects, context);
   auto rest = *this;
   rest.objects.clear();
   for (std::size_t index = 0; index < objects.size(); ++index) {
-    const auto written = uids.find(objects[index].describe());
-    if (written == uids.end() || is_one_of(live[index], {"", written->second}))
-      rest.objects.push_back(objects[index]);
+    if (live[index].is_null() || wrote(objects[index], live[index])) rest.objects.push_back(objects[index]);
   }
   return rest;
 }

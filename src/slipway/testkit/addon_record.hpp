@@ -32,6 +32,8 @@ struct AddonRecord {
   void save(const AddonContext& context) const;
   void erase(const AddonContext& context) const;
 
+  /// Whether `live`, of which the metadata is enough, is what the addon wrote under this name.
+  bool wrote(const ObjectName& object, const Json& live) const;
   /// Fills in the UIDs that are missing.
   void learn_uids(const AddonContext& context);
   /// Without the objects whose name another object has taken since.

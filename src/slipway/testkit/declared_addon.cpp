@@ -40,17 +40,17 @@ std::string lack_of(const AddonDefinition::Check& check, const AddonContext& con
   return apply::explain_unreadiness(context.client, ref, live, verdict.message, context.deadline);
 }
 
+bool any_wrote(const std::map<std::string, AddonRecord>& records, const ObjectName& object,
+               const Json& live) {
+  return std::ranges::any_of(records, [&](const auto& each) { return each.second.wrote(object, live); });
+}
+
 /// Of `manifests`, leaves out the CRDs that the cluster has from elsewhere than an addon.
 std::vector<apply::Manifest> installable(std::vector<apply::Manifest> manifests,
                                          const AddonContext& context) {
-  std::set<std::string> of_addons;
-  for (const auto& [name, record] : AddonRecord::read_all(context)) {
-    for (const auto& each : record.objects) {
-      if (each.kind == "CustomResourceDefinition") of_addons.insert(each.name);
-    }
-  }
+  const auto records = AddonRecord::read_all(context);
   const auto is_own = [&](const Json& crd) {
-    return of_addons.contains(kube::name_of(crd)) ||
+    return any_wrote(records, ObjectName::of(crd), crd) ||
            (only_slipway_defines(crd) && cluster::Directory::find(context.connection().ca_pem).has_value());
   };
   return without_foreign_crds(context.client, std::move(manifests), is_own, context.deadline);
@@ -146,22 +146,18 @@ class DeclaredAddon : public Addon {
     }
     if (definition_.helm) record.helm_namespace = place;
 
-    // What was there before any addon is not ours to take away.
-    auto of_addons = objects_of_others(name(), context);
-    for (const auto& each : record.objects) of_addons.insert(each.describe());
+    // What no addon has made is not ours to take away.
+    const auto records = AddonRecord::read_all(context);
     std::mutex mutex;
     parallel_for_each(own, apply::requests_in_flight, [&](const apply::Manifest& each) {
       if (each.ref.name.empty()) return;
       const auto object = name_in(each);
-      if (!of_addons.contains(object.describe()) &&
-          !read_object(context.client, object, context.patience()).is_null()) {
-        return;
-      }
+      const auto live = read_object(context.client, object, context.patience());
       const std::scoped_lock lock{mutex};
       std::erase_if(record.objects,
                     [&](const ObjectName& earlier) { return earlier.describe() == object.describe(); });
-      record.objects.push_back(object);
       record.uids.erase(object.describe());
+      if (live.is_null() || any_wrote(records, object, live)) record.objects.push_back(object);
     });
     record.save(context);
     return record;
