@@ -244,6 +244,8 @@ TEST_F(ExistingCluster, OnlyCrdsThatATestInstalledAreChanged) {
   EXPECT_EQ(install(crd_yaml("Gizmo")), "no error");
   EXPECT_EQ(install(crd_yaml("Gizmo", other)), "no error");
   EXPECT_THAT(crds(), HasSubstr("\"other\""));
+  kubectl({"apply", "-f", "-"}, crd_yaml("Gizmo", other));
+  EXPECT_THAT(install(crd_yaml("Gizmo")), HasSubstr("different CRD gizmos."));
 }
 
 TEST(Kubebuilder, ItsDirectoriesAreTakenAsTheyAre) {
@@ -289,6 +291,15 @@ patches:
                   .build();
             }),
             "no error");
+
+  // A project that only converts has no manifests.yaml.
+  remove_tree(project / "config/webhook/manifests.yaml");
+  const auto with_crds = [&](const std::string& path) {
+    return error_of(
+        [&] { Builder{}.existing(built).crds(project / path).webhooks(project / "config/webhook").build(); });
+  };
+  EXPECT_EQ(with_crds("config/crd"), "no error");
+  EXPECT_THAT(with_crds("config/crd/bases"), HasSubstr("holds no webhook configuration"));
 }
 
 using NewNode = HostTest;

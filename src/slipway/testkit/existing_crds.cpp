@@ -7,6 +7,7 @@
 #include "slipway/apply/operations.hpp"
 #include "slipway/apply/problems.hpp"
 #include "slipway/apply/stage.hpp"
+#include "slipway/apply/takeover.hpp"
 #include "slipway/base/parallel.hpp"
 
 namespace slipway::testkit {
@@ -58,6 +59,8 @@ std::vector<apply::Manifest> without_foreign_crds(kube::Client& client,
 }
 
 bool only_slipway_defines(const Json& crd) {
+  // A client-side apply does not come to own a field that already has its value.
+  if (find_at(crd, {"metadata", "annotations", apply::last_applied_annotation}) != nullptr) return false;
   const auto writers = items_at(crd, {"metadata", "managedFields"});
   return !writers.empty() && std::ranges::all_of(writers, [](const Json& writer) {
     return text_at(writer, {"manager"}) == "slipway" || find_at(writer, {"fieldsV1", "f:spec"}) == nullptr;

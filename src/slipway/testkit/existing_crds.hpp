@@ -18,7 +18,7 @@ std::vector<apply::Manifest> without_foreign_crds(kube::Client& client,
                                                   std::vector<apply::Manifest> manifests,
                                                   const IsOwnCrd& is_own, const Deadline& deadline);
 
-/// Whether no other field manager than Slipway's has a share in the spec.
+/// Whether no other tool than Slipway has applied the CRD, or has a share in its spec.
 bool only_slipway_defines(const Json& crd);
 
 }  // namespace slipway::testkit

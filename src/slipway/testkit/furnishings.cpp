@@ -49,7 +49,8 @@ Furnishings::Furnishings(const Blueprint& blueprint, const WebhookEndpoint* endp
       addons_{blueprint.addons},
       manifests_{load(blueprint.manifests, blueprint.applying)} {
   if (endpoint != nullptr) {
-    webhooks_ = select_webhooks(load(blueprint.webhooks, plain_, apply::KustomizeFiles::follow), *endpoint);
+    webhooks_ =
+        select_webhooks(load(blueprint.webhooks, plain_, apply::KustomizeFiles::follow), *endpoint, crds_);
     run_id_ = run_id_of(*endpoint);
   }
   for (const auto& each : blueprint.declared_addons) {

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 
 #include "slipway/apply/stage.hpp"
@@ -122,10 +123,15 @@ std::vector<apply::Manifest> select_crds(std::vector<apply::Manifest> manifests,
 }
 
 std::vector<apply::Manifest> select_webhooks(std::vector<apply::Manifest> manifests,
-                                             const WebhookEndpoint& endpoint) {
+                                             const WebhookEndpoint& endpoint,
+                                             const std::vector<apply::Manifest>& crds) {
   const auto is_wanted = [](const kube::ObjectRef& ref) {
     return ref.group == admission_group && ref.kind.ends_with("WebhookConfiguration");
   };
+  const auto converts = [](const apply::Manifest& crd) { return leads_to_a_test(parse_json(crd.body)); };
+  if (std::ranges::none_of(manifests, is_wanted, &apply::Manifest::ref) &&
+      std::ranges::any_of(crds, converts))
+    return {};
   return rewrite(std::move(manifests), "webhook configuration", is_wanted, [&](Json& configuration) {
     label_as_of_run(configuration, run_id_of(endpoint));
     if (items_at(configuration, {"webhooks"}).empty()) return;

@@ -16,8 +16,10 @@ std::vector<apply::Manifest> select_crds(std::vector<apply::Manifest> manifests,
                                          const std::set<std::string>& convertible = {});
 
 /// Keeps only admission webhook configurations, and leads each webhook to the endpoint, under its own path.
+/// There may be none only if one of `crds`, a result of `select_crds`, has a conversion webhook.
 std::vector<apply::Manifest> select_webhooks(std::vector<apply::Manifest> manifests,
-                                             const WebhookEndpoint& endpoint);
+                                             const WebhookEndpoint& endpoint,
+                                             const std::vector<apply::Manifest>& crds);
 
 /// The value of a label on all that leads to this endpoint.
 std::string run_id_of(const WebhookEndpoint& endpoint);
