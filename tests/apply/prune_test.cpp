@@ -139,6 +139,15 @@ TEST_F(Prune, ASetWithOnlyTheStandardRecordIsJudgedByFieldManagers) {
   EXPECT_EQ(kube::resource_version_of(get(app_parent)), version);
 }
 
+TEST_F(Prune, ASetThatRecordsNoManagerIsDeletedOnlyUnderTheRightOne) {
+  apply(config_map_yaml("a"), {.field_manager = "ci", .applyset = "app"});
+  patch(app_parent, R"({"metadata": {"annotations": {"slipway.dev/applyset-members": null,
+                                                     "slipway.dev/applyset-field-managers": null}}})");
+  EXPECT_THAT(slipway({"delete", "--applyset=app"}).err, HasSubstr("pass the --field-manager"));
+  EXPECT_EQ(slipway({"delete", "--applyset=app", "--field-manager=ci"}).out,
+            "configmap/a deleted\nsecret/app deleted\n");
+}
+
 TEST_F(Prune, KnowsAMemberUnderAnotherGroupOrVersion) {
   const std::string common =
       R"(eventTime: "2026-01-01T00:00:00.000000Z", type: Normal, reason: R, action: A, reportingInstance: i, )";
@@ -171,7 +180,9 @@ TEST_F(Prune, RefusesANamespaceOrCrdThatHoldsWhatIsNotTheSets) {
   apply(stays + namespace_yaml("shop") + crd_yaml("Widget") + instance_yaml("Widget", "own") +
             object_yaml("apps/v1", "ControllerRevision", "name: manager, namespace: shop",
                         "revision: 1, data: {}") +
-            object_yaml("v1", "Service", "name: web, namespace: shop", "spec: {ports: [{port: 80}]}"),
+            object_yaml("v1", "Service", "name: web, namespace: shop",
+                        "spec: {ports: [{port: 80}], selector: {a: b}}") +
+            object_yaml("v1", "Service", "name: external, namespace: shop", "spec: {ports: [{port: 80}]}"),
         in_app);
   const auto in_shop = [](const std::string& name, const std::string& more = {}) {
     return config_map_yaml(name, "{}", "namespace: shop, " + more);
@@ -190,6 +201,7 @@ TEST_F(Prune, RefusesANamespaceOrCrdThatHoldsWhatIsNotTheSets) {
 
   apply(in_shop("theirs"), {.applyset = "other"});
   apply(instance_yaml("Widget", "foreign") + lease("other", "someone") +
+        object_yaml("v1", "Endpoints", "name: external, namespace: shop") +
         in_shop("their-child", owned_by("/api/v1/namespaces/shop/configmaps/theirs")));
   const auto report = failure_of([&] { apply(stays, in_app); });
   EXPECT_EQ(report.summary(), "1 unchanged");
@@ -198,7 +210,7 @@ TEST_F(Prune, RefusesANamespaceOrCrdThatHoldsWhatIsNotTheSets) {
       "nothing was pruned: deleting customresourcedefinition.apiextensions.k8s.io/widgets.test.slipway.dev "
       "would also delete what is not the set's:\n  widget.test.slipway.dev/foreign in default\n"
       "deleting namespace/shop would also delete what is not the set's:\n  configmap/their-child in shop\n"
-      "  configmap/theirs in shop\n  lease.coordination.k8s.io/other in shop");
+      "  configmap/theirs in shop\n  endpoints/external in shop\n  lease.coordination.k8s.io/other in shop");
   EXPECT_THAT(slipway({"delete", "--applyset", "app"}).err, HasSubstr("configmap/theirs in shop"));
   EXPECT_THAT(slipway({"apply", "--prune", "--applyset=app", "--delete-contents", "-f", "-"}, stays).out,
               HasSubstr("namespace/shop pruned"));

@@ -111,7 +111,11 @@ TEST(Sources, EachMustYieldAnObjectWhenPruning) {
 
   scratch.write("mixed/b.yaml", config_map_yaml("b"));
   const Source mixed{Kind::path, scratch / "mixed"};
-  EXPECT_THAT(error_of([&] { names_in({mixed}, {.applyset = "s"}); }), HasSubstr("cut-short.yaml holds no"));
+  for (const auto* left_behind : {"", "---\n", "null\n", "{kind: List, items: []}"}) {
+    scratch.write("mixed/cut-short.yaml", left_behind);
+    EXPECT_THAT(error_of([&] { names_in({mixed}, {.applyset = "s"}); }),
+                HasSubstr("cut-short.yaml holds no"));
+  }
   remove_tree(scratch / "mixed/cut-short.yaml");
   EXPECT_EQ(names_in({mixed}, {.applyset = "s"}), "configmap/b ");
 }

@@ -248,6 +248,7 @@ std::vector<Stray> ApplySet::find_strays(const Plan& plan, bool with_diffs) cons
   const auto membership = widened();
   std::vector<Stray> strays;
   std::vector<kube::ObjectRef> going;
+  bool some_are_in_doubt = false;
   for (const auto& [ref, resource, live] : labelled) {
     const auto uid = kube::uid_of(live);
     if (member_uids.contains(uid) || has_controller(live)) continue;
@@ -257,10 +258,16 @@ std::vector<Stray> ApplySet::find_strays(const Plan& plan, bool with_diffs) cons
       strays.push_back({{.change = {.object = ref, .diff = diff}, .resource = resource}, uid});
       if (stage_of(ref) == Stage::definitions && !kube::is_terminating(live)) going.push_back(ref);
     } else if (!membership.names) {
+      some_are_in_doubt = true;
       operation_.options.progress.notice(
           fmt::format("{} stays: it has the set's label, but not from the field manager {}", ref.describe(),
                       fmt::join(membership.managers, " or ")));
     }
+  }
+  if (some_are_in_doubt && member_uids.empty() && purpose_ == Purpose::remove) {
+    throw Error{
+        "the set does not record its field manager, and no object is from the one assumed",
+        fmt::format("pass the --field-manager that applied it, or delete just {}", parent_.describe())};
   }
   check_contents(going, member_uids, plan);
   return strays;

@@ -35,6 +35,10 @@ bool is_lease(std::string_view group, std::string_view kind) {
   return group == "coordination.k8s.io" && kind == "Lease";
 }
 
+bool is_judged_by_spec(const kube::Resource& resource) {
+  return is_lease(resource.group, resource.kind) || (resource.group.empty() && resource.kind == "Service");
+}
+
 /// Kubernetes puts these into every namespace.
 bool comes_with_namespace(const Item& item) {
   return find_at(item.live, {"metadata", "labels", member_label}) == nullptr &&
@@ -92,7 +96,7 @@ class Inspector {
     std::erase_if(collections, [](const kube::Collection& each) {
       return each.resource.kind == "Event" && is_one_of(each.resource.group, {"", "events.k8s.io"});
     });
-    for (auto& each : collections) each.metadata_only = !is_lease(each.resource.group, each.resource.kind);
+    for (auto& each : collections) each.metadata_only = !is_judged_by_spec(each.resource);
     auto contents = list_all(collections);
     for (const auto& [api_version, reason] : discovery_.unavailable()) {
       contents.gaps.push_back(fmt::format("the API {} is unavailable: {}", api_version, reason));
@@ -150,15 +154,17 @@ class Inspector {
     // These two kinds are made for an object without naming it as their owner.
     const auto comes_from = [&](const auto& is_origin) {
       return std::ranges::any_of(contents_.items,
-                                 [&](const Item& each) { return is_origin(each.ref) && may_go(each); });
+                                 [&](const Item& each) { return is_origin(each) && may_go(each); });
     };
     if (item.ref.is("", "Endpoints")) {
-      return comes_from(
-          [&](const kube::ObjectRef& ref) { return ref.is("", "Service") && ref.name == item.ref.name; });
+      return comes_from([&](const Item& each) {
+        return each.ref.is("", "Service") && each.ref.name == item.ref.name &&
+               !members_at(each.live, {"spec", "selector"}).empty();  // or someone else fills them in
+      });
     }
     const auto leader = text_at(item.live, {"spec", "holderIdentity"});  // it begins with a pod's name
-    return is_lease(item.ref.group, item.ref.kind) && comes_from([&](const kube::ObjectRef& ref) {
-             return ref.group == "apps" && leader.starts_with(ref.name + "-");
+    return is_lease(item.ref.group, item.ref.kind) && comes_from([&](const Item& each) {
+             return each.ref.group == "apps" && leader.starts_with(each.ref.name + "-");
            });
   }
 

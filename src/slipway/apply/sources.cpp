@@ -128,9 +128,12 @@ class Loader {
     if (kustomize_files_ == KustomizeFiles::follow && configures_kustomize(file)) return;
     guarded([&] {
       auto bytes = read_file(file, max_input_bytes, deadline_);
-      // A redirection from a command that failed leaves this among the other files of a directory.
-      if (refuses_empty_sources() && trim(bytes).empty()) throw would_prune_its_objects(file.string());
+      // A redirection from a command that failed leaves a blank file, "null" or an empty List among the other
+      // files of a directory. Only a person comments objects out.
+      const bool may_be_empty = !refuses_empty_sources() || contains(bytes, "#");
+      const auto found_before = found_;
       parse(std::move(bytes), file);
+      if (found_ == found_before && !may_be_empty) throw would_prune_its_objects(file.string());
     });
   }
 

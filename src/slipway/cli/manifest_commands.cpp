@@ -27,10 +27,7 @@ class ManifestCommand {
 
   void add_write_flags(Subcommand command) {
     command.flag("--force-conflicts", options_.force, "Take over fields that another manager set");
-    command.option(
-        "--field-manager", "NAME",
-        [this](const std::string& name) { options_.field_manager = not_empty(name); },
-        "Who owns the applied fields (default slipway)");
+    add_field_manager_flag(command, "Who owns the applied fields (default slipway)");
     command.flag("--prune", prune_, "Delete members of the ApplySet that the input lacks");
     command.option("--applyset", "[RESOURCE/]NAME", options_.applyset,
                    "The ApplySet's parent, by default a Secret");
@@ -61,6 +58,7 @@ class ManifestCommand {
         "--applyset", "[RESOURCE/]NAME",
         [this](const std::string& name) { options_.applyset = not_empty(name); },
         "In place of manifests: delete this ApplySet with all its members");
+    add_field_manager_flag(command, "Who applied an ApplySet that does not record it (default slipway)");
     add_delete_contents_flag(command, options_.delete_contents, "the set");
   }
 
@@ -88,6 +86,12 @@ class ManifestCommand {
   }
 
  private:
+  void add_field_manager_flag(Subcommand command, const std::string& help) {
+    command.option(
+        "--field-manager", "NAME",
+        [this](const std::string& name) { options_.field_manager = not_empty(name); }, help);
+  }
+
   bool deletes_set() const { return verb_ == Verb::remove && !options_.applyset.empty(); }
 
   void check_flags() const {
