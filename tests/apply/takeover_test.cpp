@@ -81,6 +81,12 @@ TEST_F(Takeover, RemovesWhatTheManifestDropsAndDiffShowsIt) {
   }
 }
 
+TEST_F(Takeover, RemovesEveryCopyOfARepeatedEntry) {
+  kubectl_apply(web("web", "", "env: [{name: TWICE, value: a}, {name: TWICE, value: b}, {name: KEPT}]"));
+  edit(web("web", "", "env: [{name: KEPT}]"));
+  EXPECT_THAT(to_json(get(path_of("web"))), AllOf(HasSubstr("KEPT"), Not(HasSubstr("TWICE"))));
+}
+
 TEST_F(Takeover, MakesEditsThatTheOldFieldsWouldInvalidate) {
   for (const bool server_side : {false, true}) {
     const auto name = fmt::format("web-{}", server_side);

@@ -64,9 +64,10 @@ Json* find_child(Json& value, std::string_view key) {
 void erase_child(Json& value, std::string_view key) {
   if (is_member(key)) {
     erase_at(value, {key.substr(2)});
-  } else if (const auto* element = find_child(value, key)) {
-    value.get_array().erase(element);
+    return;
   }
+  // kubectl lets a list repeat a key.
+  while (const auto* element = find_child(value, key)) value.get_array().erase(element);
 }
 
 std::string describe_step(std::string_view key) {
