@@ -165,6 +165,32 @@ TEST_F(Edits, ADryRunCountsOnTheRestOfTheInput) {
               HasSubstr("not found"));
 }
 
+TEST_F(Edits, ADryRunFindsMistakesInWhatNeedsTheRestOfTheInput) {
+  const auto expect_failures = [&](const std::string& yaml, const std::string& summary) {
+    for (const bool dry_run : {true, false}) {
+      EXPECT_EQ(failure_of([&] { apply(yaml, {.dry_run = dry_run}); }).summary(), summary);
+    }
+  };
+  apply(config_map_yaml("fine"));
+  expect_failures(namespace_yaml("shop") + config_map_yaml("fine", "{}", "namespace: shop") +
+                      config_map_yaml("invalid", "{bad key: x}", "namespace: shop") +
+                      config_map_yaml("misspelt", "{}", "namespace: shop, lables: {a: b}"),
+                  "2 created, 2 failed");
+
+  const auto lamps = crd_yaml(
+      "Lamp", R"({steps: {type: array, items: &step {type: object, properties: {a: {type: integer}}}},
+      named: {type: object, additionalProperties: *step}, free: {type: object, x-kubernetes-preserve-unknown-fields: true}})");
+  expect_failures(lamps +
+                      instance_yaml("Lamp", "fine", "{steps: [{a: 1}], named: {x: {a: 1}}, free: {b: 1}}") +
+                      instance_yaml("Lamp", "in-list", "{steps: [{b: 1}]}") +
+                      instance_yaml("Lamp", "in-map", "{named: {x: {b: 1}}}"),
+                  "2 created, 2 failed");
+  EXPECT_THAT(error_of([&] {
+                apply(crd_yaml("Lamp") + instance_yaml("Lamp", "fine", "{steps: []}"), {.dry_run = true});
+              }),
+              HasSubstr(".spec.steps: field not declared"));
+}
+
 TEST_F(Edits, WhatCannotChangeSaysWhatToDo) {
   const auto claim = [](const std::string& mode) {
     return object_yaml("v1", "PersistentVolumeClaim", "c",

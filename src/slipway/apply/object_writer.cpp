@@ -4,10 +4,10 @@
 
 #include "slipway/apply/applyset.hpp"
 #include "slipway/apply/comparison.hpp"
+#include "slipway/apply/crd_schema.hpp"
 #include "slipway/apply/desired_state.hpp"
 #include "slipway/apply/local_merge.hpp"
 #include "slipway/apply/requests.hpp"
-#include "slipway/apply/schema_defaults.hpp"
 #include "slipway/base/text.hpp"
 #include "slipway/kube/object.hpp"
 
@@ -28,6 +28,14 @@ kube::Status status_of(const net::Response& response) {
 /// The server's merge leaves null where a mapping or list of a custom resource loses all its content.
 bool refuses_a_null(const net::Response& response) {
   return response.status == 422 && contains(status_of(response).message, ": \"null\"");
+}
+
+/// Whether the refusal is about the manifest alone: not admission's, and not about where it goes or what
+/// else is there.
+bool is_about_the_manifest(const kube::Status& refusal) {
+  const auto says = [&](std::string_view words) { return contains(refusal.message, words); };
+  if (says("denied") || says("allocate") || says("namespace")) return false;
+  return refusal.code == 422 || (refusal.code == 400 && says("cannot be handled as"));
 }
 
 void check_deletion(const Target& target, const Json& live, const Progress& progress) {
@@ -91,6 +99,17 @@ void ObjectWriter::predict(Target& target, const Json& schema) const {
   apply_defaults(before, schema);  // the server also fills them in when it reads
   apply_defaults(after, schema);
   conclude(target, std::move(before), std::move(after));
+}
+
+void ObjectWriter::validate_in_default_namespace(Target& target) const {
+  if (target.ref().is("", "Pod")) return;  // its namespace's LimitRange fills it in before it is validated
+  auto object = desired_state(target, settings_.applyset_id);
+  for (const auto* field : {"namespace", "resourceVersion"}) erase_at(object, {"metadata", field});
+  const auto response = send(
+      target,
+      {.method = "POST", .path = target.resource->path("default"), .body = to_json(object), .quiet = true},
+      Mode::rehearse);
+  if (!response.ok() && is_about_the_manifest(status_of(response))) throw kube::ApiError{status_of(response)};
 }
 
 /// An object whose version is new may exist in another. Null if there is none.

@@ -32,6 +32,10 @@ class ObjectWriter {
   /// manifest at its word. `schema` is the one that the input gives a custom resource, or null.
   void predict(Target& target, const Json& schema) const;
 
+  /// For an object whose namespace is yet to be made. Has the server try it in `default`, as a dry run, and
+  /// throws only a refusal that would be the same in any namespace.
+  void validate_in_default_namespace(Target& target) const;
+
  private:
   enum class Mode {
     write,     ///< As the options say.

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <mutex>
 
+#include "slipway/apply/crd_schema.hpp"
 #include "slipway/apply/definitions.hpp"
 #include "slipway/apply/requests.hpp"
-#include "slipway/apply/schema_defaults.hpp"
 #include "slipway/base/backoff.hpp"
 #include "slipway/base/text.hpp"
 
@@ -101,8 +101,11 @@ void StagedWriter::write_one(Target& target, Sighting sighting) {
   }
   const bool unverifiable = operation_.options.dry_run && (target.kind_is_new || in_new_namespace);
   if (unverifiable || sighting.state != Sighting::State::absent) namespaces_.require_active(target);
+  const Json schema = operation_.options.dry_run ? new_schema_of(target) : Json{};
+  if (!schema.is_null()) require_declared_fields(parse_json(target.body), schema);
   if (unverifiable) {
-    predict_one(target);
+    if (!target.kind_is_new && schema.is_null()) writer_.validate_in_default_namespace(target);
+    writer_.predict(target, schema);
   } else {
     writer_.write(target, sighting);
   }
@@ -136,16 +139,17 @@ void StagedWriter::predict(const std::vector<Held>& unverifiable) {
     targets.push_back(each.target);
   }
   for_each_target(operation_, targets, [&](std::size_t index) {
-    predict_one(*targets[index]);
+    writer_.predict(*targets[index], new_schema_of(*targets[index]));
     targets[index]->change.error.reset();
   });
   for (const auto* target : targets) note_written(*target);
 }
 
-void StagedWriter::predict_one(Target& target) const {
+Json StagedWriter::new_schema_of(const Target& target) const {
   const auto definition = redefined_kinds_.find({target.ref().group, target.ref().kind});
-  const Json crd = definition != redefined_kinds_.end() ? parse_json(definition->second->body) : Json{};
-  writer_.predict(target, schema_in(crd, target.resource->version));
+  if (definition == redefined_kinds_.end()) return nullptr;
+  const auto crd = parse_json(definition->second->body);
+  return schema_in(crd, target.resource->version);
 }
 
 /// A dry run starts nothing that could bring a webhook up, so it does not wait for one.

@@ -36,7 +36,8 @@ class StagedWriter {
   void write_one(Target& target, Sighting sighting);
   void hold_or_predict(std::vector<Held> refused);
   void predict(const std::vector<Held>& unverifiable);
-  void predict_one(Target& target) const;
+  /// The schema that a new or changed CRD of the input gives the target, or null.
+  Json new_schema_of(const Target& target) const;
   void retry_held(bool webhooks_too);
   void settle_webhooks_of_dry_run();
   void note_written(const Target& target);

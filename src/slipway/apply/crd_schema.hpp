@@ -13,4 +13,7 @@ const Json& schema_in(const Json& crd, std::string_view version);
 /// not allow, and fills in its defaults.
 void apply_defaults(Json& value, const Json& schema);
 
+/// Throws an `Error` for a field of a custom resource that `schema` does not declare, as an apply would.
+void require_declared_fields(const Json& object, const Json& schema);
+
 }  // namespace slipway::apply
