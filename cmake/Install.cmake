@@ -19,11 +19,7 @@ install(FILES README.md CHANGELOG.md ARCHITECTURE.md CONTRIBUTING.md LICENSE
 install(DIRECTORY docs schemas examples deploy DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/slipway COMPONENT program
         USE_SOURCE_PERMISSIONS)
 
-get_property(headers GLOBAL PROPERTY SLIPWAY_PUBLIC_HEADERS)
-foreach(header IN LISTS headers)
-  cmake_path(GET header PARENT_PATH directory)
-  install(FILES src/${header} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/${directory} COMPONENT library)
-endforeach()
+install(DIRECTORY include/slipway DESTINATION ${CMAKE_INSTALL_INCLUDEDIR} COMPONENT library)
 
 set(config_directory ${CMAKE_INSTALL_LIBDIR}/cmake/Slipway)
 list(TRANSFORM library_layers PREPEND slipway_ OUTPUT_VARIABLE libraries)

@@ -13,7 +13,7 @@ endfunction()
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(test_support STATIC ${support_sources})
-target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(test_support PUBLIC slipway_testkit slipway_function slipway_scorecard fmt::fmt GTest::gmock ${RAPIDCHECK_LIBRARY}
                                    PRIVATE OpenSSL::SSL)
 target_precompile_headers(test_support REUSE_FROM test_headers)
@@ -40,7 +40,7 @@ target_link_libraries(gotemplate_test PRIVATE slipway_gotemplate)
 
 file(GLOB fuzz_sources CONFIGURE_DEPENDS fuzz/targets/*.cpp)
 add_library(fuzz_targets STATIC ${fuzz_sources})
-target_include_directories(fuzz_targets PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_include_directories(fuzz_targets PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(fuzz_targets PUBLIC slipway_scorecard PRIVATE slipway_gotemplate fmt::fmt OpenSSL::Crypto)
 target_precompile_headers(fuzz_targets REUSE_FROM slipway_common_headers)
 target_link_libraries(fuzz_test PRIVATE fuzz_targets)

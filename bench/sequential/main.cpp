@@ -4,15 +4,15 @@
 
 #include <fmt/core.h>
 
-#include "slipway/cluster/keys.hpp"
-#include "slipway/cluster/node.hpp"
-#include "slipway/cluster/server_flags.hpp"
-#include "slipway/cluster/settling.hpp"
+#include "slipway/cluster/node/node.hpp"
+#include "slipway/cluster/resolution.hpp"
+#include "slipway/cluster/servers/flags.hpp"
 #include "slipway/cluster/startup_probe.hpp"
+#include "slipway/cluster/state/keys.hpp"
 #include "slipway/kube/kubeconfig.hpp"
 #include "slipway/kube/object.hpp"
 #include "slipway/kube/watch.hpp"
-#include "slipway/sandbox/init.hpp"
+#include "slipway/sandbox/init/init.hpp"
 
 namespace slipway::cluster {
 namespace {

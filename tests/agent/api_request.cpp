@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <deque>
 
-#include "slipway/base/text.hpp"
-#include "slipway/net/url.hpp"
+#include "slipway/base/text/text.hpp"
+#include "slipway/net/http/url.hpp"
 
 namespace slipway::test {
 namespace {

@@ -3,7 +3,7 @@
 #include "agent/fixture.hpp"
 #include "slipway/base/environment.hpp"
 #include "slipway/kube/kubeconfig.hpp"
-#include "slipway/net/sockets.hpp"
+#include "slipway/net/socket/sockets.hpp"
 #include "support/node_fixture.hpp"
 #include "support/places.hpp"
 

@@ -1,4 +1,4 @@
-#include "slipway/agent/event_budget.hpp"
+#include "slipway/agent/reconcile/event_budget.hpp"
 
 #include "support/basics.hpp"
 

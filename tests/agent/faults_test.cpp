@@ -3,7 +3,7 @@
 #include <atomic>
 
 #include "agent/fixture.hpp"
-#include "slipway/base/text.hpp"
+#include "slipway/base/text/text.hpp"
 #include "slipway/kube/object.hpp"
 
 // What a real kcp cannot be made to do on demand.

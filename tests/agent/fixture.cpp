@@ -2,14 +2,14 @@
 
 #include <fmt/core.h>
 
-#include "slipway/base/encoding.hpp"
 #include "slipway/base/environment.hpp"
-#include "slipway/base/text.hpp"
+#include "slipway/base/text/encoding.hpp"
+#include "slipway/base/text/text.hpp"
 #include "slipway/cluster/named_cluster.hpp"
 #include "slipway/kube/kubeconfig.hpp"
 #include "slipway/kube/object.hpp"
-#include "slipway/net/sockets.hpp"
-#include "slipway/net/url.hpp"
+#include "slipway/net/http/url.hpp"
+#include "slipway/net/socket/sockets.hpp"
 #include "support/places.hpp"
 
 namespace slipway::test {

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "agent/workspace_api.hpp"
-#include "slipway/base/text.hpp"
+#include "slipway/base/text/text.hpp"
 #include "slipway/kube/object.hpp"
 
 namespace slipway::test {

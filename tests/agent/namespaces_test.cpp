@@ -2,7 +2,7 @@
 
 #include "agent/fixture.hpp"
 #include "slipway/base/environment.hpp"
-#include "slipway/base/text.hpp"
+#include "slipway/base/text/text.hpp"
 #include "slipway/kube/object.hpp"
 #include "support/node_fixture.hpp"
 #include "support/places.hpp"

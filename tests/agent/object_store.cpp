@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "slipway/base/duration.hpp"
-#include "slipway/base/encoding.hpp"
+#include "slipway/base/text/encoding.hpp"
 
 namespace slipway::test {
 

@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
 #include "agent/fixture.hpp"
-#include "slipway/base/text.hpp"
+#include "slipway/base/text/text.hpp"
 #include "slipway/controller/follower.hpp"
 
 // What kcp itself promises of its initializing virtual workspace. Passing on both holds the stand-in to it.

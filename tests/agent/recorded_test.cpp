@@ -3,7 +3,7 @@
 #include <regex>
 
 #include "agent/fixture.hpp"
-#include "slipway/base/text.hpp"
+#include "slipway/base/text/text.hpp"
 #include "slipway/kube/object.hpp"
 #include "support/places.hpp"
 

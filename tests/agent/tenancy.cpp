@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "slipway/base/digest.hpp"
-#include "slipway/base/encoding.hpp"
-#include "slipway/base/text.hpp"
+#include "slipway/base/crypto/digest.hpp"
+#include "slipway/base/text/encoding.hpp"
+#include "slipway/base/text/text.hpp"
 #include "slipway/kube/object.hpp"
 
 namespace slipway::test {

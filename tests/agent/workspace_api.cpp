@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <set>
 
-#include "slipway/base/text.hpp"
+#include "slipway/base/text/text.hpp"
 #include "slipway/kube/object.hpp"
 #include "slipway/kube/selector.hpp"
 #include "slipway/kube/syntax.hpp"

@@ -5,7 +5,7 @@
 
 #include "agent/fixture.hpp"
 #include "slipway/base/parallel.hpp"
-#include "slipway/base/text.hpp"
+#include "slipway/base/text/text.hpp"
 #include "slipway/kube/object.hpp"
 #include "support/node_fixture.hpp"
 

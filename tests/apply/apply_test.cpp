@@ -2,7 +2,7 @@
 
 #include <thread>
 
-#include "slipway/base/text.hpp"
+#include "slipway/base/text/text.hpp"
 #include "slipway/cluster/control_plane.hpp"
 #include "slipway/kube/object.hpp"
 #include "support/cluster_fixture.hpp"

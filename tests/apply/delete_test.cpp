@@ -2,7 +2,7 @@
 
 #include "slipway/kube/kubeconfig.hpp"
 #include "slipway/kube/object.hpp"
-#include "slipway/net/certificates.hpp"
+#include "slipway/net/tls/certificates.hpp"
 #include "support/cluster_fixture.hpp"
 #include "support/places.hpp"
 #include "support/programs.hpp"

@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "slipway/base/text.hpp"
+#include "slipway/base/text/text.hpp"
 #include "support/cluster_fixture.hpp"
 #include "support/http_server.hpp"
 #include "support/programs.hpp"

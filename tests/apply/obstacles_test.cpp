@@ -2,11 +2,11 @@
 
 #include <thread>
 
-#include "slipway/base/encoding.hpp"
-#include "slipway/base/text.hpp"
+#include "slipway/base/text/encoding.hpp"
+#include "slipway/base/text/text.hpp"
 #include "slipway/cluster/control_plane.hpp"
 #include "slipway/kube/discovery.hpp"
-#include "slipway/net/sockets.hpp"
+#include "slipway/net/socket/sockets.hpp"
 #include "support/cluster_fixture.hpp"
 #include "support/http_server.hpp"
 

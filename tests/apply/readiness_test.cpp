@@ -1,8 +1,8 @@
-#include "slipway/apply/readiness.hpp"
+#include "slipway/apply/wait/readiness.hpp"
 
-#include "slipway/apply/workload.hpp"
-#include "slipway/base/text.hpp"
-#include "slipway/document/document.hpp"
+#include "slipway/apply/wait/workload.hpp"
+#include "slipway/base/text/text.hpp"
+#include "slipway/document/read/document.hpp"
 #include "support/basics.hpp"
 
 namespace slipway::test {

@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "slipway/base/text.hpp"
+#include "slipway/base/text/text.hpp"
 #include "slipway/cluster/control_plane.hpp"
 #include "support/cluster_fixture.hpp"
 #include "support/places.hpp"

@@ -3,8 +3,8 @@
 
 #include <unistd.h>
 
-#include "slipway/base/process.hpp"
-#include "slipway/base/text.hpp"
+#include "slipway/base/process/process.hpp"
+#include "slipway/base/text/text.hpp"
 #include "slipway/cluster/control_plane.hpp"
 #include "slipway/kube/kubeconfig.hpp"
 #include "support/cluster_fixture.hpp"

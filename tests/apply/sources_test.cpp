@@ -1,4 +1,4 @@
-#include "slipway/apply/sources.hpp"
+#include "slipway/apply/input/sources.hpp"
 
 #include "support/cluster_fixture.hpp"
 #include "support/http_server.hpp"

@@ -2,9 +2,9 @@
 
 #include <thread>
 
-#include "slipway/apply/readiness_judge.hpp"
+#include "slipway/apply/wait/readiness_judge.hpp"
 #include "slipway/kube/object.hpp"
-#include "slipway/net/certificates.hpp"
+#include "slipway/net/tls/certificates.hpp"
 #include "support/cluster_fixture.hpp"
 
 namespace slipway::test {

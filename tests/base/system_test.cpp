@@ -6,10 +6,10 @@
 
 #include "slipway/base/duration.hpp"
 #include "slipway/base/environment.hpp"
-#include "slipway/base/file_lock.hpp"
-#include "slipway/base/memo.hpp"
+#include "slipway/base/fs/file_lock.hpp"
+#include "slipway/base/fs/memo.hpp"
 #include "slipway/base/parallel.hpp"
-#include "slipway/base/process.hpp"
+#include "slipway/base/process/process.hpp"
 #include "support/basics.hpp"
 
 namespace slipway::test {

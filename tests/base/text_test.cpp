@@ -1,11 +1,11 @@
-#include "slipway/base/text.hpp"
+#include "slipway/base/text/text.hpp"
 
 #include <rapidcheck.h>
 
-#include "slipway/base/digest.hpp"
+#include "slipway/base/crypto/digest.hpp"
 #include "slipway/base/duration.hpp"
-#include "slipway/base/encoding.hpp"
-#include "slipway/base/unicode.hpp"
+#include "slipway/base/text/encoding.hpp"
+#include "slipway/base/text/unicode.hpp"
 #include "support/basics.hpp"
 
 namespace slipway::test {

@@ -2,7 +2,7 @@
 
 #include <csignal>
 
-#include "slipway/base/text.hpp"
+#include "slipway/base/text/text.hpp"
 #include "support/cluster_fixture.hpp"
 #include "support/node_fixture.hpp"
 #include "support/places.hpp"

@@ -3,7 +3,7 @@
 
 #include <csignal>
 
-#include "slipway/base/text.hpp"
+#include "slipway/base/text/text.hpp"
 #include "support/cluster_fixture.hpp"
 #include "support/places.hpp"
 #include "support/programs.hpp"

@@ -7,7 +7,7 @@
 
 #include "slipway/base/environment.hpp"
 #include "slipway/base/parallel.hpp"
-#include "slipway/base/text.hpp"
+#include "slipway/base/text/text.hpp"
 #include "slipway/kube/object.hpp"
 #include "support/cluster_fixture.hpp"
 #include "support/empty_cache.hpp"

@@ -5,10 +5,10 @@
 #include <csignal>
 #include <thread>
 
-#include "slipway/base/text.hpp"
-#include "slipway/cluster/directory.hpp"
-#include "slipway/net/sockets.hpp"
-#include "slipway/net/url.hpp"
+#include "slipway/base/text/text.hpp"
+#include "slipway/cluster/state/directory.hpp"
+#include "slipway/net/http/url.hpp"
+#include "slipway/net/socket/sockets.hpp"
 #include "support/background.hpp"
 #include "support/cluster_fixture.hpp"
 #include "support/places.hpp"

@@ -3,12 +3,12 @@
 #include <atomic>
 #include <thread>
 
-#include "slipway/base/digest.hpp"
-#include "slipway/cluster/image_garbage.hpp"
-#include "slipway/cluster/image_users.hpp"
-#include "slipway/cluster/protobuf.hpp"
-#include "slipway/cluster/registry_traffic.hpp"
-#include "slipway/net/sockets.hpp"
+#include "slipway/base/crypto/digest.hpp"
+#include "slipway/cluster/cri/protobuf.hpp"
+#include "slipway/cluster/network/registry_traffic.hpp"
+#include "slipway/cluster/node/images/garbage.hpp"
+#include "slipway/cluster/node/images/users.hpp"
+#include "slipway/net/socket/sockets.hpp"
 #include "support/basics.hpp"
 
 // The rules for a node's images that need no node.

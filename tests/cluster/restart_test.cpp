@@ -2,10 +2,10 @@
 
 #include <csignal>
 
-#include "slipway/base/text.hpp"
+#include "slipway/base/text/text.hpp"
 #include "slipway/cluster/control_plane.hpp"
 #include "slipway/cluster/named_cluster.hpp"
-#include "slipway/cluster/restart_policy.hpp"
+#include "slipway/cluster/servers/restart_policy.hpp"
 #include "slipway/cluster/snapshot.hpp"
 #include "support/cluster_fixture.hpp"
 #include "support/empty_cache.hpp"

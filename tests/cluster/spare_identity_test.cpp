@@ -1,4 +1,4 @@
-#include "slipway/cluster/spare_identity.hpp"
+#include "slipway/cluster/pool/spare_identity.hpp"
 
 #include <set>
 

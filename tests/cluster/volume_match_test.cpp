@@ -1,4 +1,4 @@
-#include "slipway/cluster/volume_match.hpp"
+#include "slipway/cluster/node/volume_match.hpp"
 
 #include <fmt/core.h>
 

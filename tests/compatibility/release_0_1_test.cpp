@@ -5,7 +5,7 @@
 #include <set>
 
 #include "slipway/base/environment.hpp"
-#include "slipway/base/text.hpp"
+#include "slipway/base/text/text.hpp"
 #include "support/node_fixture.hpp"
 #include "support/places.hpp"
 

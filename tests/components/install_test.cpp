@@ -6,11 +6,11 @@
 #include <atomic>
 #include <list>
 
-#include "slipway/base/digest.hpp"
-#include "slipway/base/encoding.hpp"
+#include "slipway/base/crypto/digest.hpp"
 #include "slipway/base/environment.hpp"
 #include "slipway/base/parallel.hpp"
-#include "slipway/base/text.hpp"
+#include "slipway/base/text/encoding.hpp"
+#include "slipway/base/text/text.hpp"
 #include "slipway/components/toolbox.hpp"
 #include "support/basics.hpp"
 #include "support/http_server.hpp"

@@ -8,9 +8,9 @@
 
 #include "deployers/knative_stand_in.hpp"
 #include "slipway/apply/apply.hpp"
-#include "slipway/base/encoding.hpp"
 #include "slipway/base/system_error.hpp"
-#include "slipway/base/text.hpp"
+#include "slipway/base/text/encoding.hpp"
+#include "slipway/base/text/text.hpp"
 #include "slipway/kube/kubeconfig.hpp"
 #include "slipway/kube/object.hpp"
 #include "support/places.hpp"

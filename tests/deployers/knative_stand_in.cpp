@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "slipway/apply/apply.hpp"
-#include "slipway/base/text.hpp"
+#include "slipway/base/text/text.hpp"
 #include "slipway/kube/object.hpp"
 #include "support/places.hpp"
 

@@ -2,8 +2,8 @@
 
 #include "deployers/fixture.hpp"
 #include "slipway/base/environment.hpp"
-#include "slipway/base/text.hpp"
-#include "slipway/oci/push.hpp"
+#include "slipway/base/text/text.hpp"
+#include "slipway/oci/registry/push.hpp"
 #include "support/image_files.hpp"
 #include "support/registry.hpp"
 

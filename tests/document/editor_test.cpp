@@ -3,9 +3,9 @@
 #include <limits>
 
 #include "random_yaml.hpp"
-#include "slipway/base/text.hpp"
-#include "slipway/document/document.hpp"
-#include "slipway/document/yaml_editor.hpp"
+#include "slipway/base/text/text.hpp"
+#include "slipway/document/edit/yaml_editor.hpp"
+#include "slipway/document/read/document.hpp"
 #include "support/basics.hpp"
 
 namespace slipway::test {

@@ -4,8 +4,8 @@
 
 #include <random>
 
-#include "slipway/base/text.hpp"
-#include "slipway/document/document.hpp"
+#include "slipway/base/text/text.hpp"
+#include "slipway/document/read/document.hpp"
 #include "support/basics.hpp"
 #include "support/places.hpp"
 #include "support/programs.hpp"

@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "slipway/base/text.hpp"
-#include "slipway/document/yaml_editor.hpp"
+#include "slipway/base/text/text.hpp"
+#include "slipway/document/edit/yaml_editor.hpp"
 
 // Documents and edits for use inside a RapidCheck property.
 namespace slipway::test {

@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "slipway/document/document.hpp"
+#include "slipway/document/read/document.hpp"
 #include "support/basics.hpp"
 
 namespace slipway::test {

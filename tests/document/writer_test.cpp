@@ -1,9 +1,9 @@
 #include <rapidcheck.h>
 
-#include "slipway/base/text.hpp"
-#include "slipway/document/document.hpp"
-#include "slipway/document/unified_diff.hpp"
-#include "slipway/document/yaml_writer.hpp"
+#include "slipway/base/text/text.hpp"
+#include "slipway/document/read/document.hpp"
+#include "slipway/document/write/unified_diff.hpp"
+#include "slipway/document/write/yaml_writer.hpp"
 #include "support/basics.hpp"
 
 namespace slipway::test {

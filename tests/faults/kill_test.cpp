@@ -6,7 +6,7 @@
 #include <thread>
 
 #include "slipway/base/environment.hpp"
-#include "slipway/base/text.hpp"
+#include "slipway/base/text/text.hpp"
 #include "slipway/cluster/snapshot.hpp"
 #include "support/cluster_fixture.hpp"
 #include "support/function_project.hpp"

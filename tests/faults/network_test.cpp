@@ -6,7 +6,7 @@
 
 #include "faults/outcomes.hpp"
 #include "slipway/kube/kubeconfig.hpp"
-#include "slipway/oci/pull.hpp"
+#include "slipway/oci/registry/pull.hpp"
 #include "support/background.hpp"
 #include "support/cluster_fixture.hpp"
 #include "support/node_fixture.hpp"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "slipway/base/text.hpp"
+#include "slipway/base/text/text.hpp"
 #include "support/basics.hpp"
 #include "support/programs.hpp"
 

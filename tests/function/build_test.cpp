@@ -2,9 +2,9 @@
 
 #include "slipway/archive/tar_reader.hpp"
 #include "slipway/base/environment.hpp"
-#include "slipway/base/text.hpp"
-#include "slipway/oci/pull.hpp"
-#include "slipway/oci/push.hpp"
+#include "slipway/base/text/text.hpp"
+#include "slipway/oci/registry/pull.hpp"
+#include "slipway/oci/registry/push.hpp"
 #include "support/function_project.hpp"
 #include "support/image_files.hpp"
 #include "support/node_fixture.hpp"

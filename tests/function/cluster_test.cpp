@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
 #include "slipway/base/environment.hpp"
-#include "slipway/function/client.hpp"
+#include "slipway/function/deploy/client.hpp"
 #include "support/cluster_fixture.hpp"
 #include "support/function_project.hpp"
 #include "support/node_fixture.hpp"

@@ -1,5 +1,5 @@
-#include "slipway/base/text.hpp"
-#include "slipway/document/document.hpp"
+#include "slipway/base/text/text.hpp"
+#include "slipway/document/read/document.hpp"
 #include "support/function_project.hpp"
 #include "support/http_server.hpp"
 #include "support/node_fixture.hpp"

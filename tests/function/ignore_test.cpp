@@ -2,8 +2,8 @@
 #include <set>
 
 #include "slipway/base/environment.hpp"
-#include "slipway/base/text.hpp"
-#include "slipway/function/sources.hpp"
+#include "slipway/base/text/text.hpp"
+#include "slipway/function/project/sources.hpp"
 #include "support/node_fixture.hpp"
 
 namespace slipway::test {

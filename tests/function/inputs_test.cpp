@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 
 #include "slipway/base/environment.hpp"
-#include "slipway/base/text.hpp"
-#include "slipway/net/certificates.hpp"
-#include "slipway/oci/push.hpp"
+#include "slipway/base/text/text.hpp"
+#include "slipway/net/tls/certificates.hpp"
+#include "slipway/oci/registry/push.hpp"
 #include "support/function_project.hpp"
 #include "support/image_files.hpp"
 #include "support/node_fixture.hpp"

@@ -1,9 +1,9 @@
-#include "slipway/function/project.hpp"
+#include "slipway/function/project/project.hpp"
 
 #include <fmt/core.h>
 #include <sys/stat.h>
 
-#include "slipway/function/edits.hpp"
+#include "slipway/function/project/edits.hpp"
 #include "support/basics.hpp"
 #include "support/places.hpp"
 

@@ -2,8 +2,8 @@
 
 #include <thread>
 
-#include "slipway/base/text.hpp"
-#include "slipway/function/peers.hpp"
+#include "slipway/base/text/text.hpp"
+#include "slipway/function/deploy/peers.hpp"
 #include "slipway/kube/local_registry.hpp"
 #include "slipway/kube/object.hpp"
 #include "support/cluster_fixture.hpp"

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "slipway/base/text.hpp"
+#include "slipway/base/text/text.hpp"
 #include "slipway/gotemplate/functions.hpp"
 
 namespace slipway::test {

@@ -3,8 +3,8 @@
 #include <future>
 
 #include "slipway/base/environment.hpp"
-#include "slipway/base/process.hpp"
-#include "slipway/base/text.hpp"
+#include "slipway/base/process/process.hpp"
+#include "slipway/base/text/text.hpp"
 #include "support/basics.hpp"
 
 namespace slipway::test {

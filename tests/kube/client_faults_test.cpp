@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "slipway/base/parallel.hpp"
-#include "slipway/base/text.hpp"
+#include "slipway/base/text/text.hpp"
 #include "slipway/kube/discovery.hpp"
 #include "slipway/kube/object.hpp"
 #include "slipway/kube/watch.hpp"

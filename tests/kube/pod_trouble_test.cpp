@@ -1,6 +1,5 @@
-#include "slipway/kube/pod_trouble.hpp"
-
-#include "slipway/document/document.hpp"
+#include "slipway/document/read/document.hpp"
+#include "slipway/kube/pod/trouble.hpp"
 #include "support/basics.hpp"
 
 namespace slipway::test {

@@ -6,8 +6,8 @@
 #include <atomic>
 #include <thread>
 
-#include "slipway/net/http.hpp"
-#include "slipway/net/sockets.hpp"
+#include "slipway/net/http/client.hpp"
+#include "slipway/net/socket/sockets.hpp"
 #include "support/basics.hpp"
 
 namespace slipway::test {

@@ -1,10 +1,9 @@
-#include "slipway/net/http.hpp"
-
 #include <thread>
 
-#include "slipway/net/download.hpp"
-#include "slipway/net/sockets.hpp"
-#include "slipway/net/url.hpp"
+#include "slipway/net/http/client.hpp"
+#include "slipway/net/http/download.hpp"
+#include "slipway/net/http/url.hpp"
+#include "slipway/net/socket/sockets.hpp"
 #include "support/basics.hpp"
 #include "support/http_server.hpp"
 

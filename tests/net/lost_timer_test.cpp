@@ -6,7 +6,7 @@
 #include <atomic>
 #include <thread>
 
-#include "slipway/net/http.hpp"
+#include "slipway/net/http/client.hpp"
 #include "support/basics.hpp"
 #include "support/http_server.hpp"
 

@@ -1,9 +1,9 @@
-#include "slipway/net/proxy.hpp"
+#include "slipway/net/http/proxy.hpp"
 
 #include <fmt/core.h>
 
-#include "slipway/net/download.hpp"
-#include "slipway/net/http.hpp"
+#include "slipway/net/http/client.hpp"
+#include "slipway/net/http/download.hpp"
 #include "support/basics.hpp"
 #include "support/http_server.hpp"
 

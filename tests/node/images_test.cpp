@@ -1,12 +1,12 @@
 #include <fmt/core.h>
 
 #include "slipway/apply/apply.hpp"
-#include "slipway/base/text.hpp"
-#include "slipway/cluster/directory.hpp"
-#include "slipway/cluster/registry_storage.hpp"
+#include "slipway/base/text/text.hpp"
+#include "slipway/cluster/node/images/registry_storage.hpp"
+#include "slipway/cluster/state/directory.hpp"
 #include "slipway/kube/local_registry.hpp"
-#include "slipway/oci/pack.hpp"
-#include "slipway/oci/push.hpp"
+#include "slipway/oci/pack/pack.hpp"
+#include "slipway/oci/registry/push.hpp"
 #include "support/http_server.hpp"
 #include "support/image_files.hpp"
 #include "support/node_fixture.hpp"

@@ -6,7 +6,7 @@
 
 #include "slipway/base/environment.hpp"
 #include "slipway/base/parallel.hpp"
-#include "slipway/base/text.hpp"
+#include "slipway/base/text/text.hpp"
 #include "slipway/cluster/control_plane.hpp"
 #include "support/node_fixture.hpp"
 #include "support/places.hpp"

@@ -4,7 +4,7 @@
 #include <sys/sysmacros.h>
 
 #include "slipway/base/environment.hpp"
-#include "slipway/base/text.hpp"
+#include "slipway/base/text/text.hpp"
 #include "slipway/sandbox/id_map.hpp"
 #include "support/http_server.hpp"
 #include "support/node_fixture.hpp"

@@ -2,7 +2,7 @@
 #include <sys/mount.h>
 
 #include "slipway/base/environment.hpp"
-#include "slipway/base/text.hpp"
+#include "slipway/base/text/text.hpp"
 #include "support/http_server.hpp"
 #include "support/node_fixture.hpp"
 #include "support/places.hpp"

@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 
-#include "slipway/base/digest.hpp"
+#include "slipway/base/crypto/digest.hpp"
 #include "slipway/base/parallel.hpp"
-#include "slipway/base/text.hpp"
-#include "slipway/net/http.hpp"
+#include "slipway/base/text/text.hpp"
+#include "slipway/net/http/client.hpp"
 #include "support/http_server.hpp"
 #include "support/node_fixture.hpp"
 #include "support/places.hpp"

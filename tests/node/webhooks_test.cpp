@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
-#include "slipway/base/encoding.hpp"
-#include "slipway/base/text.hpp"
+#include "slipway/base/text/encoding.hpp"
+#include "slipway/base/text/text.hpp"
 #include "support/node_fixture.hpp"
 #include "support/places.hpp"
 #include "support/webhook.hpp"

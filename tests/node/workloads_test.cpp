@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
 #include "slipway/apply/apply.hpp"
-#include "slipway/base/text.hpp"
+#include "slipway/base/text/text.hpp"
 #include "slipway/testkit/waits.hpp"
 #include "support/node_fixture.hpp"
 

@@ -1,9 +1,9 @@
-#include "slipway/oci/credentials.hpp"
+#include "slipway/oci/registry/credentials.hpp"
 
 #include <fmt/core.h>
 
-#include "slipway/base/encoding.hpp"
 #include "slipway/base/environment.hpp"
+#include "slipway/base/text/encoding.hpp"
 #include "support/basics.hpp"
 
 namespace slipway::test {

@@ -6,10 +6,10 @@
 #include <atomic>
 
 #include "oci/registry_fixture.hpp"
-#include "slipway/base/encoding.hpp"
-#include "slipway/base/text.hpp"
-#include "slipway/net/url.hpp"
-#include "slipway/oci/challenge.hpp"
+#include "slipway/base/text/encoding.hpp"
+#include "slipway/base/text/text.hpp"
+#include "slipway/net/http/url.hpp"
+#include "slipway/oci/registry/challenge.hpp"
 
 namespace slipway::test {
 namespace {

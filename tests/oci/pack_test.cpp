@@ -1,4 +1,4 @@
-#include "slipway/oci/pack.hpp"
+#include "slipway/oci/pack/pack.hpp"
 
 #include "support/basics.hpp"
 #include "support/image_files.hpp"

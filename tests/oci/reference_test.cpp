@@ -2,7 +2,7 @@
 
 #include <rapidcheck.h>
 
-#include "slipway/oci/challenge.hpp"
+#include "slipway/oci/registry/challenge.hpp"
 #include "support/basics.hpp"
 
 namespace slipway::test {

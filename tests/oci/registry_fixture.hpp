@@ -4,9 +4,9 @@
 
 #include <string>
 
-#include "slipway/net/http.hpp"
-#include "slipway/oci/pull.hpp"
-#include "slipway/oci/push.hpp"
+#include "slipway/net/http/client.hpp"
+#include "slipway/oci/registry/pull.hpp"
+#include "slipway/oci/registry/push.hpp"
 #include "support/http_server.hpp"
 #include "support/image_files.hpp"
 #include "support/registry.hpp"

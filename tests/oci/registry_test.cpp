@@ -5,7 +5,7 @@
 #include <atomic>
 
 #include "oci/registry_fixture.hpp"
-#include "slipway/base/encoding.hpp"
+#include "slipway/base/text/encoding.hpp"
 
 namespace slipway::test {
 namespace {

@@ -1,10 +1,10 @@
-#include "slipway/scorecard/built_in.hpp"
+#include "slipway/scorecard/checks/built_in.hpp"
 
-#include "slipway/base/encoding.hpp"
-#include "slipway/base/text.hpp"
-#include "slipway/document/yaml_writer.hpp"
+#include "slipway/base/text/encoding.hpp"
+#include "slipway/base/text/text.hpp"
+#include "slipway/document/write/yaml_writer.hpp"
 #include "slipway/kube/syntax.hpp"
-#include "slipway/scorecard/syntax.hpp"
+#include "slipway/scorecard/bundle/syntax.hpp"
 #include "support/example_bundle.hpp"
 
 namespace slipway::test {

@@ -1,4 +1,4 @@
-#include "slipway/scorecard/cel.hpp"
+#include "slipway/scorecard/checks/cel/cel.hpp"
 
 #include "support/basics.hpp"
 

@@ -2,9 +2,9 @@
 
 #include <set>
 
-#include "slipway/base/encoding.hpp"
-#include "slipway/base/text.hpp"
-#include "slipway/oci/push.hpp"
+#include "slipway/base/text/encoding.hpp"
+#include "slipway/base/text/text.hpp"
+#include "slipway/oci/registry/push.hpp"
 #include "support/example_bundle.hpp"
 #include "support/http_server.hpp"
 #include "support/image_files.hpp"

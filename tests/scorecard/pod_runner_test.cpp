@@ -2,7 +2,7 @@
 
 #include <csignal>
 
-#include "slipway/base/text.hpp"
+#include "slipway/base/text/text.hpp"
 #include "slipway/scorecard/runners.hpp"
 #include "support/example_bundle.hpp"
 #include "support/node_fixture.hpp"

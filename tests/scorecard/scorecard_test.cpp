@@ -4,8 +4,8 @@
 
 #include <latch>
 
-#include "slipway/base/text.hpp"
-#include "slipway/base/unicode.hpp"
+#include "slipway/base/text/text.hpp"
+#include "slipway/base/text/unicode.hpp"
 #include "slipway/document/json.hpp"
 #include "slipway/scorecard/runners.hpp"
 #include "support/example_bundle.hpp"

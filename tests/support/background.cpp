@@ -4,7 +4,7 @@
 
 #include <iostream>
 
-#include "slipway/base/text.hpp"
+#include "slipway/base/text/text.hpp"
 
 namespace slipway::test {
 

@@ -2,7 +2,7 @@
 
 #include <csignal>
 
-#include "slipway/base/process.hpp"
+#include "slipway/base/process/process.hpp"
 #include "support/basics.hpp"
 
 namespace slipway::test {

@@ -8,7 +8,7 @@
 #include <string>
 
 #include "slipway/base/error.hpp"
-#include "slipway/base/files.hpp"
+#include "slipway/base/fs/files.hpp"
 #include "slipway/base/progress.hpp"
 
 namespace slipway::test {

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "slipway/base/text.hpp"
+#include "slipway/base/text/text.hpp"
 
 namespace slipway::test {
 

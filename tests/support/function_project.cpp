@@ -1,8 +1,8 @@
 #include "support/function_project.hpp"
 
 #include "slipway/base/environment.hpp"
-#include "slipway/base/text.hpp"
-#include "slipway/document/document.hpp"
+#include "slipway/base/text/text.hpp"
+#include "slipway/document/read/document.hpp"
 #include "support/node_fixture.hpp"
 
 namespace slipway::test {

@@ -16,8 +16,8 @@
 #include "slipway/base/error.hpp"
 #include "slipway/base/handle.hpp"
 #include "slipway/base/system_error.hpp"
-#include "slipway/base/text.hpp"
-#include "slipway/net/sockets.hpp"
+#include "slipway/base/text/text.hpp"
+#include "slipway/net/socket/sockets.hpp"
 
 namespace slipway::test {
 namespace {

@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "slipway/base/files.hpp"
-#include "slipway/net/certificates.hpp"
-#include "slipway/net/http_server.hpp"
+#include "slipway/base/fs/files.hpp"
+#include "slipway/net/http/server.hpp"
+#include "slipway/net/tls/certificates.hpp"
 
 namespace slipway::test {
 

@@ -3,7 +3,7 @@
 #include <cstdlib>
 
 #include "slipway/cluster/named_cluster.hpp"
-#include "slipway/cluster/pool.hpp"
+#include "slipway/cluster/pool/pool.hpp"
 #include "support/places.hpp"
 
 // No test may reach the developer's own clusters or credentials. Only the cache of components is shared.

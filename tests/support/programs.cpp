@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "slipway/base/environment.hpp"
-#include "slipway/base/text.hpp"
+#include "slipway/base/text/text.hpp"
 #include "support/basics.hpp"
 #include "support/places.hpp"
 

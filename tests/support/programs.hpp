@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "slipway/base/process.hpp"
+#include "slipway/base/process/process.hpp"
 
 namespace slipway::test {
 

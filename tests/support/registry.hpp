@@ -3,8 +3,8 @@
 #include <optional>
 #include <string>
 
-#include "slipway/base/process.hpp"
-#include "slipway/net/sockets.hpp"
+#include "slipway/base/process/process.hpp"
+#include "slipway/net/socket/sockets.hpp"
 #include "support/basics.hpp"
 
 namespace slipway::test {

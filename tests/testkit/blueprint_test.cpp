@@ -1,6 +1,6 @@
 #include "slipway/testkit/blueprint.hpp"
 
-#include "slipway/base/unicode.hpp"
+#include "slipway/base/text/unicode.hpp"
 #include "support/basics.hpp"
 #include "support/programs.hpp"
 

@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
-#include "slipway/base/encoding.hpp"
-#include "slipway/base/text.hpp"
+#include "slipway/base/text/encoding.hpp"
+#include "slipway/base/text/text.hpp"
 #include "slipway/kube/kubeconfig.hpp"
 #include "slipway/testkit/shortfall.hpp"
 #include "support/background.hpp"

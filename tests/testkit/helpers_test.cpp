@@ -2,7 +2,7 @@
 
 #include <thread>
 
-#include "slipway/base/text.hpp"
+#include "slipway/base/text/text.hpp"
 #include "slipway/kube/object.hpp"
 #include "slipway/testkit/generators.hpp"
 #include "slipway/testkit/waits.hpp"

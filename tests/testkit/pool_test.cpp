@@ -1,4 +1,4 @@
-#include "slipway/cluster/pool.hpp"
+#include "slipway/cluster/pool/pool.hpp"
 
 #include <fmt/core.h>
 #include <sys/resource.h>
@@ -7,7 +7,7 @@
 
 #include "slipway/base/environment.hpp"
 #include "slipway/base/parallel.hpp"
-#include "slipway/base/text.hpp"
+#include "slipway/base/text/text.hpp"
 #include "slipway/cluster/control_plane.hpp"
 #include "support/background.hpp"
 #include "support/cluster_fixture.hpp"

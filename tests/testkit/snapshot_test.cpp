@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 
-#include "slipway/base/encoding.hpp"
-#include "slipway/base/text.hpp"
-#include "slipway/cluster/pool.hpp"
-#include "slipway/cluster/snapshot_file.hpp"
+#include "slipway/base/text/encoding.hpp"
+#include "slipway/base/text/text.hpp"
+#include "slipway/cluster/etcd/snapshot_file.hpp"
+#include "slipway/cluster/pool/pool.hpp"
 #include "support/cluster_fixture.hpp"
 #include "support/node_fixture.hpp"
 #include "support/places.hpp"

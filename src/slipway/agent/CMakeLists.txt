@@ -1,1 +1,2 @@
-slipway_layer(agent USES base document net gotemplate kube controller apply)
+slipway_layer(agent USES base document net gotemplate kube controller apply
+  EXPORTS agent.hpp origin/namespaces.hpp origin/workspaces.hpp preview.hpp status.hpp)

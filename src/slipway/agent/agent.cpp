@@ -5,14 +5,14 @@
 #include <array>
 #include <list>
 
-#include "slipway/agent/engine.hpp"
+#include "slipway/agent/reconcile/engine.hpp"
 #include "slipway/base/backoff.hpp"
 #include "slipway/base/build_info.hpp"
-#include "slipway/base/encoding.hpp"
-#include "slipway/base/text.hpp"
+#include "slipway/base/text/encoding.hpp"
+#include "slipway/base/text/text.hpp"
 #include "slipway/controller/election.hpp"
-#include "slipway/net/http_server.hpp"
-#include "slipway/net/sockets.hpp"
+#include "slipway/net/http/server.hpp"
+#include "slipway/net/socket/sockets.hpp"
 
 namespace slipway::agent {
 namespace {

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "slipway/base/duration.hpp"
-#include "slipway/base/unicode.hpp"
+#include "slipway/base/text/unicode.hpp"
 
 namespace slipway::agent {
 

@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "slipway/apply/problems.hpp"
-#include "slipway/base/text.hpp"
-#include "slipway/base/unicode.hpp"
+#include "slipway/base/text/text.hpp"
+#include "slipway/base/text/unicode.hpp"
 #include "slipway/document/source.hpp"
 #include "slipway/kube/object.hpp"
 

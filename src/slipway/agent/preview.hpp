@@ -1,6 +1,6 @@
 #pragma once
 
-#include "slipway/agent/origin.hpp"
+#include "slipway/agent/origin/origin.hpp"
 
 namespace slipway::agent {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "slipway/agent/configuration.hpp"
-#include "slipway/agent/kcp.hpp"
+#include "slipway/agent/config/configuration.hpp"
+#include "slipway/agent/origin/kcp.hpp"
 
 namespace slipway::agent {
 

@@ -5,9 +5,9 @@
 #include <algorithm>
 
 #include "slipway/agent/log.hpp"
-#include "slipway/agent/namespace_origin.hpp"
-#include "slipway/agent/visit.hpp"
-#include "slipway/agent/workspace_origin.hpp"
+#include "slipway/agent/origin/namespaces.hpp"
+#include "slipway/agent/origin/workspaces.hpp"
+#include "slipway/agent/reconcile/visit.hpp"
 
 namespace slipway::agent {
 namespace {

@@ -1,7 +1,7 @@
 #include "slipway/apply/apply.hpp"
 
+#include "slipway/apply/input/sources.hpp"
 #include "slipway/apply/operations.hpp"
-#include "slipway/apply/sources.hpp"
 
 namespace slipway::apply {
 namespace {

@@ -4,13 +4,13 @@
 
 #include <algorithm>
 
-#include "slipway/apply/comparison.hpp"
-#include "slipway/apply/contents.hpp"
+#include "slipway/apply/remove/contents.hpp"
+#include "slipway/apply/write/comparison.hpp"
 #include "slipway/base/build_info.hpp"
-#include "slipway/base/digest.hpp"
-#include "slipway/base/encoding.hpp"
+#include "slipway/base/crypto/digest.hpp"
 #include "slipway/base/parallel.hpp"
-#include "slipway/base/text.hpp"
+#include "slipway/base/text/encoding.hpp"
+#include "slipway/base/text/text.hpp"
 #include "slipway/kube/object.hpp"
 
 namespace slipway::apply {

@@ -5,9 +5,9 @@
 #include <algorithm>
 
 #include "slipway/apply/options.hpp"
-#include "slipway/base/digest.hpp"
-#include "slipway/base/encoding.hpp"
-#include "slipway/base/text.hpp"
+#include "slipway/base/crypto/digest.hpp"
+#include "slipway/base/text/encoding.hpp"
+#include "slipway/base/text/text.hpp"
 
 namespace slipway::apply {
 namespace {

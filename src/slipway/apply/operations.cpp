@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "slipway/apply/applyset.hpp"
-#include "slipway/apply/remover.hpp"
-#include "slipway/apply/staged_writer.hpp"
-#include "slipway/apply/waiting.hpp"
+#include "slipway/apply/remove/remover.hpp"
+#include "slipway/apply/wait/waiting.hpp"
+#include "slipway/apply/write/staged_writer.hpp"
 
 namespace slipway::apply {
 namespace {

@@ -3,7 +3,7 @@
 #include <functional>
 #include <vector>
 
-#include "slipway/apply/manifest.hpp"
+#include "slipway/apply/input/manifest.hpp"
 #include "slipway/apply/options.hpp"
 #include "slipway/apply/report.hpp"
 #include "slipway/kube/client.hpp"

@@ -6,7 +6,7 @@
 #include <map>
 
 #include "slipway/apply/problems.hpp"
-#include "slipway/base/text.hpp"
+#include "slipway/base/text/text.hpp"
 
 namespace slipway::apply {
 namespace {

@@ -5,7 +5,7 @@
 #include <atomic>
 
 #include "slipway/base/parallel.hpp"
-#include "slipway/base/text.hpp"
+#include "slipway/base/text/text.hpp"
 
 namespace slipway::apply {
 

@@ -1,6 +1,6 @@
 #include "slipway/apply/stage.hpp"
 
-#include "slipway/base/text.hpp"
+#include "slipway/base/text/text.hpp"
 
 namespace slipway::apply {
 

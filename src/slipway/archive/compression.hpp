@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "slipway/base/spool.hpp"
+#include "slipway/base/fs/spool.hpp"
 
 struct z_stream_s;  // NOLINT(readability-identifier-naming)
 

@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "slipway/base/spool.hpp"
+#include "slipway/base/fs/spool.hpp"
 
 struct archive;  // NOLINT(readability-identifier-naming)
 

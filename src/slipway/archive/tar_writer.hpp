@@ -4,7 +4,7 @@
 #include <string>
 #include <variant>
 
-#include "slipway/base/spool.hpp"
+#include "slipway/base/fs/spool.hpp"
 
 namespace slipway::archive {
 

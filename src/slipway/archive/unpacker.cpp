@@ -9,7 +9,7 @@
 
 #include "slipway/base/error.hpp"
 #include "slipway/base/system_error.hpp"
-#include "slipway/base/text.hpp"
+#include "slipway/base/text/text.hpp"
 
 namespace slipway::archive {
 namespace {

@@ -8,7 +8,7 @@
 #include <cstdlib>
 
 #include "slipway/base/error.hpp"
-#include "slipway/base/text.hpp"
+#include "slipway/base/text/text.hpp"
 
 namespace slipway {
 namespace {

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "slipway/base/files.hpp"
+#include "slipway/base/fs/files.hpp"
 
 namespace slipway {
 

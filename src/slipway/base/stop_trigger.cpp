@@ -1,7 +1,7 @@
 #include "slipway/base/stop_trigger.hpp"
 
 #include "slipway/base/error.hpp"
-#include "slipway/base/fd.hpp"
+#include "slipway/base/fs/fd.hpp"
 
 namespace slipway {
 

@@ -3,6 +3,7 @@ find_path(CLI11_INCLUDE_DIR CLI/CLI.hpp REQUIRED)
 target_include_directories(slipway_cli SYSTEM PRIVATE ${CLI11_INCLUDE_DIR})
 
 add_executable(slipway main.cpp)
+target_include_directories(slipway PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(slipway PRIVATE slipway_cli)
 set_target_properties(slipway PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 add_executable(Slipway::slipway ALIAS slipway)

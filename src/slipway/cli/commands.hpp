@@ -1,8 +1,8 @@
 #pragma once
 
-#include "slipway/cli/command_line.hpp"
-#include "slipway/cli/console.hpp"
-#include "slipway/cli/interrupts.hpp"
+#include "slipway/cli/framework/command_line.hpp"
+#include "slipway/cli/framework/console.hpp"
+#include "slipway/cli/framework/interrupts.hpp"
 
 namespace slipway::cli {
 

@@ -4,14 +4,14 @@
 #include <unistd.h>
 
 #include "slipway/base/build_info.hpp"
-#include "slipway/base/text.hpp"
+#include "slipway/base/text/text.hpp"
 #include "slipway/cli/commands.hpp"
-#include "slipway/cluster/pool.hpp"
-#include "slipway/cluster/pool_keeper.hpp"
-#include "slipway/cluster/supervisor.hpp"
-#include "slipway/sandbox/init.hpp"
-#include "slipway/scorecard/helper_image.hpp"
-#include "slipway/testkit/furnishings.hpp"
+#include "slipway/cluster/pool/keeper.hpp"
+#include "slipway/cluster/pool/pool.hpp"
+#include "slipway/cluster/supervisor/supervisor.hpp"
+#include "slipway/sandbox/init/init.hpp"
+#include "slipway/scorecard/runners/helper_image.hpp"
+#include "slipway/testkit/cluster_setup.hpp"
 
 namespace slipway::cli {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "slipway/cli/console.hpp"
-#include "slipway/oci/push.hpp"
+#include "slipway/cli/framework/console.hpp"
+#include "slipway/oci/registry/push.hpp"
 
 namespace slipway::cli {
 

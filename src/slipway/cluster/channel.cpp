@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 
 #include "slipway/base/error.hpp"
-#include "slipway/base/text.hpp"
+#include "slipway/base/text/text.hpp"
 
 namespace slipway::cluster {
 

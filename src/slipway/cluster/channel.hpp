@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "slipway/base/fd.hpp"
+#include "slipway/base/fs/fd.hpp"
 #include "slipway/base/progress.hpp"
 #include "slipway/document/json.hpp"
 

@@ -1,10 +1,10 @@
 #include "slipway/cluster/control_plane.hpp"
 
-#include "slipway/cluster/node_access.hpp"
-#include "slipway/cluster/pool.hpp"
+#include "slipway/cluster/node/access.hpp"
+#include "slipway/cluster/pool/pool.hpp"
 #include "slipway/cluster/preparation.hpp"
-#include "slipway/cluster/program_links.hpp"
-#include "slipway/cluster/settling.hpp"
+#include "slipway/cluster/resolution.hpp"
+#include "slipway/cluster/state/program_links.hpp"
 #include "slipway/kube/kubeconfig.hpp"
 
 namespace slipway::cluster {

@@ -3,7 +3,7 @@
 #include <functional>
 #include <string>
 
-#include "slipway/base/files.hpp"
+#include "slipway/base/fs/files.hpp"
 #include "slipway/cluster/control_plane.hpp"
 #include "slipway/cluster/named_cluster.hpp"
 

@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include "slipway/base/environment.hpp"
-#include "slipway/base/text.hpp"
-#include "slipway/cluster/snapshot_file.hpp"
-#include "slipway/cluster/spec.hpp"
+#include "slipway/base/text/text.hpp"
+#include "slipway/cluster/etcd/snapshot_file.hpp"
+#include "slipway/cluster/state/spec.hpp"
 #include "slipway/kube/client.hpp"
 #include "slipway/kube/object.hpp"
 

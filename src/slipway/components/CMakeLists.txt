@@ -1,1 +1,2 @@
-slipway_layer(components USES base document net archive)
+slipway_layer(components USES base document net archive
+  EXPORTS catalog.hpp store.hpp toolbox.hpp version.hpp)

@@ -6,8 +6,8 @@
 #include <array>
 
 #include "slipway/base/error.hpp"
-#include "slipway/base/process.hpp"
-#include "slipway/base/text.hpp"
+#include "slipway/base/process/process.hpp"
+#include "slipway/base/text/text.hpp"
 
 namespace slipway::components {
 namespace {

@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
 #include "slipway/base/environment.hpp"
-#include "slipway/base/process.hpp"
+#include "slipway/base/process/process.hpp"
 #include "slipway/components/sources.hpp"
 
 namespace slipway::components {

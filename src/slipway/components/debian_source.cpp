@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "slipway/base/error.hpp"
-#include "slipway/base/process.hpp"
-#include "slipway/base/text.hpp"
+#include "slipway/base/process/process.hpp"
+#include "slipway/base/text/text.hpp"
 #include "slipway/components/sources.hpp"
 
 namespace slipway::components {

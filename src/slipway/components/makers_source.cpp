@@ -5,11 +5,11 @@
 
 #include "slipway/archive/programs.hpp"
 #include "slipway/base/environment.hpp"
-#include "slipway/base/text.hpp"
+#include "slipway/base/text/text.hpp"
 #include "slipway/components/sources.hpp"
-#include "slipway/document/document.hpp"
-#include "slipway/net/download.hpp"
-#include "slipway/net/url.hpp"
+#include "slipway/document/read/document.hpp"
+#include "slipway/net/http/download.hpp"
+#include "slipway/net/http/url.hpp"
 
 namespace slipway::components {
 namespace {

@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 
 #include "slipway/base/error.hpp"
-#include "slipway/base/memo.hpp"
+#include "slipway/base/fs/memo.hpp"
 
 namespace slipway::components {
 namespace {

@@ -7,8 +7,8 @@
 
 #include "slipway/base/environment.hpp"
 #include "slipway/base/error.hpp"
-#include "slipway/base/file_lock.hpp"
-#include "slipway/base/text.hpp"
+#include "slipway/base/fs/file_lock.hpp"
+#include "slipway/base/text/text.hpp"
 #include "slipway/components/probing.hpp"
 
 namespace slipway::components {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "slipway/base/deadline.hpp"
-#include "slipway/base/files.hpp"
+#include "slipway/base/fs/files.hpp"
 #include "slipway/base/progress.hpp"
 #include "slipway/components/sources.hpp"
 

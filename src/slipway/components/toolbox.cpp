@@ -7,9 +7,9 @@
 
 #include "slipway/base/environment.hpp"
 #include "slipway/base/error.hpp"
-#include "slipway/base/memo.hpp"
-#include "slipway/base/spool.hpp"
-#include "slipway/base/text.hpp"
+#include "slipway/base/fs/memo.hpp"
+#include "slipway/base/fs/spool.hpp"
+#include "slipway/base/text/text.hpp"
 #include "slipway/components/probing.hpp"
 
 namespace slipway::components {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "slipway/base/error.hpp"
-#include "slipway/base/text.hpp"
+#include "slipway/base/text/text.hpp"
 #include "slipway/components/catalog.hpp"
 
 namespace slipway::components {

@@ -1,2 +1,2 @@
 slipway_layer(controller USES base document kube
-  HEADERS controller.hpp)
+  EXPORTS election.hpp follower.hpp work_queue.hpp workers.hpp)

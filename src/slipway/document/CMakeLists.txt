@@ -1,2 +1,3 @@
 slipway_layer(document USES base PUBLIC Boost::json PRIVATE PkgConfig::yaml
-  HEADERS json.hpp)
+  EXPORTS edit/yaml_editor.hpp limits.hpp read/document.hpp scalars.hpp source.hpp write/unified_diff.hpp
+          write/yaml_writer.hpp)

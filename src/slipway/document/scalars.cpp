@@ -8,10 +8,10 @@
 #include <cmath>
 #include <limits>
 
-#include "slipway/base/encoding.hpp"
 #include "slipway/base/error.hpp"
-#include "slipway/base/text.hpp"
-#include "slipway/base/unicode.hpp"
+#include "slipway/base/text/encoding.hpp"
+#include "slipway/base/text/text.hpp"
+#include "slipway/base/text/unicode.hpp"
 
 namespace slipway::document {
 namespace {

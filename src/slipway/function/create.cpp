@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 
 #include "slipway/base/error.hpp"
-#include "slipway/base/text.hpp"
-#include "slipway/document/yaml_writer.hpp"
-#include "slipway/function/migrations.hpp"
-#include "slipway/function/schema.hpp"
+#include "slipway/base/text/text.hpp"
+#include "slipway/document/write/yaml_writer.hpp"
+#include "slipway/function/project/migrations.hpp"
+#include "slipway/function/project/schema.hpp"
 #include "slipway/function/templates.hpp"
 #include "slipway/kube/syntax.hpp"
 

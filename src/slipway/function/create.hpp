@@ -1,7 +1,7 @@
 #pragma once
 
 #include "slipway/base/deadline.hpp"
-#include "slipway/function/project.hpp"
+#include "slipway/function/project/project.hpp"
 
 namespace slipway::function {
 

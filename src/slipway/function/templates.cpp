@@ -5,12 +5,12 @@
 #include <algorithm>
 
 #include "slipway/base/environment.hpp"
-#include "slipway/base/process.hpp"
-#include "slipway/base/text.hpp"
+#include "slipway/base/process/process.hpp"
+#include "slipway/base/text/text.hpp"
+#include "slipway/function/build/runtime.hpp"
 #include "slipway/function/built_in_files.hpp"
-#include "slipway/function/runtime.hpp"
-#include "slipway/function/setting.hpp"
-#include "slipway/function/user_settings.hpp"
+#include "slipway/function/project/setting.hpp"
+#include "slipway/function/project/user_settings.hpp"
 
 namespace slipway::function {
 namespace {

@@ -1,1 +1,2 @@
-slipway_layer(gotemplate USES base document PRIVATE Slipway::re2 OpenSSL::Crypto ZLIB::ZLIB)
+slipway_layer(gotemplate USES base document PRIVATE Slipway::re2 OpenSSL::Crypto ZLIB::ZLIB
+  EXPORTS template.hpp)

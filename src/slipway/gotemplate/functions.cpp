@@ -6,7 +6,7 @@
 #include <array>
 #include <cmath>
 
-#include "slipway/base/text.hpp"
+#include "slipway/base/text/text.hpp"
 
 namespace slipway::gotemplate {
 namespace {

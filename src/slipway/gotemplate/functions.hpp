@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "slipway/gotemplate/value.hpp"
+#include "slipway/gotemplate/runtime/value.hpp"
 
 namespace slipway::gotemplate {
 

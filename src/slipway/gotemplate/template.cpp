@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "slipway/gotemplate/evaluator.hpp"
-#include "slipway/gotemplate/json_values.hpp"
-#include "slipway/gotemplate/parser.hpp"
+#include "slipway/gotemplate/parse/parser.hpp"
+#include "slipway/gotemplate/runtime/evaluator.hpp"
+#include "slipway/gotemplate/runtime/json_values.hpp"
 
 namespace slipway::gotemplate {
 namespace {

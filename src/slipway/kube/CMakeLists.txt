@@ -1,2 +1,3 @@
 slipway_layer(kube USES base document net
-  HEADERS api_error.hpp client.hpp connection.hpp kubeconfig.hpp object.hpp object_ref.hpp pod.hpp resource.hpp)
+  EXPORTS config/current_context.hpp config/own_cluster.hpp discovery.hpp events.hpp local_registry.hpp pod/trouble.hpp
+          selector.hpp syntax.hpp watch.hpp)

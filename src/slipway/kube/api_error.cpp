@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-#include "slipway/base/text.hpp"
+#include "slipway/base/text/text.hpp"
 #include "slipway/document/json.hpp"
 
 namespace slipway::kube {

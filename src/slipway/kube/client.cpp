@@ -5,11 +5,11 @@
 #include <algorithm>
 
 #include "slipway/base/backoff.hpp"
-#include "slipway/base/text.hpp"
-#include "slipway/kube/authenticator.hpp"
+#include "slipway/base/text/text.hpp"
+#include "slipway/kube/config/authenticator.hpp"
 #include "slipway/kube/object.hpp"
-#include "slipway/net/url.hpp"
-#include "slipway/net/websocket.hpp"
+#include "slipway/net/http/url.hpp"
+#include "slipway/net/http/websocket.hpp"
 
 namespace slipway::kube {
 namespace {

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <array>
 
-#include "slipway/base/memo.hpp"
+#include "slipway/base/fs/memo.hpp"
 #include "slipway/base/parallel.hpp"
-#include "slipway/base/text.hpp"
+#include "slipway/base/text/text.hpp"
 #include "slipway/kube/object.hpp"
 
 namespace slipway::kube {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "slipway/base/text.hpp"
+#include "slipway/base/text/text.hpp"
 #include "slipway/kube/object.hpp"
 
 namespace slipway::kube {

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "slipway/base/digest.hpp"
-#include "slipway/document/document.hpp"
-#include "slipway/document/yaml_writer.hpp"
+#include "slipway/base/crypto/digest.hpp"
+#include "slipway/document/read/document.hpp"
+#include "slipway/document/write/yaml_writer.hpp"
 
 namespace slipway::kube {
 namespace {

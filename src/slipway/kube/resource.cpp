@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "slipway/base/text.hpp"
-#include "slipway/net/url.hpp"
+#include "slipway/base/text/text.hpp"
+#include "slipway/net/http/url.hpp"
 
 namespace slipway::kube {
 

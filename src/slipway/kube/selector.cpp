@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "slipway/base/error.hpp"
-#include "slipway/base/text.hpp"
+#include "slipway/base/text/text.hpp"
 
 namespace slipway::kube {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "slipway/base/text.hpp"
+#include "slipway/base/text/text.hpp"
 
 namespace slipway::kube {
 namespace {

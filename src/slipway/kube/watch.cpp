@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "slipway/base/backoff.hpp"
-#include "slipway/base/text.hpp"
+#include "slipway/base/text/text.hpp"
 #include "slipway/kube/object.hpp"
 
 namespace slipway::kube {

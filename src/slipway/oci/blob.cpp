@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "slipway/base/encoding.hpp"
 #include "slipway/base/error.hpp"
+#include "slipway/base/text/encoding.hpp"
 
 namespace slipway::oci {
 namespace {

@@ -5,8 +5,8 @@
 #include <optional>
 #include <string>
 
-#include "slipway/base/digest.hpp"
-#include "slipway/base/spool.hpp"
+#include "slipway/base/crypto/digest.hpp"
+#include "slipway/base/fs/spool.hpp"
 #include "slipway/document/json.hpp"
 #include "slipway/oci/reference.hpp"
 

@@ -6,7 +6,7 @@
 
 #include "slipway/base/environment.hpp"
 #include "slipway/base/error.hpp"
-#include "slipway/base/text.hpp"
+#include "slipway/base/text/text.hpp"
 
 namespace slipway::oci {
 namespace {

@@ -9,8 +9,8 @@
 #include "slipway/archive/compression.hpp"
 #include "slipway/archive/tar_reader.hpp"
 #include "slipway/base/error.hpp"
-#include "slipway/base/text.hpp"
-#include "slipway/base/unicode.hpp"
+#include "slipway/base/text/text.hpp"
+#include "slipway/base/text/unicode.hpp"
 
 namespace slipway::oci {
 namespace {

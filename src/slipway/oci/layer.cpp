@@ -2,7 +2,7 @@
 
 #include "slipway/archive/compression.hpp"
 #include "slipway/base/error.hpp"
-#include "slipway/base/memo.hpp"
+#include "slipway/base/fs/memo.hpp"
 
 namespace slipway::oci {
 namespace {

@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include "slipway/base/error.hpp"
-#include "slipway/base/text.hpp"
-#include "slipway/net/address.hpp"
+#include "slipway/base/text/text.hpp"
+#include "slipway/net/socket/address.hpp"
 
 namespace slipway::oci {
 namespace {

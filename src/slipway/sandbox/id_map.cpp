@@ -9,9 +9,9 @@
 
 #include "slipway/base/environment.hpp"
 #include "slipway/base/error.hpp"
-#include "slipway/base/process.hpp"
+#include "slipway/base/process/process.hpp"
 #include "slipway/base/system_error.hpp"
-#include "slipway/base/text.hpp"
+#include "slipway/base/text/text.hpp"
 
 namespace slipway::sandbox {
 namespace {

@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "slipway/base/files.hpp"
+#include "slipway/base/fs/files.hpp"
 
 namespace slipway::sandbox {
 

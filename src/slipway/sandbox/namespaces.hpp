@@ -5,7 +5,7 @@
 #include <functional>
 #include <string_view>
 
-#include "slipway/base/files.hpp"
+#include "slipway/base/fs/files.hpp"
 
 // Steps into namespaces. What returns bool is fit for `Command::prepare`: it does not allocate, and sets
 // `errno` on failure.

@@ -6,10 +6,10 @@
 #include <csignal>
 
 #include "slipway/base/error.hpp"
-#include "slipway/base/text.hpp"
-#include "slipway/net/parcel.hpp"
-#include "slipway/net/sockets.hpp"
-#include "slipway/sandbox/init.hpp"
+#include "slipway/base/text/text.hpp"
+#include "slipway/net/socket/fd_message.hpp"
+#include "slipway/net/socket/sockets.hpp"
+#include "slipway/sandbox/init/init.hpp"
 #include "slipway/sandbox/namespaces.hpp"
 
 namespace slipway::sandbox {

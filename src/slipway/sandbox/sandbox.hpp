@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "slipway/base/process.hpp"
+#include "slipway/base/process/process.hpp"
 #include "slipway/sandbox/id_map.hpp"
-#include "slipway/sandbox/plan.hpp"
+#include "slipway/sandbox/layout.hpp"
 
 namespace slipway::sandbox {
 

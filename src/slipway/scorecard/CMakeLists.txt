@@ -1,2 +1,2 @@
 slipway_layer(scorecard USES base document net archive oci kube
-  HEADERS bundle.hpp configuration.hpp result.hpp runners.hpp scorecard.hpp)
+  EXPORTS runners/helper_image.hpp)

@@ -1,8 +1,8 @@
 #include "slipway/scorecard/configuration.hpp"
 
-#include "slipway/base/text.hpp"
-#include "slipway/scorecard/field.hpp"
-#include "slipway/scorecard/shapes.hpp"
+#include "slipway/base/text/text.hpp"
+#include "slipway/scorecard/bundle/field.hpp"
+#include "slipway/scorecard/bundle/shapes.hpp"
 
 namespace slipway::scorecard {
 namespace {

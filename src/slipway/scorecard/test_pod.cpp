@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "slipway/base/text.hpp"
+#include "slipway/base/text/text.hpp"
 #include "slipway/kube/object.hpp"
-#include "slipway/kube/pod_trouble.hpp"
+#include "slipway/kube/pod/trouble.hpp"
 
 namespace slipway::scorecard {
 namespace {

@@ -1,6 +1,5 @@
 slipway_layer(testkit USES base document net components oci kube controller apply cluster
-  HEADERS addon.hpp blueprint.hpp cleaner.hpp diagnostics.hpp environment.hpp generators.hpp gtest.hpp matchers.hpp
-          objects.hpp waits.hpp webhook_endpoint.hpp)
+  EXPORTS addons/manager.hpp cluster_setup.hpp webhooks/guard.hpp)
 
 set(schema_file ${PROJECT_SOURCE_DIR}/schemas/slipway.schema.json)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${schema_file})

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "slipway/apply/input/sources.hpp"
 #include "slipway/apply/operations.hpp"
-#include "slipway/apply/sources.hpp"
 #include "slipway/kube/discovery.hpp"
 #include "slipway/testkit/objects.hpp"
 

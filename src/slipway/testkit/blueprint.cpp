@@ -2,12 +2,12 @@
 
 #include <fmt/core.h>
 
-#include "slipway/base/text.hpp"
+#include "slipway/base/text/text.hpp"
 #include "slipway/components/catalog.hpp"
-#include "slipway/net/url.hpp"
+#include "slipway/net/http/url.hpp"
 #include "slipway/oci/reference.hpp"
+#include "slipway/testkit/addons/shipped.hpp"
 #include "slipway/testkit/schema.hpp"
-#include "slipway/testkit/shipped_addons.hpp"
 
 namespace slipway::testkit {
 namespace {

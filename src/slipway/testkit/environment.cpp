@@ -3,20 +3,20 @@
 #include <algorithm>
 
 #include "slipway/base/environment.hpp"
-#include "slipway/base/text.hpp"
+#include "slipway/base/text/text.hpp"
 #include "slipway/cluster/control_plane.hpp"
-#include "slipway/cluster/failure_record.hpp"
-#include "slipway/cluster/keys.hpp"
-#include "slipway/cluster/node_access.hpp"
+#include "slipway/cluster/node/access.hpp"
 #include "slipway/cluster/preparation.hpp"
-#include "slipway/cluster/settling.hpp"
+#include "slipway/cluster/resolution.hpp"
 #include "slipway/cluster/snapshot.hpp"
-#include "slipway/kube/current_context.hpp"
+#include "slipway/cluster/state/failure_record.hpp"
+#include "slipway/cluster/state/keys.hpp"
+#include "slipway/kube/config/current_context.hpp"
 #include "slipway/kube/kubeconfig.hpp"
-#include "slipway/testkit/addon_manager.hpp"
-#include "slipway/testkit/furnishings.hpp"
+#include "slipway/testkit/addons/manager.hpp"
+#include "slipway/testkit/cluster_setup.hpp"
 #include "slipway/testkit/shortfall.hpp"
-#include "slipway/testkit/webhook_guard.hpp"
+#include "slipway/testkit/webhooks/guard.hpp"
 
 namespace slipway::testkit {
 namespace {

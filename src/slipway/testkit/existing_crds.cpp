@@ -7,7 +7,7 @@
 #include "slipway/apply/operations.hpp"
 #include "slipway/apply/problems.hpp"
 #include "slipway/apply/stage.hpp"
-#include "slipway/apply/takeover.hpp"
+#include "slipway/apply/write/takeover.hpp"
 #include "slipway/base/parallel.hpp"
 
 namespace slipway::testkit {

@@ -3,7 +3,7 @@
 #include <functional>
 #include <vector>
 
-#include "slipway/apply/manifest.hpp"
+#include "slipway/apply/input/manifest.hpp"
 #include "slipway/kube/client.hpp"
 
 // A changed CRD changes, or drops, what the server stores of every instance. So tests and addons change only

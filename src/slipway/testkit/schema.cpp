@@ -6,7 +6,7 @@
 #include <array>
 
 #include "slipway/apply/problems.hpp"
-#include "slipway/base/text.hpp"
+#include "slipway/base/text/text.hpp"
 
 namespace slipway::testkit {
 namespace {

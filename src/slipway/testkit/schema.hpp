@@ -1,6 +1,6 @@
 #pragma once
 
-#include "slipway/document/document.hpp"
+#include "slipway/document/read/document.hpp"
 
 namespace slipway::testkit {
 

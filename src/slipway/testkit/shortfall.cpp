@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "slipway/cluster/control.hpp"
+#include "slipway/cluster/supervisor/control.hpp"
 #include "slipway/cluster/timeouts.hpp"
 #include "slipway/components/version.hpp"
 

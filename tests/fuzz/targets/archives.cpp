@@ -6,7 +6,7 @@
 #include "fuzz/targets.hpp"
 #include "slipway/archive/unpacker.hpp"
 #include "slipway/base/error.hpp"
-#include "slipway/base/text.hpp"
+#include "slipway/base/text/text.hpp"
 #include "slipway/oci/image_archive.hpp"
 
 namespace slipway::fuzz {

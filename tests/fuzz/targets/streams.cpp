@@ -6,12 +6,12 @@
 #include <thread>
 
 #include "fuzz/targets.hpp"
-#include "slipway/base/encoding.hpp"
-#include "slipway/base/text.hpp"
+#include "slipway/base/text/encoding.hpp"
+#include "slipway/base/text/text.hpp"
 #include "slipway/kube/pod.hpp"
 #include "slipway/kube/watch.hpp"
-#include "slipway/net/http_server.hpp"
-#include "slipway/net/sockets.hpp"
+#include "slipway/net/http/server.hpp"
+#include "slipway/net/socket/sockets.hpp"
 
 namespace slipway::fuzz {
 namespace {

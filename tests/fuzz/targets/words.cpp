@@ -1,12 +1,12 @@
 #include "fuzz/targets.hpp"
 #include "slipway/base/duration.hpp"
 #include "slipway/base/error.hpp"
-#include "slipway/base/text.hpp"
+#include "slipway/base/text/text.hpp"
 #include "slipway/kube/selector.hpp"
-#include "slipway/oci/challenge.hpp"
 #include "slipway/oci/reference.hpp"
-#include "slipway/scorecard/cel.hpp"
-#include "slipway/scorecard/syntax.hpp"
+#include "slipway/oci/registry/challenge.hpp"
+#include "slipway/scorecard/bundle/syntax.hpp"
+#include "slipway/scorecard/checks/cel/cel.hpp"
 
 namespace slipway::fuzz {
 

@@ -1,0 +1,52 @@
+#include "slipway/base/fs/file_lock.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+
+#include "slipway/base/backoff.hpp"
+#include "slipway/base/crypto/digest.hpp"
+#include "slipway/base/error.hpp"
+#include "slipway/base/system_error.hpp"
+
+namespace slipway {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// Each name stands for one byte, far beyond the end of the empty file.
+struct flock byte_for(std::string_view name) {
+  const off_t offset = name.empty() ? 0 : std::stoll(sha256_hex(name).substr(0, 12), nullptr, 16);
+  return {.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = offset, .l_len = 1};
+}
+
+}  // namespace
+
+std::optional<FileLock> FileLock::try_acquire(const Path& path, std::string_view name) {
+  auto file = open_file(path, O_RDWR | O_CREAT);
+  auto range = byte_for(name);
+  if (fcntl(file.get(), F_OFD_SETLK, &range) == 0) return FileLock{std::move(file)};
+  if (errno != EAGAIN && errno != EACCES) throw_system_error(fmt::format("cannot lock {}", path.string()));
+  return std::nullopt;
+}
+
+FileLock FileLock::acquire(const Path& path, std::string_view name, const Deadline& deadline,
+                           const std::function<void()>& on_wait) {
+  auto lock = try_acquire(path, name);
+  if (!lock && on_wait) on_wait();
+  // The kernel's blocking call takes neither a deadline nor a stop request.
+  for (Backoff backoff{1ms, 25ms}; !lock; lock = try_acquire(path, name)) {
+    if (!backoff.pause(deadline)) {
+      throw TimedOut{fmt::format("another process still holds the lock {}", path.string()),
+                     "wait for the other slipway command to end, and try again"};
+    }
+  }
+  return std::move(*lock);
+}
+
+bool FileLock::is_held(const Path& path) {
+  const Fd file{open(path.c_str(), O_RDONLY | O_CLOEXEC)};
+  auto range = byte_for({});
+  return file && fcntl(file.get(), F_OFD_GETLK, &range) == 0 && range.l_type != F_UNLCK;
+}
+
+}  // namespace slipway

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "slipway/base/fs/files.hpp"
+
+namespace slipway {
+
+/// The `slipway` program, for the library: `SLIPWAY_PROGRAM`, else the installed one, else that on `PATH`.
+/// Throws `Error`.
+Path find_own_program();
+
+}  // namespace slipway

@@ -1,0 +1,91 @@
+#include "slipway/cluster/snapshot.hpp"
+
+#include <fmt/core.h>
+
+#include "slipway/base/text/text.hpp"
+#include "slipway/cli/framework/flags.hpp"
+
+namespace slipway::cli {
+namespace {
+
+using cluster::Snapshot;
+
+class TakeCommand {
+ public:
+  void add_to(Subcommand command) {
+    command.argument("CLUSTER", cluster_, "The cluster's name");
+    command.argument("SNAPSHOT", snapshot_, "The snapshot's name, or a path with a slash");
+    command.flag("--force", force_, "Replace one that exists");
+    command.example("slipway cluster snapshot dev base && slipway run --from base -- make test");
+  }
+
+  int run(const Context& context) const {
+    Snapshot{snapshot_}.take(cluster::NamedCluster::open(cluster_), force_, context.interrupts.token());
+    context.console.print(fmt::format("snapshot/{} created\n", snapshot_));
+    return 0;
+  }
+
+ private:
+  std::string cluster_;
+  std::string snapshot_;
+  bool force_ = false;
+};
+
+class ListCommand {
+ public:
+  void add_to(Subcommand command) { add_output_flag(command, json_); }
+
+  int run(const Context& context) const {
+    JsonArray snapshots;
+    std::vector<std::vector<std::string>> rows{{"NAME", "KUBERNETES", "NODE", "OBJECTS", "CREATED"}};
+    for (const auto& each : Snapshot::list()) {
+      JsonObject json{{"name", each.name()}, {"file", each.file().string()}};
+      try {
+        const auto summary = each.summary();
+        json.insert({{"kubernetesVersion", summary.kubernetes_version},
+                     {"node", summary.node},
+                     {"objects", summary.objects},
+                     {"created", summary.created}});
+        rows.push_back({each.name(), summary.kubernetes_version, summary.node ? "yes" : "no",
+                        std::to_string(summary.objects), summary.created});
+      } catch (const Error& error) {
+        json["reason"] = error.message();
+        rows.push_back({each.name(), "unreadable", "", "", ""});
+        context.console.progress().warning(error.message());
+      }
+      snapshots.emplace_back(std::move(json));
+    }
+    json_ ? context.console.print_json(JsonObject{{"snapshots", snapshots}})
+          : context.console.print_table(rows);
+    return 0;
+  }
+
+ private:
+  bool json_ = false;
+};
+
+class DeleteCommand {
+ public:
+  void add_to(Subcommand command) { command.argument("SNAPSHOT", name_, "The snapshot's name"); }
+
+  int run(const Context& context) const {
+    Snapshot{name_}.remove();
+    context.console.print(fmt::format("snapshot/{} deleted\n", name_));
+    return 0;
+  }
+
+ private:
+  std::string name_;
+};
+
+}  // namespace
+
+void add_snapshot_commands(Subcommand cluster) {
+  declare<TakeCommand>(cluster.add("snapshot", "Save a cluster's objects, for new clusters to start --from"));
+  const auto group = cluster.add("snapshots", "List and delete snapshots");
+  declare<ListCommand>(group);
+  declare<ListCommand>(group.add("list", "List the snapshots"));
+  declare<DeleteCommand>(group.add("delete", "Delete a snapshot; clusters made from it are not affected"));
+}
+
+}  // namespace slipway::cli

@@ -1,0 +1,143 @@
+#include "slipway/cli/framework/console.hpp"
+
+#include <fmt/core.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+
+#include "slipway/base/environment.hpp"
+#include "slipway/base/fs/fd.hpp"
+#include "slipway/base/text/text.hpp"
+#include "slipway/base/text/unicode.hpp"
+
+namespace slipway::cli {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::string_view erase_line = "\r\x1b[K";
+
+/// A message that cannot be written has nowhere else to go.
+void write_message(std::string_view bytes) {
+  std::ignore = std::fwrite(bytes.data(), 1, bytes.size(), stderr);
+}
+
+std::size_t terminal_width() {
+  winsize size{};
+  return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
+}
+
+}  // namespace
+
+Console::Console()
+    : live_{isatty(STDERR_FILENO) == 1 && env("TERM") != "dumb"}, coloured_{live_ && !env("NO_COLOR")} {}
+
+void Console::print(std::string_view text) {
+  print_verbatim(printable(text));
+}
+
+void Console::print_json(const Json& value) {
+  print_verbatim(with_valid_utf8(to_pretty_json(value)));
+}
+
+void Console::print_table(const std::vector<std::vector<std::string>>& rows, std::size_t gap) {
+  std::vector<std::size_t> widths(rows.front().size());
+  for (const auto& row : rows) {
+    for (std::size_t column = 0; column < row.size(); ++column) {
+      widths[column] = std::max(widths[column], row[column].size());
+    }
+  }
+  std::string table;
+  for (const auto& row : rows) {
+    std::string line;
+    for (std::size_t column = 0; column < row.size(); ++column) {
+      line += fmt::format("{:{}}", row[column], widths[column] + gap);
+    }
+    table.append(trim(line)).append("\n");
+  }
+  print(table);
+}
+
+void Console::tell(std::string_view text) {
+  const std::scoped_lock lock{mutex_};
+  clear_status();
+  write_message(printable(text) + "\n");
+}
+
+void Console::error(const Error& error) {
+  const std::scoped_lock lock{mutex_};
+  clear_status();
+  write_message(label("error", "31") + printable(error.message()) + "\n");
+  if (!error.hint().empty()) write_message("  " + label("hint", "36") + printable(error.hint()) + "\n");
+}
+
+Progress Console::progress() {
+  return Progress{[this](const ProgressEvent& event) { on_progress(event); }};
+}
+
+void Console::clear_status() {
+  const std::scoped_lock lock{mutex_};
+  if (std::exchange(status_shown_, false)) write_message(erase_line);
+  if (live_) next_status_ = {};
+}
+
+Progress Console::verbose_progress() {
+  return Progress{[this](const ProgressEvent& event) {
+    using enum ProgressEvent::Kind;
+    if (event.kind == status && only_counts_on(event.text)) return;
+    on_progress({event.kind == status ? step : event.kind, event.text});
+  }};
+}
+
+/// Whether a status of the last second differed from this one in nothing but its numbers.
+bool Console::only_counts_on(std::string_view text) {
+  std::string words{text};
+  std::erase_if(words, [](char each) { return contains("0123456789.", {&each, 1}); });
+  const std::scoped_lock lock{mutex_};
+  if (words == counting_ && Clock::now() < next_count_) return true;
+  counting_ = std::move(words);
+  next_count_ = Clock::now() + 1s;
+  return false;
+}
+
+void Console::on_progress(const ProgressEvent& event) {
+  using enum ProgressEvent::Kind;
+  const std::scoped_lock lock{mutex_};
+  if (event.kind == status) return show_status(event.text);
+  clear_status();
+  const auto prefix =
+      event.kind == warning ? label("warning", "33") : label(event.kind == notice ? "note" : "slipway", "36");
+  write_message(prefix + printable(event.text) + "\n");
+}
+
+/// A terminal's line is redrawn often. Elsewhere a plain line now and then shows that work goes on.
+void Console::show_status(std::string_view text) {
+  const auto now = Clock::now();
+  const Duration interval = live_ ? 50ms : 5s;
+  if (!live_ && now - std::exchange(last_heard_, now) > 1s) next_status_ = now + interval;  // new work begins
+  if (now < next_status_) return;
+  next_status_ = now + interval;
+  if (!live_) return tell(text);
+  const auto line = printable(cut(text, "\n").before).substr(0, terminal_width() - 1);
+  write_message(std::string{erase_line} + line.substr(0, valid_utf8_prefix(line)));
+  status_shown_ = true;
+}
+
+void Console::print_verbatim(std::string_view bytes) {
+  const std::scoped_lock lock{mutex_};
+  clear_status();
+  try {
+    write_all(STDOUT_FILENO, bytes);
+  } catch (Error& error) {
+    error.add_context("standard output");
+    throw;
+  }
+}
+
+std::string Console::label(std::string_view word, std::string_view colour) const {
+  return coloured_ ? fmt::format("\x1b[1;{}m{}:\x1b[0m ", colour, word) : fmt::format("{}: ", word);
+}
+
+}  // namespace slipway::cli

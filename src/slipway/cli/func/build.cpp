@@ -1,0 +1,91 @@
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include "slipway/base/text/text.hpp"
+#include "slipway/cli/func/build_flags.hpp"
+#include "slipway/function/deploy/deploy.hpp"
+#include "slipway/function/invoke/local_run.hpp"
+#include "slipway/net/http/url.hpp"
+#include "slipway/net/socket/address.hpp"
+
+// The commands that compile and need no cluster: build and run.
+namespace slipway::cli {
+namespace {
+
+using function::Project;
+
+class BuildCommand : public BuildingCommand {
+  void declare_flags() override {
+    add_build_flags();
+    add_image_flags();
+    flags().output({"human", "json"}, format_, "Format of the result (default human)");
+    target.add_to(flags().command());
+    flags().command().example("slipway func build --registry ghcr.io/me --push");
+  }
+
+  void carry_out() override {
+    auto options = publish_options();
+    options.build = function::PublishOptions::When::always;
+    options.push = push.value_or(false);
+    auto project = open_project(target.is_chosen() ? cluster_identity() : "");
+    const auto cluster = survey(project, options);
+    const auto published = function::publish(project, cluster, options, Deadline{stop()});
+    target.is_chosen() && cluster.is_slipways_node() ? project.save_for_node() : project.save();
+    format_ == "json" ? console().print_json(JsonObject{{"image", published.image}})
+                      : console().print(published.image + "\n");
+  }
+
+  /// A build needs no cluster. The current one is asked only for its registry, and only if that is cheap or
+  /// needed.
+  function::Survey survey(const Project& project, const function::PublishOptions& options) {
+    if (target.is_chosen()) return function::Survey::of(*client().cluster, brief_deadline());
+    if (function::image_name(project.function(), {}, options)) return {};
+    try {
+      auto& cluster = *client().cluster;
+      if (!options.push && !net::is_loopback(net::Url::parse(cluster.connection().server).host)) return {};
+      return function::Survey::of(cluster, brief_deadline().at_most(std::chrono::seconds{5}));
+    } catch (const Error&) {
+      return {};
+    }
+  }
+
+  std::string format_;
+};
+
+class RunCommand : public BuildingCommand {
+  void declare_flags() override {
+    flags().option("--address", "HOST:PORT", address_,
+                   "Where it listens (default 127.0.0.1:8080, or a free port)");
+    flags().output({"human", "json"}, format_, "Format of the address (default human)");
+    flags().flag("--json", json_, "The same as -o json");
+    add_env_flag();
+    add_build_mode_flag();
+    add_build_flags();
+  }
+
+  void carry_out() override {
+    json_ = json_ || format_ == "json";
+    function::LocalRun run{open_project(),
+                           {.address = address_,
+                            .output_fd = json_ ? STDERR_FILENO : STDOUT_FILENO,
+                            .progress = progress(),
+                            .stop = stop()}};
+    const JsonObject json{
+        {"address", run.address()}, {"host", run.host()}, {"port", std::to_string(run.port())}};
+    console().print(json_ ? to_json(json) + "\n" : fmt::format("Function running on {}\n", run.address()));
+    throw Error{"the function " + run.wait(stop()).describe()};  // Node's runtime exits with 0 after a crash
+  }
+
+  std::string address_;
+  std::string format_;
+  bool json_ = false;
+};
+
+}  // namespace
+
+void add_func_build_commands(Subcommand func) {
+  declare<BuildCommand>(func.add("build", "Build the function's image with this machine's toolchain"));
+  declare<RunCommand>(func.add("run", "Run the function on this machine"));
+}
+
+}  // namespace slipway::cli

@@ -1,0 +1,197 @@
+#include "slipway/cluster/node/access.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "slipway/base/text/text.hpp"
+#include "slipway/cluster/cri/container_runtime.hpp"
+#include "slipway/cluster/node/images/ledger.hpp"
+#include "slipway/cluster/node/images/requests.hpp"
+#include "slipway/cluster/state/node_layout.hpp"
+#include "slipway/net/http/url.hpp"
+#include "slipway/net/socket/sockets.hpp"
+#include "slipway/oci/registry/pull.hpp"
+#include "slipway/oci/registry/session.hpp"
+#include "slipway/sandbox/namespaces.hpp"
+
+namespace slipway::cluster {
+namespace {
+
+constexpr int most_deliveries = 3;
+
+Path running_file(const Directory& directory) {
+  return directory.node_directory() / "running.json";
+}
+
+Json read_running_file(const Directory& directory) {
+  if (!path_exists(running_file(directory))) {
+    throw Error{fmt::format("the cluster \"{}\" has no node", directory.name()),
+                "make one that has: slipway cluster create NAME --node"};
+  }
+  return parse_json(read_file(running_file(directory)));
+}
+
+std::string with_plain_lookups(const Path& file) {
+  const auto host_settings = path_exists(file) ? read_file(file) : "";
+  std::string settings = "hosts: files dns\n";
+  for (const auto line : split(host_settings, '\n')) {
+    if (!trim(line).starts_with("hosts:")) settings.append(line).append("\n");
+  }
+  return settings;
+}
+
+/// Whether containerd, which knows of no variant beyond an architecture's usual one, takes this entry of
+/// `index`.
+bool leads_to(const oci::Document& index, const std::string& digest) {
+  const auto json = parse_json(index.text);
+  const auto entries = oci::entries_for(items_at(json, {"manifests"}), oci::Platform::host());
+  return !entries.empty() && text_at(entries.front(), {"digest"}) == digest &&
+         oci::Platform::from_json(value_at(entries.front(), {"platform"})).variant.empty();
+}
+
+/// Leaves out the indexes from which containerd would take another image, or none.
+oci::ArchivedImage as_containerd_finds_it(oci::ArchivedImage image, const oci::Reference& name,
+                                          const Progress& progress) {
+  const auto digests = image.digests();
+  std::size_t usable = 0;
+  while (usable < image.indexes.size() && leads_to(image.indexes[usable], digests[usable])) ++usable;
+  image.indexes.resize(usable);
+  for (const auto& digest : std::span{digests}.subspan(usable + 1)) {
+    const auto trouble = fmt::format(
+        "containerd cannot run {}: it would not choose the archive's image, for {}, from that index",
+        name.at(digest).to_string(), image.image.platform().to_string());
+    if (digest == name.digest) throw Error{trouble, "name it by a tag alone, with --tag"};
+    progress.warning(trouble);
+  }
+  return image;
+}
+
+/// The registry refuses an index as a manifest unless it has the images of all platforms. But it takes any
+/// bytes as a blob, and looks among a repository's blobs for a manifest that is asked for by its digest.
+void push_as_blob(const oci::Document& index, const oci::Reference& place, const Deadline& deadline) {
+  oci::Session session{place};
+  const auto url = session.url_of("blobs/uploads/", deadline);
+  const auto opened = session.send({.method = "POST", .url = url}, deadline);
+  session.require_success(opened, "begin an upload");
+  const auto location = session.location_in(opened);
+  session.require_success(
+      session.send({.method = "PUT",
+                    .url = location + "&digest=" + net::percent_encode(index.descriptor().digest),
+                    .headers = {{"Content-Type", "application/octet-stream"}},
+                    .body = index.text},
+                   deadline),
+      "take the index");
+}
+
+}  // namespace
+
+NodeAccess::NodeAccess(Directory directory, const Json& running)
+    : directory_{std::move(directory)},
+      init_{static_cast<pid_t>(integer_at(running, {"pid"}).value_or(-1))},
+      routes_{ImageRoutes::from_json(directory_, running)} {}
+
+NodeAccess::NodeAccess(const Directory& directory) : NodeAccess{directory, read_running_file(directory)} {}
+
+NodeAccess NodeAccess::of(const NamedCluster& cluster) {
+  NodeAccess node{Directory{cluster.directory()}};
+  cluster.connection();
+  return node;
+}
+
+NodeAccess NodeAccess::announce(Directory directory, pid_t init, int registry_port) {
+  const auto last =
+      path_exists(running_file(directory)) ? parse_json_or_null(read_file(running_file(directory))) : Json{};
+  auto running = ImageRoutes::from_json(directory, last).moved_to(registry_port).to_json();
+  running["pid"] = init;
+  write_file(running_file(directory), to_json(running));
+  write_file(directory.node_directory() / "resolv.conf",
+             fmt::format("nameserver {}\nsearch default.svc.cluster.local svc.cluster.local "
+                         "cluster.local\noptions ndots:5\n",
+                         node_layout::address));
+  write_file(directory.node_directory() / "nsswitch.conf", with_plain_lookups("/etc/nsswitch.conf"));
+
+  NodeAccess node{std::move(directory), running};
+  node.routes_.write_all();
+  return node;
+}
+
+oci::Reference NodeAccess::place_of(const oci::Reference& name) const {
+  return {registry(), routes_.repository_of(name), name.tag, name.digest};
+}
+
+oci::PushReport NodeAccess::load(const oci::ArchivedImage& image, const oci::Reference& name,
+                                 const Progress& progress, const Deadline& deadline) const {
+  if (const auto digests = image.digests();
+      !name.digest.empty() && std::ranges::count(digests, name.digest) == 0) {
+    throw Error{fmt::format("wrong digest in {}: the image's is {}", name.to_string(), digests.front()),
+                "name it by a tag alone"};
+  }
+  const auto usable = as_containerd_finds_it(image, name, progress);
+  const auto loading = ImageLedger{directory_}.lock(ImageLedger::Purpose::loading, deadline);
+  // When the registry or containerd is restarted halfway, what comes back may be any kind of error.
+  for (int tries = 1;; ++tries) {
+    try {
+      return deliver(usable, name, progress, deadline);
+    } catch (const TimedOut&) {
+      throw;
+    } catch (const Error&) {
+      if (tries == most_deliveries) throw;
+    }
+  }
+}
+
+oci::PushReport NodeAccess::deliver(const oci::ArchivedImage& image, const oci::Reference& name,
+                                    const Progress& progress, const Deadline& deadline) const {
+  const net::SocketPath relay{runtime_relay_in(directory_.path())};
+  const bool sees_inside = path_exists(fmt::format("/proc/{}/root", init_));
+  const ContainerRuntime runtime{sees_inside ? runtime_socket_of(init_).string() : relay.string()};
+  const ImageLedger ledger{directory_};
+  const auto digests = image.digests();
+  const auto aliases = routes_.open_to(name);
+  const auto place = place_of(name);
+  ImageNote note{place.repository, digests.front(), {digests.begin() + 1, digests.end()}};
+  ledger.add(note);
+
+  // By digest first, so that no tag moves to an image that containerd cannot unpack.
+  auto report = oci::push(image.image, place.at(note.digest), progress, deadline);
+  for (const auto& index : image.indexes) push_as_blob(index, place, deadline);
+  progress.status("unpacking " + name.to_string());
+  for (const auto& alias : aliases) {
+    for (const auto& digest : digests) runtime.pull(alias.at(digest).to_string(), deadline);
+  }
+  if (name.tag.empty()) {
+    note.pinned = true;
+    ledger.add(note);
+    return report;
+  }
+
+  oci::push(image.image, {place.registry, place.repository, place.tag}, progress, deadline);
+  for (const auto& alias : aliases) runtime.pull(alias.name() + ":" + name.tag, deadline);
+  return report;
+}
+
+std::optional<oci::Image> NodeAccess::find(const oci::Reference& name, const Deadline& deadline) const {
+  try {
+    return oci::pull(place_of(name), oci::Platform::host(), {}, deadline);
+  } catch (const oci::RegistryError& error) {
+    if (error.status() != 404) throw;
+    return std::nullopt;
+  }
+}
+
+std::vector<NodeImage> NodeAccess::list_images(const Deadline& deadline) const {
+  return ask_for_images(directory_, deadline);
+}
+
+std::vector<NodeImage> NodeAccess::remove_images(const std::vector<oci::Reference>& names, bool force,
+                                                 const Deadline& deadline) const {
+  return ask_to_remove(directory_, names, force, deadline);
+}
+
+void NodeAccess::put_on_network(Command& command) const {
+  const auto files = directory_.node_directory();
+  command.prepare = sandbox::visiting_network(init_, files / "resolv.conf", files / "nsswitch.conf");
+}
+
+}  // namespace slipway::cluster

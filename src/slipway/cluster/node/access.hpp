@@ -1,0 +1,60 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "slipway/base/process/process.hpp"
+#include "slipway/cluster/named_cluster.hpp"
+#include "slipway/cluster/node/images/image.hpp"
+#include "slipway/cluster/node/images/routes.hpp"
+#include "slipway/cluster/state/directory.hpp"
+#include "slipway/oci/image_archive.hpp"
+#include "slipway/oci/registry/push.hpp"
+
+namespace slipway::cluster {
+
+/// A running node, as any process of its owner can use it. Calls throw `Error`.
+///
+/// A loaded image is pushed to the node's registry, where `ImageRoutes` lead containerd, and is then pulled
+/// under each of its names. So a pod finds it under any pull policy.
+class NodeAccess {
+ public:
+  /// Throws if the cluster has no node.
+  explicit NodeAccess(const Directory& directory);
+  /// Also throws if it is not running.
+  static NodeAccess of(const NamedCluster& cluster);
+  /// For the supervisor: lets others find the node, and leads containerd to the registry's new port.
+  static NodeAccess announce(Directory directory, pid_t init, int registry_port);
+
+  std::string registry() const { return routes_.registry(); }
+  const ImageRoutes& routes() const { return routes_; }
+
+  /// When this returns, new pods that name `name`, or its repository with any of the image's digests, run the
+  /// image. Without a tag it is kept until it is removed.
+  oci::PushReport load(const oci::ArchivedImage& image, const oci::Reference& name, const Progress& progress,
+                       const Deadline& deadline) const;
+  /// An image that was loaded before.
+  std::optional<oci::Image> find(const oci::Reference& name, const Deadline& deadline) const;
+  std::vector<NodeImage> list_images(const Deadline& deadline) const;
+  /// Takes all of `names` away, or none, and frees what is then unused. Only `force` takes a name that is in
+  /// use.
+  std::vector<NodeImage> remove_images(const std::vector<oci::Reference>& names, bool force,
+                                       const Deadline& deadline) const;
+
+  /// Makes `command` run on the cluster's network, with the cluster's names.
+  void put_on_network(Command& command) const;
+
+ private:
+  NodeAccess(Directory directory, const Json& running);
+
+  oci::Reference place_of(const oci::Reference& name) const;
+  oci::PushReport deliver(const oci::ArchivedImage& image, const oci::Reference& name,
+                          const Progress& progress, const Deadline& deadline) const;
+
+  Directory directory_;
+  pid_t init_;
+  ImageRoutes routes_;
+};
+
+}  // namespace slipway::cluster

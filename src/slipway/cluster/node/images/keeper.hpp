@@ -1,0 +1,66 @@
+#pragma once
+
+#include <atomic>
+#include <mutex>
+#include <optional>
+#include <thread>
+
+#include "slipway/cluster/network/registry_traffic.hpp"
+#include "slipway/cluster/node/images/inventory.hpp"
+#include "slipway/cluster/node/images/users.hpp"
+#include "slipway/controller/work_queue.hpp"
+#include "slipway/net/socket/relay.hpp"
+#include "slipway/sandbox/sandbox.hpp"
+
+namespace slipway::cluster {
+
+/// Frees the images of a node that nothing uses, for the life of this object, and serves requests.hpp.
+///
+/// It looks after a push, after a pod has gone, and after an object has let go of an image that it alone
+/// kept. So it does nothing on an idle node. What fails goes to `progress`, and is tried again later.
+class ImageKeeper {
+ public:
+  /// The node has been announced. All the references must outlive this object.
+  ImageKeeper(const Directory& directory, kube::Client& client, const sandbox::Sandbox& sandbox,
+              RegistryTraffic& traffic, Progress progress);
+  ImageKeeper(const ImageKeeper&) = delete;
+  ImageKeeper& operator=(const ImageKeeper&) = delete;
+  ~ImageKeeper();
+
+ private:
+  std::vector<NodeImage> list(const Deadline& deadline);
+  std::vector<NodeImage> remove(const std::vector<oci::Reference>& names, bool force,
+                                const Deadline& deadline);
+  void find_users(std::vector<NodeImage>& images, const Deadline& deadline);
+
+  void look_soon();
+  void look(const std::stop_token& stop);
+  bool try_to_free_garbage(const std::stop_token& stop);
+  bool free_garbage(const Deadline& deadline);
+  ImageInventory take_inventory(const Deadline& deadline) const;
+  void carry_out(const Removals& removals, const Deadline& deadline) const;
+
+  /// A pool's cluster gets another path with its name.
+  const Fd anchor_;
+  const Directory directory_;
+  kube::Client& client_;
+  const sandbox::Sandbox& sandbox_;
+  RegistryTraffic& traffic_;
+  const Progress progress_;
+  const ImageRoutes routes_;
+  const ImageLedger ledger_{directory_};
+  const ContainerRuntime runtime_{runtime_socket_of(sandbox_.pid())};
+
+  std::atomic<int> tries_ = 0;
+  /// It outlives all that adds to it.
+  controller::WorkQueue queue_;
+  /// For the next two, and so that nothing is deleted while an inventory is taken.
+  std::mutex mutex_;
+  std::string last_trouble_;
+  std::optional<UserWatch> users_;
+  std::jthread worker_;
+  controller::Follower pods_;
+  net::Acceptor requests_;
+};
+
+}  // namespace slipway::cluster

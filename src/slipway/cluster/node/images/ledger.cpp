@@ -1,0 +1,69 @@
+#include "slipway/cluster/node/images/ledger.hpp"
+
+#include <fcntl.h>
+#include <sys/file.h>
+
+#include <cerrno>
+
+#include "slipway/base/backoff.hpp"
+#include "slipway/base/crypto/digest.hpp"
+#include "slipway/base/error.hpp"
+#include "slipway/base/system_error.hpp"
+#include "slipway/document/json.hpp"
+
+namespace slipway::cluster {
+namespace {
+
+using namespace std::chrono_literals;
+
+std::string text_of(const ImageNote& note) {
+  return to_json(JsonObject{{"repository", note.repository},
+                            {"digest", note.digest},
+                            {"indexes", to_json_array(note.indexes)},
+                            {"pinned", note.pinned}});
+}
+
+}  // namespace
+
+std::optional<Fd> ImageLedger::try_lock(Purpose purpose) const {
+  make_private_directories(directory_);
+  auto file = open_file(directory_ / "lock", O_RDWR | O_CREAT);
+  if (flock(file.get(), LOCK_NB | (purpose == Purpose::loading ? LOCK_SH : LOCK_EX)) == 0) return file;
+  if (errno != EWOULDBLOCK) throw_system_error("cannot lock " + directory_.string());
+  return std::nullopt;
+}
+
+Fd ImageLedger::lock(Purpose purpose, const Deadline& deadline) const {
+  Backoff backoff{1ms, 25ms};
+  do {
+    if (auto taken = try_lock(purpose)) return std::move(*taken);
+  } while (backoff.pause(deadline));
+  throw TimedOut{purpose == Purpose::loading ? "the node is still freeing images"
+                                             : "an image is still being loaded"};
+}
+
+std::vector<ImageNote> ImageLedger::read() const {
+  std::vector<ImageNote> notes;
+  for (const auto& file : list_directory(directory_)) {
+    if (file.extension() != ".json") continue;
+    const auto json = parse_json_or_null(read_file(file));
+    ImageNote note{text_at(json, {"repository"}), text_at(json, {"digest"}), strings_at(json, {"indexes"}),
+                   flag_at(json, {"pinned"})};
+    if (file_of(note) == file) notes.push_back(std::move(note));  // a loss of power may leave an empty file
+  }
+  return notes;
+}
+
+Path ImageLedger::file_of(const ImageNote& note) const {
+  return directory_ / (sha256_hex(text_of(note)) + ".json");
+}
+
+void ImageLedger::add(const ImageNote& note) const {
+  note.pinned ? write_file_durably(file_of(note), text_of(note)) : write_file(file_of(note), text_of(note));
+}
+
+void ImageLedger::remove(const ImageNote& note) const {
+  remove_tree(file_of(note));
+}
+
+}  // namespace slipway::cluster

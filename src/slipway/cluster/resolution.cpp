@@ -1,0 +1,172 @@
+#include "slipway/cluster/resolution.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "slipway/base/error.hpp"
+#include "slipway/base/text/text.hpp"
+#include "slipway/cluster/etcd/snapshot_file.hpp"
+#include "slipway/cluster/node/config.hpp"
+#include "slipway/cluster/node/resize_guard.hpp"
+#include "slipway/cluster/state/node_layout.hpp"
+#include "slipway/cluster/supervisor/diagnosis.hpp"
+#include "slipway/components/toolbox.hpp"
+
+namespace slipway::cluster {
+namespace {
+
+std::string checked_gates(const std::vector<std::string>& lists) {
+  std::vector<std::string> gates;
+  for (const auto& list : lists) {
+    for (const auto gate : split(list, ',')) {
+      const auto parts = cut(gate, "=");
+      const auto value = to_lower(trim(parts.after));
+      if (trim(parts.before).empty() || !is_one_of(value, {"true", "false"})) {
+        throw Error{fmt::format("\"{}\" is not a feature gate", gate), "write it like Name=true"};
+      }
+      gates.push_back(fmt::format("{}={}", trim(parts.before), value));
+    }
+  }
+  return join(gates, ",");
+}
+
+/// Servers run in the cluster's directory, so paths are made absolute.
+std::string checked_flag(std::string_view flag, bool node) {
+  const auto parts = cut(flag.substr(std::min(flag.find_first_not_of('-'), flag.size())), "=");
+  const auto name = parts.before;
+  if (name.empty() || contains(name, " ")) {
+    throw Error{fmt::format("\"{}\" is not an API server flag", flag), "write it like --name=value"};
+  }
+  if (is_one_of(name, {"secure-port", "bind-address", "etcd-servers", "client-ca-file", "tls-cert-file",
+                       "tls-private-key-file"}) ||
+      (node && is_one_of(name, {"service-cluster-ip-range", "egress-selector-config-file",
+                                "endpoint-reconciler-type"}))) {
+    throw Error{fmt::format("Slipway needs to set the API server's --{} itself", name),
+                "leave that flag out"};
+  }
+  const bool takes_path = name != "runtime-config" && (name.ends_with("-file") || name.ends_with("-path") ||
+                                                       name.ends_with("-dir") || name.ends_with("config"));
+  if (takes_path && !is_one_of(parts.after, {"", "-"})) {
+    return fmt::format("--{}={}", name, std::filesystem::absolute(parts.after).string());
+  }
+  return fmt::format("--{}{}{}", name, parts.found ? "=" : "", parts.after);
+}
+
+/// Returns the snapshot's digest.
+std::string fit_to_snapshot(Options& options) {
+  const SnapshotFile snapshot{Snapshot{options.snapshot}};
+  const auto& summary = snapshot.summary();
+  const auto refuse = [&](std::string_view what, std::string hint) {
+    throw Error{fmt::format("the snapshot \"{}\" is of {}", options.snapshot, what), std::move(hint)};
+  };
+  const auto release = components::parse_kubernetes_version(summary.kubernetes_version).any_patch();
+  if (options.kcp) refuse("Kubernetes", "leave out --kcp");
+  if (options.node && !summary.node) {
+    refuse("a cluster without a node, whose Services have other addresses",
+           "leave out --node, or take it of a node");
+  }
+  if (options.kubernetes_version.empty()) options.kubernetes_version = release.to_string();
+  if (components::parse_kubernetes_version(options.kubernetes_version).any_patch() != release) {
+    refuse("Kubernetes " + release.to_string(), "leave out --kubernetes-version");
+  }
+  options.node = summary.node;
+  options.feature_gates.insert(options.feature_gates.begin(), summary.feature_gates);
+  return snapshot.digest();
+}
+
+/// A node starts without it, and says so.
+void add_outbound_program(Spec& spec, const components::Toolbox& toolbox, const Deadline& deadline) try {
+  spec.components["slirp4netns"] = toolbox.request("slirp4netns", deadline);
+} catch (const Error&) {  // NOLINT(bugprone-empty-catch)
+}
+
+void add_controllers(Spec& spec, const components::Toolbox& toolbox, const Progress& progress,
+                     const Deadline& deadline) {
+  constexpr auto program = "kube-controller-manager";
+  if (spec.controllers == Controllers::none) return;
+  const bool were_asked_for = spec.controllers != Controllers::automatic;
+  try {
+    spec.components.emplace(
+        program, were_asked_for ? toolbox.require(program, deadline) : toolbox.request(program, deadline));
+    if (!were_asked_for) spec.controllers = Controllers::core;
+  } catch (Error& error) {
+    if (were_asked_for) {
+      error.add_context(fmt::format("cannot run the controllers \"{}\"", to_string(spec.controllers)));
+      throw;
+    }
+    spec.controllers = Controllers::none;
+    progress.notice(fmt::format("running with --controllers none: {}; try: slipway components install {}",
+                                cut(error.message(), "\n").before, program));
+  }
+}
+
+void add_node(Spec& spec, const components::Toolbox& toolbox, const Deadline& deadline) {
+  spec.node = true;
+  spec.controllers = Controllers::all;
+  spec.service_range = node_layout::service_range;
+  for (const auto program : node_programs()) {
+    spec.components.emplace(program, toolbox.require(program, deadline));
+  }
+  require_guarded_resizing(spec);
+  add_outbound_program(spec, toolbox, deadline);
+}
+
+}  // namespace
+
+void check_options(const Options& options) {
+  if (options.kcp && (options.node || !options.kubernetes_version.empty())) {
+    throw Error{options.node ? "kcp has no nodes" : "kcp has a Kubernetes version of its own",
+                options.node ? "leave out --kcp or --node" : "leave out --kubernetes-version"};
+  }
+  checked_gates(options.feature_gates);
+  for (const auto& flag : options.apiserver_args) checked_flag(flag, options.node);
+}
+
+bool has_node(const Options& options) {
+  return options.node || (!options.snapshot.empty() && Snapshot{options.snapshot}.summary().node);
+}
+
+Spec make_spec(Options options) {
+  const auto snapshot_digest = options.snapshot.empty() ? "" : fit_to_snapshot(options);
+  check_options(options);
+  Spec spec{.controllers = options.kcp ? Controllers::none : options.controllers,
+            .feature_gates = checked_gates(options.feature_gates),
+            .kcp = options.kcp,
+            .snapshot = options.snapshot.empty() ? Path{} : Snapshot{options.snapshot}.file(),
+            .snapshot_digest = snapshot_digest};
+  for (const auto& flag : options.apiserver_args) {
+    spec.apiserver_args.push_back(checked_flag(flag, options.node));
+  }
+
+  std::optional<components::Version> version;
+  if (!options.kubernetes_version.empty()) {
+    version = components::parse_kubernetes_version(options.kubernetes_version);
+  }
+  const components::Toolbox toolbox{version, options.start.progress};
+  const Deadline deadline{options.start.stop};
+  // No one should wait for downloads only to learn that they are of no use.
+  const auto is_there = [&](std::string_view program) { return toolbox.find(program, deadline).has_value(); };
+  if (options.node && !std::ranges::all_of(node_programs(), is_there)) require_fit_host();
+
+  for (const std::string& program : {spec.api_server(), std::string{"etcd"}}) {
+    spec.components[program] = toolbox.require(program, deadline);
+  }
+  if (options.node) {
+    add_node(spec, toolbox, deadline);
+    return spec;
+  }
+
+  add_controllers(spec, toolbox, options.start.progress, deadline);
+  return spec;
+}
+
+void recover_components(Spec& spec, const StartOptions& options) {
+  const components::Toolbox toolbox{spec.kubernetes(), options.progress};
+  const Deadline deadline{options.stop};
+  spec.components.erase("slirp4netns");
+  for (auto& [program, component] : spec.components) component = toolbox.recover(component, deadline);
+  if (spec.node) add_outbound_program(spec, toolbox, deadline);
+}
+
+}  // namespace slipway::cluster

@@ -1,0 +1,141 @@
+#include "slipway/cluster/servers/flags.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "slipway/base/text/text.hpp"
+#include "slipway/cluster/state/keys.hpp"
+#include "slipway/cluster/state/node_layout.hpp"
+
+namespace slipway::cluster {
+namespace {
+
+// The two protection controllers take off the finalizers that admission puts on claims and volumes. Without
+// them a namespace that holds a claim could never go.
+constexpr std::string_view core_controllers =
+    "namespace-controller,garbage-collector-controller,serviceaccount-controller,serviceaccount-token-"
+    "controller,"
+    "root-ca-certificate-publisher-controller,clusterrole-aggregation-controller,"
+    "persistentvolumeclaim-protection-controller,persistentvolume-protection-controller";
+
+std::string flag(std::string_view name, const auto& value) {
+  return fmt::format("--{}={}", name, value);
+}
+
+std::string_view name_of(std::string_view whole_flag) {
+  return cut(whole_flag, "=").before;
+}
+
+std::vector<std::string> node_flags() {
+  return {flag("kubelet-client-certificate", key_files::admin),
+          flag("kubelet-client-key", key_files::admin_key),
+          flag("kubelet-certificate-authority", key_files::authority),
+          flag("kubelet-preferred-address-types", "InternalIP"),
+          flag("egress-selector-config-file", egress_config),
+          flag("proxy-client-cert-file", key_files::front_proxy),
+          flag("proxy-client-key-file", key_files::front_proxy_key),
+          flag("requestheader-client-ca-file", key_files::front_proxy_authority),
+          flag("requestheader-username-headers", "X-Remote-User"),
+          flag("requestheader-group-headers", "X-Remote-Group"),
+          flag("requestheader-extra-headers-prefix", "X-Remote-Extra-")};
+}
+
+/// `flags` with those that every API server gets, and with the user's, which replace them.
+std::vector<std::string> serving_flags(const Spec& spec, std::vector<std::string> flags) {
+  flags.insert(flags.end(),
+               {flag("etcd-servers", fmt::format("unix://{}", etcd_client_socket)),
+                flag("bind-address", spec.node ? "0.0.0.0" : "127.0.0.1"), flag("secure-port", spec.port),
+                flag("tls-cert-file", key_files::server), flag("tls-private-key-file", key_files::server_key),
+                flag("client-ca-file", key_files::authority)});
+  std::erase_if(flags, [&](const std::string& own) {
+    return std::ranges::count(spec.apiserver_args, name_of(own), name_of) > 0;
+  });
+  // The server adds these to a user's own.
+  if (!spec.feature_gates.empty()) flags.push_back(flag("feature-gates", spec.feature_gates));
+  flags.insert(flags.end(), spec.apiserver_args.begin(), spec.apiserver_args.end());
+  return flags;
+}
+
+/// For a server that is a client of the API server, and has no clients of its own.
+std::vector<std::string> client_flags(const Spec& spec) {
+  std::vector flags{flag("kubeconfig", controllers_kubeconfig), flag("leader-elect", false),
+                    flag("secure-port", 0), flag("kube-api-qps", 1000), flag("kube-api-burst", 1000)};
+  if (!spec.feature_gates.empty()) flags.push_back(flag("feature-gates", spec.feature_gates));
+  return flags;
+}
+
+}  // namespace
+
+std::vector<std::string> etcd_flags(const Spec& spec) {
+  const auto clients = fmt::format("unix://{}", etcd_client_socket);
+  const auto peers = fmt::format("unix://{}", etcd_peer_socket);
+  std::vector flags{
+      flag("data-dir", "etcd"),
+      flag("listen-client-urls", clients),
+      flag("advertise-client-urls", clients),
+      flag("listen-peer-urls", peers),
+      flag("initial-advertise-peer-urls", peers),
+      flag("initial-cluster", "default=" + peers),
+      // A lone member still waits out an election, which by default takes up to a second.
+      flag("heartbeat-interval", 2),
+      flag("election-timeout", 10),
+  };
+  // Older ones then also keep writes in their own buffers, and would come back from a crash without them.
+  const bool can_skip_fsync = spec.component("etcd").version >= components::Version{3, 4, 16};
+  if (spec.name.empty() && !spec.spare && can_skip_fsync) flags.push_back(flag("unsafe-no-fsync", true));
+  return flags;
+}
+
+std::vector<std::string> apiserver_flags(const Spec& spec) {
+  std::vector flags{
+      // Otherwise it looks for a default route. Loopback cannot be an endpoint, and a node's is published by
+      // Slipway, a second sooner.
+      flag("advertise-address", spec.node ? node_layout::address : "127.0.0.1"),
+      flag("endpoint-reconciler-type", "none"),
+      flag("authorization-mode", "RBAC"),
+      flag("allow-privileged", true),
+      flag("service-cluster-ip-range", spec.service_range),
+      flag("service-account-issuer", "https://kubernetes.default.svc.cluster.local"),
+      flag("service-account-key-file", key_files::token_key),
+      flag("service-account-signing-key-file", key_files::token_key),
+  };
+  if (spec.node) std::ranges::copy(node_flags(), std::back_inserter(flags));
+  flags = serving_flags(spec, std::move(flags));
+  // The server adds this to a user's own list.
+  const bool wants_accounts = std::ranges::any_of(spec.apiserver_args, [](const std::string& each) {
+    return name_of(each) == "--enable-admission-plugins" && contains(each, "ServiceAccount");
+  });
+  if (spec.controllers == Controllers::none && !wants_accounts) {
+    flags.push_back(flag("disable-admission-plugins", "ServiceAccount"));
+  }
+  return flags;
+}
+
+std::vector<std::string> kcp_arguments(const Spec& spec) {
+  auto arguments =
+      serving_flags(spec, {flag("root-directory", "kcp"), flag("root-ca-file", key_files::authority),
+                           flag("service-account-private-key-file", key_files::token_key),
+                           flag("shard-virtual-workspace-ca-file", key_files::authority)});
+  arguments.insert(arguments.begin(), "start");
+  return arguments;
+}
+
+std::vector<std::string> scheduler_flags(const Spec& spec) {
+  return client_flags(spec);
+}
+
+std::vector<std::string> controller_manager_flags(const Spec& spec) {
+  auto flags = client_flags(spec);
+  flags.insert(flags.end(),
+               {flag("controllers", spec.controllers == Controllers::all ? "*" : core_controllers),
+                flag("root-ca-file", key_files::authority),
+                flag("service-account-private-key-file", key_files::token_key),
+                flag("cluster-signing-cert-file", key_files::authority),
+                flag("cluster-signing-key-file", key_files::authority_key),
+                // The default is a directory of the host, which it would create.
+                flag("flex-volume-plugin-dir", "volume-plugins")});
+  return flags;
+}
+
+}  // namespace slipway::cluster

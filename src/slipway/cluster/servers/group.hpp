@@ -1,0 +1,109 @@
+#pragma once
+
+#include <functional>
+#include <list>
+#include <map>
+#include <optional>
+#include <set>
+#include <variant>
+
+#include "slipway/base/error.hpp"
+#include "slipway/cluster/restarts.hpp"
+#include "slipway/cluster/servers/restart_policy.hpp"
+#include "slipway/cluster/state/directory.hpp"
+#include "slipway/cluster/state/spec.hpp"
+#include "slipway/sandbox/sandbox.hpp"
+
+namespace slipway::cluster {
+
+using ServerProcess = std::variant<Child, sandbox::InnerProcess>;
+
+/// A node's first process has ended and taken the node's network with it. Only making the node again, with
+/// all servers that are on that network, brings it back.
+class NodeLost : public Error {
+ public:
+  using Error::Error;
+};
+
+/// The processes of one cluster, each with a log under its program's name. One that ends is started again as
+/// its `RestartPolicy` says. They die with the thread that starts them, and with this object.
+class ServerGroup {
+ public:
+  ServerGroup(Directory directory, const Spec& spec, int lock_fd)
+      : directory_{std::move(directory)}, spec_{spec}, lock_fd_{lock_fd} {}
+  ServerGroup(const ServerGroup&) = delete;
+  ServerGroup& operator=(const ServerGroup&) = delete;
+  ~ServerGroup() { stop_all(); }
+
+  const Directory& directory() const { return directory_; }
+  /// In place of the files.
+  void log_to_standard_error() { attached_ = true; }
+  void note_move(Directory directory) { directory_ = std::move(directory); }
+
+  /// Opens the log, and empties it the first time.
+  Fd open_log(const std::string& program);
+  /// How to run a program of the host as a server: in the cluster's directory, and holding its lock. The
+  /// program itself is left to a `HeldProgram`.
+  Command command_for(std::string_view program, std::vector<std::string> flags, const Fd& log) const;
+
+  /// Starts one of the cluster's components on the host.
+  void launch(const std::string& program, Role role, std::vector<std::string> flags,
+              std::function<bool()> prepare = {});
+  /// Calls `start` now, and for each restart.
+  void launch(const std::string& program, Role role, std::function<ServerProcess()> start);
+  /// When a restart of this one is due, `NodeLost` is thrown.
+  void adopt_node_init(std::string program, Child process);
+
+  /// For a step of the start. Runs `wait`, and again if a server ends and is restarted meanwhile. Throws as
+  /// `tend` does, or if the wait times out an error that blames `program` and quotes its log.
+  void await(const std::string& program, const Deadline& deadline,
+             const std::function<void(const Deadline&)>& wait);
+
+  /// `tend` has work when one of these becomes readable, and at the next restart.
+  std::vector<int> exit_fds() const;
+  Deadline next_restart() const;
+  /// Starts again what is due. If a server has failed for good, throws which and how, with the end of its
+  /// log.
+  void tend() { tend(false); }
+
+  /// Whether the servers that requests need are there, as far as `tend` has seen.
+  bool has_vital_servers() const;
+  std::vector<ServerRestarts> restarts() const;
+
+  /// Ends the server that was started last.
+  void stop_last();
+  void stop_all_but_etcd();
+  void stop_all();
+
+ private:
+  struct Server {
+    std::string program;
+    Role role;
+    std::function<ServerProcess()> start;
+    std::optional<ServerProcess> process;
+    /// When it was started, or with no process when it will be.
+    Clock::time_point time = Clock::now();
+  };
+  /// It outlasts the `Server`, which goes when the node is made again.
+  struct History {
+    RestartPolicy policy;
+    int restarts = 0;
+    std::string last_exit;
+  };
+
+  void tend(bool is_starting);
+  void note_exit(Server& server, const std::string& how, bool is_starting);
+  void restart(Server& server, bool is_starting);
+  std::string hint_for(const std::string& program, const std::string& log) const;
+  std::string log_ending(const std::string& program) const;
+
+  Directory directory_;
+  const Spec& spec_;
+  int lock_fd_;
+  bool attached_ = false;
+  std::set<std::string> opened_logs_;
+  std::list<Server> servers_;
+  std::map<std::string, History> histories_;
+};
+
+}  // namespace slipway::cluster

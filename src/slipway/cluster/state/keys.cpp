@@ -1,0 +1,70 @@
+#include "slipway/cluster/state/keys.hpp"
+
+#include <algorithm>
+
+#include "slipway/base/error.hpp"
+#include "slipway/cluster/state/node_layout.hpp"
+#include "slipway/net/tls/certificates.hpp"
+
+namespace slipway::cluster {
+
+void write_keys(const Directory& directory, const Spec& spec) {
+  const auto store = [&](const net::Credential& credential, std::string_view certificate,
+                         std::string_view key) {
+    write_file(directory.path() / certificate, credential.certificate_pem);
+    write_file(directory.path() / key, credential.key_pem);
+  };
+  const net::Subject server{.common_name = "kube-apiserver",
+                            .hosts = {"127.0.0.1", "localhost", "kubernetes", "kubernetes.default",
+                                      "kubernetes.default.svc", "kubernetes.default.svc.cluster.local",
+                                      node_layout::address, node_layout::api_service_address}};
+  // kcp records no creator for a member of system:masters, and then lets no initializer into their
+  // workspaces.
+  const net::Subject admin{.common_name = "admin",
+                           .organizations = {spec.kcp ? "system:kcp:admin" : "system:masters"}};
+
+  const auto authority = net::make_authority("slipway");
+  store(authority, key_files::authority, key_files::authority_key);
+  store(net::issue_certificate(authority, server), key_files::server, key_files::server_key);
+  store(net::issue_certificate(authority, admin), key_files::admin, key_files::admin_key);
+  write_file(directory.path() / key_files::token_key, net::make_private_key());
+  if (!spec.node) return;
+
+  store(net::issue_certificate(
+            authority, {.common_name = "kubelet", .hosts = {node_layout::name, node_layout::address}}),
+        key_files::kubelet, key_files::kubelet_key);
+  const auto proxy_authority = net::make_authority("slipway-front-proxy");
+  write_file(directory.path() / key_files::front_proxy_authority, proxy_authority.certificate_pem);
+  store(net::issue_certificate(proxy_authority, {.common_name = "front-proxy"}), key_files::front_proxy,
+        key_files::front_proxy_key);
+}
+
+kube::Connection admin_connection(const Directory& directory, const Spec& spec) {
+  return {.server = spec.url(),
+          .ca_pem = read_file(directory.path() / key_files::authority),
+          .certificate_pem = read_file(directory.path() / key_files::admin),
+          .key_pem = read_file(directory.path() / key_files::admin_key),
+          .disable_compression = true};
+}
+
+kube::Connection as_user(const Directory& directory, kube::Connection admin, const std::string& name,
+                         const std::vector<std::string>& groups) {
+  const auto check = [](const std::string& text) {
+    constexpr std::size_t longest = 64;
+    if (!text.empty() && text.size() <= longest) return;
+    throw Error{"\"" + text + "\" cannot stand in a certificate",
+                "give users and groups names of 1 to 64 bytes"};
+  };
+  check(name);
+  std::ranges::for_each(groups, check);
+  auto credential = net::issue_certificate({read_file(directory.path() / key_files::authority),
+                                            read_file(directory.path() / key_files::authority_key)},
+                                           {.common_name = name, .organizations = groups});
+  return {.server = std::move(admin.server),
+          .ca_pem = std::move(admin.ca_pem),
+          .certificate_pem = std::move(credential.certificate_pem),
+          .key_pem = std::move(credential.key_pem),
+          .default_namespace = std::move(admin.default_namespace)};
+}
+
+}  // namespace slipway::cluster

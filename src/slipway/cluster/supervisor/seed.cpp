@@ -1,0 +1,111 @@
+#include "slipway/cluster/supervisor/seed.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include "slipway/base/crypto/digest.hpp"
+#include "slipway/base/environment.hpp"
+#include "slipway/base/text/encoding.hpp"
+#include "slipway/cluster/etcd/client.hpp"
+#include "slipway/cluster/startup_probe.hpp"
+#include "slipway/cluster/state/keys.hpp"
+#include "slipway/cluster/supervisor/startup.hpp"
+
+namespace slipway::cluster {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string seed_name(const Spec& spec) {
+  return fmt::format("kubernetes-{}-etcd-{}-{}", spec.component("kube-apiserver").version.to_string(),
+                     spec.component("etcd").version.to_string(),
+                     sha256_hex(spec.service_range + " " + spec.feature_gates).substr(0, 12));
+}
+
+void hash_tree(const Path& directory, Hasher& hasher) {
+  for (const auto& entry : list_directory(directory)) {
+    hasher.add(entry.filename().string());
+    fs::is_directory(entry) ? hash_tree(entry, hasher) : hasher.add(read_file(entry));
+  }
+}
+
+std::string checksum_of(const Path& data) {
+  Hasher hasher{Hasher::Algorithm::sha256};
+  hash_tree(data, hasher);
+  return to_hex(hasher.finish());
+}
+
+bool copy_if_intact(const Path& seed, const Path& destination) {
+  try {
+    const auto expected = read_file(seed / "checksum");
+    copy_path(seed / "etcd", destination);
+    if (checksum_of(destination) == expected) return true;
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): an unreadable seed is a missing one
+  }
+  remove_tree(destination);
+  return false;
+}
+
+/// etcd allocates 64 MB for each file of its log. A reader needs only a little of the zeros at the end.
+void trim_log(const Path& data) {
+  const std::string empty_page(4096, '\0');
+  for (const auto& file : list_directory(data / "member/wal")) {
+    if (file.extension() != ".wal") {
+      remove_tree(file);
+      continue;
+    }
+    const auto content = read_file(file);
+    std::string_view used = content;
+    while (used.ends_with(empty_page)) used.remove_suffix(empty_page.size());
+    fs::resize_file(file, (used.size() / empty_page.size() + 2) * empty_page.size());
+  }
+}
+
+void make_seed(const Directory& scratch, Spec spec, int lock_fd, const Path& seed, const Deadline& deadline) {
+  spec.name = "seed";  // a named cluster's etcd writes all out before it ends
+  spec.controllers = Controllers::none;
+  spec.node = false;
+  write_keys(scratch, spec);
+  {
+    Servers servers{scratch, spec, lock_fd};
+    servers.start(false, {}, deadline);
+    // The server makes it only a second after it is ready.
+    kube::Client client{admin_connection(scratch, spec)};
+    await_success(client, {.path = kube::builtin::services().path("default", "kubernetes")}, deadline);
+    servers.group().stop_last();
+    // Clones must not share namespace UIDs, nor publish the first cluster's client CA in a ConfigMap.
+    EtcdClient{scratch, deadline}.erase({"/registry/namespaces", "/registry/configmaps", "/registry/leases"});
+  }
+  trim_log(scratch.etcd_data());
+
+  const auto draft = seed.parent_path() / ("." + seed.filename().string());
+  for (const auto& old : {draft, seed}) remove_tree(old);
+  make_private_directories(draft);
+  copy_path(scratch.etcd_data(), draft / "etcd");
+  write_file(draft / "checksum", checksum_of(scratch.etcd_data()));
+  rename_path(draft, seed);
+}
+
+}  // namespace
+
+bool plant_seed(const Directory& directory, const Spec& spec, int lock_fd, const Progress& progress,
+                const Deadline& deadline) {
+  if (spec.kcp || !spec.apiserver_args.empty()) return false;
+  const auto seeds = cache_directory() / "seeds-v2";
+  const auto seed = seeds / seed_name(spec);
+  if (copy_if_intact(seed, directory.etcd_data())) return true;
+
+  std::error_code ignored;
+  fs::create_directories(seeds, ignored);
+  if (access(seeds.c_str(), W_OK) != 0) return false;
+  const auto lock = FileLock::acquire(seeds / ".lock", seed_name(spec), deadline);
+  if (copy_if_intact(seed, directory.etcd_data())) return true;
+
+  progress.step(fmt::format("preparing Kubernetes {} for fast starts (once)",
+                            spec.component("kube-apiserver").version.to_string()));
+  const TempDir scratch{directory.path()};
+  make_seed(Directory{scratch.path()}, spec, lock_fd, seed, deadline);
+  return copy_if_intact(seed, directory.etcd_data());
+}
+
+}  // namespace slipway::cluster

@@ -1,0 +1,69 @@
+#include "slipway/function/deploy/cluster_features.hpp"
+
+#include "slipway/base/parallel.hpp"
+#include "slipway/function/deploy/peers.hpp"
+
+namespace slipway::function {
+namespace {
+
+std::vector<oci::Platform> platforms_of_nodes(kube::Client& client, const Deadline& deadline) try {
+  std::set<oci::Platform> platforms;
+  const auto note = [&](const Json& node) {
+    const auto architecture = text_at(node, {"metadata", "labels", "kubernetes.io/arch"});
+    if (!architecture.empty()) platforms.insert(oci::Platform::parse(architecture));
+    return false;
+  };
+  client.list(
+      {.resource = kube::builtin::nodes(), .label_selector = "kubernetes.io/os=linux", .metadata_only = true},
+      deadline, {.keep = note});
+  return {platforms.begin(), platforms.end()};
+} catch (const kube::ApiError& error) {
+  if (error.code() != 403) throw;
+  return {};
+}
+
+}  // namespace
+
+Survey Survey::of(kube::Client& client, const Deadline& deadline) {
+  const auto exists = [&](const std::string& path) {
+    return client.send({.path = path, .quiet = true}, deadline).ok();
+  };
+  const auto serves = [&](std::string_view api_version) {
+    return exists(kube::GroupVersion::parse(api_version).path());
+  };
+  Survey survey;
+  const std::vector<std::function<void()>> questions{
+      [&] { survey.registry = kube::find_local_registry(client, deadline); },
+      [&] { survey.platforms = platforms_of_nodes(client, deadline); },
+      [&] { survey.has_knative = serves(knative_services().api_version()); },
+      [&] { survey.has_operator = serves("functions.dev/v1alpha1"); },
+      [&] { survey.has_dapr = exists(kube::builtin::namespaces().path({}, "dapr-system")); },
+      [&] { survey.is_openshift = serves("route.openshift.io/v1"); }};
+  parallel_for_each(questions, questions.size(), [](const auto& ask) { ask(); });
+  return survey;
+}
+
+void Survey::decorate(Release& release) const {
+  const auto& function = release.function;
+  if (has_dapr) {
+    release.annotations.insert({{"dapr.io/app-id", function.name},
+                                {"dapr.io/enabled", "true"},
+                                {"dapr.io/metrics-port", "9092"},
+                                {"dapr.io/app-port", "8080"},
+                                {"dapr.io/enable-api-logging", "true"}});
+  }
+  if (!is_openshift) return;
+  static const StringMap icons{{"go", "golang"},
+                               {"node", "nodejs"},
+                               {"python", "python"},
+                               {"quarkus", "quarkus"},
+                               {"springboot", "spring-boot"}};
+  release.labels["app.kubernetes.io/instance"] = function.name;
+  if (icons.contains(function.runtime)) {
+    release.labels["app.openshift.io/runtime"] = icons.at(function.runtime);
+  }
+  release.annotations["app.openshift.io/vcs-uri"] = function.build.git_url;
+  release.annotations["app.openshift.io/vcs-ref"] = function.build.git_revision;
+}
+
+}  // namespace slipway::function

@@ -1,0 +1,154 @@
+#include "slipway/function/deploy/deploy.hpp"
+
+#include <fmt/core.h>
+
+#include <future>
+
+#include "slipway/base/text/text.hpp"
+#include "slipway/function/deploy/objects.hpp"
+#include "slipway/function/deploy/route.hpp"
+#include "slipway/function/project/edits.hpp"
+
+namespace slipway::function {
+namespace {
+
+std::string first_of(std::initializer_list<std::string> choices) {
+  for (const auto& choice : choices) {
+    if (!choice.empty()) return choice;
+  }
+  return {};
+}
+
+std::string format_built(std::chrono::system_clock::time_point time) {
+  auto text = format_timestamp(time);
+  std::erase_if(text, [](char c) { return contains("-:Z", {&c, 1}); });
+  return text;
+}
+
+void refuse_what_is_left_out(const Function& function, const Survey& cluster) {
+  if (function.uses_kafka) {
+    throw Error{"func.yaml sets run.kafka, and Slipway does not deploy Kafka consumers",
+                "remove it, or deploy with func"};
+  }
+  if (cluster.has_operator && !function.build.git_url.empty() && !function.management_disabled) {
+    throw Error{"the cluster has the function operator, and Slipway does not hand functions over to it",
+                "to deploy without it, add: --management-disabled"};
+  }
+}
+
+/// For a function that is deployed nowhere on the cluster.
+std::string first_deployer(const Client& client, const Function& function, const Survey& cluster,
+                           const DeployOptions& options) {
+  // What func.yaml records is never about a node of Slipway's.
+  const auto recorded = cluster.is_slipways_node() ? "" : function.deployed.deployer;
+  auto deployer = first_of({function.deployer, recorded, options.default_deployer});
+  if (!deployer.empty()) return deployer;
+  deployer = cluster.has_knative ? "knative" : "raw";
+  const auto* reason =
+      cluster.has_knative ? "the cluster serves Knative" : "the cluster does not serve Knative";
+  if (!client.cluster) reason = "there is no cluster to ask";
+  client.progress.notice(fmt::format("using the {} deployer, since {}", deployer, reason));
+  return deployer;
+}
+
+std::string choose_deployer(const Client& client, const Function& function, const Survey& cluster,
+                            const std::vector<Description>& live, const DeployOptions& options) {
+  if (!options.deployer.empty()) return options.deployer;
+  if (live.empty()) return first_deployer(client, function, cluster, options);
+  if (live.size() > 1) {
+    throw Error{fmt::format("both the {} and the {} deployer have {}", live[0].deployer, live[1].deployer,
+                            function.name),
+                "to choose the one that is to keep it, add: --deployer"};
+  }
+  const auto& deployer = live.front().deployer;
+  if (!is_one_of(function.deployer, {"", deployer})) {
+    client.progress.notice(
+        fmt::format("keeping the {} deployer, which has {}; to change that, add: --deployer {}", deployer,
+                    function.name, function.deployer));
+  }
+  return deployer;
+}
+
+/// All that is settled before the image is.
+struct Plan {
+  Survey cluster;
+  Release release;
+  std::string deployer;
+  PublishOptions publishing;
+
+  Plan(const Client& client, const Function& function, const DeployOptions& options, const Deadline& deadline)
+      : release{.function = function,
+                .namespace_name = first_of(
+                    {function.namespace_name, function.deployed.namespace_name, options.default_namespace}),
+                .may_change_deployer = !options.deployer.empty()},
+        publishing{options.publish} {
+    const auto live = client.cluster ? look_around(client, deadline) : std::vector<Description>{};
+    refuse_what_is_left_out(function, cluster);
+    cluster.decorate(release);
+    publishing.is_for_node_alone = cluster.is_slipways_node();
+    deployer = choose_deployer(client, function, cluster, live, options);
+    if (!live.empty()) keep_private(live.front(), client.progress);
+  }
+
+  /// A function without a public address gets none by a move.
+  void keep_private(const Description& live, const Progress& progress) {
+    const bool moves = live.deployer != deployer || live.ref.namespace_name != release.namespace_name;
+    release.is_private =
+        is_cluster_local(live.labels) || (moves && !live.url.empty() && is_in_cluster(live.url));
+    if (!release.is_private || !moves || deployer != "knative") return;
+    progress.notice(fmt::format("{} stays private, with the label {}={}", live.ref.name, visibility_label,
+                                cluster_local));
+  }
+
+  /// Returns the function where it is to be, or else where it was.
+  std::vector<Description> look_around(const Client& client, const Deadline& deadline) {
+    auto surveyed = std::async(std::launch::async, [&] { return Survey::of(*client.cluster, deadline); });
+    auto live = client.find(release.ref(), deadline);
+    if (live.empty()) live = client.find_former(release, deadline);
+    cluster = surveyed.get();
+    return live;
+  }
+};
+
+}  // namespace
+
+DeployReport deploy(const Client& client, Project& project, const DeployOptions& options) {
+  const Deadline checking{options.timeout, options.stop};
+  auto [cluster, release, deployer, publishing] = Plan{client, project.function(), options, checking};
+  release.configuration = client.check(release, deployer, checking);
+
+  const auto published = publish(project, cluster, publishing, Deadline{options.stop});
+  if (!published.is_in_registry && !image_name(release.function, cluster, options.publish)) {
+    throw Error{"there is no registry for the image", "add --registry"};
+  }
+  release.image = published.image;
+  release.built = format_built(published.built.value_or(std::chrono::system_clock::now()));
+  const auto outcome = client.deploy(release, deployer, Deadline{options.timeout, options.stop});
+
+  for (const auto* path : {"namespace", "deploy.namespace"}) {
+    project.edit(edits::set(path, Json(release.namespace_name)));
+  }
+  project.edit(edits::set("deploy.image", Json(release.image)));
+  project.edit(edits::set("deploy.deployer", Json(deployer)));
+  try {
+    cluster.is_slipways_node() ? project.save_for_node() : project.save();
+  } catch (Error& error) {
+    error.add_context("the function is deployed, but that cannot be recorded");
+    throw;
+  }
+  return {outcome, release.ref(), deployer, release.image};
+}
+
+std::vector<Json> dry_run(const Client& client, Project project, const DeployOptions& options) {
+  auto [cluster, release, deployer, publishing] =
+      Plan{client, project.function(), options, Deadline{options.timeout, options.stop}};
+  client.deployer(deployer).objects(release);
+  const auto published = publish(project, cluster, publishing, Deadline{options.stop});
+  if (!published.is_in_registry) client.progress.notice("the image was not pushed; for that, add --push");
+  release.image = published.image;
+  // The same image must give the same objects on any day and machine.
+  release.built = format_built(project.function().created);
+  return client.deployer(deployer).objects(release);
+}
+
+}  // namespace slipway::function

@@ -1,0 +1,129 @@
+#include "slipway/function/invoke/local_run.hpp"
+
+#include <fmt/core.h>
+
+#include "slipway/base/text/text.hpp"
+#include "slipway/function/build/runtime.hpp"
+#include "slipway/function/project/placeholder.hpp"
+#include "slipway/net/http/client.hpp"
+#include "slipway/net/socket/sockets.hpp"
+
+namespace slipway::function {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr int usual_port = 8080;
+constexpr auto host_file = "host";
+
+/// One that listens on all addresses is reached on loopback.
+std::string host_to_dial(const std::string& host) {
+  return is_one_of(host, {"0.0.0.0", "[::]"}) ? "127.0.0.1" : host;
+}
+
+bool is_listening(const std::string& host, int port, const Deadline& deadline) {
+  return net::dial(host.starts_with('[') ? host.substr(1, host.size() - 2) : host, port, deadline.at_most(1s))
+      .has_value();
+}
+
+}  // namespace
+
+LocalRun::LocalRun(const Project& project, const RunOptions& options) {
+  const auto& function = project.function();
+  choose_address(options.address);
+  EnvironmentChanges variables;
+  for (const auto& variable : function.variables) {
+    const auto value = local_value(variable);
+    if (value) variables[variable.name] = *value;
+    if (!value) {
+      options.progress.warning(fmt::format("only a cluster knows {}, so it is left out", variable.value));
+    }
+  }
+  if (!function.volumes.empty()) options.progress.warning("a local run has no volumes");
+
+  auto command = [&] {
+    const Workshop workshop{project, options.progress, Deadline{options.stop}};
+    options.progress.step("building " + function.name);
+    return language_of(function).make_runtime(workshop)->build_for_local_run();
+  }();
+  if (options.address.empty()) choose_address({});  // the port may have been taken meanwhile
+  variables["LISTEN_ADDRESS"] = address();
+  variables["PORT"] = variables["FUNC_PORT"] = std::to_string(port_);
+  variables.merge(command.environment);
+  command.environment = variables;
+  if (command.directory.empty()) command.directory = project.directory();
+  command.descriptors = {{1, options.output_fd}, {2, options.errors_fd}};
+  command.new_session = true;  // it gets one SIGTERM, and not also the terminal's SIGINT
+  process_.emplace(command);
+  await_readiness(function, options.stop);
+
+  marker_ = project.runs_directory() / std::to_string(port_);
+  make_private_directories(marker_);
+  write_file(marker_ / host_file, host_to_dial(host_));
+  proof_of_life_ = FileLock::try_acquire(marker_ / host_file);
+}
+
+LocalRun::~LocalRun() {
+  std::error_code ignored;
+  remove_all(marker_, ignored);
+  process_->terminate(5s);
+}
+
+void LocalRun::choose_address(const std::string& wanted) {
+  if (wanted.empty()) {
+    port_ = net::reserve_port(usual_port).number;
+    return;
+  }
+  const auto colon = wanted.ends_with(']') ? std::string::npos : wanted.rfind(':');
+  if (colon != 0) host_ = to_lower(wanted.substr(0, colon));
+  if (host_ == "localhost") host_ = "127.0.0.1";
+  const auto port =
+      colon == std::string::npos ? usual_port : parse_integer(wanted.substr(colon + 1)).value_or(-1);
+  if (port < 0 || port > UINT16_MAX ||
+      !consists_of(host_, host_.starts_with('[') ? "[]:.0123456789abcdef" : ".0123456789")) {
+    throw Error{fmt::format("\"{}\" is not an address", wanted),
+                "write it like 127.0.0.1:8080 or [::1]:8080"};
+  }
+  port_ = port == 0 ? net::reserve_port().number : static_cast<int>(port);
+  if (is_listening(host_to_dial(host_), port_, Deadline{})) {
+    throw Error{address() + " is in use", "choose another --address"};
+  }
+}
+
+/// No event tells when a server is ready, so it is asked.
+void LocalRun::await_readiness(const Function& function, const std::stop_token& stop) {
+  const Deadline deadline{function.start_timeout, stop};
+  const auto& path = function.readiness_path;
+  const auto url =
+      fmt::format("http://{}:{}{}{}", host_to_dial(host_), port_, path.starts_with('/') ? "" : "/", path);
+  net::HttpClient http;
+  std::string answer = "no answer";
+  while (!deadline.expired()) {
+    if (const auto status = process_->wait(deadline.at_most(20ms))) {
+      throw Error{fmt::format("the function {} before it was ready", status->describe())};
+    }
+    try {
+      const auto status = http.send({.url = url}, deadline.at_most(1s)).status;
+      if (status < 400) return;
+      answer = fmt::format("status {}", status);
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): it does not listen yet
+    }
+  }
+  throw TimedOut{fmt::format("the function is not ready after {}: {} gives {}",
+                             format_duration(deadline.timeout()), url, answer),
+                 "allow more time with run.startTimeout in func.yaml"};
+}
+
+std::optional<std::string> find_local_run(const Project& project, const Deadline& deadline) {
+  for (const auto& marker : list_directory(project.runs_directory())) {
+    const auto port = static_cast<int>(parse_integer(marker.filename().string()).value_or(0));
+    // After a run was killed, another program may have its port. func leaves no file to tell that by.
+    const bool is_ours = path_exists(marker / host_file);
+    if (is_ours && !FileLock::is_held(marker / host_file)) continue;
+    const auto host = is_ours ? read_file(marker / host_file) : "127.0.0.1";
+    if (port > 0 && is_listening(host, port, deadline)) return fmt::format("http://{}:{}", host, port);
+  }
+  return std::nullopt;
+}
+
+}  // namespace slipway::function

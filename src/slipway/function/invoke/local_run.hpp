@@ -1,0 +1,49 @@
+#pragma once
+
+#include "slipway/base/fs/file_lock.hpp"
+#include "slipway/base/process/process.hpp"
+#include "slipway/function/project/project.hpp"
+
+namespace slipway::function {
+
+struct RunOptions {
+  /// "HOST:PORT". By default 127.0.0.1:8080, or a free port if that is taken.
+  std::string address;
+  /// Where the function's standard output and standard error go.
+  int output_fd = 1;
+  int errors_fd = 2;
+  Progress progress;
+  std::stop_token stop;
+};
+
+/// A function as a process of this machine, for the life of this object.
+class LocalRun {
+ public:
+  /// Builds and starts it, and waits until it is ready. Throws `Error`.
+  LocalRun(const Project& project, const RunOptions& options);
+  LocalRun(const LocalRun&) = delete;
+  LocalRun& operator=(const LocalRun&) = delete;
+  ~LocalRun();
+
+  const std::string& host() const { return host_; }
+  int port() const { return port_; }
+  std::string address() const { return host_ + ":" + std::to_string(port_); }
+
+  /// Until it ends by itself. Throws `Cancelled`.
+  ExitStatus wait(const std::stop_token& stop) { return process_->wait(Deadline{stop}).value(); }
+
+ private:
+  void choose_address(const std::string& wanted);
+  void await_readiness(const Function& function, const std::stop_token& stop);
+
+  std::string host_ = "127.0.0.1";
+  int port_ = 0;
+  std::optional<Child> process_;
+  Path marker_;
+  std::optional<FileLock> proof_of_life_;
+};
+
+/// The URL of a local run of the project, by Slipway or by func, if one answers.
+std::optional<std::string> find_local_run(const Project& project, const Deadline& deadline);
+
+}  // namespace slipway::function

@@ -1,0 +1,91 @@
+#include "slipway/net/http/download.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+
+#include "slipway/base/backoff.hpp"
+#include "slipway/base/text/encoding.hpp"
+#include "slipway/base/text/text.hpp"
+#include "slipway/net/http/redirects.hpp"
+#include "slipway/net/http/url.hpp"
+
+namespace slipway::net {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr int most_tries = 3;
+constexpr std::size_t largest_download = 1024 * mebibyte;
+
+Response get(Request request, const Deadline& deadline, const BodySink& sink) {
+  HttpClient client;
+  return send_following_redirects(client, std::move(request), deadline, sink);
+}
+
+/// `attempt` starts from nothing each time that it is called.
+Response with_retries(const std::string& url, const Deadline& deadline,
+                      const std::function<Response()>& attempt) {
+  try {
+    Backoff backoff{250ms, 1s};
+    for (int tries = 1;; ++tries) {
+      try {
+        auto response = attempt();
+        if (response.status == 200) return response;
+        if (response.status < 500 || tries == most_tries || !backoff.pause(deadline)) {
+          throw Error{fmt::format("the server answered {}", response.status), "check the URL"};
+        }
+      } catch (const TransportError& error) {
+        if (error.kind() == TransportError::Kind::refused || tries == most_tries ||
+            !backoff.pause(deadline)) {
+          throw;
+        }
+      }
+    }
+  } catch (Error& error) {
+    error.add_context(fmt::format("cannot download {}", redact_url(url)));
+    throw;
+  }
+}
+
+}  // namespace
+
+std::string fetch_text(const std::string& url, std::size_t limit, const Deadline& deadline) {
+  return with_retries(url, deadline, [&] { return get({.url = url, .limit = limit}, deadline, {}); }).body;
+}
+
+void download_file(const Download& download, const Progress& progress, const Deadline& deadline) {
+  const TempDir scratch{download.destination.parent_path()};
+  const auto draft = scratch.path() / "download";
+  const auto name = Path{Url::parse(download.url).target}.filename().string();
+  std::string digest;
+
+  with_retries(download.url, deadline, [&] {
+    const auto file = open_file(draft, O_WRONLY | O_CREAT | O_TRUNC);
+    Hasher hasher{download.algorithm};
+    std::size_t received = 0;
+    const auto store = [&](const Response& head, std::string_view bytes) {
+      received += bytes.size();
+      if (received > largest_download) {
+        throw Error{fmt::format("larger than the limit of {}", format_size(largest_download))};
+      }
+      write_all(file.get(), bytes);
+      hasher.add(bytes);
+      const auto total = parse_integer(head.header("content-length"));
+      progress.status(fmt::format("downloading {}: {}{}", name, format_size(received),
+                                  total ? " of " + format_size(*total) : ""));
+      return true;
+    };
+    auto response = get({.url = download.url}, deadline, store);
+    digest = to_hex(hasher.finish());
+    return response;
+  });
+
+  if (digest != to_lower(download.expected_hex)) {
+    throw Error{fmt::format("{} has the checksum {}, but its makers list {}", redact_url(download.url),
+                            digest, download.expected_hex),
+                "the download is damaged or was altered; try again, or check the mirror"};
+  }
+  rename_path(draft, download.destination);
+}
+
+}  // namespace slipway::net

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <optional>
+
+#include "slipway/base/fs/fd.hpp"
+
+namespace slipway::net {
+
+/// The user at the other end of a TCP connection over 127.0.0.1. Nothing if the kernel does not say, as for
+/// a peer that has already closed its socket.
+std::optional<uid_t> peer_user(const Fd& connection);
+
+}  // namespace slipway::net

@@ -1,0 +1,74 @@
+#include "slipway/net/socket/relay.hpp"
+
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <sys/socket.h>
+
+#include "slipway/base/error.hpp"
+
+namespace slipway::net {
+namespace {
+
+using namespace std::chrono_literals;
+
+void copy_one_way(int from, int to, const Tap& tap) {
+  const int on = 1;
+  setsockopt(to, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
+  try {
+    for (std::string bytes; read_some(from, bytes); bytes.clear()) {
+      if (tap) tap(bytes);
+      write_all(to, bytes);
+    }
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the other direction may still hold a last answer
+  }
+  shutdown(to, SHUT_WR);
+}
+
+}  // namespace
+
+Acceptor::Acceptor(Fd listener, Handler handler)
+    : listener_{std::move(listener)},
+      handler_{std::move(handler)},
+      thread_{[this](const std::stop_token& stop) { accept_all(stop); }} {}
+
+void Acceptor::accept_all(const std::stop_token& stop) const {
+  const std::stop_callback interrupt{stop, [this] { shutdown(listener_.get(), SHUT_RDWR); }};
+  std::list<Conversation> conversations;
+  while (!stop.stop_requested()) {
+    Fd connection{accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC)};
+    conversations.remove_if([](const Conversation& each) { return each.over.load(); });
+    if (!connection) {
+      if (!stop.stop_requested()) std::this_thread::sleep_for(20ms);  // out of descriptors, for now
+      continue;
+    }
+    auto& conversation = conversations.emplace_back();
+    try {
+      conversation.thread = std::jthread{[&, socket = std::move(connection)]() mutable {
+        converse(std::move(socket), stop);
+        conversation.over = true;
+      }};
+    } catch (const std::system_error&) {
+      conversations.pop_back();  // out of threads, for now
+    }
+  }
+}
+
+void Acceptor::converse(Fd connection, const std::stop_token& stop) const {
+  try {
+    handler_(connection, stop);
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the peer sees its connection close
+  }
+  connection.close();
+}
+
+void relay(const Fd& one, const Fd& other, const std::stop_token& stop, const Tap& from_one,
+           const Tap& from_other) {
+  const std::stop_callback interrupt{stop, [&] {
+                                       shutdown(one.get(), SHUT_RDWR);
+                                       shutdown(other.get(), SHUT_RDWR);
+                                     }};
+  const std::jthread back{copy_one_way, other.get(), one.get(), std::cref(from_other)};
+  copy_one_way(one.get(), other.get(), from_one);
+}
+
+}  // namespace slipway::net

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <optional>
+#include <utility>
+
+#include "slipway/base/fs/fd.hpp"
+#include "slipway/base/fs/files.hpp"
+
+namespace slipway::net {
+
+/// A loopback port that is bound but not listening. The kernel gives it to no one who asks for "any port",
+/// yet a server that is told the number can bind it.
+struct ReservedPort {
+  Fd socket;
+  int number = 0;
+};
+
+/// Reserves `preferred` if it is free, and otherwise any port. Throws `Error`.
+ReservedPort reserve_port(int preferred = 0);
+
+/// Makes a reserved port accept connections. Throws `Error`.
+void start_listening(const ReservedPort& port);
+
+/// Listens at "HOST:PORT", or with ":PORT" on every interface. Throws `Error`.
+Fd listen_tcp(const std::string& address);
+
+/// Parcels are for fd_message.hpp.
+enum class Framing { stream, parcels };
+
+std::pair<Fd, Fd> make_socket_pair(Framing framing = Framing::stream);
+Fd make_tcp_socket();
+
+/// Connects `socket` to an IPv4 address. Returns false if that fails, or takes until the deadline.
+bool connect_tcp(const Fd& socket, const std::string& address, int port, const Deadline& deadline);
+/// Connects to a host by name or address, trying each of its addresses. Nothing if none answers.
+std::optional<Fd> dial(const std::string& host, int port, const Deadline& deadline);
+
+/// A short name for a Unix socket, whose address holds only 107 bytes. Valid while the object lives.
+class SocketPath {
+ public:
+  explicit SocketPath(const Path& path);
+
+  const std::string& string() const { return short_path_; }
+
+ private:
+  Fd directory_;
+  std::string short_path_;
+};
+
+/// Replaces a socket left at `path`. Throws `Error`.
+Fd listen_unix(const Path& path, Framing framing = Framing::stream);
+
+/// Nothing if no one listens there.
+std::optional<Fd> connect_unix(const Path& path, Framing framing = Framing::stream);
+
+}  // namespace slipway::net

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "slipway/base/fs/files.hpp"
+#include "slipway/document/json.hpp"
+
+namespace slipway::sandbox {
+
+/// What every sandbox shows of the host: programs and libraries, and the files by which they find libraries,
+/// names and authorities.
+std::span<const char* const> system_paths();
+bool is_system_path(const Path& path);
+
+/// What a sandbox looks like from inside.
+struct Plan {
+  /// The directory that becomes "/". It belongs to the sandbox's root, and keeps all that is written there.
+  Path root;
+  /// Files and directories of the host to show read-only, by their paths inside. Beside these and the system
+  /// paths, nothing of the host is there.
+  std::map<Path, Path> shown;
+  std::string hostname;
+
+  /// The sandbox's own address, in a /24 network.
+  std::string address;
+  /// A /16 network that needs a route for its packets to reach the firewall, which will redirect them.
+  std::string virtual_network;
+  /// Never given to outgoing connections.
+  std::vector<int> reserved_ports;
+
+  Json to_json() const;
+  static Plan from_json(const Json& json);
+};
+
+}  // namespace slipway::sandbox
