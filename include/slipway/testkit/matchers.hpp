@@ -33,17 +33,18 @@ class EventuallyMatcher {
   // NOLINTBEGIN(readability-identifier-naming)
   bool MatchAndExplain(const LiveObject& object, std::ostream* explanation) const {
     // After a failure GoogleTest asks again for the reason, which must not take the time once more.
-    auto sighting = std::exchange(*failed_, std::nullopt);
-    if (!sighting || explanation == nullptr) {
-      sighting = await_object(object.client, object.name,
-                              [this](const Json& state) { return inner_.Matches(state); }, {timeout_});
+    auto observation = std::exchange(*failed_, std::nullopt);
+    if (!observation || explanation == nullptr) {
+      observation = await_object(object.client, object.name,
+                                 [this](const Json& state) { return inner_.Matches(state); }, {timeout_});
     }
-    if (sighting->is_as_wanted) return true;
+    if (observation->is_as_wanted) return true;
     if (explanation == nullptr) {
-      *failed_ = sighting;
+      *failed_ = observation;
     } else {
-      *explanation << (sighting->last.is_null() ? "which did not exist"
-                                                : "which was last seen as:\n" + show_object(sighting->last));
+      *explanation << (observation->last.is_null()
+                           ? "which did not exist"
+                           : "which was last seen as:\n" + show_object(observation->last));
     }
     return false;
   }
@@ -59,7 +60,7 @@ class EventuallyMatcher {
  private:
   ::testing::Matcher<const Json&> inner_;
   Duration timeout_;
-  std::shared_ptr<std::optional<Sighting>> failed_ = std::make_shared<std::optional<Sighting>>();
+  std::shared_ptr<std::optional<Observation>> failed_ = std::make_shared<std::optional<Observation>>();
 };
 
 /// Watches a `LiveObject` until `inner` matches it. While it is absent, that is given null.

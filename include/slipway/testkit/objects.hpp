@@ -36,7 +36,7 @@ bool has_kind(kube::Client& client, const ObjectName& name, const Patience& pati
 /// Null if there is no such object, or no such kind. Throws as `kube::Client` does.
 Json read_object(kube::Client& client, const ObjectName& name, const Patience& patience = {});
 
-struct Sighting {
+struct Observation {
   bool is_as_wanted = false;
   /// Null if the object did not exist.
   Json last;
@@ -44,8 +44,8 @@ struct Sighting {
 
 /// Watches an object until `wanted` holds for it, or for null while it is absent, or until the time is up.
 /// Throws `Cancelled`, and `Error` for a refusal or if the kind has not appeared by then.
-Sighting await_object(kube::Client& client, const ObjectName& name,
-                      const std::function<bool(const Json&)>& wanted, const Patience& patience = {});
+Observation await_object(kube::Client& client, const ObjectName& name,
+                         const std::function<bool(const Json&)>& wanted, const Patience& patience = {});
 
 /// YAML without the bookkeeping, and without a Secret's values.
 std::string show_object(Json object);

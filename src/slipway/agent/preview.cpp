@@ -162,13 +162,13 @@ Sources read_sources(std::vector<InputFile> files, const std::string& target,
   return reader.finish(target, namespace_name);
 }
 
-JsonArray preview(const Order& order, const Progress& progress, const Deadline& deadline) {
+JsonArray preview(const Assignment& assignment, const Progress& progress, const Deadline& deadline) {
   JsonArray objects;
   apply::Problems problems;
-  for (const auto& source : order.sources) {
+  for (const auto& source : assignment.sources) {
     try {
-      for (const auto& manifest : source->render(order.context, progress, deadline)) {
-        objects.push_back(as_created(manifest, order.default_namespace));
+      for (const auto& manifest : source->render(assignment.context, progress, deadline)) {
+        objects.push_back(as_created(manifest, assignment.default_namespace));
       }
     } catch (const Error& error) {
       problems.add(error);

@@ -15,7 +15,8 @@ struct InputFile {
 Sources read_sources(std::vector<InputFile> files, const std::string& target,
                      const std::string& namespace_name, bool allow_environment, const Progress& progress);
 
-/// The objects that an order would create, in order. Throws an `Error` that lists each template's problems.
-JsonArray preview(const Order& order, const Progress& progress, const Deadline& deadline);
+/// The objects that an assignment would create, in order. Throws an `Error` that lists each template's
+/// problems.
+JsonArray preview(const Assignment& assignment, const Progress& progress, const Deadline& deadline);
 
 }  // namespace slipway::agent

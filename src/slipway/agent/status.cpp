@@ -75,11 +75,11 @@ class Inquiry {
     const auto subject = origin.subject_of(object);
     auto reason = origin.reason_in(object);
     try {
-      const auto order = origin.order_for(subject, *configuration_, deadline_);
-      if (!order) return std::nullopt;
+      const auto assignment = origin.assignment_for(subject, *configuration_, deadline_);
+      if (!assignment) return std::nullopt;
       if (reason.empty()) reason = Visit{origin, subject, access_.home, {}}.reason_in_events(deadline_);
       if (!reason.empty()) return reason;
-      for (const auto& source : order->sources) source->render(order->context, {}, deadline_);
+      for (const auto& source : assignment->sources) source->render(assignment->context, {}, deadline_);
     } catch (const Error& error) {
       return in_full(error);
     }

@@ -10,10 +10,10 @@ constexpr std::size_t fewest_worth_a_list = 4;
 // Listing an object costs the server about a tenth of what reading it alone does.
 constexpr std::size_t listed_per_target = 10;
 
-void look_for(const Operation& operation, TargetGroup& group, std::vector<Sighting>& sightings) {
+void look_for(const Operation& operation, TargetGroup& group, std::vector<Presence>& presences) {
   const auto note = [&](const Json& item) {
     if (const auto member = group.members.find(kube::name_of(item)); member != group.members.end()) {
-      sightings[member->second] = {Sighting::State::present, kube::uid_of(item),
+      presences[member->second] = {Presence::State::present, kube::uid_of(item),
                                    kube::resource_version_of(item)};
     }
     return false;
@@ -24,25 +24,25 @@ void look_for(const Operation& operation, TargetGroup& group, std::vector<Sighti
                             {.enough = listed_per_target * group.members.size(), .keep = note});
   if (!listing.complete) return;
   for (const auto& [name, index] : group.members) {
-    if (sightings[index].state != Sighting::State::present) sightings[index].state = Sighting::State::absent;
+    if (presences[index].state != Presence::State::present) presences[index].state = Presence::State::absent;
   }
 }
 
 }  // namespace
 
-std::vector<Sighting> survey(const Operation& operation, const Targets& targets) {
+std::vector<Presence> list_presence(const Operation& operation, const Targets& targets) {
   auto groups = group_by_collection(targets);
   std::erase_if(groups, [](const TargetGroup& group) {
     return group.members.size() < fewest_worth_a_list || !group.collection.resource.allows("list");
   });
-  std::vector<Sighting> sightings(targets.size());
+  std::vector<Presence> presences(targets.size());
   parallel_for_each(groups, requests_in_flight, [&](TargetGroup& group) {
     try {
-      look_for(operation, group, sightings);
+      look_for(operation, group, presences);
     } catch (const kube::ApiError&) {  // NOLINT(bugprone-empty-catch): single reads work, or say why not
     }
   });
-  return sightings;
+  return presences;
 }
 
 std::vector<TargetGroup> group_by_collection(const Targets& targets) {

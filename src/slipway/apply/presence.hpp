@@ -9,7 +9,7 @@
 namespace slipway::apply {
 
 /// What a list showed of one object.
-struct Sighting {
+struct Presence {
   enum class State { not_looked_for, absent, present };
 
   State state = State::not_looked_for;
@@ -20,7 +20,7 @@ struct Sighting {
 /// Looks for many objects in few requests, by listing the metadata of collections that hold several. One
 /// that has few targets, is far larger than they are, or may not be listed is left to single reads.
 /// The result runs parallel to `targets`.
-std::vector<Sighting> survey(const Operation& operation, const Targets& targets);
+std::vector<Presence> list_presence(const Operation& operation, const Targets& targets);
 
 /// The targets of one resource in one namespace.
 struct TargetGroup {

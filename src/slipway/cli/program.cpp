@@ -74,7 +74,7 @@ int dispatch(std::vector<std::string> arguments, Console& console, int& failure_
     return 0;
   }
   if (arguments.size() == 2 && arguments[0] == cluster::pool_command) {
-    cluster::keep_pool(arguments[1], testkit::Furnishings::furnish_spare);
+    cluster::keep_pool(arguments[1], testkit::ClusterSetup::fill_spare);
     return 0;
   }
   if (arguments.size() == 1 && arguments[0] == sandbox::init_command) {

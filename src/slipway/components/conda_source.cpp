@@ -20,15 +20,15 @@ void relocate(const Path& program, const Path& prefix) {
   write_file(program, bytes);
 }
 
-void take_library(const Order& order, const Path& prefix) {
-  make_private_directories(order.directory / "lib");
+void take_library(const FetchRequest& request, const Path& prefix) {
+  make_private_directories(request.directory / "lib");
   for (const auto& file : list_directory(prefix / "lib")) {
     const auto name = file.filename().string();
-    if (name.starts_with(fmt::format("{}.so.", order.program.conda_library))) {
-      copy_path(file, order.directory / "lib" / name);
+    if (name.starts_with(fmt::format("{}.so.", request.program.conda_library))) {
+      copy_path(file, request.directory / "lib" / name);
     }
   }
-  relocate(order.directory / order.program.name, prefix);
+  relocate(request.directory / request.program.name, prefix);
 }
 
 }  // namespace
@@ -40,16 +40,16 @@ std::optional<Path> find_conda() {
   return std::nullopt;
 }
 
-void fetch_from_conda(const Path& conda, const Order& order, const Deadline& deadline) {
-  const auto& pinned = order.program.pinned;
-  const auto version = !order.version || order.version->admits(pinned) ? pinned : *order.version;
-  const auto prefix = order.directory / "environment";
-  const auto library = order.program.conda_library;
+void fetch_from_conda(const Path& conda, const FetchRequest& request, const Deadline& deadline) {
+  const auto& pinned = request.program.pinned;
+  const auto version = !request.version || request.version->admits(pinned) ? pinned : *request.version;
+  const auto prefix = request.directory / "environment";
+  const auto library = request.program.conda_library;
 
   // The catalog says what else a program needs. "name=1.33" takes the newest 1.33 release.
   Command command{.arguments = {conda, "create", "--quiet", "--yes", "--no-deps", "--override-channels",
                                 "--channel", "conda-forge", "--prefix", prefix,
-                                fmt::format("{}={}", order.program.conda_package, version.to_string())},
+                                fmt::format("{}={}", request.program.conda_package, version.to_string())},
                   .environment = {{"CONDA_REGISTER_ENVS", "false"}, {"MAMBA_REGISTER_ENVS", "false"}}};
   if (!library.empty()) command.arguments.emplace_back(library);
   run_checked(command, deadline);
@@ -58,11 +58,11 @@ void fetch_from_conda(const Path& conda, const Order& order, const Deadline& dea
   for (const auto& program : catalog()) {
     for (const auto& name : program.files()) {
       for (const auto& file : {prefix / "bin" / name, prefix / "lib/cni" / name}) {
-        if (path_exists(file)) copy_path(file, order.directory / name);
+        if (path_exists(file)) copy_path(file, request.directory / name);
       }
     }
   }
-  if (!library.empty()) take_library(order, prefix);
+  if (!library.empty()) take_library(request, prefix);
 }
 
 }  // namespace slipway::components

@@ -45,34 +45,34 @@ class Apt {
   std::vector<std::string> options_{"apt-get", "--quiet", "-o", "Debug::NoLocking=1"};
 };
 
-void take_files(const Path& unpacked, const Order& order) {
-  const auto& program = order.program;
+void take_files(const Path& unpacked, const FetchRequest& request) {
+  const auto& program = request.program;
   const auto files = program.files();
   for (const auto& entry : fs::recursive_directory_iterator{unpacked}) {
     const auto name = entry.path().filename().string();
     if (!entry.is_regular_file()) continue;
     if (name.starts_with("lib") && contains(name, ".so.")) {
-      make_private_directories(order.directory / "lib");
-      copy_path(entry, order.directory / "lib" / name);
+      make_private_directories(request.directory / "lib");
+      copy_path(entry, request.directory / "lib" / name);
     } else if (!entry.is_symlink() &&
                is_one_of(entry.path().parent_path().filename().string(), {"bin", "sbin"})) {
       const auto own_name = name == program.debian_package ? files[0] : name;
-      if (std::ranges::count(files, own_name) > 0) copy_path(entry, order.directory / own_name);
+      if (std::ranges::count(files, own_name) > 0) copy_path(entry, request.directory / own_name);
     }
   }
 }
 
 }  // namespace
 
-void fetch_from_debian(const Order& order, const Path& lists, const Deadline& deadline) {
-  const auto packages = order.directory / "packages";
+void fetch_from_debian(const FetchRequest& request, const Path& lists, const Deadline& deadline) {
+  const auto packages = request.directory / "packages";
   make_private_directories(packages);
   Apt apt{packages, deadline};
   try {
-    apt.download(order.program.debian_package);
+    apt.download(request.program.debian_package);
   } catch (const Error&) {
     apt.refresh_lists_in(lists);
-    apt.download(order.program.debian_package);
+    apt.download(request.program.debian_package);
   }
 
   const auto unpacked = packages / "unpacked";
@@ -82,9 +82,9 @@ void fetch_from_debian(const Order& order, const Path& lists, const Deadline& de
     }
   }
   try {
-    take_files(unpacked, order);
+    take_files(unpacked, request);
   } catch (const fs::filesystem_error& problem) {
-    throw Error{fmt::format("cannot unpack {}: {}", order.program.debian_package, problem.what())};
+    throw Error{fmt::format("cannot unpack {}: {}", request.program.debian_package, problem.what())};
   }
 }
 

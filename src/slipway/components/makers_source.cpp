@@ -25,15 +25,15 @@ struct EnvtestArchive {
 
 class MakersSource {
  public:
-  MakersSource(const std::string& mirror, const Order& order, const Progress& progress,
+  MakersSource(const std::string& mirror, const FetchRequest& request, const Progress& progress,
                const Deadline& deadline)
-      : mirror_{mirror}, order_{order}, progress_{progress}, deadline_{deadline} {}
+      : mirror_{mirror}, request_{request}, progress_{progress}, deadline_{deadline} {}
 
   void fetch() const {
-    const auto& program = order_.program;
+    const auto& program = request_.program;
     if (program.maker == Maker::other) return fetch_own_release();
-    const auto wanted =
-        program.maker == Maker::kubernetes ? order_.version.value_or(order_.kubernetes) : order_.kubernetes;
+    const auto wanted = program.maker == Maker::kubernetes ? request_.version.value_or(request_.kubernetes)
+                                                           : request_.kubernetes;
     if (wanted.patch && !program.in_envtest_archive) return fetch_from_kubernetes_release(wanted);
 
     const auto archives = list_envtest_archives();
@@ -81,26 +81,26 @@ class MakersSource {
   }
 
   void fetch_archive(const std::string& url, Hasher::Algorithm algorithm, std::string_view digest) const {
-    const auto file = order_.directory / "archive.tar.gz";
+    const auto file = request_.directory / "archive.tar.gz";
     net::download_file({mirrored(url), file, algorithm, std::string{digest}}, progress_, deadline_);
     std::map<std::string, Path> wanted;
     for (const auto& program : catalog()) {
-      for (const auto& name : program.files()) wanted.emplace(name, order_.directory / name);
+      for (const auto& name : program.files()) wanted.emplace(name, request_.directory / name);
     }
     archive::extract_programs(file, wanted, deadline_);
   }
 
   void fetch_from_kubernetes_release(const Version& version) const {
     const auto url = fmt::format("{}/v{}/bin/linux/{}/{}", kubernetes_releases, version.to_string(),
-                                 host_architecture(), order_.program.name);
+                                 host_architecture(), request_.program.name);
     fetch_listed(url, url + ".sha256");
   }
 
   void fetch_own_release() const {
-    const auto& program = order_.program;
+    const auto& program = request_.program;
     const auto fill = [&](std::string_view pattern, const std::string& url) {
       return fmt::format(
-          fmt::runtime(pattern), fmt::arg("version", order_.version.value_or(program.pinned).to_string()),
+          fmt::runtime(pattern), fmt::arg("version", request_.version.value_or(program.pinned).to_string()),
           fmt::arg("arch", host_architecture()), fmt::arg("machine", host_machine()), fmt::arg("url", url));
     };
     const auto url = fill(program.download, {});
@@ -118,7 +118,7 @@ class MakersSource {
       if (entry.found ? Path{listed}.filename() != file : entry.before != trim(list)) continue;
       if (url.ends_with("gz")) return fetch_archive(url, Hasher::Algorithm::sha256, entry.before);
       return net::download_file({.url = mirrored(url),
-                                 .destination = order_.directory / order_.program.name,
+                                 .destination = request_.directory / request_.program.name,
                                  .expected_hex = std::string{entry.before}},
                                 progress_, deadline_);
     }
@@ -126,16 +126,16 @@ class MakersSource {
   }
 
   const std::string& mirror_;
-  const Order& order_;
+  const FetchRequest& request_;
   const Progress& progress_;
   const Deadline& deadline_;
 };
 
 }  // namespace
 
-void fetch_from_makers(const std::string& mirror, const Order& order, const Progress& progress,
+void fetch_from_makers(const std::string& mirror, const FetchRequest& request, const Progress& progress,
                        const Deadline& deadline) {
-  MakersSource{mirror, order, progress, deadline}.fetch();
+  MakersSource{mirror, request, progress, deadline}.fetch();
 }
 
 }  // namespace slipway::components

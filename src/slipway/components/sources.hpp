@@ -8,7 +8,7 @@
 
 namespace slipway::components {
 
-struct Order {
+struct FetchRequest {
   const Program& program;
   /// The release wanted. Without one, the source picks.
   std::optional<Version> version;
@@ -21,14 +21,14 @@ struct Order {
 
 /// micromamba, mamba or conda, if one is on `PATH`.
 std::optional<Path> find_conda();
-void fetch_from_conda(const Path& conda, const Order& order, const Deadline& deadline);
+void fetch_from_conda(const Path& conda, const FetchRequest& request, const Deadline& deadline);
 
 /// Downloads and unpacks the host's own release of the package, without root. If the system's package lists
 /// are missing or stale, it keeps its own in `lists`.
-void fetch_from_debian(const Order& order, const Path& lists, const Deadline& deadline);
+void fetch_from_debian(const FetchRequest& request, const Path& lists, const Deadline& deadline);
 
 /// With a `mirror`, https://HOST/PATH is fetched as MIRROR/HOST/PATH.
-void fetch_from_makers(const std::string& mirror, const Order& order, const Progress& progress,
+void fetch_from_makers(const std::string& mirror, const FetchRequest& request, const Progress& progress,
                        const Deadline& deadline);
 
 }  // namespace slipway::components

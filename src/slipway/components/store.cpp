@@ -127,16 +127,16 @@ Component Store::install(const Program& program, const std::optional<Version>& v
   throw Error{fmt::format("cannot install {}{}", title_of(program, version), reasons), way_out(program)};
 }
 
-void Store::fetch(Source source, const Order& order, const Deadline& deadline) const {
+void Store::fetch(Source source, const FetchRequest& request, const Deadline& deadline) const {
   const auto conda = find_conda();
   if (source == Source::conda && !conda) throw Error{"none of micromamba, mamba and conda is on PATH"};
   if (source == Source::debian && !find_program("apt-get")) throw Error{"apt-get is not on PATH"};
 
   progress_.step(
-      fmt::format("installing {} from {}", title_of(order.program, order.version), to_string(source)));
-  if (conda && source == Source::conda) return fetch_from_conda(*conda, order, deadline);
-  if (source == Source::debian) return fetch_from_debian(order, root() / ".apt-lists", deadline);
-  fetch_from_makers(settings_.mirror, order, progress_, deadline);
+      fmt::format("installing {} from {}", title_of(request.program, request.version), to_string(source)));
+  if (conda && source == Source::conda) return fetch_from_conda(*conda, request, deadline);
+  if (source == Source::debian) return fetch_from_debian(request, root() / ".apt-lists", deadline);
+  fetch_from_makers(settings_.mirror, request, progress_, deadline);
 }
 
 void Store::admit_programs(const Path& directory, const Deadline& deadline) const {

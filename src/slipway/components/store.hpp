@@ -57,7 +57,7 @@ class Store {
 
  private:
   Path root() const;
-  void fetch(Source source, const Order& order, const Deadline& deadline) const;
+  void fetch(Source source, const FetchRequest& request, const Deadline& deadline) const;
   void admit_programs(const Path& directory, const Deadline& deadline) const;
 
   StoreSettings settings_;

@@ -33,7 +33,7 @@ bool is_system_path(const Path& path) {
                              [&](const std::string& each) { return text.starts_with(each + "/"); });
 }
 
-Json Plan::to_json() const {
+Json Layout::to_json() const {
   JsonObject sources;
   for (const auto& [inside, source] : shown) sources[inside.string()] = source.string();
   return JsonObject{{"root", root.string()},
@@ -44,17 +44,17 @@ Json Plan::to_json() const {
                     {"reservedPorts", JsonArray(reserved_ports.begin(), reserved_ports.end())}};
 }
 
-Plan Plan::from_json(const Json& json) {
+Layout Layout::from_json(const Json& json) {
   const auto sources = string_map_at(json, {"shown"});
-  Plan plan{.root = text_at(json, {"root"}),
-            .shown = {sources.begin(), sources.end()},
-            .hostname = text_at(json, {"hostname"}),
-            .address = text_at(json, {"address"}),
-            .virtual_network = text_at(json, {"virtualNetwork"})};
+  Layout layout{.root = text_at(json, {"root"}),
+                .shown = {sources.begin(), sources.end()},
+                .hostname = text_at(json, {"hostname"}),
+                .address = text_at(json, {"address"}),
+                .virtual_network = text_at(json, {"virtualNetwork"})};
   for (const auto& port : items_at(json, {"reservedPorts"})) {
-    plan.reserved_ports.push_back(static_cast<int>(integer_at(port, {}).value_or(0)));
+    layout.reserved_ports.push_back(static_cast<int>(integer_at(port, {}).value_or(0)));
   }
-  return plan;
+  return layout;
 }
 
 }  // namespace slipway::sandbox

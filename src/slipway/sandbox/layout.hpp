@@ -15,7 +15,7 @@ std::span<const char* const> system_paths();
 bool is_system_path(const Path& path);
 
 /// What a sandbox looks like from inside.
-struct Plan {
+struct Layout {
   /// The directory that becomes "/". It belongs to the sandbox's root, and keeps all that is written there.
   Path root;
   /// Files and directories of the host to show read-only, by their paths inside. Beside these and the system
@@ -31,7 +31,7 @@ struct Plan {
   std::vector<int> reserved_ports;
 
   Json to_json() const;
-  static Plan from_json(const Json& json);
+  static Layout from_json(const Json& json);
 };
 
 }  // namespace slipway::sandbox

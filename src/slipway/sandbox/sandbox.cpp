@@ -20,15 +20,15 @@ using namespace std::chrono_literals;
 constexpr std::string_view gone = "the node's first process has ended";
 
 /// Nothing if the first process has ended.
-std::optional<net::Parcel> receive_answer(const Fd& socket) {
-  auto answer = net::receive_parcel(socket);
+std::optional<net::FdMessage> receive_answer(const Fd& socket) {
+  auto answer = net::receive_message(socket);
   if (const auto error = answer ? text_at(parse_json(answer->text), {"error"}) : ""; !error.empty()) {
     throw Error{error};
   }
   return answer;
 }
 
-net::Parcel await_answer(const Fd& socket, const Deadline& deadline) {
+net::FdMessage await_answer(const Fd& socket, const Deadline& deadline) {
   if (!wait_readable(socket.get(), deadline)) throw TimedOut{"the node's first process does not answer"};
   auto answer = receive_answer(socket);
   if (!answer) throw Error{std::string{gone}};
@@ -46,9 +46,9 @@ std::optional<ExitStatus> InnerProcess::wait(const Deadline& deadline) {
   return status_;
 }
 
-Child Sandbox::start(Command init, const Plan& plan, const IdMap& ids, const Deadline& deadline) {
-  auto [ours, theirs] = net::make_socket_pair(net::Framing::parcels);
-  orders_ = std::move(ours);
+Child Sandbox::start(Command init, const Layout& layout, const IdMap& ids, const Deadline& deadline) {
+  auto [ours, theirs] = net::make_socket_pair(net::Framing::packets);
+  requests_ = std::move(ours);
   init.arguments.emplace_back(init_command);
   init.descriptors[orders_fd] = theirs.get();
   init.new_namespaces = CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWNET | CLONE_NEWPID | CLONE_NEWUTS |
@@ -59,15 +59,15 @@ Child Sandbox::start(Command init, const Plan& plan, const IdMap& ids, const Dea
   theirs.close();
   pid_ = first.pid();
 
-  net::send_parcel(orders_, to_json(plan.to_json()));
-  await_answer(orders_, deadline);
+  net::send_message(requests_, to_json(layout.to_json()));
+  await_answer(requests_, deadline);
   return first;
 }
 
-Fd Sandbox::order(const JsonObject& content, std::vector<int> descriptors) const {
-  auto [ours, theirs] = net::make_socket_pair(net::Framing::parcels);
+Fd Sandbox::request(const JsonObject& content, std::vector<int> descriptors) const {
+  auto [ours, theirs] = net::make_socket_pair(net::Framing::packets);
   descriptors.insert(descriptors.begin(), theirs.get());
-  if (!net::send_parcel(orders_, to_json(content), descriptors)) throw Error{std::string{gone}};
+  if (!net::send_message(requests_, to_json(content), descriptors)) throw Error{std::string{gone}};
   return std::move(ours);
 }
 
@@ -75,7 +75,7 @@ InnerProcess Sandbox::spawn(const InnerCommand& command, int output_fd) const {
   JsonObject environment;
   for (const auto& [name, value] : command.environment) environment[name] = value;
   return InnerProcess{
-      order({{"arguments", to_json_array(command.arguments)}, {"environment", environment}}, {output_fd})};
+      request({{"arguments", to_json_array(command.arguments)}, {"environment", environment}}, {output_fd})};
 }
 
 void Sandbox::run(const InnerCommand& command, const Deadline& deadline) const {
@@ -94,7 +94,7 @@ void Sandbox::run(const InnerCommand& command, const Deadline& deadline) const {
 }
 
 void Sandbox::kill(const std::string& program, const Deadline& deadline) const {
-  await_answer(order({{"kill", program}}, {}), deadline);
+  await_answer(request({{"kill", program}}, {}), deadline);
 }
 
 std::optional<Fd> Sandbox::connect(const std::string& address, int port, const Deadline& deadline) const {
@@ -104,7 +104,7 @@ std::optional<Fd> Sandbox::connect(const std::string& address, int port, const D
 }
 
 Fd Sandbox::make_socket(const std::stop_token& stop) const {
-  auto answer = await_answer(order({}, {}), Deadline{1min, stop});
+  auto answer = await_answer(request({}, {}), Deadline{1min, stop});
   if (answer.descriptors.empty()) throw Error{"cannot take a socket from the node: too many files are open"};
   return std::move(answer.descriptors.front());
 }

@@ -39,7 +39,7 @@ class Sandbox {
  public:
   /// Returns the first process, for the caller to watch and to kill. `init` is the `slipway` program, with
   /// the descriptors that it is to hold.
-  Child start(Command init, const Plan& plan, const IdMap& ids, const Deadline& deadline);
+  Child start(Command init, const Layout& layout, const IdMap& ids, const Deadline& deadline);
 
   pid_t pid() const { return pid_; }
   InnerProcess spawn(const InnerCommand& command, int output_fd) const;
@@ -53,9 +53,9 @@ class Sandbox {
   Fd make_socket(const std::stop_token& stop) const;
 
  private:
-  Fd order(const JsonObject& content, std::vector<int> descriptors) const;
+  Fd request(const JsonObject& content, std::vector<int> descriptors) const;
 
-  Fd orders_;
+  Fd requests_;
   pid_t pid_ = -1;
 };
 

@@ -38,7 +38,7 @@ std::vector<oci::ArchivedImage> read_images(const ImageSource& source, const Pro
 
 }  // namespace
 
-Furnishings::Furnishings(const Blueprint& blueprint, const WebhookEndpoint* endpoint, bool is_fresh)
+ClusterSetup::ClusterSetup(const Blueprint& blueprint, const WebhookEndpoint* endpoint, bool is_fresh)
     : blueprint_{blueprint},
       plain_{.force = true,
              .timeout = blueprint.applying.timeout,
@@ -63,7 +63,7 @@ Furnishings::Furnishings(const Blueprint& blueprint, const WebhookEndpoint* endp
   }
 }
 
-Json Furnishings::furniture() const {
+Json ClusterSetup::preload() const {
   if (manifests_.empty() || !images_.empty() || !crds_.empty() || !addons_.empty()) return nullptr;
   std::string objects;
   for (const auto& each : manifests_) objects += each.body + "\n";
@@ -72,21 +72,21 @@ Json Furnishings::furniture() const {
                     {"wait", blueprint_.applying.wait.value_or(false)}};
 }
 
-std::string Furnishings::content() const {
-  auto whole = furniture();
+std::string ClusterSetup::content() const {
+  auto whole = preload();
   erase_at(whole, {"wait"});
   return whole.is_null() ? "" : sha256_hex(to_json(whole));
 }
 
-void Furnishings::furnish_spare(kube::Client& client, const Json& furniture, const Deadline& deadline) {
-  const apply::Options options{.namespace_name = text_at(furniture, {"namespace"}),
-                               .wait = flag_at(furniture, {"wait"}),
+void ClusterSetup::fill_spare(kube::Client& client, const Json& preload, const Deadline& deadline) {
+  const apply::Options options{.namespace_name = text_at(preload, {"namespace"}),
+                               .wait = flag_at(preload, {"wait"}),
                                .timeout = deadline.timeout(),
                                .stop = deadline.stop()};
-  apply_all(client, load({{apply::Source::Kind::text, text_at(furniture, {"objects"})}}, options), options);
+  apply_all(client, load({{apply::Source::Kind::text, text_at(preload, {"objects"})}}, options), options);
 }
 
-void Furnishings::load_images(const std::optional<cluster::Directory>& home) const {
+void ClusterSetup::load_images(const std::optional<cluster::Directory>& home) const {
   if (images_.empty()) return;
   if (!home) throw Error{"images can be loaded only into a node of Slipway's", "push them to a registry"};
   const cluster::NodeAccess node{*home};
@@ -96,7 +96,7 @@ void Furnishings::load_images(const std::optional<cluster::Directory>& home) con
   }
 }
 
-std::vector<apply::Manifest> Furnishings::crds_for_existing(kube::Client& client, bool is_slipways) const {
+std::vector<apply::Manifest> ClusterSetup::crds_for_existing(kube::Client& client, bool is_slipways) const {
   const Deadline deadline{plain_.timeout, plain_.stop};
   check_no_webhook_is_displaced(client, crds_, deadline);
   const auto is_own = [&](const Json& live) {
@@ -112,7 +112,7 @@ std::vector<apply::Manifest> Furnishings::crds_for_existing(kube::Client& client
   return crds;
 }
 
-apply::Report Furnishings::apply_manifests(kube::Client& client, bool are_there) const {
+apply::Report ClusterSetup::apply_manifests(kube::Client& client, bool are_there) const {
   const auto& options = blueprint_.applying;
   if (!are_there) return apply_all(client, manifests_, options);
   if (options.wait != true) return {};
@@ -120,8 +120,8 @@ apply::Report Furnishings::apply_manifests(kube::Client& client, bool are_there)
       apply::wait_for_objects({client, options, Deadline{options.timeout, options.stop}}, manifests_));
 }
 
-apply::Report Furnishings::move_in(const kube::Connection& connection,
-                                   const std::optional<cluster::Directory>& home, bool is_new) const {
+apply::Report ClusterSetup::install(const kube::Connection& connection,
+                                    const std::optional<cluster::Directory>& home, bool is_new) const {
   kube::Client client{connection, plain_.progress};
   if (!is_new) check_no_webhook_is_displaced(client, webhooks_, Deadline{plain_.timeout, plain_.stop});
   auto crds = is_new ? crds_ : crds_for_existing(client, home.has_value());

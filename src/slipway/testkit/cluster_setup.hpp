@@ -9,21 +9,21 @@
 namespace slipway::testkit {
 
 /// All that a blueprint puts into a cluster, read and checked before there is one. Calls throw `Error`.
-class Furnishings {
+class ClusterSetup {
  public:
   /// `blueprint` must outlive this object. `is_fresh` says that the cluster will have no addons of its own.
-  Furnishings(const Blueprint& blueprint, const WebhookEndpoint* endpoint, bool is_fresh);
+  ClusterSetup(const Blueprint& blueprint, const WebhookEndpoint* endpoint, bool is_fresh);
 
   const Addons& addons() const { return addons_; }
 
   /// The manifests as a pool takes them, and what stands for them. Null and empty if there are none, or if
   /// something must go in before them.
-  Json furniture() const;
+  Json preload() const;
   std::string content() const;
-  static void furnish_spare(kube::Client& client, const Json& furniture, const Deadline& deadline);
+  static void fill_spare(kube::Client& client, const Json& preload, const Deadline& deadline);
 
   /// `home` is there for one of Slipway's clusters. Returns what became of the manifests.
-  apply::Report move_in(const kube::Connection& connection, const std::optional<cluster::Directory>& home,
+  apply::Report install(const kube::Connection& connection, const std::optional<cluster::Directory>& home,
                         bool is_new) const;
 
  private:

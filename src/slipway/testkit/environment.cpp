@@ -68,31 +68,30 @@ struct Environment::State {
 
   void build() {
     if (blueprint.converts) endpoint.emplace();
-    const Furnishings furnishings{blueprint, endpoint ? &*endpoint : nullptr,
-                                  !blueprint.existing && blueprint.cluster.snapshot.empty()};
-    addons = furnishings.addons();
-    cluster::Preparation preparation{furnishings.content()};
+    const ClusterSetup setup{blueprint, endpoint ? &*endpoint : nullptr,
+                             !blueprint.existing && blueprint.cluster.snapshot.empty()};
+    addons = setup.addons();
+    cluster::Preparation preparation{setup.content()};
     if (blueprint.existing) {
       if (endpoint) webhook_guard.emplace(*blueprint.existing, run_id_of(*endpoint), blueprint.cluster.start);
-      fill(furnishings, *blueprint.existing, cluster::Directory::find(blueprint.existing->ca_pem));
+      fill(setup, *blueprint.existing, cluster::Directory::find(blueprint.existing->ca_pem));
     } else if (blueprint.name.empty()) {
       throwaway = preparation.start(blueprint.cluster);
-      fill(furnishings, throwaway->connection(), cluster::Directory{throwaway->directory()});
+      fill(setup, throwaway->connection(), cluster::Directory{throwaway->directory()});
     } else {
       preparation.before_keeping = [&](const kube::Connection& admin, const Path& directory) {
-        fill(furnishings, admin, cluster::Directory{directory});
+        fill(setup, admin, cluster::Directory{directory});
       };
       named = preparation.create(blueprint.name, blueprint.cluster);
       home.emplace(named->directory());
     }
   }
 
-  void fill(const Furnishings& furnishings, kube::Connection admin,
-            std::optional<cluster::Directory> directory) {
+  void fill(const ClusterSetup& setup, kube::Connection admin, std::optional<cluster::Directory> directory) {
     connection = std::move(admin);
     home = std::move(directory);
     try {
-      report = furnishings.move_in(connection, home, !blueprint.existing);
+      report = setup.install(connection, home, !blueprint.existing);
     } catch (const Error& error) {
       if (!blueprint.diagnostics.empty()) leave_diagnostics();
       const auto failure = home ? cluster::FailureRecord{*home}.read() : std::nullopt;

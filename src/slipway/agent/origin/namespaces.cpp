@@ -62,8 +62,8 @@ class NamespaceOrigin : public Origin {
   std::string creator_in(const Json&) const override { return {}; }
   std::string object_name(const Subject& subject) const override { return subject.name; }
 
-  std::optional<Order> order_for(const Subject& subject, const Configuration& configuration,
-                                 const Deadline&) const override {
+  std::optional<Assignment> assignment_for(const Subject& subject, const Configuration& configuration,
+                                           const Deadline&) const override {
     const auto target = std::ranges::find(configuration.targets, subject.target, &InitTarget::name);
     if (target == configuration.targets.end()) {
       if (shares_targets_) return std::nullopt;
@@ -71,9 +71,9 @@ class NamespaceOrigin : public Origin {
                   fmt::format("create it, or correct the label {}", target_label)};
     }
     target->require_open_to(subject.name);
-    Order order{.context = namespace_context(subject.name), .default_namespace = subject.name};
-    configuration.add_sources(*target, order.sources);
-    return order;
+    Assignment assignment{.context = namespace_context(subject.name), .default_namespace = subject.name};
+    configuration.add_sources(*target, assignment.sources);
+    return assignment;
   }
 
  private:

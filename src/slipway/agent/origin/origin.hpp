@@ -18,12 +18,12 @@ struct Subject {
 };
 
 /// What a subject is to get.
-struct Order {
+struct Assignment {
   Json context;
   std::string default_namespace;
   Sources sources;
 
-  bool operator==(const Order&) const = default;
+  bool operator==(const Assignment&) const = default;
 };
 
 /// Where subjects come from, and how they are marked: one initializer on one shard of a kcp, or a cluster's
@@ -66,8 +66,8 @@ class Origin {
   /// The name of the subject's own object.
   virtual std::string object_name(const Subject& subject) const = 0;
   /// Nothing if it is not this agent's to fill. Throws `Error`.
-  virtual std::optional<Order> order_for(const Subject& subject, const Configuration& configuration,
-                                         const Deadline& deadline) const = 0;
+  virtual std::optional<Assignment> assignment_for(const Subject& subject, const Configuration& configuration,
+                                                   const Deadline& deadline) const = 0;
 
  private:
   Traits traits_;

@@ -81,16 +81,16 @@ class WorkspaceOrigin : public Origin {
 
   std::string object_name(const Subject&) const override { return "cluster"; }
 
-  std::optional<Order> order_for(const Subject& subject, const Configuration& configuration,
-                                 const Deadline& deadline) const override {
-    std::optional<Order> order;
+  std::optional<Assignment> assignment_for(const Subject& subject, const Configuration& configuration,
+                                           const Deadline& deadline) const override {
+    std::optional<Assignment> assignment;
     for (const auto& target : configuration.targets) {
       if (!target.type || !is_ours(*target.type, deadline)) continue;
-      if (!order) order = {.context = workspace_context(subject.name, subject.path)};
-      configuration.add_sources(target, order->sources);
+      if (!assignment) assignment = {.context = workspace_context(subject.name, subject.path)};
+      configuration.add_sources(target, assignment->sources);
     }
-    if (order && subject.path.empty()) throw Error{"its LogicalCluster has no annotation kcp.io/path"};
-    return order;
+    if (assignment && subject.path.empty()) throw Error{"its LogicalCluster has no annotation kcp.io/path"};
+    return assignment;
   }
 
  private:

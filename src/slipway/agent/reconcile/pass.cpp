@@ -32,34 +32,34 @@ class Pass {
         workplace_.configuration.read_after(attempt_.seen, deadline_);
       }
     });
-    const auto order = waits ? current_order() : std::nullopt;
-    if (!order) return {settled};
+    const auto assignment = waits ? current_assignment() : std::nullopt;
+    if (!assignment) return {settled};
 
     std::vector<std::vector<apply::Manifest>> sources;
     try {
-      sources = render(*order);
+      sources = render(*assignment);
     } catch (const Error& error) {
       return {misconfigured, error};
     }
-    apply::Sequence sequence{order->default_namespace};
+    apply::Sequence sequence{assignment->default_namespace};
     if (auto unknown = create(sequence, std::move(sources))) return {unknown_kind, unknown};
     if (const auto lack = await()) return {lack->is_failure ? refused : unready, Error{lack->text}};
-    if (attempt_.news.stop_requested() || current_order() != order) return {outdated};
+    if (attempt_.news.stop_requested() || current_assignment() != assignment) return {outdated};
     return {visit_.release(deadline_) ? released : settled};
   }
 
  private:
-  std::optional<Order> current_order() const {
-    return origin_.order_for(visit_.subject(), *workplace_.configuration.read_after(attempt_.seen, deadline_),
-                             deadline_);
+  std::optional<Assignment> current_assignment() const {
+    return origin_.assignment_for(visit_.subject(),
+                                  *workplace_.configuration.read_after(attempt_.seen, deadline_), deadline_);
   }
 
-  std::vector<std::vector<apply::Manifest>> render(const Order& order) const {
+  std::vector<std::vector<apply::Manifest>> render(const Assignment& assignment) const {
     const auto turn = workplace_.rendering.enter({}, deadline_.stop());
     std::vector<std::vector<apply::Manifest>> sources;
-    sources.reserve(order.sources.size());
-    for (const auto& source : order.sources) {
-      sources.push_back(source->render(order.context, options_.progress, deadline_));
+    sources.reserve(assignment.sources.size());
+    for (const auto& source : assignment.sources) {
+      sources.push_back(source->render(assignment.context, options_.progress, deadline_));
     }
     return sources;
   }

@@ -62,17 +62,17 @@ void Remover::await_all() {
 }
 
 void Remover::remove_stage(const Targets& targets, const Uids& uids) {
-  auto sightings = uids.empty() ? survey(operation_, targets) : std::vector<Sighting>(targets.size());
+  auto presences = uids.empty() ? list_presence(operation_, targets) : std::vector<Presence>(targets.size());
   for_each_target(operation_, targets, [&](std::size_t index) {
-    if (!uids.empty()) sightings[index].uid = uids.at(targets[index]->ref());
-    if (sightings[index].state == Sighting::State::absent) {
+    if (!uids.empty()) presences[index].uid = uids.at(targets[index]->ref());
+    if (presences[index].state == Presence::State::absent) {
       targets[index]->change.action = Action::absent;
     } else {
-      sightings[index].uid = delete_one(*targets[index], sightings[index].uid);
+      presences[index].uid = delete_one(*targets[index], presences[index].uid);
     }
   });
   for (std::size_t index = 0; index < targets.size() && wait_ && !operation_.options.dry_run; ++index) {
-    if (targets[index]->change.action == action_) going_.emplace_back(targets[index], sightings[index].uid);
+    if (targets[index]->change.action == action_) going_.emplace_back(targets[index], presences[index].uid);
   }
 }
 

@@ -48,20 +48,20 @@ void check_deletion(const Target& target, const Json& live, const Progress& prog
 
 }  // namespace
 
-void ObjectWriter::write(Target& target, const Sighting& sighting) const {
+void ObjectWriter::write(Target& target, const Presence& presence) const {
   const auto desired = desired_state(target, settings_.applyset_id);
   const auto body = to_json(desired);
   if (target.ref().name.empty() || operation_.options.policy == WritePolicy::create_only) {
     if (target.kind_is_new && !target.ref().name.empty() && create_by_apply(target, desired)) return;
     return create(target, body);
   }
-  if (ledger_.proves_unchanged(*target.resource, body, sighting.uid, sighting.resource_version)) {
+  if (ledger_.proves_unchanged(*target.resource, body, presence.uid, presence.resource_version)) {
     target.change.action = Action::unchanged;
     return;
   }
 
   for (int tries = 1;; ++tries) {
-    const auto live = sighting.state == Sighting::State::absent && tries == 1 ? std::nullopt : read(target);
+    const auto live = presence.state == Presence::State::absent && tries == 1 ? std::nullopt : read(target);
     if (live && ledger_.proves_unchanged(*target.resource, body, kube::uid_of(*live),
                                          kube::resource_version_of(*live))) {
       target.change.action = Action::unchanged;

@@ -26,7 +26,7 @@ class ObjectWriter {
       : operation_{operation}, ledger_{ledger}, settings_{std::move(settings)} {}
 
   /// Throws as `kube::Client` does. The target's action is `unknown` while a real write is on its way.
-  void write(Target& target, const Sighting& sighting) const;
+  void write(Target& target, const Presence& presence) const;
 
   /// For a dry run that the server cannot make, because it lacks something else of the input: takes the
   /// manifest at its word. `schema` is the one that the input gives a custom resource, or null.

@@ -74,12 +74,12 @@ bool StagedWriter::needs_held_definition(const Target& target) const {
 }
 
 void StagedWriter::write_round(const Targets& targets) {
-  const auto sightings = survey(operation_, targets);
+  const auto presences = list_presence(operation_, targets);
   std::vector<Held> refused;
   std::mutex mutex;
   for_each_target(operation_, targets, [&](std::size_t index) {
     try {
-      write_one(*targets[index], sightings[index]);
+      write_one(*targets[index], presences[index]);
     } catch (const kube::ApiError& error) {
       const std::scoped_lock lock{mutex};
       refused.push_back({targets[index], Obstacle::none, error.status()});
@@ -91,23 +91,23 @@ void StagedWriter::write_round(const Targets& targets) {
   hold_or_predict(std::move(refused));
 }
 
-void StagedWriter::write_one(Target& target, Sighting sighting) {
+void StagedWriter::write_one(Target& target, Presence presence) {
   const auto& ref = target.ref();
   const bool in_new_namespace = new_namespaces_.contains(ref.namespace_name);
   // What has just been given its namespace or its kind need not be looked for.
-  if (sighting.state == Sighting::State::not_looked_for &&
+  if (presence.state == Presence::State::not_looked_for &&
       (in_new_namespace || new_kinds_.contains({ref.group, ref.kind}))) {
-    sighting.state = Sighting::State::absent;
+    presence.state = Presence::State::absent;
   }
   const bool unverifiable = operation_.options.dry_run && (target.kind_is_new || in_new_namespace);
-  if (unverifiable || sighting.state != Sighting::State::absent) namespaces_.require_active(target);
+  if (unverifiable || presence.state != Presence::State::absent) namespaces_.require_active(target);
   const Json schema = operation_.options.dry_run ? new_schema_of(target) : Json{};
   if (!schema.is_null()) require_declared_fields(parse_json(target.body), schema);
   if (unverifiable) {
     if (!target.kind_is_new && schema.is_null()) writer_.validate_in_default_namespace(target);
     writer_.predict(target, schema);
   } else {
-    writer_.write(target, sighting);
+    writer_.write(target, presence);
   }
   target.change.error.reset();
 }

@@ -33,7 +33,7 @@ class StagedWriter {
   void write_stages();
   bool needs_held_definition(const Target& target) const;
   void write_round(const Targets& targets);
-  void write_one(Target& target, Sighting sighting);
+  void write_one(Target& target, Presence presence);
   void hold_or_predict(std::vector<Held> refused);
   void predict(const std::vector<Held>& unverifiable);
   /// The schema that a new or changed CRD of the input gives the target, or null.

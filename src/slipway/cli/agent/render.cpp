@@ -37,13 +37,13 @@ class RenderCommand {
     if (raw_ && json_) throw UsageError{"--raw prints text, and cannot go with -o json"};
     const Deadline deadline{context.interrupts.token()};
     const auto progress = context.console.progress();
-    const agent::Order order{
+    const agent::Assignment assignment{
         namespace_.empty() ? agent::workspace_context(cluster_name_, cluster_path_)
                            : agent::namespace_context(namespace_),
         namespace_,
         agent::read_sources(read_files(deadline), target_, namespace_, allow_environment_, progress)};
     try {
-      context.console.print(render(order, progress, deadline));
+      context.console.print(render(assignment, progress, deadline));
     } catch (const Error& error) {
       if (!namespace_.empty() || !contains(error.message(), "field Namespace")) {
         throw;
@@ -65,16 +65,17 @@ class RenderCommand {
     return files;
   }
 
-  std::string render(const agent::Order& order, const Progress& progress, const Deadline& deadline) const {
+  std::string render(const agent::Assignment& assignment, const Progress& progress,
+                     const Deadline& deadline) const {
     std::vector<std::string> documents;
     if (raw_) {
-      for (const auto& source : order.sources) {
-        auto& text = documents.emplace_back(source->render_text(order.context, deadline));
+      for (const auto& source : assignment.sources) {
+        auto& text = documents.emplace_back(source->render_text(assignment.context, deadline));
         if (!text.ends_with('\n')) text += '\n';
       }
       return join(documents, "---\n");
     }
-    const auto objects = agent::preview(order, progress, deadline);
+    const auto objects = agent::preview(assignment, progress, deadline);
     if (objects.empty()) progress.warning("nothing would be created");
     if (json_) return to_pretty_json(JsonObject{{"apiVersion", "v1"}, {"kind", "List"}, {"items", objects}});
     for (const auto& object : objects) {

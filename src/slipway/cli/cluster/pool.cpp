@@ -29,10 +29,10 @@ class StartCommand {
 
   int run(const Context& context) {
     const auto blueprint = flags_.blueprint(context);
-    const testkit::Furnishings furnishings{blueprint, nullptr, true};
+    const testkit::ClusterSetup setup{blueprint, nullptr, true};
     options_.cluster = blueprint.cluster;
-    options_.content = furnishings.content();
-    options_.furniture = furnishings.furniture();
+    options_.content = setup.content();
+    options_.preload = setup.preload();
     const auto status = cluster::start_pool(options_);
     if (json_) {
       context.console.print_json(status.to_json());

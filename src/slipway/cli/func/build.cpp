@@ -28,7 +28,7 @@ class BuildCommand : public BuildingCommand {
     options.build = function::PublishOptions::When::always;
     options.push = push.value_or(false);
     auto project = open_project(target.is_chosen() ? cluster_identity() : "");
-    const auto cluster = survey(project, options);
+    const auto cluster = detect_features(project, options);
     const auto published = function::publish(project, cluster, options, Deadline{stop()});
     target.is_chosen() && cluster.is_slipways_node() ? project.save_for_node() : project.save();
     format_ == "json" ? console().print_json(JsonObject{{"image", published.image}})
@@ -37,13 +37,13 @@ class BuildCommand : public BuildingCommand {
 
   /// A build needs no cluster. The current one is asked only for its registry, and only if that is cheap or
   /// needed.
-  function::Survey survey(const Project& project, const function::PublishOptions& options) {
-    if (target.is_chosen()) return function::Survey::of(*client().cluster, brief_deadline());
+  function::ClusterFeatures detect_features(const Project& project, const function::PublishOptions& options) {
+    if (target.is_chosen()) return function::ClusterFeatures::of(*client().cluster, brief_deadline());
     if (function::image_name(project.function(), {}, options)) return {};
     try {
       auto& cluster = *client().cluster;
       if (!options.push && !net::is_loopback(net::Url::parse(cluster.connection().server).host)) return {};
-      return function::Survey::of(cluster, brief_deadline().at_most(std::chrono::seconds{5}));
+      return function::ClusterFeatures::of(cluster, brief_deadline().at_most(std::chrono::seconds{5}));
     } catch (const Error&) {
       return {};
     }

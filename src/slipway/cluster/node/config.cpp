@@ -156,33 +156,34 @@ conntrack: {{maxPerCore: 0, tcpEstablishedTimeout: 0s, tcpCloseWaitTimeout: 0s}}
 
 /// Those that the system's directories do not hold: they came with the component, or a copy on `PATH` has its
 /// own. That one may look for them by their path or by their name, so they are shown under both.
-void show_libraries(const components::Component& component, sandbox::Plan& plan, const Deadline& deadline) {
+void show_libraries(const components::Component& component, sandbox::Layout& inside,
+                    const Deadline& deadline) {
   const Path by_name = components::spare_library_directory;
   if (component.is_from_store()) {
     if (component.libraries().empty()) return;
     for (const auto& file : list_directory(component.libraries())) {
-      plan.shown[by_name / file.filename()] = file;
+      inside.shown[by_name / file.filename()] = file;
     }
     return;
   }
   const auto linkage = oci::read_linkage(component.path, deadline).value_or(oci::Linkage{});
   for (const auto& [name, file] : linkage.libraries) {
     if (sandbox::is_system_path(file)) continue;
-    plan.shown[by_name / name] = file;
-    plan.shown[file.lexically_normal()] = file;
+    inside.shown[by_name / name] = file;
+    inside.shown[file.lexically_normal()] = file;
   }
 }
 
-void show_programs(const Spec& spec, sandbox::Plan& plan, const Deadline& deadline) {
+void show_programs(const Spec& spec, sandbox::Layout& inside, const Deadline& deadline) {
   for (const auto* name :
        {"containerd", "runc", "cni-plugins", "registry", "kubelet", "kube-proxy", "nft", "coredns"}) {
     const auto& component = spec.component(name);
     const auto files = components::program_named(name).files();
     for (const auto& file : files) {
-      plan.shown[Path{layout::programs} / file] =
+      inside.shown[Path{layout::programs} / file] =
           file == files.front() ? component.path : component.path.parent_path() / file;
     }
-    show_libraries(component, plan, deadline);
+    show_libraries(component, inside, deadline);
   }
 }
 
@@ -213,8 +214,8 @@ std::span<const std::string_view> node_programs() {
   return names;
 }
 
-sandbox::Plan configure_node(const Directory& directory, const Spec& spec, const sandbox::IdMap& ids,
-                             const Deadline& deadline) {
+sandbox::Layout configure_node(const Directory& directory, const Spec& spec, const sandbox::IdMap& ids,
+                               const Deadline& deadline) {
   const auto write = [&](const Path& file, std::string_view content) {
     write_setting(directory, file, content, ids);
   };
@@ -237,17 +238,17 @@ sandbox::Plan configure_node(const Directory& directory, const Spec& spec, const
   ids.give_to_root(directory.node_root());
 
   const auto configuration = directory.node_configuration();
-  sandbox::Plan plan{.root = directory.node_root(),
-                     .shown = {{layout::configuration, configuration},
-                               {layout::runc_directory, directory_with_runc(directory, spec)},
-                               {"/etc/resolv.conf", configuration / "resolv.conf"},
-                               {"/etc/machine-id", configuration / "machine-id"}},
-                     .hostname = layout::name,
-                     .address = layout::address,
-                     .virtual_network = std::string{cut(layout::service_range, "/").before},
-                     .reserved_ports = {spec.port, spec.registry_port}};
-  show_programs(spec, plan, deadline);
-  return plan;
+  sandbox::Layout inside{.root = directory.node_root(),
+                         .shown = {{layout::configuration, configuration},
+                                   {layout::runc_directory, directory_with_runc(directory, spec)},
+                                   {"/etc/resolv.conf", configuration / "resolv.conf"},
+                                   {"/etc/machine-id", configuration / "machine-id"}},
+                         .hostname = layout::name,
+                         .address = layout::address,
+                         .virtual_network = std::string{cut(layout::service_range, "/").before},
+                         .reserved_ports = {spec.port, spec.registry_port}};
+  show_programs(spec, inside, deadline);
+  return inside;
 }
 
 void configure_dns(const Directory& directory, bool outbound, const sandbox::IdMap& ids) {

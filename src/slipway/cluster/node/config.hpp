@@ -13,8 +13,8 @@ std::span<const std::string_view> node_programs();
 
 /// Writes the files that the node's servers read, for the spec's ports, and returns the sandbox that shows
 /// them.
-sandbox::Plan configure_node(const Directory& directory, const Spec& spec, const sandbox::IdMap& ids,
-                             const Deadline& deadline);
+sandbox::Layout configure_node(const Directory& directory, const Spec& spec, const sandbox::IdMap& ids,
+                               const Deadline& deadline);
 /// Without outbound traffic, names outside the cluster fail at once.
 void configure_dns(const Directory& directory, bool outbound, const sandbox::IdMap& ids);
 

@@ -135,7 +135,7 @@ void Node::await_ready(const Progress& progress, const Deadline& deadline) {
   await_answer({.path = kube::builtin::services().path("default", "kubernetes")}, "kube-apiserver", deadline);
   servers_.await("kube-apiserver", deadline, [&](const Deadline& until) {
     try {
-      if (is_new_) furnish(client(), directory_.path(), until);
+      if (is_new_) create_node_objects(client(), directory_.path(), until);
       publish_ports(client(), spec_, until);
     } catch (const kube::ApiError& error) {
       if (!has_past_) throw;

@@ -17,7 +17,7 @@ namespace {
 
 namespace builtin = kube::builtin;
 
-struct Furniture {
+struct NodeObject {
   const kube::Resource& resource;
   Json object;
 };
@@ -94,12 +94,12 @@ bool remove_startup_taints(kube::Client& client, const Json& node, const Deadlin
 
 }  // namespace
 
-void furnish(kube::Client& client, const Path& directory, const Deadline& deadline) {
+void create_node_objects(kube::Client& client, const Path& directory, const Deadline& deadline) {
   offer_ephemeral_storage(client, directory, deadline);
   constexpr auto dns_ports =
       "[{name: dns, port: 53, protocol: UDP}, {name: dns-tcp, port: 53, protocol: TCP}]";
   const auto& ca_pem = client.connection().ca_pem;
-  const std::vector<Furniture> all{
+  const std::vector<NodeObject> all{
       {builtin::config_maps(), authority_config_map("default", ca_pem)},
       {builtin::storage_classes(), from_yaml(fmt::format(R"(
 metadata: {{name: standard, annotations: {{storageclass.kubernetes.io/is-default-class: "true"}}}}
@@ -111,16 +111,16 @@ spec: {{clusterIP: {}, ports: {}}})",
                                                   node_layout::dns_service_address, dns_ports))},
       {builtin::endpoint_slices(), endpoint_slice("kube-system", "kube-dns", dns_ports)}};
   parallel_for_each(all, all.size(),
-                    [&](const Furniture& each) { client.apply(each.resource, each.object, deadline); });
+                    [&](const NodeObject& each) { client.apply(each.resource, each.object, deadline); });
 }
 
 void publish_ports(kube::Client& client, const Spec& spec, const Deadline& deadline) {
-  const std::vector<Furniture> all{
+  const std::vector<NodeObject> all{
       {builtin::endpoint_slices(),
        endpoint_slice("default", "kubernetes",
                       fmt::format("[{{name: https, port: {}, protocol: TCP}}]", spec.port))},
       {builtin::config_maps(), kube::announce_own_registry(registry_name(spec.registry_port))}};
-  parallel_for_each(all, all.size(), [&](const Furniture& each) {
+  parallel_for_each(all, all.size(), [&](const NodeObject& each) {
     const auto& [resource, object] = each;
     const auto live = client.get(resource, kube::namespace_of(object), kube::name_of(object), deadline);
     const auto* content = object.as_object().contains("ports") ? "ports" : "data";

@@ -8,7 +8,7 @@ namespace slipway::cluster {
 
 /// For a new cluster: the size of `directory`'s disk as the node's, the default StorageClass, the DNS
 /// Service, and the authority's ConfigMap, without which no pod could start before the controllers have.
-void furnish(kube::Client& client, const Path& directory, const Deadline& deadline);
+void create_node_objects(kube::Client& client, const Path& directory, const Deadline& deadline);
 
 /// The objects that hold the ports of this start: the API server's endpoint, and the registry's announcement.
 /// Those that are right are not written, since a webhook for them may be a pod that is yet to start.

@@ -43,8 +43,8 @@ struct Refill {
 
 class Keeper {
  public:
-  Keeper(std::string id, const Furnisher& furnish)
-      : status_{.id = std::move(id), .pid = getpid()}, furnish_{furnish} {}
+  Keeper(std::string id, const Preloader& preloader)
+      : status_{.id = std::move(id), .pid = getpid()}, preloader_{preloader} {}
   Keeper(const Keeper&) = delete;
   Keeper& operator=(const Keeper&) = delete;
   ~Keeper() { unlink(pool_file(status_.id, ".socket").c_str()); }
@@ -71,7 +71,7 @@ class Keeper {
       spares_.push_back(make_spare(progress, abandoned.token(), Supervised::Priority::usual));
     }
     shed_idle_memory();
-    listener_ = net::listen_unix(pool_file(status_.id, ".socket"), net::Framing::parcels);
+    listener_ = net::listen_unix(pool_file(status_.id, ".socket"), net::Framing::packets);
     last_request_ = Clock::now();
     return starter_.send("ready") && starter_.receive(Deadline{1min});
   }
@@ -82,8 +82,8 @@ class Keeper {
     require_same_identity();
     auto spare =
         std::make_unique<Spare>(spec_, StartOptions{deadline.timeout(), progress, stop, program_}, priority);
-    if (const auto& furniture = value_at(order_, {"furniture"}); !furniture.is_null()) {
-      furnish_(spare->client, furniture, Deadline{deadline.timeout(), stop});
+    if (const auto& preload = value_at(order_, {"preload"}); !preload.is_null()) {
+      preloader_(spare->client, preload, Deadline{deadline.timeout(), stop});
       write_file(content_mark(spare->directory), "");
     }
     if (!spare->servers.is_sound(spare->client, Deadline{deadline.timeout(), stop})) {
@@ -150,9 +150,9 @@ class Keeper {
   /// Returns whether the pool goes on.
   bool hear_visitor() {
     const Fd visitor{accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC)};
-    const auto parcel =
-        wait_readable(visitor.get(), Deadline{2s}) ? net::receive_parcel(visitor) : std::nullopt;
-    const auto request = parse_json_or_null(parcel ? parcel->text : "");
+    const auto message =
+        wait_readable(visitor.get(), Deadline{2s}) ? net::receive_message(visitor) : std::nullopt;
+    const auto request = parse_json_or_null(message ? message->text : "");
     const auto type = text_at(request, {"type"});
     if (type == "configure") configure(request);
     if (type == "take") {
@@ -160,7 +160,7 @@ class Keeper {
     } else {
       status_.ready = std::ssize(spares_);
       status_.seconds_left = (last_request_ + idle_ - Clock::now()) / 1s;
-      net::send_parcel(visitor, to_json(status_.to_json()));
+      net::send_message(visitor, to_json(status_.to_json()));
     }
     return type != "stop";
   }
@@ -172,20 +172,20 @@ class Keeper {
       const auto spare = std::move(spares_.front());
       spares_.pop_front();
       if (!spare->servers.is_sound(spare->client, Deadline{3s})) continue;
-      net::send_parcel(visitor, to_json(to_json_object({{"directory", spare->directory.path()}})),
-                       {spare->servers.fd()});
+      net::send_message(visitor, to_json(to_json_object({{"directory", spare->directory.path()}})),
+                        {spare->servers.fd()});
       spare->servers.let_go();
       ++status_.handed_out;
       return;
     }
-    net::send_parcel(visitor, "{}");
+    net::send_message(visitor, "{}");
   }
 
   SignalQueue signals_{SIGTERM, SIGINT, SIGHUP};
   Channel starter_{Fd{owner_socket_fd}};
   Path program_ = std::filesystem::read_symlink("/proc/self/exe");
   PoolStatus status_;
-  const Furnisher& furnish_;
+  const Preloader& preloader_;
   Json order_;
   Spec spec_;
   Duration idle_{};
@@ -198,12 +198,12 @@ class Keeper {
 
 }  // namespace
 
-void keep_pool(const std::string& id, const Furnisher& furnish) {
+void keep_pool(const std::string& id, const Preloader& preloader) {
   if (!has_owner() || !FileLock::is_held(pool_file(id, ".lock"))) {
     throw Error{"only Slipway itself can start this", "use: slipway pool start"};
   }
   mallopt(M_ARENA_MAX, 1);
-  Keeper{id, furnish}.run();
+  Keeper{id, preloader}.run();
 }
 
 }  // namespace slipway::cluster

@@ -26,19 +26,20 @@ std::string describe(const Spec& spec, const PoolOptions& options) {
   }
   if (!spec.apiserver_args.empty() || !spec.feature_gates.empty()) parts.emplace_back("extra flags");
   if (!options.cluster.snapshot.empty()) parts.push_back("from " + options.cluster.snapshot);
-  if (!options.furniture.is_null()) parts.emplace_back("manifests");
+  if (!options.preload.is_null()) parts.emplace_back("manifests");
   return join(parts, ", ");
 }
 
 /// Nothing if no such pool runs, or it does not answer.
-std::optional<net::Parcel> ask(const std::string& id, const JsonObject& request, const Deadline& deadline) {
+std::optional<net::FdMessage> ask(const std::string& id, const JsonObject& request,
+                                  const Deadline& deadline) {
   if (!path_exists(pool_file(id, ".socket"))) return std::nullopt;
-  const auto socket = net::connect_unix(pool_file(id, ".socket"), net::Framing::parcels);
-  if (!socket || !net::send_parcel(*socket, to_json(request)) ||
+  const auto socket = net::connect_unix(pool_file(id, ".socket"), net::Framing::packets);
+  if (!socket || !net::send_message(*socket, to_json(request)) ||
       !wait_readable(socket->get(), deadline.at_most(10s))) {
     return std::nullopt;
   }
-  return net::receive_parcel(*socket);
+  return net::receive_message(*socket);
 }
 
 std::optional<PoolStatus> ask_status(const std::string& id,
@@ -97,7 +98,7 @@ Path pool_file(const std::string& id, std::string_view extension) {
 }
 
 Path content_mark(const Directory& directory) {
-  return directory.path() / "furnished";
+  return directory.path() / "preloaded";
 }
 
 bool has_content(const Directory& directory) {
@@ -121,7 +122,7 @@ PoolStatus start_pool(const PoolOptions& options) {
                   {"description", describe(spec, options)},
                   {"timeoutMs", start_timeout(options.cluster.start) / 1ms},
                   {"content", options.content},
-                  {"furniture", options.furniture}});
+                  {"preload", options.preload}});
     launch(id, std::move(*lock), std::move(whole), options.cluster.start);
     return ask_status(id).value_or(PoolStatus{.id = id});
   }

@@ -7,7 +7,7 @@
 
 // A pool is a process that owns spare clusters, and passes each one's socket to whoever asks first. Its own
 // socket is in the state directory, under the `spare_identity` of its spares. Requests are
-// parcels of JSON, one to a connection:
+// JSON messages, one to a connection:
 //
 //   take                       answered with {directory} and the socket, or with {}
 //   status                     answered with a `PoolStatus`
@@ -23,9 +23,9 @@ struct PoolOptions {
   std::size_t size = 2;
   /// How long after the last request for a cluster it stops.
   Duration idle = std::chrono::minutes{30};
-  /// What the pool's `Furnisher` gets for each spare, unless it is null.
-  Json furniture;
-  /// Stands for `furniture`, as in `Preparation`.
+  /// What the pool's `Preloader` gets for each spare, unless it is null.
+  Json preload;
+  /// Stands for `preload`, as in `Preparation`.
   std::string content;
 };
 
@@ -57,7 +57,7 @@ bool stop_pool(const std::string& id, const std::stop_token& stop = {});
 /// pool has one ready, it starts a cluster at `place`.
 std::unique_ptr<Supervised> take_or_start(const Directory& place, const Spec& spec,
                                           const std::string& content, const StartOptions& options);
-/// Whether a pool has furnished this cluster.
+/// Whether a pool has preloaded this cluster.
 bool has_content(const Directory& directory);
 
 // For the pool's own process.

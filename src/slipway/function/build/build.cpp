@@ -58,14 +58,14 @@ std::optional<Build> from_record(const Json& record, const BuildOptions& options
   return std::nullopt;
 }
 
-std::string signature_of_inputs(const Workshop& workshop, const BuildOptions& options) {
-  const auto& function = workshop.function();
+std::string signature_of_inputs(const BuildContext& context, const BuildOptions& options) {
+  const auto& function = context.function();
   const auto& language = language_of(function);
   std::vector<std::string> facts{
       std::string{version()},
-      workshop.project(),
-      workshop.sources().fingerprint(),
-      workshop.settings(),
+      context.project(),
+      context.sources().fingerprint(),
+      context.settings(),
       function.runtime,
       function.invoke,
       function.build.base_image,
@@ -85,19 +85,19 @@ void require_host_builder(const Function& function) {
               "to build with this machine's toolchain all the same, add: --builder host"};
 }
 
-Json build_anew(Workshop& workshop, const Store& own_layers, const BuildOptions& options) {
-  const auto& function = workshop.function();
+Json build_anew(BuildContext& context, const Store& own_layers, const BuildOptions& options) {
+  const auto& function = context.function();
   if (is_one_of(function.build.builder, {"pack", "s2i"})) {
     options.progress.notice(fmt::format("building with this machine's toolchain in place of the {} builder",
                                         function.build.builder));
   }
   options.progress.step("building " + function.name);
-  auto inputs = signature_of_inputs(workshop, options);
-  auto made = make_images(workshop, own_layers, options);
+  auto inputs = signature_of_inputs(context, options);
+  auto made = make_images(context, own_layers, options);
   // A tool may have written its lock file, or the user saved again.
-  if (workshop.rescan()) {
-    inputs = signature_of_inputs(workshop, options);
-    made = make_images(workshop, own_layers, options);
+  if (context.rescan()) {
+    inputs = signature_of_inputs(context, options);
+    made = make_images(context, own_layers, options);
   }
 
   JsonArray images;
@@ -107,15 +107,15 @@ Json build_anew(Workshop& workshop, const Store& own_layers, const BuildOptions&
     opened.images.push_back(image.open(options.base_access, {}));
   }
   return JsonObject{{"inputs", inputs},
-                    {"read", workshop.inputs().to_json()},
+                    {"read", context.inputs().to_json()},
                     {"fellBack", made.fell_back},
                     {"digest", opened.digest()},
                     {"time", format_timestamp(std::chrono::system_clock::now())},
                     {"images", images}};
 }
 
-bool is_current(const Json& record, const Workshop& workshop, const BuildOptions& options) {
-  return text_at(record, {"inputs"}) == signature_of_inputs(workshop, options) &&
+bool is_current(const Json& record, const BuildContext& context, const BuildOptions& options) {
+  return text_at(record, {"inputs"}) == signature_of_inputs(context, options) &&
          (options.local_base_will_do || !flag_at(record, {"fellBack"})) &&
          Inputs::from_json(value_at(record, {"read"})).are_current();
 }
@@ -129,16 +129,16 @@ std::string Build::digest() const {
 Build build(const Project& project, const BuildOptions& options, const Deadline& deadline) {
   language_of(project.function());
   require_host_builder(project.function());
-  Workshop workshop{project, options.progress, deadline};
+  BuildContext context{project, options.progress, deadline};
   const auto previous = newest_record(project, options.is_for_node_alone);
-  auto result = options.only_if_changed && is_current(previous, workshop, options)
+  auto result = options.only_if_changed && is_current(previous, context, options)
                     ? from_record(previous, options)
                     : std::nullopt;
 
   auto record = previous;
   if (!result) {
     const Store own_layers{project.work_directory() / "layers"};
-    record = build_anew(workshop, own_layers, options);
+    record = build_anew(context, own_layers, options);
     own_layers.keep_only(layers_in({record, read_record(record_file(project, !options.is_for_node_alone))}));
     if (text_at(record, {"digest"}) == text_at(previous, {"digest"})) {
       set_at(record, {"time"}, value_at(previous, {"time"}));

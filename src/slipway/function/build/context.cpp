@@ -19,7 +19,7 @@ constexpr std::size_t most_quoted_lines = 200;
 
 }  // namespace
 
-Workshop::Workshop(const Project& project, Progress progress, Deadline deadline)
+BuildContext::BuildContext(const Project& project, Progress progress, Deadline deadline)
     : project_{project},
       progress_{std::move(progress)},
       deadline_{std::move(deadline)},
@@ -29,7 +29,7 @@ Workshop::Workshop(const Project& project, Progress progress, Deadline deadline)
   for (const auto& each : function().build.variables) variables_[each.name] = local_value(each);
 }
 
-bool Workshop::rescan() {
+bool BuildContext::rescan() {
   const bool has_changed =
       std::exchange(sources_, scan_sources(project_)).fingerprint() != sources_.fingerprint() ||
       inputs_.changed_during_work();
@@ -37,7 +37,7 @@ bool Workshop::rescan() {
   return has_changed;
 }
 
-void Workshop::note_input(Input input) const {
+void BuildContext::note_input(Input input) const {
   input.path = project() / input.path;
   // After a link, ".." is not the directory that the path came through.
   if (contains(input.path.native(), "/..")) {
@@ -47,28 +47,28 @@ void Workshop::note_input(Input input) const {
   if (!input.path.native().starts_with((directory_ / "").native())) inputs_.add(std::move(input));
 }
 
-void Workshop::note_inputs_from(const Path& directory, std::string_view name) const {
+void BuildContext::note_inputs_from(const Path& directory, std::string_view name) const {
   for (const auto& each : directories_from(directory)) note_input({each / name});
 }
 
-std::string Workshop::read(const Path& name) const {
+std::string BuildContext::read(const Path& name) const {
   note_input({name});
   return path_exists(project() / name) ? decode_text(read_file(project() / name)) : "";
 }
 
-std::optional<std::string> Workshop::variable(const std::string& name) const {
+std::optional<std::string> BuildContext::variable(const std::string& name) const {
   return variables_.contains(name) ? variables_.at(name) : env(name);
 }
 
-std::string Workshop::settings() const {
+std::string BuildContext::settings() const {
   StringMap values;
   for (const auto& name : language_of(function()).variables) values[name] = env(name).value_or("");
   for (const auto& [name, value] : variables_) values[name] = value.value_or("");
   return to_json(to_json_object(values));
 }
 
-Path Workshop::directory(const std::string& name, const std::string& key,
-                         const std::function<void(const Path&)>& prepare) const {
+Path BuildContext::directory(const std::string& name, const std::string& key,
+                             const std::function<void(const Path&)>& prepare) const {
   auto path = directory_ / name;
   const auto key_file = directory_ / (name + ".key");
   const auto whole_key = sha256_hex(project().string() + "\n" + key);
@@ -81,7 +81,8 @@ Path Workshop::directory(const std::string& name, const std::string& key,
   return path;
 }
 
-Path Workshop::copy_of(const Sources& files, const std::string& name, const std::vector<Input>& more) const {
+Path BuildContext::copy_of(const Sources& files, const std::string& name,
+                           const std::vector<Input>& more) const {
   const auto root = directory_ / name;
   remove_tree(root);
   auto copy = more.empty() ? root : root / project().relative_path();
@@ -98,7 +99,7 @@ Path Workshop::copy_of(const Sources& files, const std::string& name, const std:
   return copy;
 }
 
-std::string Workshop::run(Command command, std::string_view failure) const {
+std::string BuildContext::run(Command command, std::string_view failure) const {
   const auto tool = command.arguments.front();
   if (!find_program(tool)) {
     throw Error{fmt::format("a {} function is built with {}, which is not on PATH", function().runtime, tool),

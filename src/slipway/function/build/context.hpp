@@ -9,10 +9,10 @@
 namespace slipway::function {
 
 /// Where a runtime works on a project, and how it calls the host's tools. One process at a time has a
-/// project's workshop. Calls throw `Error`.
-class Workshop {
+/// project's build context. Calls throw `Error`.
+class BuildContext {
  public:
-  Workshop(const Project& project, Progress progress, Deadline deadline);
+  BuildContext(const Project& project, Progress progress, Deadline deadline);
 
   const Function& function() const { return project_.function(); }
   const Path& project() const { return project_.directory(); }
@@ -26,7 +26,7 @@ class Workshop {
 
   /// What the build has read, beside `sources`.
   const Inputs& inputs() const { return inputs_; }
-  /// A relative path is the project's. What is in the workshop's own directories is passed over.
+  /// A relative path is the project's. What is in the context's own directories is passed over.
   void note_input(Input input) const;
   /// Notes a file that tools look for in `directory` and in each one above it.
   void note_inputs_from(const Path& directory, std::string_view name) const;

@@ -28,8 +28,8 @@ Part part_of(const Sources& sources, const Sources::Filter& filter) {
 
 class ImageMaker {
  public:
-  ImageMaker(const Workshop& workshop, const Store& own_layers, const BuildOptions& options)
-      : workshop_{workshop}, own_layers_{own_layers}, options_{options} {}
+  ImageMaker(const BuildContext& context, const Store& own_layers, const BuildOptions& options)
+      : context_{context}, own_layers_{own_layers}, options_{options} {}
 
   MadeImages make() {
     const auto base = choose_base();
@@ -49,7 +49,7 @@ class ImageMaker {
  private:
   /// Nothing for one from this machine's files.
   std::optional<oci::Reference> choose_base() const {
-    const auto& chosen = workshop_.function().build.base_image;
+    const auto& chosen = context_.function().build.base_image;
     const auto name = chosen.empty() ? runtime_->usual_base() : chosen;
     if (name.empty() || name == local_base_name) return std::nullopt;
     auto reference = oci::Reference::parse(name);
@@ -68,7 +68,7 @@ class ImageMaker {
 
   StoredImage pull(const oci::Reference& name, const oci::Platform& platform) const {
     return pull_base(name, platform, may_fall_back_, options_.base_access, options_.progress,
-                     workshop_.deadline());
+                     context_.deadline());
   }
 
   std::set<oci::Platform> choose_platforms(const std::string& tie) const {
@@ -96,7 +96,7 @@ class ImageMaker {
       parts.insert(parts.begin(), groundwork());
     }
     parts.insert(parts.end(), product.dependencies.begin(), product.dependencies.end());
-    const auto& files = product.files ? *product.files : workshop_.sources();
+    const auto& files = product.files ? *product.files : context_.sources();
     files.require_self_contained();
     parts.insert(parts.end(), {part_of(files, is_large), part_of(files, std::not_fn(is_large))});
     if (product.program) parts.push_back(*product.program);
@@ -105,7 +105,7 @@ class ImageMaker {
     parallel_for(parts.size(), layers_at_once, [&](std::size_t index) {
       layers[index] = StoredLayer::make(parts[index].is_shared ? Store::shared() : own_layers_,
                                         fmt::format("{} {}", version(), parts[index].key), parts[index].files,
-                                        options_.packing, workshop_.deadline());
+                                        options_.packing, context_.deadline());
     });
     std::erase(layers, std::nullopt);
     for (const auto& layer : layers) image.layers.push_back(*layer);
@@ -141,19 +141,19 @@ class ImageMaker {
     set_at(config, {"config", "StopSignal"}, "SIGTERM");
   }
 
-  const Workshop& workshop_;
+  const BuildContext& context_;
   const Store& own_layers_;
   const BuildOptions& options_;
-  const bool may_fall_back_ = options_.local_base_will_do && workshop_.function().build.base_image.empty();
+  const bool may_fall_back_ = options_.local_base_will_do && context_.function().build.base_image.empty();
   const std::shared_future<Revision> revision_ =
-      std::async(std::launch::async, Revision::of, workshop_.project(), workshop_.deadline());
-  const std::unique_ptr<Runtime> runtime_ = language_of(workshop_.function()).make_runtime(workshop_);
+      std::async(std::launch::async, Revision::of, context_.project(), context_.deadline());
+  const std::unique_ptr<Runtime> runtime_ = language_of(context_.function()).make_runtime(context_);
 };
 
 }  // namespace
 
-MadeImages make_images(const Workshop& workshop, const Store& own_layers, const BuildOptions& options) {
-  return ImageMaker{workshop, own_layers, options}.make();
+MadeImages make_images(const BuildContext& context, const Store& own_layers, const BuildOptions& options) {
+  return ImageMaker{context, own_layers, options}.make();
 }
 
 }  // namespace slipway::function

@@ -15,6 +15,6 @@ struct MadeImages {
 /// Has the runtime build for each platform, and stacks the layers from what changes least to what changes
 /// most: base, dependencies, large files, other files, program. Those that no other project shares go to
 /// `own_layers`. Throws `Error`.
-MadeImages make_images(const Workshop& workshop, const Store& own_layers, const BuildOptions& options);
+MadeImages make_images(const BuildContext& context, const Store& own_layers, const BuildOptions& options);
 
 }  // namespace slipway::function

@@ -31,7 +31,7 @@ struct Product {
   std::string middleware;
 };
 
-/// Builds one project with the host's toolchain, and notes in the workshop what the tools read. Calls throw
+/// Builds one project with the host's toolchain, and notes in the context what the tools read. Calls throw
 /// `Error`.
 class Runtime {
  public:
@@ -61,7 +61,7 @@ struct Language {
   /// The programs, and the variables, whose change calls for a new build.
   std::vector<std::string> tools;
   std::vector<std::string> variables;
-  std::unique_ptr<Runtime> (*make_runtime)(const Workshop&);
+  std::unique_ptr<Runtime> (*make_runtime)(const BuildContext&);
 };
 
 /// Null if there is none.
@@ -70,11 +70,11 @@ const Language* find_language(std::string_view name);
 const Language& language_of(const Function& function);
 std::vector<std::string> language_names();
 
-std::unique_ptr<Runtime> make_go_runtime(const Workshop& workshop);
-std::unique_ptr<Runtime> make_python_runtime(const Workshop& workshop);
-std::unique_ptr<Runtime> make_node_runtime(const Workshop& workshop);
-std::unique_ptr<Runtime> make_rust_runtime(const Workshop& workshop);
-std::unique_ptr<Runtime> make_cpp_runtime(const Workshop& workshop);
+std::unique_ptr<Runtime> make_go_runtime(const BuildContext& context);
+std::unique_ptr<Runtime> make_python_runtime(const BuildContext& context);
+std::unique_ptr<Runtime> make_node_runtime(const BuildContext& context);
+std::unique_ptr<Runtime> make_rust_runtime(const BuildContext& context);
+std::unique_ptr<Runtime> make_cpp_runtime(const BuildContext& context);
 
 // For the runtimes themselves.
 

@@ -24,26 +24,26 @@ std::vector<oci::Platform> platforms_of_nodes(kube::Client& client, const Deadli
 
 }  // namespace
 
-Survey Survey::of(kube::Client& client, const Deadline& deadline) {
+ClusterFeatures ClusterFeatures::of(kube::Client& client, const Deadline& deadline) {
   const auto exists = [&](const std::string& path) {
     return client.send({.path = path, .quiet = true}, deadline).ok();
   };
   const auto serves = [&](std::string_view api_version) {
     return exists(kube::GroupVersion::parse(api_version).path());
   };
-  Survey survey;
+  ClusterFeatures features;
   const std::vector<std::function<void()>> questions{
-      [&] { survey.registry = kube::find_local_registry(client, deadline); },
-      [&] { survey.platforms = platforms_of_nodes(client, deadline); },
-      [&] { survey.has_knative = serves(knative_services().api_version()); },
-      [&] { survey.has_operator = serves("functions.dev/v1alpha1"); },
-      [&] { survey.has_dapr = exists(kube::builtin::namespaces().path({}, "dapr-system")); },
-      [&] { survey.is_openshift = serves("route.openshift.io/v1"); }};
+      [&] { features.registry = kube::find_local_registry(client, deadline); },
+      [&] { features.platforms = platforms_of_nodes(client, deadline); },
+      [&] { features.has_knative = serves(knative_services().api_version()); },
+      [&] { features.has_operator = serves("functions.dev/v1alpha1"); },
+      [&] { features.has_dapr = exists(kube::builtin::namespaces().path({}, "dapr-system")); },
+      [&] { features.is_openshift = serves("route.openshift.io/v1"); }};
   parallel_for_each(questions, questions.size(), [](const auto& ask) { ask(); });
-  return survey;
+  return features;
 }
 
-void Survey::decorate(Release& release) const {
+void ClusterFeatures::decorate(Release& release) const {
   const auto& function = release.function;
   if (has_dapr) {
     release.annotations.insert({{"dapr.io/app-id", function.name},

@@ -8,7 +8,7 @@
 namespace slipway::function {
 
 /// What a cluster is like, as far as it matters to a function and the user may know it.
-struct Survey {
+struct ClusterFeatures {
   std::optional<kube::LocalRegistry> registry;
   /// Of its Linux nodes.
   std::vector<oci::Platform> platforms;
@@ -18,7 +18,7 @@ struct Survey {
   bool is_openshift = false;
 
   /// Asks everything at once. Throws `Error`.
-  static Survey of(kube::Client& client, const Deadline& deadline);
+  static ClusterFeatures of(kube::Client& client, const Deadline& deadline);
 
   bool is_slipways_node() const { return registry && registry->is_slipways; }
   /// Adds the labels and annotations by which Dapr and OpenShift know a function.

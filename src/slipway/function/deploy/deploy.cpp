@@ -25,7 +25,7 @@ std::string format_built(std::chrono::system_clock::time_point time) {
   return text;
 }
 
-void refuse_what_is_left_out(const Function& function, const Survey& cluster) {
+void refuse_what_is_left_out(const Function& function, const ClusterFeatures& cluster) {
   if (function.uses_kafka) {
     throw Error{"func.yaml sets run.kafka, and Slipway does not deploy Kafka consumers",
                 "remove it, or deploy with func"};
@@ -37,7 +37,7 @@ void refuse_what_is_left_out(const Function& function, const Survey& cluster) {
 }
 
 /// For a function that is deployed nowhere on the cluster.
-std::string first_deployer(const Client& client, const Function& function, const Survey& cluster,
+std::string first_deployer(const Client& client, const Function& function, const ClusterFeatures& cluster,
                            const DeployOptions& options) {
   // What func.yaml records is never about a node of Slipway's.
   const auto recorded = cluster.is_slipways_node() ? "" : function.deployed.deployer;
@@ -51,7 +51,7 @@ std::string first_deployer(const Client& client, const Function& function, const
   return deployer;
 }
 
-std::string choose_deployer(const Client& client, const Function& function, const Survey& cluster,
+std::string choose_deployer(const Client& client, const Function& function, const ClusterFeatures& cluster,
                             const std::vector<Description>& live, const DeployOptions& options) {
   if (!options.deployer.empty()) return options.deployer;
   if (live.empty()) return first_deployer(client, function, cluster, options);
@@ -70,13 +70,14 @@ std::string choose_deployer(const Client& client, const Function& function, cons
 }
 
 /// All that is settled before the image is.
-struct Plan {
-  Survey cluster;
+struct DeployChoices {
+  ClusterFeatures cluster;
   Release release;
   std::string deployer;
   PublishOptions publishing;
 
-  Plan(const Client& client, const Function& function, const DeployOptions& options, const Deadline& deadline)
+  DeployChoices(const Client& client, const Function& function, const DeployOptions& options,
+                const Deadline& deadline)
       : release{.function = function,
                 .namespace_name = first_of(
                     {function.namespace_name, function.deployed.namespace_name, options.default_namespace}),
@@ -102,10 +103,11 @@ struct Plan {
 
   /// Returns the function where it is to be, or else where it was.
   std::vector<Description> look_around(const Client& client, const Deadline& deadline) {
-    auto surveyed = std::async(std::launch::async, [&] { return Survey::of(*client.cluster, deadline); });
+    auto detected =
+        std::async(std::launch::async, [&] { return ClusterFeatures::of(*client.cluster, deadline); });
     auto live = client.find(release.ref(), deadline);
     if (live.empty()) live = client.find_former(release, deadline);
-    cluster = surveyed.get();
+    cluster = detected.get();
     return live;
   }
 };
@@ -114,7 +116,8 @@ struct Plan {
 
 DeployReport deploy(const Client& client, Project& project, const DeployOptions& options) {
   const Deadline checking{options.timeout, options.stop};
-  auto [cluster, release, deployer, publishing] = Plan{client, project.function(), options, checking};
+  auto [cluster, release, deployer, publishing] =
+      DeployChoices{client, project.function(), options, checking};
   release.configuration = client.check(release, deployer, checking);
 
   const auto published = publish(project, cluster, publishing, Deadline{options.stop});
@@ -141,7 +144,7 @@ DeployReport deploy(const Client& client, Project& project, const DeployOptions&
 
 std::vector<Json> dry_run(const Client& client, Project project, const DeployOptions& options) {
   auto [cluster, release, deployer, publishing] =
-      Plan{client, project.function(), options, Deadline{options.timeout, options.stop}};
+      DeployChoices{client, project.function(), options, Deadline{options.timeout, options.stop}};
   client.deployer(deployer).objects(release);
   const auto published = publish(project, cluster, publishing, Deadline{options.stop});
   if (!published.is_in_registry) client.progress.notice("the image was not pushed; for that, add --push");

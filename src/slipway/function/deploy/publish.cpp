@@ -28,7 +28,7 @@ oci::Reference name_in(const std::string& registry, const Function& function) {
 
 class Publisher {
  public:
-  Publisher(const Project& project, const Survey& cluster, const PublishOptions& options,
+  Publisher(const Project& project, const ClusterFeatures& cluster, const PublishOptions& options,
             const Deadline& deadline)
       : project_{project}, cluster_{cluster}, options_{options}, deadline_{deadline} {}
 
@@ -160,7 +160,7 @@ class Publisher {
   }
 
   const Project& project_;
-  const Survey& cluster_;
+  const ClusterFeatures& cluster_;
   const PublishOptions& options_;
   const Deadline& deadline_;
   const Function& function_ = project_.function();
@@ -170,7 +170,7 @@ class Publisher {
 
 }  // namespace
 
-std::optional<oci::Reference> image_name(const Function& function, const Survey& cluster,
+std::optional<oci::Reference> image_name(const Function& function, const ClusterFeatures& cluster,
                                          const PublishOptions& options) {
   if (!function.image.empty()) return oci::Reference::parse(function.image);
   for (const auto& registry :
@@ -180,7 +180,7 @@ std::optional<oci::Reference> image_name(const Function& function, const Survey&
   return std::nullopt;
 }
 
-Published publish(Project& project, const Survey& cluster, const PublishOptions& options,
+Published publish(Project& project, const ClusterFeatures& cluster, const PublishOptions& options,
                   const Deadline& deadline) {
   const auto name = image_name(project.function(), cluster, options);
   if (options.insecure == true && name) project.allow_insecure(name->registry);

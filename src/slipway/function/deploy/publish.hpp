@@ -34,12 +34,12 @@ struct Published {
 
 /// Where the function's image goes: its `image`, else its name in its registry, the default one or the
 /// cluster's.
-std::optional<oci::Reference> image_name(const Function& function, const Survey& cluster,
+std::optional<oci::Reference> image_name(const Function& function, const ClusterFeatures& cluster,
                                          const PublishOptions& options);
 
 /// Builds and pushes as far as that is wanted and needed, and gives the image to deploy. `insecure` becomes
 /// an edit of the project. Throws `Error`.
-Published publish(Project& project, const Survey& cluster, const PublishOptions& options,
+Published publish(Project& project, const ClusterFeatures& cluster, const PublishOptions& options,
                   const Deadline& deadline);
 
 }  // namespace slipway::function

@@ -42,9 +42,9 @@ LocalRun::LocalRun(const Project& project, const RunOptions& options) {
   if (!function.volumes.empty()) options.progress.warning("a local run has no volumes");
 
   auto command = [&] {
-    const Workshop workshop{project, options.progress, Deadline{options.stop}};
+    const BuildContext context{project, options.progress, Deadline{options.stop}};
     options.progress.step("building " + function.name);
-    return language_of(function).make_runtime(workshop)->build_for_local_run();
+    return language_of(function).make_runtime(context)->build_for_local_run();
   }();
   if (options.address.empty()) choose_address({});  // the port may have been taken meanwhile
   variables["LISTEN_ADDRESS"] = address();

@@ -15,7 +15,7 @@ struct alignas(cmsghdr) Attachments : std::array<char, CMSG_SPACE(most_descripto
 
 }  // namespace
 
-bool send_parcel(const Fd& socket, std::string_view text, const std::vector<int>& descriptors) {
+bool send_message(const Fd& socket, std::string_view text, const std::vector<int>& descriptors) {
   iovec content{const_cast<char*>(text.data()), text.size()};
   msghdr message{.msg_iov = &content, .msg_iovlen = 1};
   Attachments attachments{};
@@ -31,12 +31,12 @@ bool send_parcel(const Fd& socket, std::string_view text, const std::vector<int>
   return TEMP_FAILURE_RETRY(sendmsg(socket.get(), &message, MSG_NOSIGNAL)) > 0;
 }
 
-std::optional<Parcel> receive_parcel(const Fd& socket) {
+std::optional<FdMessage> receive_message(const Fd& socket) {
   const auto size = TEMP_FAILURE_RETRY(recv(socket.get(), nullptr, 0, MSG_PEEK | MSG_TRUNC));
   if (size <= 0) return std::nullopt;
 
-  Parcel parcel{.text = std::string(size, '\0')};
-  iovec content{parcel.text.data(), parcel.text.size()};
+  FdMessage message{.text = std::string(size, '\0')};
+  iovec content{message.text.data(), message.text.size()};
   Attachments attachments{};
   msghdr message{.msg_iov = &content,
                  .msg_iovlen = 1,
@@ -47,10 +47,10 @@ std::optional<Parcel> receive_parcel(const Fd& socket) {
     for (std::size_t at = 0; CMSG_LEN(at) < header->cmsg_len; at += sizeof(int)) {
       int number = -1;
       std::memcpy(&number, CMSG_DATA(header) + at, sizeof number);
-      parcel.descriptors.emplace_back(number);
+      message.descriptors.emplace_back(number);
     }
   }
-  return parcel;
+  return message;
 }
 
 }  // namespace slipway::net

@@ -8,18 +8,18 @@
 
 #include "slipway/base/fs/fd.hpp"
 
-// Messages that carry open descriptors, over sockets of `Framing::parcels`. Each arrives whole, also when
+// Messages that carry open descriptors, over sockets of `Framing::packets`. Each arrives whole, also when
 // threads send at once.
 namespace slipway::net {
 
-struct Parcel {
+struct FdMessage {
   std::string text;
   std::vector<Fd> descriptors;
 };
 
 /// `text` is not empty, and there are at most four descriptors. Returns false if the other side has gone.
-bool send_parcel(const Fd& socket, std::string_view text, const std::vector<int>& descriptors = {});
+bool send_message(const Fd& socket, std::string_view text, const std::vector<int>& descriptors = {});
 /// Blocks. Nothing once the other side has gone.
-std::optional<Parcel> receive_parcel(const Fd& socket);
+std::optional<FdMessage> receive_message(const Fd& socket);
 
 }  // namespace slipway::net

@@ -24,8 +24,8 @@ void start_listening(const ReservedPort& port);
 /// Listens at "HOST:PORT", or with ":PORT" on every interface. Throws `Error`.
 Fd listen_tcp(const std::string& address);
 
-/// Parcels are for fd_message.hpp.
-enum class Framing { stream, parcels };
+/// Packets are for fd_message.hpp.
+enum class Framing { stream, packets };
 
 std::pair<Fd, Fd> make_socket_pair(Framing framing = Framing::stream);
 Fd make_tcp_socket();

@@ -22,7 +22,7 @@ namespace slipway::sandbox {
 namespace {
 
 void answer_failure(const Fd& socket, const std::exception& error) {
-  net::send_parcel(socket, to_json(JsonObject{{"error", error.what()}}));
+  net::send_message(socket, to_json(JsonObject{{"error", error.what()}}));
 }
 
 /// Nothing of the user's session is to reach the programs, nor the containers that they start.
@@ -42,14 +42,14 @@ void leave_session_keyring() {
 
 class Init {
  public:
-  explicit Init(Fd orders) : orders_{std::move(orders)} {}
+  explicit Init(Fd requests) : requests_{std::move(requests)} {}
 
   void serve() {
     while (true) {
-      if (wait_readable(std::array{child_ended_.fd(), orders_.get()}, Deadline{}) == 0) {
+      if (wait_readable(std::array{child_ended_.fd(), requests_.get()}, Deadline{}) == 0) {
         reap();
-      } else if (auto order = net::receive_parcel(orders_)) {
-        if (!order->descriptors.empty()) carry_out(*order);
+      } else if (auto request = net::receive_message(requests_)) {
+        if (!request->descriptors.empty()) carry_out(*request);
       } else {
         return;
       }
@@ -63,24 +63,24 @@ class Init {
     Fd answer;
   };
 
-  void carry_out(net::Parcel& order) {
-    auto& answer = order.descriptors.front();
+  void carry_out(net::FdMessage& request) {
+    auto& answer = request.descriptors.front();
     try {
-      const auto json = parse_json(order.text);
+      const auto json = parse_json(request.text);
       if (const auto program = text_at(json, {"kill"}); !program.empty()) {
         kill_all(program);
-        net::send_parcel(answer, "{}");
+        net::send_message(answer, "{}");
         return;
       }
       Command command{.arguments = strings_at(json, {"arguments"})};
       if (command.arguments.empty()) {
-        net::send_parcel(answer, "{}", {net::make_tcp_socket().get()});
+        net::send_message(answer, "{}", {net::make_tcp_socket().get()});
         return;
       }
       for (const auto& [name, value] : string_map_at(json, {"environment"})) {
         command.environment[name] = value;
       }
-      const int output = order.descriptors.at(1).get();
+      const int output = request.descriptors.at(1).get();
       command.descriptors = {{STDOUT_FILENO, output}, {STDERR_FILENO, output}};
       const auto pid = spawn(command);
       children_.emplace(pid, Started{command.arguments.front(), std::move(answer)});
@@ -100,12 +100,12 @@ class Init {
     int status = 0;
     for (pid_t pid = 0; (pid = waitpid(-1, &status, WNOHANG)) > 0;) {
       if (const auto ours = children_.extract(pid)) {
-        net::send_parcel(ours.mapped().answer, to_json(JsonObject{{"status", status}}));
+        net::send_message(ours.mapped().answer, to_json(JsonObject{{"status", status}}));
       }
     }
   }
 
-  Fd orders_;
+  Fd requests_;
   SignalQueue child_ended_{SIGCHLD};
   std::map<pid_t, Started> children_;
 };
@@ -113,25 +113,25 @@ class Init {
 }  // namespace
 
 void run_init() {
-  Fd orders{orders_fd};
-  const auto first = getpid() == 1 ? net::receive_parcel(orders) : std::nullopt;
+  Fd requests{orders_fd};
+  const auto first = getpid() == 1 ? net::receive_message(requests) : std::nullopt;
   if (!first) throw Error{"only Slipway itself can start a node", "use: slipway cluster create NAME --node"};
   try {
-    const auto plan = Plan::from_json(parse_json(first->text));
+    const auto layout = Layout::from_json(parse_json(first->text));
     forget_the_caller();
-    enter_root(plan);
+    enter_root(layout);
     leave_session_keyring();
     stop_passing_on_capabilities();
     prctl(PR_SET_PDEATHSIG, SIGKILL);  // the change of user has undone it
-    set_up_network(plan);
-    if (sethostname(plan.hostname.data(), plan.hostname.size()) != 0) {
+    set_up_network(layout);
+    if (sethostname(layout.hostname.data(), layout.hostname.size()) != 0) {
       throw_system_error("cannot set the host name");
     }
   } catch (const std::exception& error) {
-    return answer_failure(orders, error);
+    return answer_failure(requests, error);
   }
-  net::send_parcel(orders, "{}");
-  Init{std::move(orders)}.serve();
+  net::send_message(requests, "{}");
+  Init{std::move(requests)}.serve();
 }
 
 }  // namespace slipway::sandbox

@@ -75,19 +75,19 @@ void set_sysctl(std::string_view name, std::string_view value) {
 
 }  // namespace
 
-void set_up_network(const Plan& plan) {
+void set_up_network(const Layout& layout) {
   Interface{"lo"}.bring_up();
 
   // A bridge without ports does the work of a dummy interface, which fewer kernels have.
   Interface anchor{"node0"};
   anchor.create_as_bridge();
-  anchor.set_address(plan.address, "255.255.255.0");
+  anchor.set_address(layout.address, "255.255.255.0");
   anchor.bring_up();
-  anchor.add_route(plan.virtual_network, "255.255.0.0");
+  anchor.add_route(layout.virtual_network, "255.255.0.0");
 
   std::vector<std::string> ports;
-  ports.reserve(plan.reserved_ports.size());
-  for (const int port : plan.reserved_ports) ports.push_back(std::to_string(port));
+  ports.reserve(layout.reserved_ports.size());
+  for (const int port : layout.reserved_ports) ports.push_back(std::to_string(port));
   set_sysctl("ip_local_reserved_ports", join(ports, ",") + "\n");
   set_sysctl("ip_forward", "1");
   // A new namespace inherits this from the host, where it would let packets from outside reach loopback.

@@ -115,20 +115,20 @@ void make_usual_files() {
 
 }  // namespace
 
-void enter_root(const Plan& plan) {
+void enter_root(const Layout& layout) {
   change_mount("/", MS_REC | MS_PRIVATE);
   HostFiles shown;
   HostFiles device_files;
   for (const auto* path : system_paths()) {
     if (path_exists(path)) shown.add(path, path);
   }
-  for (const auto& [inside, source] : plan.shown) shown.add(inside, source);
+  for (const auto& [inside, source] : layout.shown) shown.add(inside, source);
   for (const auto* path : devices) {
     if (path_exists(path)) device_files.add(path, path);
   }
-  if (mount(plan.root.c_str(), plan.root.c_str(), nullptr, MS_BIND, nullptr) != 0 ||
-      chdir(plan.root.c_str()) != 0) {
-    throw_system_error("cannot mount " + plan.root.string());
+  if (mount(layout.root.c_str(), layout.root.c_str(), nullptr, MS_BIND, nullptr) != 0 ||
+      chdir(layout.root.c_str()) != 0) {
+    throw_system_error("cannot mount " + layout.root.string());
   }
 
   // From here on, a link that an earlier run has left in the root cannot lead out of it.

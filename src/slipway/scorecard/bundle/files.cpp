@@ -22,7 +22,7 @@ struct SizedFile {
   Path path;
 };
 
-void survey(const Path& root, const Path& folder, std::vector<SizedFile>& files) {
+void list_files(const Path& root, const Path& folder, std::vector<SizedFile>& files) {
   for (const auto& entry : list_directory(root / folder)) {
     const auto path = folder / entry.filename();
     if (fs::is_symlink(entry)) {
@@ -30,7 +30,7 @@ void survey(const Path& root, const Path& folder, std::vector<SizedFile>& files)
           fmt::format("{} in the bundle is a symbolic link, which a pod could not follow", path.string()),
           "put the file itself there"};
     }
-    if (fs::is_directory(entry)) survey(root, path, files);
+    if (fs::is_directory(entry)) list_files(root, path, files);
     if (fs::is_regular_file(entry)) files.push_back({fs::file_size(entry), path});
   }
 }
@@ -85,7 +85,7 @@ std::optional<Path> inside_bundle(const Path& folder) {
 
 std::string pack_for_config_map(const Path& root, const Deadline& deadline) {
   std::vector<SizedFile> files;
-  survey(root, {}, files);
+  list_files(root, {}, files);
   std::uint64_t total = 0;
   for (const auto& file : files) total += file.size;
   if (total > archive::max_unpacked_bytes) {

@@ -54,8 +54,8 @@ Json read_object(kube::Client& client, const ObjectName& name, const Patience& p
                : nullptr;
 }
 
-Sighting await_object(kube::Client& client, const ObjectName& name,
-                      const std::function<bool(const Json&)>& wanted, const Patience& patience) {
+Observation await_object(kube::Client& client, const ObjectName& name,
+                         const std::function<bool(const Json&)>& wanted, const Patience& patience) {
   // However little time there is, the object is seen once.
   const Patience for_one_look{std::max<Duration>(patience.timeout, 30s), patience.stop};
   const auto deadline = patience.deadline();
@@ -65,27 +65,27 @@ Sighting await_object(kube::Client& client, const ObjectName& name,
       throw Error{fmt::format("the server has no kind {} in {}", name.kind, name.api_version)};
     }
   }
-  Sighting sighting;
+  Observation observation;
   const auto look_at = [&](Json object) {
-    sighting.last = std::move(object);
-    if (sighting.last.is_object()) {  // the items of a list lack these
-      set_at(sighting.last, {"apiVersion"}, Json(name.api_version));
-      set_at(sighting.last, {"kind"}, Json(name.kind));
+    observation.last = std::move(object);
+    if (observation.last.is_object()) {  // the items of a list lack these
+      set_at(observation.last, {"apiVersion"}, Json(name.api_version));
+      set_at(observation.last, {"kind"}, Json(name.kind));
     }
-    return sighting.is_as_wanted = wanted(sighting.last);
+    return observation.is_as_wanted = wanted(observation.last);
   };
   if (look_at(client.get(place->resource, place->namespace_name, name.name, for_one_look.deadline())
                   .value_or(nullptr))) {
-    return sighting;
+    return observation;
   }
   try {
     kube::watch(client, *place, deadline, [&](const kube::WatchEvent& event) {
       const bool is_absent = event.objects.empty() || event.type == kube::WatchEvent::Type::deleted;
       return !look_at(is_absent ? nullptr : event.objects.front());
     });
-  } catch (const TimedOut&) {  // NOLINT(bugprone-empty-catch): the sighting says so
+  } catch (const TimedOut&) {  // NOLINT(bugprone-empty-catch): the observation says so
   }
-  return sighting;
+  return observation;
 }
 
 std::string show_object(Json object) {

@@ -136,13 +136,13 @@ Json wait_for_certificate(kube::Client& client, const std::string& name, const s
 std::string wait_for_load_balancer(kube::Client& client, const std::string& name,
                                    const std::string& namespace_name, const Patience& patience) {
   const ObjectName service{"v1", "Service", name, namespace_name};
-  const auto sighting =
+  const auto observation =
       await_object(client, service, [](const Json& each) { return !address_of(each).empty(); }, patience);
-  if (sighting.is_as_wanted) return address_of(sighting.last);
+  if (observation.is_as_wanted) return address_of(observation.last);
   give_up(patience, "an address of " + service.describe(),
-          sighting.last.is_null()
+          observation.last.is_null()
               ? "it does not exist"
-              : "it has the type " + text_at(sighting.last, {"spec", "type"}) + ", and none yet");
+              : "it has the type " + text_at(observation.last, {"spec", "type"}) + ", and none yet");
 }
 
 void wait_for_namespace(kube::Client& client, const std::string& name, const Patience& patience) {

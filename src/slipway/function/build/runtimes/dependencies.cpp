@@ -18,13 +18,13 @@ Inputs inputs_of(const Path& entry) {
 
 }  // namespace
 
-Dependencies::Dependencies(const Workshop& workshop, const Recipe& recipe)
-    : workshop_{workshop}, is_shared_{!recipe.from_sources} {
+Dependencies::Dependencies(const BuildContext& context, const Recipe& recipe)
+    : context_{context}, is_shared_{!recipe.from_sources} {
   const auto fill = [&](const Path& entry) {
     entry_ = entry;
-    workshop.progress().step(is_shared_
-                                 ? "installing dependencies"
-                                 : "installing dependencies, which depend on all of the project's files");
+    context.progress().step(is_shared_
+                                ? "installing dependencies"
+                                : "installing dependencies, which depend on all of the project's files");
     std::filesystem::create_directory(directory());
     Inputs inputs;
     recipe.install(directory(), inputs);
@@ -33,13 +33,13 @@ Dependencies::Dependencies(const Workshop& workshop, const Recipe& recipe)
     write_file(entry / first_native_file,
                native.empty() ? "" : native.front().lexically_relative(directory()).string());
   };
-  const auto key = fmt::format("{} {} {}", recipe.name, recipe.key, workshop.settings());
+  const auto key = fmt::format("{} {} {}", recipe.name, recipe.key, context.settings());
   if (is_shared_) {
-    entry_ = Store::shared().entry("dependencies", key, workshop.deadline(), fill);
+    entry_ = Store::shared().entry("dependencies", key, context.deadline(), fill);
     return;
   }
   const auto open = [&] {
-    return workshop.directory(recipe.name, key + workshop.sources().fingerprint(), fill);
+    return context.directory(recipe.name, key + context.sources().fingerprint(), fill);
   };
   entry_ = open();
   if (!inputs_of(entry_).are_current()) {
@@ -47,7 +47,7 @@ Dependencies::Dependencies(const Workshop& workshop, const Recipe& recipe)
     entry_ = open();
   }
   const auto inputs = inputs_of(entry_);
-  for (const auto& input : inputs.all()) workshop.note_input(input);
+  for (const auto& input : inputs.all()) context.note_input(input);
 }
 
 std::string Dependencies::tie_to_host() const {
@@ -64,7 +64,7 @@ Part Dependencies::part(const Path& place, const Path& inside) const {
 Part Dependencies::host_libraries() const {
   // A library that a package bundles may find its fellows only once they are loaded, so no one is warned.
   const auto files = [this] {
-    return oci::libraries_in_place(native_files(directory()), {}, workshop_.deadline(), directory());
+    return oci::libraries_in_place(native_files(directory()), {}, context_.deadline(), directory());
   };
   return {fmt::format("libraries {} {}", file_signature(directory()), host_libraries_signature()), files,
           is_shared_};

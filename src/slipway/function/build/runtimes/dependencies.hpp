@@ -20,7 +20,7 @@ class Dependencies {
   };
 
   /// Installs them, unless that was done before. Throws `Error`.
-  Dependencies(const Workshop& workshop, const Recipe& recipe);
+  Dependencies(const BuildContext& context, const Recipe& recipe);
 
   Path directory() const { return entry_ / "files"; }
 
@@ -32,7 +32,7 @@ class Dependencies {
   Part host_libraries() const;
 
  private:
-  const Workshop& workshop_;
+  const BuildContext& context_;
   bool is_shared_;
   Path entry_;
 };

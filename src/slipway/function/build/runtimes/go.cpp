@@ -69,7 +69,7 @@ std::string go_string(const std::string& text) {
 
 class GoRuntime : public Runtime {
  public:
-  explicit GoRuntime(const Workshop& workshop) : workshop_{workshop} {}
+  explicit GoRuntime(const BuildContext& context) : context_{context} {}
 
   Product build(const oci::Platform& platform, bool) override {
     const auto module = prepare_module();
@@ -92,11 +92,11 @@ class GoRuntime : public Runtime {
 
  private:
   bool declares(std::string_view name) const {
-    return std::ranges::any_of(list_directory(workshop_.project()), [&](const Path& file) {
+    return std::ranges::any_of(list_directory(context_.project()), [&](const Path& file) {
       const auto file_name = file.filename().string();
       const bool is_compiled = file_name.ends_with(".go") && !file_name.ends_with("_test.go") &&
                                !consists_of(file_name.substr(0, 1), "._");
-      const auto source = is_compiled ? workshop_.read(file) : "";
+      const auto source = is_compiled ? context_.read(file) : "";
       return has_line(source, fmt::format("func {}(", name)) && !has_line(source, "//go:build ignore");
     });
   }
@@ -104,21 +104,21 @@ class GoRuntime : public Runtime {
   bool is_instanced() const {
     const bool has_new = declares("New");
     if (has_new != declares("Handle")) return has_new;
-    throw Error{fmt::format("the package in {} has {}", workshop_.project().string(),
+    throw Error{fmt::format("the package in {} has {}", context_.project().string(),
                             has_new ? "both func New and func Handle" : "neither func New nor func Handle"),
                 "declare exactly one of them"};
   }
 
   Path prepare_module() const {
-    const GoModules modules{workshop_, go_};
+    const GoModules modules{context_, go_};
     const bool instanced = is_instanced();
-    const bool events = workshop_.function().takes_events();
-    auto prepared = workshop_.directory(
+    const bool events = context_.function().takes_events();
+    auto prepared = context_.directory(
         "go", fmt::format("{} {} {} {}{}", func_go_version, instanced, events, main_file, modules.key()),
         [&](const Path& module) {
           const auto own_path = modules.own_path();
           const auto path = go_string(own_path);
-          create_directory_symlink(workshop_.project(), module / project_link);
+          create_directory_symlink(context_.project(), module / project_link);
           write_file(module / "go.sum", modules.sums());
           write_file(
               module / "go.mod",
@@ -136,17 +136,17 @@ class GoRuntime : public Runtime {
                           fmt::arg("instance", instanced ? "function.New()" : wrapped)));
         });
     for (const auto& entry : list_directory(prepared)) {
-      if (is_symlink(entry)) workshop_.note_input({read_symlink(entry) / "go.mod"});
+      if (is_symlink(entry)) context_.note_input({read_symlink(entry) / "go.mod"});
     }
-    workshop_.note_input({settings_file()});
+    context_.note_input({settings_file()});
     return prepared;
   }
 
   /// What `go env -w` writes.
   Path settings_file() const {
-    const auto home = Path{workshop_.variable("HOME").value_or("/")};
-    const Path configuration = workshop_.variable("XDG_CONFIG_HOME").value_or(home / ".config");
-    return workshop_.variable("GOENV").value_or(configuration / "go/env");
+    const auto home = Path{context_.variable("HOME").value_or("/")};
+    const Path configuration = context_.variable("XDG_CONFIG_HOME").value_or(home / ".config");
+    return context_.variable("GOENV").value_or(configuration / "go/env");
   }
 
   /// Go asks that it agree with the end of a module's path, as in "example.com/hello/v2".
@@ -159,7 +159,7 @@ class GoRuntime : public Runtime {
   /// Go heeds only those of the main module.
   std::string replacements(const GoModules& modules, const Path& module) const {
     auto all = modules.replacements();
-    for (const auto& edited : copy_edited_modules(workshop_, go_, modules, module / "vendored")) {
+    for (const auto& edited : copy_edited_modules(context_, go_, modules, module / "vendored")) {
       std::erase_if(all, [&](const auto& each) { return each.first.path == edited.first; });
       all[{edited.first}] = {edited.second};
     }
@@ -188,7 +188,7 @@ class GoRuntime : public Runtime {
   }
 
   std::string list_packages(const Path& module, const oci::Platform& platform) const {
-    return workshop_.run(
+    return context_.run(
         {.arguments = {go_, "list", "-mod=readonly", "-buildvcs=false", "-deps", "-f", local_packages},
          .environment = environment_for(platform),
          .directory = module},
@@ -205,17 +205,17 @@ class GoRuntime : public Runtime {
         if (pattern.starts_with("all:")) pattern = cut(pattern, ":").after;
         input.ignored.push_back(fmt::format("!/{}", cut(pattern, "/").before));
       }
-      workshop_.note_input(input);
+      context_.note_input(input);
     }
   }
 
   Path compile(const Path& module, const oci::Platform& platform) const try {
     auto program = module / (platform.architecture + platform.variant);
-    workshop_.run({.arguments = {go_, "build", "-mod=mod", "-trimpath", "-buildvcs=false", "-ldflags=-s -w",
-                                 "-o", program},
-                   .environment = environment_for(platform),
-                   .directory = module},
-                  "the function does not compile");
+    context_.run({.arguments = {go_, "build", "-mod=mod", "-trimpath", "-buildvcs=false", "-ldflags=-s -w",
+                                "-o", program},
+                  .environment = environment_for(platform),
+                  .directory = module},
+                 "the function does not compile");
     return program;
   } catch (const Error& error) {
     throw Error{without_link(error.message()), error.hint()};
@@ -229,14 +229,14 @@ class GoRuntime : public Runtime {
     return message;
   }
 
-  const Workshop& workshop_;
-  const std::string go_ = workshop_.variable("FUNC_GO").value_or("go");
+  const BuildContext& context_;
+  const std::string go_ = context_.variable("FUNC_GO").value_or("go");
 };
 
 }  // namespace
 
-std::unique_ptr<Runtime> make_go_runtime(const Workshop& workshop) {
-  return std::make_unique<GoRuntime>(workshop);
+std::unique_ptr<Runtime> make_go_runtime(const BuildContext& context) {
+  return std::make_unique<GoRuntime>(context);
 }
 
 }  // namespace slipway::function

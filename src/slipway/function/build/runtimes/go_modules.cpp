@@ -21,32 +21,32 @@ void add_replacements(const Json& stated, const Path& directory, std::map<Module
 
 }  // namespace
 
-GoModules::GoModules(const Workshop& workshop, std::string go) : workshop_{workshop}, go_{std::move(go)} {
-  if (workshop.read("go.mod").empty()) {
-    throw Error{"there is no go.mod in " + workshop.project().string(), "run: go mod init function"};
+GoModules::GoModules(const BuildContext& context, std::string go) : context_{context}, go_{std::move(go)} {
+  if (context.read("go.mod").empty()) {
+    throw Error{"there is no go.mod in " + context.project().string(), "run: go mod init function"};
   }
-  if (const auto chosen = workshop.variable("GOWORK").value_or("auto"); chosen != "auto") {
+  if (const auto chosen = context.variable("GOWORK").value_or("auto"); chosen != "auto") {
     if (chosen != "off") read_workspace(chosen);
     return;
   }
-  for (const auto& directory : directories_from(workshop.project())) {
-    if (workshop.read(directory / "go.work").empty()) continue;
+  for (const auto& directory : directories_from(context.project())) {
+    if (context.read(directory / "go.work").empty()) continue;
     read_workspace(directory / "go.work");
     return;
   }
 }
 
 void GoModules::read_workspace(const Path& file) {
-  workshop_.note_input({file});
+  context_.note_input({file});
   auto stated = parse_json(
-      workshop_.run({.arguments = {go_, "work", "edit", "-json", file}}, file.string() + " cannot be read"));
+      context_.run({.arguments = {go_, "work", "edit", "-json", file}}, file.string() + " cannot be read"));
   std::vector<Path> used;
   for (const auto& each : items_at(stated, {"Use"})) {
     std::error_code absent;
     auto directory = canonical(file.parent_path() / text_at(each, {"DiskPath"}), absent);
     if (!absent) used.push_back(std::move(directory));
   }
-  if (std::erase(used, workshop_.project()) == 0) return;
+  if (std::erase(used, context_.project()) == 0) return;
   directories_.insert(directories_.end(), used.begin(), used.end());
   workspace_file_ = file;
   workspace_ = std::move(stated);
@@ -55,34 +55,34 @@ void GoModules::read_workspace(const Path& file) {
 Json GoModules::read_module(const Path& directory) const {
   const auto file = directory / "go.mod";
   return parse_json(
-      workshop_.run({.arguments = {go_, "mod", "edit", "-json", file}}, file.string() + " cannot be read"));
+      context_.run({.arguments = {go_, "mod", "edit", "-json", file}}, file.string() + " cannot be read"));
 }
 
 std::string GoModules::key() const {
   auto text = workspace_file_.string() + to_json(workspace_) + sums();
-  for (const auto& directory : directories_) text += workshop_.read(directory / "go.mod");
+  for (const auto& directory : directories_) text += context_.read(directory / "go.mod");
   if (const auto vendor = vendor_directory(); !vendor.empty()) {
-    workshop_.note_input({vendor});
+    context_.note_input({vendor});
     text += Sources{vendor, {}}.fingerprint();
   }
   return text;
 }
 
 Path GoModules::vendor_directory() const {
-  const auto flags = workshop_.variable("GOFLAGS").value_or("");
+  const auto flags = context_.variable("GOFLAGS").value_or("");
   if (contains(flags, "-mod=mod") || contains(flags, "-mod=readonly")) return {};
   const auto vendor =
-      (workspace_file_.empty() ? workshop_.project() : workspace_file_.parent_path()) / "vendor";
-  return workshop_.read(vendor / "modules.txt").empty() ? Path{} : vendor;
+      (workspace_file_.empty() ? context_.project() : workspace_file_.parent_path()) / "vendor";
+  return context_.read(vendor / "modules.txt").empty() ? Path{} : vendor;
 }
 
 std::string GoModules::own_path() const {
-  return text_at(read_module(workshop_.project()), {"Module", "Path"});
+  return text_at(read_module(context_.project()), {"Module", "Path"});
 }
 
 std::string GoModules::sums() const {
-  auto lines = workspace_file_.empty() ? "" : workshop_.read(workspace_file_.string() + ".sum") + "\n";
-  for (const auto& directory : directories_) lines += workshop_.read(directory / "go.sum") + "\n";
+  auto lines = workspace_file_.empty() ? "" : context_.read(workspace_file_.string() + ".sum") + "\n";
+  for (const auto& directory : directories_) lines += context_.read(directory / "go.sum") + "\n";
   return lines;
 }
 
@@ -97,7 +97,7 @@ std::map<Module, Module> GoModules::replacements() const {
   }
   std::erase_if(all, [&](const auto& each) { return members.contains(each.first.path); });
   for (const auto& [path, directory] : members) {
-    if (directory != workshop_.project()) all[{path}] = {directory};
+    if (directory != context_.project()) all[{path}] = {directory};
   }
   return all;
 }

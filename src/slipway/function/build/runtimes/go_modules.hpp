@@ -16,7 +16,7 @@ class GoModules {
   };
 
   /// `go` names the program. It is run only if there is a go.work.
-  GoModules(const Workshop& workshop, std::string go);
+  GoModules(const BuildContext& context, std::string go);
 
   /// Changes whenever the answers below do.
   std::string key() const;
@@ -33,10 +33,10 @@ class GoModules {
   void read_workspace(const Path& file);
   Json read_module(const Path& directory) const;
 
-  const Workshop& workshop_;
+  const BuildContext& context_;
   std::string go_;
   /// The project comes first.
-  std::vector<Path> directories_{workshop_.project()};
+  std::vector<Path> directories_{context_.project()};
   Path workspace_file_;
   Json workspace_;
 };

@@ -22,9 +22,9 @@ struct Vendored {
 /// modules.txt has a line "# PATH VERSION" for each, which may go on with "=> PATH VERSION" or "=>
 /// DIRECTORY".
 /// A line such as "## explicit; go 1.21" follows.
-std::map<Path, Vendored> read_vendor(const Workshop& workshop, const Path& vendor) {
+std::map<Path, Vendored> read_vendor(const BuildContext& context, const Path& vendor) {
   std::map<Path, Vendored> all;
-  const auto list = workshop.read(vendor / "modules.txt");
+  const auto list = context.read(vendor / "modules.txt");
   Vendored* last = nullptr;
   for (const auto line : split(list, '\n')) {
     const auto words = split(trim(line), ' ');
@@ -56,18 +56,18 @@ struct Original {
 };
 
 /// By origin, those that can be had.
-std::map<std::string, Original> download(const Workshop& workshop, const std::string& go,
+std::map<std::string, Original> download(const BuildContext& context, const std::string& go,
                                          const std::map<Path, Vendored>& vendored, const Path& module) {
   const auto run = [&](std::vector<std::string> arguments, EnvironmentChanges environment) {
     for (const auto& [path, each] : vendored) arguments.push_back(each.origin);
     environment.insert({{"GOWORK", "off"}, {"GOFLAGS", "-mod=mod"}});
-    return workshop.run({.arguments = arguments, .environment = environment, .directory = module},
-                        "the modules in the vendor directory cannot be looked up");
+    return context.run({.arguments = arguments, .environment = environment, .directory = module},
+                       "the modules in the vendor directory cannot be looked up");
   };
   try {
     run({go, "mod", "download"}, {});
   } catch (const Error&) {
-    workshop.progress().notice("some modules cannot be downloaded, so they are taken from vendor alone");
+    context.progress().notice("some modules cannot be downloaded, so they are taken from vendor alone");
   }
   const auto list = run({go, "list", "-m", "-e", "-f", "{{.Path}}@{{.Version}}\t{{.Dir}}\t{{.GoMod}}"},
                         {{"GOPROXY", "off"}, {"GONOPROXY", "none"}});
@@ -104,16 +104,16 @@ void lay_over(const Path& edited, const std::vector<Path>& files, const Path& co
 
 }  // namespace
 
-std::map<std::string, Path> copy_edited_modules(const Workshop& workshop, const std::string& go,
+std::map<std::string, Path> copy_edited_modules(const BuildContext& context, const std::string& go,
                                                 const GoModules& modules, const Path& place) {
   const auto vendor = modules.vendor_directory();
   if (vendor.empty()) return {};
-  const auto vendored = read_vendor(workshop, vendor);
+  const auto vendored = read_vendor(context, vendor);
   if (vendored.empty()) return {};
   make_private_directories(place);
   write_file(place / "go.mod", "module slipway.invalid/vendored\ngo 1.25.0\n");
   write_file(place / "go.sum", modules.sums());
-  const auto originals = download(workshop, go, vendored, place);
+  const auto originals = download(context, go, vendored, place);
 
   std::map<std::string, Path> copies;
   for (const auto& [path, each] : vendored) {

@@ -8,7 +8,7 @@
 namespace slipway::function {
 
 /// Makes the copies in `place`, and returns them by module path. `go` names the program. Throws `Error`.
-std::map<std::string, Path> copy_edited_modules(const Workshop& workshop, const std::string& go,
+std::map<std::string, Path> copy_edited_modules(const BuildContext& context, const std::string& go,
                                                 const GoModules& modules, const Path& place);
 
 }  // namespace slipway::function

@@ -17,30 +17,29 @@ namespace {
 
 class NativeRuntime : public Runtime {
  public:
-  explicit NativeRuntime(const Workshop& shop) : workshop{shop} {}
+  explicit NativeRuntime(const BuildContext& shop) : context{shop} {}
 
   std::string tie_to_host() override {
-    return fmt::format("a {} function carries this machine's libraries", workshop.function().runtime);
+    return fmt::format("a {} function carries this machine's libraries", context.function().runtime);
   }
 
   Product build(const oci::Platform&, bool on_pulled_base) override {
     const auto program = make_program();
-    const auto linkage = oci::read_linkage(program, workshop.deadline());
+    const auto linkage = oci::read_linkage(program, context.deadline());
     if (!linkage) throw Error{program.string() + " is not a Linux program"};
 
     Product product{.program = part_from_host(image_program, program)};
     auto key = fmt::format("libraries {} {}", on_pulled_base, file_signature(linkage->loader));
     for (const auto& [name, file] : linkage->libraries) {
       key += fmt::format("\n{} {}", name, file_signature(file));
-      workshop.note_input({file});
+      context.note_input({file});
     }
     auto apart = oci::libraries_apart(*linkage);
     if (on_pulled_base) product.command = apart.launcher;
     product.command.emplace_back(image_program);
     const auto libraries = [this, on_pulled_base, program, files = std::move(apart.files)] {
-      return on_pulled_base
-                 ? files
-                 : oci::libraries_in_place({&program, 1}, workshop.progress(), workshop.deadline());
+      return on_pulled_base ? files
+                            : oci::libraries_in_place({&program, 1}, context.progress(), context.deadline());
     };
     product.dependencies.push_back({key, libraries, true});
     return product;
@@ -54,13 +53,13 @@ class NativeRuntime : public Runtime {
   /// Removes what `compile` made of local sources.
   virtual void clean() = 0;
 
-  const Workshop& workshop;
+  const BuildContext& context;
 
  private:
   Path make_program() {
-    const auto stamp = workshop.directory("compiled", {}) / "stamp";
+    const auto stamp = context.directory("compiled", {}) / "stamp";
     auto program = compile();
-    if (workshop.inputs().are_backdated(stamp)) {
+    if (context.inputs().are_backdated(stamp)) {
       clean();
       program = compile();
     }
@@ -77,9 +76,9 @@ class RustRuntime : public NativeRuntime {
   Path compile() override {
     auto artifact = cargo_build();
     Path program = text_at(artifact, {"executable"});
-    if (!program.string().starts_with((workshop.project() / "").string())) {
+    if (!program.string().starts_with((context.project() / "").string())) {
       // In a target directory that projects share, Cargo takes all packages of one name for the same.
-      const auto copy = workshop.directory("cargo", {}) / "program";
+      const auto copy = context.directory("cargo", {}) / "program";
       if (flag_at(artifact, {"fresh"}) && !(path_exists(copy) && read_file(copy) == read_file(program))) {
         clean();
         artifact = cargo_build();
@@ -94,12 +93,12 @@ class RustRuntime : public NativeRuntime {
   void clean() override {
     Command command{.arguments = {"cargo", "clean", "--release", "--quiet"}};
     for (const auto& id : local_packages_) command.arguments.push_back("--package=" + id);
-    workshop.run(command, "the target directory cannot be cleaned");
+    context.run(command, "the target directory cannot be cleaned");
   }
 
   /// Returns Cargo's message about the program.
   Json cargo_build() {
-    const auto messages = workshop.run(
+    const auto messages = context.run(
         {.arguments = {"cargo", "build", "--release", "--quiet", "--message-format=json-render-diagnostics"}},
         "the function does not compile");
     std::vector<Json> artifacts;
@@ -120,7 +119,7 @@ class RustRuntime : public NativeRuntime {
     const auto directory = Path{text_at(artifact, {"manifest_path"})}.parent_path();
     if (directory.empty()) return;
     local_packages_.insert(text_at(artifact, {"package_id"}));
-    workshop.note_inputs_from(directory, "Cargo.toml");  // one above may be its workspace's
+    context.note_inputs_from(directory, "Cargo.toml");  // one above may be its workspace's
     // A build script need not say what it reads. Cargo then runs it after any change to the package.
     if (strings_at(artifact, {"target", "kind"}) == std::vector<std::string>{"custom-build"}) {
       note_source(directory);
@@ -135,11 +134,11 @@ class RustRuntime : public NativeRuntime {
     }
     for (const auto* name :
          {"Cargo.lock", ".cargo/config", ".cargo/config.toml", "rust-toolchain", "rust-toolchain.toml"}) {
-      workshop.note_inputs_from(workshop.project(), name);
+      context.note_inputs_from(context.project(), name);
     }
   }
 
-  void note_source(const Path& path) const { workshop.note_input({path, {"/target", "/func.yaml*"}}); }
+  void note_source(const Path& path) const { context.note_input({path, {"/target", "/func.yaml*"}}); }
 
   std::set<std::string> local_packages_;
 };
@@ -152,12 +151,12 @@ class CppRuntime : public NativeRuntime {
   Path compile() override {
     const auto build = build_directory();
     configure(build);  // CMake would not notice by itself that what a script read or listed has changed
-    workshop.run({.arguments = {"cmake", "--build", build, "--target", "function", "--parallel",
-                                std::to_string(std::thread::hardware_concurrency())}},
-                 "the function does not compile");
-    for (const auto& input : cmake_inputs(workshop.project(), build)) workshop.note_input(input);
+    context.run({.arguments = {"cmake", "--build", build, "--target", "function", "--parallel",
+                               std::to_string(std::thread::hardware_concurrency())}},
+                "the function does not compile");
+    for (const auto& input : cmake_inputs(context.project(), build)) context.note_input(input);
     for (const auto& file : has_ninja_ ? read_by_ninja(build) : read_by_make(build)) {
-      workshop.note_input({build / file, {"/*/"}});
+      context.note_input({build / file, {"/*/"}});
     }
     return build / "bin/function";
   }
@@ -165,14 +164,13 @@ class CppRuntime : public NativeRuntime {
   void clean() override { remove_tree(build_directory()); }
 
   Path build_directory() const {
-    return workshop.directory("cmake", fmt::format("{} {}", workshop.settings(), has_ninja_));
+    return context.directory("cmake", fmt::format("{} {}", context.settings(), has_ninja_));
   }
 
   std::vector<Path> read_by_ninja(const Path& build) const {
     const auto ask = [&](std::vector<std::string> words) {
       words.insert(words.begin(), {"ninja", "-t"});
-      return workshop.run({.arguments = words, .directory = build},
-                          "the function's sources cannot be listed");
+      return context.run({.arguments = words, .directory = build}, "the function's sources cannot be listed");
     };
     const auto sources = ask({"targets", "rule"});
     const auto headers = ask({"deps"});
@@ -196,13 +194,13 @@ class CppRuntime : public NativeRuntime {
   void configure(const Path& build) const {
     // Paths in the program, as `assert` leaves them, must not depend on where the project is.
     write_file(build / "flags.cmake", "add_compile_options(\"-ffile-prefix-map=${CMAKE_SOURCE_DIR}=.\")\n");
-    Command command{.arguments = {"cmake", "-S", workshop.project(), "-B", build, "--log-level=WARNING",
+    Command command{.arguments = {"cmake", "-S", context.project(), "-B", build, "--log-level=WARNING",
                                   "-DCMAKE_BUILD_TYPE=Release", "-DBUILD_TESTING=OFF",
                                   "-DCMAKE_PROJECT_INCLUDE=" + (build / "flags.cmake").string(),
                                   "-DCMAKE_RUNTIME_OUTPUT_DIRECTORY=" + (build / "bin").string()}};
     if (has_ninja_) command.arguments.emplace_back("-GNinja");
     std::ranges::move(ask_for_cmake_inputs(build), std::back_inserter(command.arguments));
-    workshop.run(command, "the function cannot be configured");
+    context.run(command, "the function cannot be configured");
   }
 
   const bool has_ninja_ = find_program("ninja").has_value();
@@ -210,12 +208,12 @@ class CppRuntime : public NativeRuntime {
 
 }  // namespace
 
-std::unique_ptr<Runtime> make_rust_runtime(const Workshop& workshop) {
-  return std::make_unique<RustRuntime>(workshop);
+std::unique_ptr<Runtime> make_rust_runtime(const BuildContext& context) {
+  return std::make_unique<RustRuntime>(context);
 }
 
-std::unique_ptr<Runtime> make_cpp_runtime(const Workshop& workshop) {
-  return std::make_unique<CppRuntime>(workshop);
+std::unique_ptr<Runtime> make_cpp_runtime(const BuildContext& context) {
+  return std::make_unique<CppRuntime>(context);
 }
 
 }  // namespace slipway::function

@@ -20,14 +20,14 @@ Sources without_modules(const Path& directory) {
 
 class NodeRuntime : public Runtime {
  public:
-  explicit NodeRuntime(const Workshop& workshop) : workshop_{workshop} {}
+  explicit NodeRuntime(const BuildContext& context) : context_{context} {}
 
   std::string usual_base() override { return fmt::format("node:{}-slim", major_version()); }
 
   std::vector<Part> local_base() override {
     const auto interpreter_files = [this] {
-      workshop_.progress().step("packing this machine's Node.js");
-      auto tree = oci::libraries_in_place({&interpreter_, 1}, workshop_.progress(), workshop_.deadline());
+      context_.progress().step("packing this machine's Node.js");
+      auto tree = oci::libraries_in_place({&interpreter_, 1}, context_.progress(), context_.deadline());
       tree.add_from_host("/usr/local/bin/node", interpreter_);
       // Debian's build keeps some of its own modules in files.
       for (const auto* module : {"acorn", "acorn-walk", "cjs-module-lexer", "minimatch", "undici"}) {
@@ -58,7 +58,7 @@ class NodeRuntime : public Runtime {
   }
 
   Command build_for_local_run() override {
-    Command local{.arguments = command(interpreter_, glue_file(listen_glue, workshop_.deadline())),
+    Command local{.arguments = command(interpreter_, glue_file(listen_glue, context_.deadline())),
                   .directory = run_build_scripts("running")};
     remove_tree(local.directory / modules);
     create_directory_symlink(dependencies_.directory() / modules, local.directory / modules);
@@ -78,22 +78,22 @@ class NodeRuntime : public Runtime {
   }
 
   Sources files_beside(const Dependencies& installed) const {
-    return package_.installs_from_sources() ? without_modules(installed.directory()) : workshop_.sources();
+    return package_.installs_from_sources() ? without_modules(installed.directory()) : context_.sources();
   }
 
   /// The server would say why, and then exit with 0.
   void check_syntax(const Path& directory) const {
     for (const auto& word : start_.arguments) {
       if (is_one_of(Path{word}.extension().string(), {".js", ".mjs", ".cjs"})) {
-        workshop_.run({.arguments = {interpreter_, "--check", word}, .directory = directory},
-                      "the function cannot be loaded");
+        context_.run({.arguments = {interpreter_, "--check", word}, .directory = directory},
+                     "the function cannot be loaded");
       }
     }
   }
 
   /// The variable is how buildpacks are told.
   std::vector<std::string> build_scripts() const {
-    const auto names = workshop_.variable("BP_NODE_RUN_SCRIPTS").value_or(is_typescript_ ? "build" : "");
+    const auto names = context_.variable("BP_NODE_RUN_SCRIPTS").value_or(is_typescript_ ? "build" : "");
     std::vector<std::string> scripts;
     for (const auto name : split(names, ',')) scripts.emplace_back(trim(name));
     return scripts;
@@ -104,20 +104,20 @@ class NodeRuntime : public Runtime {
     const auto scripts = build_scripts();
     const auto tools = scripts.empty() ? dependencies_ : package_.install(major_version(), true);
     const auto files = files_beside(tools);
-    auto copy = workshop_.copy_of(files, name);
+    auto copy = context_.copy_of(files, name);
     const auto more = scripts.empty() ? std::vector<Input>{} : missing_for_typescript(tools, copy);
     if (!more.empty()) {
       // Here the files outside the project find their packages.
-      const auto root = std::exchange(copy, workshop_.copy_of(files, name, more));
+      const auto root = std::exchange(copy, context_.copy_of(files, name, more));
       create_directory_symlink(tools.directory() / modules, root / modules);
     }
     create_directory_symlink(tools.directory() / modules, copy / modules);
     for (const auto& script : scripts) {
-      workshop_.run({.arguments = {"npm", "run", "--silent", "--", script}, .directory = copy},
-                    "the function does not compile");
+      context_.run({.arguments = {"npm", "run", "--silent", "--", script}, .directory = copy},
+                   "the function does not compile");
     }
     for (const auto& input : more) {
-      const auto relative = input.path.lexically_relative(workshop_.project());
+      const auto relative = input.path.lexically_relative(context_.project());
       if (*relative.begin() != "..") remove_tree(copy / relative);  // it is ignored
     }
     return copy;
@@ -127,19 +127,19 @@ class NodeRuntime : public Runtime {
   std::vector<Input> missing_for_typescript(const Dependencies& tools, const Path& copy) const {
     const auto compiler = tools.directory() / modules / "typescript";
     if (!path_exists(compiler)) return {};
-    const auto listed = parse_json(workshop_.run(
-        {.arguments = {interpreter_, glue_file(inputs_glue, workshop_.deadline()), compiler, copy}},
+    const auto listed = parse_json(context_.run(
+        {.arguments = {interpreter_, glue_file(inputs_glue, context_.deadline()), compiler, copy}},
         "the function's sources cannot be listed"));
     std::vector<Input> missing;
     for (const auto& file : strings_at(listed, {})) missing.push_back({file});
     return missing;
   }
 
-  const Workshop& workshop_;
-  const bool is_typescript_ = workshop_.function().runtime == "typescript";
-  const NodePackage package_{workshop_};
+  const BuildContext& context_;
+  const bool is_typescript_ = context_.function().runtime == "typescript";
+  const NodePackage package_{context_};
   const NodePackage::Start start_ = package_.start(is_typescript_ ? "build/index.js" : "index.js");
-  const Json facts_ = parse_json(workshop_.run(
+  const Json facts_ = parse_json(context_.run(
       {.arguments = {"node", "--print",
                      "JSON.stringify({path: process.execPath, version: process.versions.node})"}},
       "Node.js does not run"));
@@ -149,8 +149,8 @@ class NodeRuntime : public Runtime {
 
 }  // namespace
 
-std::unique_ptr<Runtime> make_node_runtime(const Workshop& workshop) {
-  return std::make_unique<NodeRuntime>(workshop);
+std::unique_ptr<Runtime> make_node_runtime(const BuildContext& context) {
+  return std::make_unique<NodeRuntime>(context);
 }
 
 }  // namespace slipway::function

@@ -45,11 +45,11 @@ void require_links_inside(const Path& modules, const Path& project) {
 
 }  // namespace
 
-NodePackage::NodePackage(const Workshop& workshop) : workshop_{workshop} {
-  const auto file = workshop.project() / "package.json";
+NodePackage::NodePackage(const BuildContext& context) : context_{context} {
+  const auto file = context.project() / "package.json";
   try {
     if (!path_exists(file)) throw Error{"there is no such file"};
-    json_ = parse_json(workshop.read(file));
+    json_ = parse_json(context.read(file));
     for (const auto& path : local_dependencies()) {
       if (path.is_relative() && *path.lexically_normal().begin() != "..") continue;
       throw Error{fmt::format("the dependency {} is outside the project", path.string()),
@@ -77,7 +77,7 @@ NodePackage::Start NodePackage::start(const std::string& usual_entry) const {
   start.arguments = {is_one_of(Path{main}.extension().string(), {".js", ".mjs", ".cjs"}) ? main
                                                                                          : usual_entry};
   if (!script.empty()) {
-    workshop_.progress().warning(
+    context_.progress().warning(
         fmt::format(R"(serving {}, since package.json's script "start" is not a plain call of {})",
                     start.arguments[0], server));
   }
@@ -110,14 +110,14 @@ Dependencies NodePackage::install(const std::string& node_version, bool with_too
 
   StringMap files{{"package.json", to_json(package)}};
   for (const auto* name : {"package-lock.json", "npm-shrinkwrap.json", ".npmrc"}) {
-    if (auto content = workshop_.read(name); !content.empty()) files.emplace(name, std::move(content));
+    if (auto content = context_.read(name); !content.empty()) files.emplace(name, std::move(content));
   }
   const bool is_locked =
       lists_server && (files.contains("package-lock.json") || files.contains("npm-shrinkwrap.json"));
   const auto run_npm = [&](const Path& directory, Inputs&) {
-    if (from_sources) workshop_.sources().copy_to(directory);
+    if (from_sources) context_.sources().copy_to(directory);
     for (const auto& [name, content] : files) write_file(directory / name, content);
-    workshop_.run(
+    context_.run(
         {.arguments = {"npm", is_locked ? "ci" : "install", with_tools ? "--include=dev" : "--omit=dev",
                        "--no-audit", "--no-fund", "--loglevel=error"},
          .directory = directory},
@@ -127,9 +127,9 @@ Dependencies NodePackage::install(const std::string& node_version, bool with_too
     for (const auto* name : {".npmrc", "package-lock.json", "node_modules/.package-lock.json"}) {
       remove_tree(directory / name);
     }
-    if (from_sources) write_file(directory / "package.json", workshop_.read("package.json"));
+    if (from_sources) write_file(directory / "package.json", context_.read("package.json"));
   };
-  return {workshop_,
+  return {context_,
           {with_tools ? "tools" : "packages",
            fmt::format("node {} {}", node_version, to_json(to_json_object(files))), from_sources, run_npm}};
 }

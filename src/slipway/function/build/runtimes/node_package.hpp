@@ -15,7 +15,7 @@ class NodePackage {
     std::vector<std::string> arguments;
   };
 
-  explicit NodePackage(const Workshop& workshop);
+  explicit NodePackage(const BuildContext& context);
 
   /// As the script "start" says, if that is just "[NAME=VALUE]... faas-js-runtime ARGUMENT...". An image has
   /// no shell for any other.
@@ -32,7 +32,7 @@ class NodePackage {
   /// The paths of dependencies such as "file:libs/a".
   std::vector<Path> local_dependencies() const;
 
-  const Workshop& workshop_;
+  const BuildContext& context_;
   Json json_;
 };
 

@@ -35,7 +35,7 @@ Input local_package(const Path& path) {
 
 class PythonRuntime : public Runtime {
  public:
-  explicit PythonRuntime(const Workshop& workshop) : workshop_{workshop} {}
+  explicit PythonRuntime(const BuildContext& context) : context_{context} {}
 
   std::string usual_base() override {
     return fmt::format("python:{}-slim",
@@ -69,8 +69,8 @@ class PythonRuntime : public Runtime {
 
   Command build_for_local_run() override {
     const auto programs = make_virtual_environment() / "bin";
-    return {.arguments = {programs / "python3", "-Bu", glue_file(main_glue, workshop_.deadline()), protocol(),
-                          dependencies_.directory(), workshop_.project()},
+    return {.arguments = {programs / "python3", "-Bu", glue_file(main_glue, context_.deadline()), protocol(),
+                          dependencies_.directory(), context_.project()},
             .environment = {{"PATH", fmt::format("{}:{}", programs.string(), search_path())}}};
   }
 
@@ -109,8 +109,8 @@ class PythonRuntime : public Runtime {
   }
 
   Path make_virtual_environment() const {
-    const auto content = path_file(dependencies_.directory(), workshop_.project());
-    return workshop_.directory("venv", interpreter_ + content, [&](const Path& root) {
+    const auto content = path_file(dependencies_.directory(), context_.project());
+    return context_.directory("venv", interpreter_ + content, [&](const Path& root) {
       const auto packages = root / text_at(facts_, {"library"}) / "site-packages";
       for (const auto& directory : {packages, root / "bin"}) make_private_directories(directory);
       write_file(packages / path_file_name, content);
@@ -120,27 +120,27 @@ class PythonRuntime : public Runtime {
     });
   }
 
-  std::string protocol() const { return workshop_.function().takes_events() ? "cloudevent" : "http"; }
+  std::string protocol() const { return context_.function().takes_events() ? "cloudevent" : "http"; }
 
   Json inspect() const {
-    if (!path_exists(workshop_.project() / "pyproject.toml")) {
-      throw Error{"there is no pyproject.toml in " + workshop_.project().string(),
+    if (!path_exists(context_.project() / "pyproject.toml")) {
+      throw Error{"there is no pyproject.toml in " + context_.project().string(),
                   "func's layouts with a Procfile or parliament are no longer served; compare with a new "
                   "project: slipway func create --language python"};
     }
     auto facts = parse_json(
-        workshop_.run({.arguments = {"python3", "-I", tool_, "inspect"}}, "the function cannot be loaded"));
-    workshop_.note_input({"pyproject.toml"});
-    workshop_.note_input({text_at(facts, {"interpreter"})});
-    workshop_.note_inputs_from(workshop_.project(), ".python-version");
+        context_.run({.arguments = {"python3", "-I", tool_, "inspect"}}, "the function cannot be loaded"));
+    context_.note_input({"pyproject.toml"});
+    context_.note_input({text_at(facts, {"interpreter"})});
+    context_.note_inputs_from(context_.project(), ".python-version");
     return facts;
   }
 
   std::string constraints() const {
-    const auto files = workshop_.variable("PIP_CONSTRAINT").value_or("");
+    const auto files = context_.variable("PIP_CONSTRAINT").value_or("");
     std::string text;
     for (const auto file : split(files, ' ')) {
-      if (!file.empty()) text += workshop_.read(file);
+      if (!file.empty()) text += context_.read(file);
     }
     return text;
   }
@@ -149,7 +149,7 @@ class PythonRuntime : public Runtime {
     const auto& listed = value_at(facts_, {"dependencies"});
     const auto key = fmt::format("{} {} {} {} {}{}", text_at(facts_, {"abi"}), func_python_version,
                                  built_in_files().at(tool_glue), to_json(listed),
-                                 listed.is_null() ? workshop_.read("pyproject.toml") : "", constraints());
+                                 listed.is_null() ? context_.read("pyproject.toml") : "", constraints());
     const auto run_pip = [&](const Path& directory, Inputs& inputs) {
       std::vector<std::string> command{
           text_at(facts_, {"launcher"}), "-m", "pip", "install", "--quiet", "--no-input", "--no-compile"};
@@ -157,12 +157,12 @@ class PythonRuntime : public Runtime {
                                      fmt::format("func-python=={}", func_python_version)});
       std::ranges::copy(strings_at(listed, {}), std::back_inserter(command));
       if (listed.is_null()) command.push_back(copy_project(inputs));
-      workshop_.run({.arguments = command}, "the dependencies cannot be installed");
+      context_.run({.arguments = command}, "the dependencies cannot be installed");
       note_local_packages(directory, inputs);
       forget_this_machine(directory);
       run_tool({"compile", directory, image_packages});
     };
-    return {workshop_, {"packages", key, listed.is_null(), run_pip}};
+    return {context_, {"packages", key, listed.is_null(), run_pip}};
   }
 
   Path copy_project(Inputs& inputs) const {
@@ -170,7 +170,7 @@ class PythonRuntime : public Runtime {
     for (const auto& path : strings_at(facts_, {"relativeDependencies"})) {
       inputs.add(beside.emplace_back(local_package(path)));
     }
-    return workshop_.copy_of(workshop_.sources(), "package", beside);
+    return context_.copy_of(context_.sources(), "package", beside);
   }
 
   /// pip notes where each package came from that no index served, also one that another package asked for.
@@ -195,12 +195,12 @@ class PythonRuntime : public Runtime {
 
   std::string run_tool(std::vector<std::string> arguments) const {
     arguments.insert(arguments.begin(), {interpreter_, tool_});
-    return workshop_.run({.arguments = arguments, .environment = {{"PYTHONHASHSEED", "0"}}},
-                         "Python's files cannot be prepared");
+    return context_.run({.arguments = arguments, .environment = {{"PYTHONHASHSEED", "0"}}},
+                        "Python's files cannot be prepared");
   }
 
   archive::Tree interpreter_files() {
-    workshop_.progress().step("packing this machine's Python");
+    context_.progress().step("packing this machine's Python");
     const auto place = image_prefix / Path{text_at(facts_, {"library"})};
     const auto library = library_copy_.emplace(cache_directory()).path() / "library";
     run_tool({"library", library});
@@ -208,15 +208,15 @@ class PythonRuntime : public Runtime {
 
     auto native = native_files(library);
     native.emplace_back(interpreter_);
-    auto tree = oci::libraries_in_place(native, workshop_.progress(), workshop_.deadline());
+    auto tree = oci::libraries_in_place(native, context_.progress(), context_.deadline());
     tree.add_from_host(place, library);
     tree.add_from_host(image_prefix / Path{"bin/python3"}, interpreter_);
     tree.add_link(image_prefix / Path{"bin/python"}, "python3");
     return tree;
   }
 
-  const Workshop& workshop_;
-  const Path tool_ = glue_file(tool_glue, workshop_.deadline());
+  const BuildContext& context_;
+  const Path tool_ = glue_file(tool_glue, context_.deadline());
   const Json facts_ = inspect();
   const std::string interpreter_ = text_at(facts_, {"interpreter"});
   const std::string series_ = text_at(facts_, {"version"});
@@ -227,8 +227,8 @@ class PythonRuntime : public Runtime {
 
 }  // namespace
 
-std::unique_ptr<Runtime> make_python_runtime(const Workshop& workshop) {
-  return std::make_unique<PythonRuntime>(workshop);
+std::unique_ptr<Runtime> make_python_runtime(const BuildContext& context) {
+  return std::make_unique<PythonRuntime>(context);
 }
 
 }  // namespace slipway::function
