@@ -9,6 +9,7 @@ include(GNUInstallDirs)
 include(cmake/Toolchain.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Precompiled.cmake)
+include(cmake/Unity.cmake)
 include(cmake/Layers.cmake)
 
 set(library_layers base document net archive components gotemplate oci kube controller apply sandbox cluster testkit function

@@ -14,7 +14,8 @@ function(slipway_layer name)
   set(sources ${private_files})
   list(FILTER sources EXCLUDE REGEX "(\\.hpp|/main\\.cpp)$")
 
-  add_library(slipway_${name} STATIC ${sources})
+  add_library(slipway_${name} STATIC)
+  slipway_add_sources(slipway_${name} ${PROJECT_SOURCE_DIR}/src ${sources})
   add_library(Slipway::${name} ALIAS slipway_${name})
   target_compile_features(slipway_${name} PUBLIC cxx_std_20)
   target_include_directories(slipway_${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>

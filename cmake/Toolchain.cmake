@@ -19,6 +19,8 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_L
   # GCC 12's optimizer reports these inside std::string and std::optional (GCC bugs 105329 and 80635).
   add_compile_options("$<$<CONFIG:Release>:-Wno-restrict;-Wno-array-bounds;-Wno-stringop-overflow;-Wno-maybe-uninitialized>")
 endif()
+# GCC takes a source that a unity build includes for a header, in which file-local types would be a mistake.
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 if(SLIPWAY_WARNINGS_AS_ERRORS)
   add_compile_options(-Werror)
 endif()

@@ -6,13 +6,17 @@ slipway_precompile(test_headers HEADERS <gmock/gmock.h> LIBRARIES GTest::gmock)
 
 function(add_test_program name)
   file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
-  add_executable(${name}_test ${sources})
+  add_executable(${name}_test)
+  slipway_add_sources(${name}_test ${CMAKE_CURRENT_SOURCE_DIR} ${sources})
   target_link_libraries(${name}_test PRIVATE test_support)
   target_precompile_headers(${name}_test REUSE_FROM test_headers)
 endfunction()
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
-add_library(test_support STATIC ${support_sources})
+# A program may have a main of its own. And only places.cpp knows the checkout, so other checkouts share the rest in ccache.
+list(FILTER support_sources EXCLUDE REGEX "/(main|places)\\.cpp$")
+add_library(test_support STATIC support/main.cpp support/places.cpp)
+slipway_add_sources(test_support ${CMAKE_CURRENT_SOURCE_DIR} ${support_sources})
 target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(test_support PUBLIC slipway_testkit slipway_function slipway_scorecard fmt::fmt GTest::gmock ${RAPIDCHECK_LIBRARY}
                                    PRIVATE OpenSSL::SSL)
@@ -39,7 +43,8 @@ add_dependencies(node_test webhook sequential_node)  # the second, so that it is
 target_link_libraries(gotemplate_test PRIVATE slipway_gotemplate)
 
 file(GLOB fuzz_sources CONFIGURE_DEPENDS fuzz/targets/*.cpp)
-add_library(fuzz_targets STATIC ${fuzz_sources})
+add_library(fuzz_targets STATIC)
+slipway_add_sources(fuzz_targets ${CMAKE_CURRENT_SOURCE_DIR} ${fuzz_sources})
 target_include_directories(fuzz_targets PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(fuzz_targets PUBLIC slipway_scorecard PRIVATE slipway_gotemplate fmt::fmt OpenSSL::Crypto)
 target_precompile_headers(fuzz_targets REUSE_FROM slipway_common_headers)

@@ -8,14 +8,14 @@
 namespace slipway::test {
 namespace {
 
-std::string object_yaml(const std::string& api_version, const std::string& kind, const std::string& name,
-                        const std::string& rest) {
+std::string named_yaml(const std::string& api_version, const std::string& kind, const std::string& name,
+                       const std::string& rest) {
   return fmt::format("---\n{{apiVersion: {}, kind: {}, metadata: {{name: {}}}, {}}}\n", api_version, kind,
                      name, rest);
 }
 
 std::string workload(const std::string& kind, const std::string& spec, const std::string& pod = {}) {
-  return object_yaml(
+  return named_yaml(
       "apps/v1", kind, "w",
       fmt::format("spec: {{selector: {{matchLabels: {{a: b}}}}, template: {{metadata: {{labels: {{a: b}}}}, "
                   "spec: {{containers: [{{name: a, image: a}}], {}}}}}, {}}}",
@@ -23,7 +23,7 @@ std::string workload(const std::string& kind, const std::string& spec, const std
 }
 
 std::string service(const std::string& spec) {
-  return object_yaml("v1", "Service", "s", "spec: {" + spec + "}");
+  return named_yaml("v1", "Service", "s", "spec: {" + spec + "}");
 }
 
 std::string pod(const std::string& metadata, const std::string& spec) {
@@ -36,7 +36,7 @@ std::string pod(const std::string& metadata, const std::string& spec) {
 std::string boats(const std::string& v1_served, const std::string& v2) {
   const std::string schema =
       "schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}";
-  return object_yaml(
+  return named_yaml(
       "apiextensions.k8s.io/v1", "CustomResourceDefinition", "boats.test.slipway.dev",
       fmt::format("spec: {{group: test.slipway.dev, scope: Namespaced, names: {{kind: Boat, plural: boats}}, "
                   "versions: [{{name: v1, served: {0}, storage: {0}, {2}}}, {{name: v2, {1}, {2}}}]}}",
@@ -126,7 +126,7 @@ TEST_F(Edits, ACustomResourceTakesBlankKeysAndEmptiedCollections) {
 
 TEST_F(Edits, AnObjectMovesBetweenVersions) {
   const auto boat = [](const std::string& version, const std::string& spec) {
-    return object_yaml("test.slipway.dev/" + version, "Boat", "b", "spec: " + spec);
+    return named_yaml("test.slipway.dev/" + version, "Boat", "b", "spec: " + spec);
   };
   apply(boats("true", "served: false, storage: false") + boat("v1", "{oars: 2, sails: 1}"));
   const auto moved = boats("false", "served: true, storage: true") + boat("v2", "{oars: 2}");
@@ -157,7 +157,7 @@ TEST_F(Edits, ADryRunCountsOnTheRestOfTheInput) {
   expect_result(shop("baseline") + plain, "1 created, 1 configured");
 
   const auto special = pod("name: special", "runtimeClassName: r");
-  expect_result(special + object_yaml("node.k8s.io/v1", "RuntimeClass", "r", "handler: h"), "2 created");
+  expect_result(special + named_yaml("node.k8s.io/v1", "RuntimeClass", "r", "handler: h"), "2 created");
   // An object of another kind does not stand in for the one that is missing.
   EXPECT_THAT(error_of([&] {
                 apply(pod("name: lost", "runtimeClassName: c") + config_map_yaml("c"), {.dry_run = true});
@@ -193,15 +193,15 @@ TEST_F(Edits, ADryRunFindsMistakesInWhatNeedsTheRestOfTheInput) {
 
 TEST_F(Edits, WhatCannotChangeSaysWhatToDo) {
   const auto claim = [](const std::string& mode) {
-    return object_yaml("v1", "PersistentVolumeClaim", "c",
-                       "spec: {accessModes: [" + mode + "], resources: {requests: {storage: 1Gi}}}");
+    return named_yaml("v1", "PersistentVolumeClaim", "c",
+                      "spec: {accessModes: [" + mode + "], resources: {requests: {storage: 1Gi}}}");
   };
   const auto binding = [](const std::string& role) {
-    return object_yaml("rbac.authorization.k8s.io/v1", "RoleBinding", "b",
-                       "roleRef: {kind: Role, name: " + role + "}");
+    return named_yaml("rbac.authorization.k8s.io/v1", "RoleBinding", "b",
+                      "roleRef: {kind: Role, name: " + role + "}");
   };
   const auto storage_class = [](const std::string& provisioner) {
-    return object_yaml("storage.k8s.io/v1", "StorageClass", "s", "provisioner: " + provisioner);
+    return named_yaml("storage.k8s.io/v1", "StorageClass", "s", "provisioner: " + provisioner);
   };
   apply(claim("ReadWriteOnce") + binding("a") + storage_class("a") + service("ports: [{port: 80}]") +
         workload("StatefulSet", "serviceName: a") + pod("name: p", ""));
@@ -248,7 +248,7 @@ TEST(TwoResourcesOfOneKind, TheOneWithTheVerbsIsUsed) {
     return {.status = request.target.starts_with("/api/v1/forms/f") ? 200 : 404, .body = "{}"};
   }};
   const kube::Endpoint cluster{{.server = server.url()}};
-  const auto form = object_yaml("v1", "Form", "f", "");
+  const auto form = named_yaml("v1", "Form", "f", "");
   EXPECT_EQ(lines_of(apply::apply_yaml(cluster, form)), "form/f unchanged\n");
   EXPECT_EQ(lines_of(apply::delete_yaml(cluster, form, {.wait = false})), "form/f deleted\n");
 }

@@ -9,7 +9,7 @@
 namespace slipway::test {
 namespace {
 
-std::string web(const std::string& name, const std::string& spec, const std::string& container = {}) {
+std::string web_yaml(const std::string& name, const std::string& spec, const std::string& container = {}) {
   auto yaml = deployment_yaml(name, container);
   return spec.empty() ? yaml : yaml + "  " + spec + "\n";
 }
@@ -60,14 +60,14 @@ class Takeover : public ClusterTest {
 TEST_F(Takeover, RemovesWhatTheManifestDropsAndDiffShowsIt) {
   for (const bool server_side : {false, true}) {
     const auto name = fmt::format("web-{}", server_side);
-    const auto old = web(name, "",
-                         "workingDir: /old, env: [{name: DROPPED, value: a}, {name: KEPT, value: b}], "
-                         "livenessProbe: {exec: {command: [x]}}");
+    const auto old = web_yaml(name, "",
+                              "workingDir: /old, env: [{name: DROPPED, value: a}, {name: KEPT, value: b}], "
+                              "livenessProbe: {exec: {command: [x]}}");
     kubectl_apply(old, server_side);
     patch(path_of(name), R"({"metadata":{"labels":{"theirs":"x"}}})");
     EXPECT_THAT(changes_by(old), IsEmpty());
 
-    const auto newer = web(name, "", "workingDir: /new, env: [{name: KEPT, value: b}]");
+    const auto newer = web_yaml(name, "", "workingDir: /new, env: [{name: KEPT, value: b}]");
     EXPECT_THAT(changes_by(newer), testing::IsSupersetOf({"-- name: DROPPED", "-livenessProbe:",
                                                           "-workingDir: /old", "+workingDir: /new"}));
     edit(newer);
@@ -76,25 +76,25 @@ TEST_F(Takeover, RemovesWhatTheManifestDropsAndDiffShowsIt) {
     EXPECT_THAT(managers_of(get(path_of(name))), ElementsAre("slipway", "someone-else"));
 
     // What was kubectl's is now ours to drop, and its defaults are free to set.
-    edit(web(name, "revisionHistoryLimit: 2"));
+    edit(web_yaml(name, "revisionHistoryLimit: 2"));
     EXPECT_THAT(to_json(get(path_of(name))), AllOf(Not(HasSubstr("KEPT")), Not(HasSubstr("kubectl"))));
   }
 }
 
 TEST_F(Takeover, RemovesEveryCopyOfARepeatedEntry) {
-  kubectl_apply(web("web", "", "env: [{name: TWICE, value: a}, {name: TWICE, value: b}, {name: KEPT}]"));
-  edit(web("web", "", "env: [{name: KEPT}]"));
+  kubectl_apply(web_yaml("web", "", "env: [{name: TWICE, value: a}, {name: TWICE, value: b}, {name: KEPT}]"));
+  edit(web_yaml("web", "", "env: [{name: KEPT}]"));
   EXPECT_THAT(to_json(get(path_of("web"))), AllOf(HasSubstr("KEPT"), Not(HasSubstr("TWICE"))));
 }
 
 TEST_F(Takeover, MakesEditsThatTheOldFieldsWouldInvalidate) {
   for (const bool server_side : {false, true}) {
     const auto name = fmt::format("web-{}", server_side);
-    kubectl_apply(web(name, "", "ports: [{name: http, containerPort: 80}], env: [{name: A, value: x}]"),
+    kubectl_apply(web_yaml(name, "", "ports: [{name: http, containerPort: 80}], env: [{name: A, value: x}]"),
                   server_side);
-    const auto newer = web(name, "strategy: {type: Recreate}",
-                           "ports: [{name: http, containerPort: 8080}], "
-                           "env: [{name: A, valueFrom: {fieldRef: {fieldPath: metadata.name}}}]");
+    const auto newer = web_yaml(name, "strategy: {type: Recreate}",
+                                "ports: [{name: http, containerPort: 8080}], "
+                                "env: [{name: A, valueFrom: {fieldRef: {fieldPath: metadata.name}}}]");
     EXPECT_THAT(changes_by(newer),
                 testing::UnorderedElementsAre(
                     "-rollingUpdate:", "-maxSurge: 25%", "-maxUnavailable: 25%", "-type: RollingUpdate",
@@ -108,18 +108,18 @@ TEST_F(Takeover, LeavesWhatKubectlDidNotLastApply) {
   const auto replicas = [&](const std::string& name) {
     return integer_at(get(path_of(name)), {"spec", "replicas"});
   };
-  kubectl_apply(web("handed-over", "replicas: 3"));
-  kubectl({"apply", "set-last-applied", "-f", "-"}, web("handed-over", ""));
-  EXPECT_EQ(apply(web("handed-over", "")), "deployment.apps/handed-over unchanged\n");
+  kubectl_apply(web_yaml("handed-over", "replicas: 3"));
+  kubectl({"apply", "set-last-applied", "-f", "-"}, web_yaml("handed-over", ""));
+  EXPECT_EQ(apply(web_yaml("handed-over", "")), "deployment.apps/handed-over unchanged\n");
   EXPECT_EQ(replicas("handed-over"), 3);
 
   for (const bool server_side : {false, true}) {
     const auto name = fmt::format("scaled-{}", server_side);
-    kubectl_apply(web(name, "replicas: 2"), server_side);
+    kubectl_apply(web_yaml(name, "replicas: 2"), server_side);
     kubectl({"scale", "deployment", name, "--replicas=5"});
-    EXPECT_THAT(error_of([&] { apply(web(name, "replicas: 2", "workingDir: /a")); }),
+    EXPECT_THAT(error_of([&] { apply(web_yaml(name, "replicas: 2", "workingDir: /a")); }),
                 HasSubstr(".spec.replicas"));
-    edit(web(name, "", "workingDir: /a"));
+    edit(web_yaml(name, "", "workingDir: /a"));
     EXPECT_EQ(replicas(name), 5);
   }
 }
@@ -198,13 +198,13 @@ TEST_F(Takeover, MendsAnObjectThatAPolicyRefusesAsItIs) {
 }
 
 TEST_F(Takeover, GetsPastAControllerThatWritesAllTheTime) {
-  kubectl_apply(web("busy", "", "workingDir: /old"));
+  kubectl_apply(web_yaml("busy", "", "workingDir: /old"));
   const std::jthread controller{[&](const std::stop_token& stop) {
     for (int i = 0; !stop.stop_requested(); ++i) {
       patch(path_of("busy") + "/status", fmt::format(R"({{"status":{{"replicas":{}}}}})", i));
     }
   }};
-  edit(web("busy", "strategy: {type: Recreate}"));
+  edit(web_yaml("busy", "strategy: {type: Recreate}"));
   EXPECT_THAT(to_json(get(path_of("busy"))), AllOf(Not(HasSubstr("/old")), Not(HasSubstr("interim"))));
 }
 

@@ -17,7 +17,7 @@ const std::string widgets = crd_yaml(
     "Widget", "{}",
     R"(additionalPrinterColumns: [{name: Ready, type: string, jsonPath: '.status.conditions[?(@.type=="Ready")].status'}])");
 const std::string widget_path = "/apis/test.slipway.dev/v1/namespaces/default/widgets/";
-const kube::ObjectRef web{"apps", "Deployment", "default", "web"};
+const kube::ObjectRef web_ref{"apps", "Deployment", "default", "web"};
 const std::string web_path = "/apis/apps/v1/namespaces/default/deployments/web";
 const std::string node = "---\n{apiVersion: v1, kind: Node, metadata: {name: pretend}}\n";
 
@@ -73,7 +73,7 @@ TEST_F(Wait, TheLackOfANodeEndsItOnlyOnAClusterOfSlipways) {
   for (const auto& connection : {other_authority, other_name}) {
     kube::Client elsewhere{connection};
     apply::ReadinessJudge judge{elsewhere, deadline};
-    EXPECT_EQ(judge.judge(web, get(web_path)).state, State::pending);
+    EXPECT_EQ(judge.judge(web_ref, get(web_path)).state, State::pending);
     const auto verdict = judge.judge({"", "Pod", "default", "p"}, unschedulable);
     EXPECT_EQ(verdict.state, State::pending);
     EXPECT_FALSE(verdict.may_pass);
@@ -97,7 +97,7 @@ spec: {containers: [{name: main, image: "example.invalid/app:1"}]}
         "readyReplicas": 1, "availableReplicas": 1, "conditions": [{"type": "Available", "status": "True"},
         {"type": "Progressing", "status": "True", "reason": ")" +
                                     progress + R"("}]}})");
-    return judge.judge(web, get(web_path));
+    return judge.judge(web_ref, get(web_path));
   };
   EXPECT_EQ(verdict_on("ProgressDeadlineExceeded").state, State::pending);
 
@@ -107,7 +107,7 @@ spec: {containers: [{name: main, image: "example.invalid/app:1"}]}
       R"({{apiVersion: v1, kind: Event, metadata: {{name: e}}, type: Warning, reason: FailedCreatePodSandBox,
       message: no address, involvedObject: {{namespace: default, uid: {}}}}})",
       kube::uid_of(get(pod_path))));
-  EXPECT_EQ(apply::explain_unreadiness(client, web, get(web_path), refuted.message, deadline),
+  EXPECT_EQ(apply::explain_unreadiness(client, web_ref, get(web_path), refuted.message, deadline),
             "0 of 1 pod ready; pod/web-a-b is pending; last warning: FailedCreatePodSandBox: no address");
 
   patch(pod_path + "/status", condition("Ready", "True"));

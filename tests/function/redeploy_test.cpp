@@ -19,7 +19,7 @@ using function::knative_services;
 using kube::builtin::deployments;
 
 constexpr auto visibility = "networking.knative.dev/visibility";
-const std::string prebuilt = "example.invalid/hello@sha256:" + std::string(64, 'a');
+const std::string prebuilt_image = "example.invalid/hello@sha256:" + std::string(64, 'a');
 
 constexpr auto knative_crd = R"(
 apiVersion: apiextensions.k8s.io/v1
@@ -63,7 +63,7 @@ class FuncRedeploy : public ClusterTest {
 
   /// Returns "created", "updated" or "unchanged".
   std::string deploy(Words flags = {}, const EnvironmentChanges& variables = {}) const {
-    flags.insert(flags.begin(), {"deploy", "--image", prebuilt, "-o", "json"});
+    flags.insert(flags.begin(), {"deploy", "--image", prebuilt_image, "-o", "json"});
     return text_at(parse_json(succeeding(project.func(flags, variables))), {"action"});
   }
   std::string described(std::string_view key) const {
@@ -150,7 +150,7 @@ deploy: {namespace: default, deployer: knative}
   EXPECT_EQ(described("namespace"), "dev");
   EXPECT_EQ(project.read("func.yaml"), before);
   const auto elsewhere =
-      project.func({"deploy", "--dry-run", "--image", prebuilt}, {{"KUBECONFIG", "/dev/null"}});
+      project.func({"deploy", "--dry-run", "--image", prebuilt_image}, {{"KUBECONFIG", "/dev/null"}});
   EXPECT_THAT(succeeding(elsewhere),
               AllOf(HasSubstr("serving.knative.dev"), HasSubstr("name: B"), Not(HasSubstr(": dev"))));
 
@@ -296,7 +296,7 @@ TEST_P(FuncRedeployBy, WhatOthersSetStaysAndWhatFuncYamlDroppedGoes) {
     return value_at(live, {"status", "observedGeneration"}) == value_at(live, {"metadata", "generation"});
   }));
   EXPECT_EQ(deploy(), "unchanged");
-  EXPECT_EQ(described("image"), prebuilt);
+  EXPECT_EQ(described("image"), prebuilt_image);
 
   project.write("func.yaml", plain);
   EXPECT_EQ(deploy(), "updated");
@@ -364,8 +364,8 @@ TEST_P(FuncRedeployBy, WhatOthersMountOrReadStaysAndReachesThePods) {
 
 TEST_P(FuncRedeployBy, AnObjectWithoutARecordLosesOnlyWhatADeployWrote) {
   add_entries_that_will_go();
-  const auto objects = parse_json(succeeding(
-      project.func({"deploy", "--dry-run", "-o", "json", "--deployer", deployer, "--image", prebuilt})));
+  const auto objects = parse_json(succeeding(project.func(
+      {"deploy", "--dry-run", "-o", "json", "--deployer", deployer, "--image", prebuilt_image})));
   project.write("func.yaml", plain);
   for (const auto* manager : {"func", "slipway"}) {
     client.request({.method = "POST",

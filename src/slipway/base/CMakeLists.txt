@@ -2,5 +2,5 @@ slipway_layer(base PUBLIC Threads::Threads PRIVATE OpenSSL::Crypto
   EXPORTS backoff.hpp build_info.hpp crypto/digest.hpp crypto/openssl.hpp environment.hpp fs/fd.hpp fs/file_lock.hpp
           fs/files.hpp fs/memo.hpp fs/spool.hpp handle.hpp parallel.hpp process/own_program.hpp process/process.hpp
           process/signals.hpp stop_trigger.hpp system_error.hpp text/encoding.hpp text/text.hpp text/unicode.hpp)
-set_source_files_properties(build_info.cpp PROPERTIES COMPILE_DEFINITIONS
-  "SLIPWAY_VERSION=\"${PROJECT_VERSION}\";SLIPWAY_INSTALLED_PROGRAM=\"${CMAKE_INSTALL_FULL_BINDIR}/slipway\"")
+target_compile_definitions(slipway_base PRIVATE
+  SLIPWAY_VERSION="${PROJECT_VERSION}" SLIPWAY_INSTALLED_PROGRAM="${CMAKE_INSTALL_FULL_BINDIR}/slipway")

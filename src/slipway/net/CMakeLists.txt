@@ -5,5 +5,5 @@ slipway_layer(net USES base PRIVATE Boost::headers CURL::libcurl OpenSSL::Crypto
 
 if(SLIPWAY_SANITIZE STREQUAL "thread")
   # GCC warns that it cannot follow Asio's fences. Its event loop is never run.
-  set_source_files_properties(http/websocket.cpp PROPERTIES COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-Wno-tsan>)
+  target_compile_options(slipway_net PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-tsan>)
 endif()

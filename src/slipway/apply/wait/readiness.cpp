@@ -15,16 +15,6 @@ namespace {
 
 using kube::condition_of;
 
-Verdict done() {
-  return {Verdict::State::done};
-}
-Verdict pending(std::string why) {
-  return {Verdict::State::pending, std::move(why)};
-}
-Verdict failed(std::string why) {
-  return {Verdict::State::failed, std::move(why)};
-}
-
 std::int64_t status_count(const Json& live, std::string_view field) {
   return integer_at(live, {"status", field}).value_or(0);
 }
@@ -41,11 +31,11 @@ bool is_current(const kube::Condition& condition, const Json& live) {
 
 Verdict await_condition(const Json& live, std::string_view type) {
   const auto condition = condition_of(live, type);
-  if (!condition.exists()) return pending(fmt::format("no {} condition yet", type));
+  if (!condition.exists()) return Verdict::pending(fmt::format("no {} condition yet", type));
   if (!is_current(condition, live)) {
-    return pending(fmt::format("its {} condition is about an earlier generation", type));
+    return Verdict::pending(fmt::format("its {} condition is about an earlier generation", type));
   }
-  return condition.is_true() ? done() : pending(condition.describe());
+  return condition.is_true() ? Verdict::done() : Verdict::pending(condition.describe());
 }
 
 struct Count {
@@ -58,12 +48,13 @@ Verdict await_counts(const Json& live, std::int64_t most_pods, std::initializer_
   for (const auto& [field, wanted] : counts) {
     if (const auto count = status_count(live, field); count < wanted) {
       const auto failure = condition_of(live, "ReplicaFailure");
-      return pending(failure.is_true() ? failure.describe()
-                                       : fmt::format("{} is {} of {}", field, count, wanted));
+      return Verdict::pending(failure.is_true() ? failure.describe()
+                                                : fmt::format("{} is {} of {}", field, count, wanted));
     }
   }
   const auto surplus = status_count(live, "replicas") - most_pods;
-  return surplus > 0 ? pending(fmt::format("{} still to end", count_of(surplus, "pod"))) : done();
+  return surplus > 0 ? Verdict::pending(fmt::format("{} still to end", count_of(surplus, "pod")))
+                     : Verdict::done();
 }
 
 /// With OnDelete, pods stay as they are until someone deletes them.
@@ -80,7 +71,7 @@ Verdict paused_deployment(const Json& live) {
       integer_at(live, {"status", "observedGeneration"}) &&
       find_at(live, {"metadata", "annotations", "deployment.kubernetes.io/revision"}) == nullptr;
   if (wanted > 0 && present == 0 && never_rolled_out) {
-    return failed("it was created paused, and gets no pods until it is resumed");
+    return Verdict::failed("it was created paused, and gets no pods until it is resumed");
   }
   const bool may_have_surge = wanted > 0 && status_count(live, "updatedReplicas") < present;
   const auto staying = may_have_surge ? std::max(wanted, present) : wanted;
@@ -103,7 +94,7 @@ Verdict deployment(const Json& live) {
   const bool has_deadline =
       integer_at(live, {"spec", "progressDeadlineSeconds"}).value_or(no_deadline) != no_deadline;
   if (has_deadline && !(progressing.is_true() && progressing.reason == "NewReplicaSetAvailable")) {
-    return pending("its new ReplicaSet is not available yet");
+    return Verdict::pending("its new ReplicaSet is not available yet");
   }
   return await_condition(live, "Available");
 }
@@ -118,14 +109,14 @@ Verdict stateful_set(const Json& live) {
     return await_counts(live, wanted, {{"updatedReplicas", wanted - *partition}});
   }
   if (text_at(live, {"status", "currentRevision"}) != text_at(live, {"status", "updateRevision"})) {
-    return pending("it is still rolling out a new revision");
+    return Verdict::pending("it is still rolling out a new revision");
   }
   return await_counts(live, wanted, {{"currentReplicas", wanted}});
 }
 
 Verdict daemon_set(const Json& live) {
   if (!integer_at(live, {"status", "observedGeneration"})) {
-    return pending("its controller has not seen it yet");
+    return Verdict::pending("its controller has not seen it yet");
   }
   const auto wanted = status_count(live, "desiredNumberScheduled");
   return await_counts(live, wanted,
@@ -137,7 +128,7 @@ Verdict daemon_set(const Json& live) {
 
 Verdict replica_set(const Json& live) {
   if (const auto failure = condition_of(live, "ReplicaFailure"); failure.is_true()) {
-    return pending(failure.describe());
+    return Verdict::pending(failure.describe());
   }
   const auto wanted = wanted_replicas(live);
   return await_counts(live, wanted,
@@ -190,38 +181,42 @@ bool has_lost_a_container(const Json& live) {
 Verdict pod(const Json& live) {
   const auto trouble = kube::PodTrouble::of(live);
   if (trouble.kind == kube::PodTrouble::Kind::none) {
-    return runs_an_earlier_image(live) ? pending("it still runs its earlier image") : done();
+    return runs_an_earlier_image(live) ? Verdict::pending("it still runs its earlier image")
+                                       : Verdict::done();
   }
-  if (text_at(live, {"status", "phase"}) == "Failed") return failed(trouble.description);
+  if (text_at(live, {"status", "phase"}) == "Failed") return Verdict::failed(trouble.description);
   const bool is_set_back =
       trouble.is_hopeless() || trouble.reason == "CrashLoopBackOff" || has_lost_a_container(live);
-  return is_set_back ? Verdict::setback(trouble.description) : pending(trouble.description);
+  return is_set_back ? Verdict::setback(trouble.description) : Verdict::pending(trouble.description);
 }
 
 Verdict job(const Json& live) {
-  if (const auto failure = condition_of(live, "Failed"); failure.is_true()) return failed(failure.describe());
+  if (const auto failure = condition_of(live, "Failed"); failure.is_true())
+    return Verdict::failed(failure.describe());
   const bool is_held = flag_at(live, {"spec", "suspend"}) || integer_at(live, {"spec", "parallelism"}) == 0;
-  if (condition_of(live, "Complete").is_true() || is_held) return done();
-  return pending(fmt::format("not complete: {} active, {} succeeded, {} failed", status_count(live, "active"),
-                             status_count(live, "succeeded"), status_count(live, "failed")));
+  if (condition_of(live, "Complete").is_true() || is_held) return Verdict::done();
+  return Verdict::pending(fmt::format("not complete: {} active, {} succeeded, {} failed",
+                                      status_count(live, "active"), status_count(live, "succeeded"),
+                                      status_count(live, "failed")));
 }
 
 Verdict claim(const Json& live) {
   const auto phase = text_at(live, {"status", "phase"});
-  if (phase == "Lost") return failed("it has lost its volume");
-  return phase == "Bound" ? done() : pending("it is not bound");
+  if (phase == "Lost") return Verdict::failed("it has lost its volume");
+  return phase == "Bound" ? Verdict::done() : Verdict::pending("it is not bound");
 }
 
 Verdict service(const Json& live) {
   const bool lacks_address = text_at(live, {"spec", "type"}) == "LoadBalancer" &&
                              items_at(live, {"status", "loadBalancer", "ingress"}).empty();
-  return lacks_address ? pending("its load balancer has no address") : done();
+  return lacks_address ? Verdict::pending("its load balancer has no address") : Verdict::done();
 }
 
 Verdict definition(const Json& live) {
   if (auto names = assess_names(live); names.state != Verdict::State::done) return names;
   const auto established = condition_of(live, "Established");
-  if (established.is_false() && established.reason != "Installing") return failed(established.describe());
+  if (established.is_false() && established.reason != "Installing")
+    return Verdict::failed(established.describe());
   return await_condition(live, "Established");
 }
 
@@ -258,19 +253,21 @@ const Rule* rule_for(const kube::ObjectRef& ref) {
 }  // namespace
 
 Verdict assess_readiness(const kube::ObjectRef& ref, const Json& live, bool expects_ready) {
-  if (kube::is_terminating(live)) return pending("it is being deleted");
+  if (kube::is_terminating(live)) return Verdict::pending("it is being deleted");
   if (is_status_behind(live)) {
-    return pending(fmt::format("its controller has seen generation {} of {}",
-                               status_count(live, "observedGeneration"),
-                               integer_at(live, {"metadata", "generation"}).value_or(0)));
+    return Verdict::pending(fmt::format("its controller has seen generation {} of {}",
+                                        status_count(live, "observedGeneration"),
+                                        integer_at(live, {"metadata", "generation"}).value_or(0)));
   }
-  if (const auto busy = condition_of(live, "Reconciling"); busy.is_true()) return pending(busy.describe());
+  if (const auto busy = condition_of(live, "Reconciling"); busy.is_true())
+    return Verdict::pending(busy.describe());
   if (const auto stalled = condition_of(live, "Stalled"); stalled.is_true() && is_current(stalled, live)) {
-    return failed(stalled.describe());
+    return Verdict::failed(stalled.describe());
   }
 
   if (const auto* rule = rule_for(ref)) return rule->assess(live);
-  return expects_ready || condition_of(live, "Ready").exists() ? await_condition(live, "Ready") : done();
+  return expects_ready || condition_of(live, "Ready").exists() ? await_condition(live, "Ready")
+                                                               : Verdict::done();
 }
 
 Verdict assess_condition(const kube::ObjectRef& ref, const Json& live, std::string_view type) {
@@ -278,8 +275,9 @@ Verdict assess_condition(const kube::ObjectRef& ref, const Json& live, std::stri
   const bool is_refuted = ref.is("apps", "Deployment") && type == "Available" &&
                           status_count(live, "replicas") > 0 && status_count(live, "availableReplicas") == 0;
   const auto verdict = await_condition(live, type);
-  return verdict.state == Verdict::State::done && is_refuted ? pending("none of its pods is available")
-                                                             : verdict;
+  return verdict.state == Verdict::State::done && is_refuted
+             ? Verdict::pending("none of its pods is available")
+             : verdict;
 }
 
 /// The condition has no generation, so only its content shows whether it is about an earlier edit. And the
@@ -288,14 +286,14 @@ Verdict assess_names(const Json& crd) {
   const auto& names = value_at(crd, {"spec", "names"});
   const auto accepted = condition_of(crd, "NamesAccepted");
   if (!names.is_null() && names == value_at(crd, {"status", "acceptedNames"})) {
-    if (!accepted.is_false() || condition_of(crd, "Established").is_true()) return done();
-    return failed(
+    if (!accepted.is_false() || condition_of(crd, "Established").is_true()) return Verdict::done();
+    return Verdict::failed(
         "its names clashed at first, and the server does not look again; delete it and create it anew");
   }
   const auto in_use = cut(cut(accepted.message, "\"").after, "\"");
   const bool is_mended = in_use.found && !contains(to_json(names), fmt::format("\"{}\"", in_use.before));
-  if (accepted.is_false() && !is_mended) return failed("its names clash: " + accepted.describe());
-  return pending("its names are not accepted yet");
+  if (accepted.is_false() && !is_mended) return Verdict::failed("its names clash: " + accepted.describe());
+  return Verdict::pending("its names are not accepted yet");
 }
 
 bool is_status_behind(const Json& live) {

@@ -19,6 +19,9 @@ struct Verdict {
   /// Kubernetes goes on trying after this failure, and reports it until a try succeeds.
   bool may_pass = false;
 
+  static Verdict done() { return {State::done}; }
+  static Verdict pending(std::string message) { return {State::pending, std::move(message)}; }
+  static Verdict failed(std::string message) { return {State::failed, std::move(message)}; }
   static Verdict setback(std::string message) { return {State::failed, std::move(message), true}; }
 };
 

@@ -115,7 +115,7 @@ class DisableCommand : public AddonCommand {
   testkit::DisableOptions options_;
 };
 
-class ListCommand : public AddonCommand {
+class ListAddonsCommand : public AddonCommand {
  public:
   void add_to(Subcommand command) {
     AddonCommand::add_to(command);
@@ -157,7 +157,7 @@ class ListCommand : public AddonCommand {
 
 void add_addon_commands(Subcommand cluster) {
   const auto group = cluster.add("addon", "Put addons into a cluster, and take them out");
-  declare<ListCommand>(group.add("list", "List a cluster's addons, and the shipped ones"));
+  declare<ListAddonsCommand>(group.add("list", "List a cluster's addons, and the shipped ones"));
   declare<EnableCommand>(group.add("enable", "Deploy addons, and wait until they are ready"));
   declare<DisableCommand>(group.add("disable", "Delete what addons have deployed"));
 }

@@ -31,7 +31,7 @@ class TakeCommand {
   bool force_ = false;
 };
 
-class ListCommand {
+class ListSnapshotsCommand {
  public:
   void add_to(Subcommand command) { add_output_flag(command, json_); }
 
@@ -83,8 +83,8 @@ class DeleteCommand {
 void add_snapshot_commands(Subcommand cluster) {
   declare<TakeCommand>(cluster.add("snapshot", "Save a cluster's objects, for new clusters to start --from"));
   const auto group = cluster.add("snapshots", "List and delete snapshots");
-  declare<ListCommand>(group);
-  declare<ListCommand>(group.add("list", "List the snapshots"));
+  declare<ListSnapshotsCommand>(group);
+  declare<ListSnapshotsCommand>(group.add("list", "List the snapshots"));
   declare<DeleteCommand>(group.add("delete", "Delete a snapshot; clusters made from it are not affected"));
 }
 

@@ -10,7 +10,7 @@ namespace slipway::function {
 namespace {
 
 constexpr auto content_file = "content";
-constexpr auto record_file = "layer.json";
+constexpr auto layer_record_name = "layer.json";
 
 Json to_record(const StoredLayer& layer) {
   auto record = layer.descriptor.to_json();
@@ -20,7 +20,7 @@ Json to_record(const StoredLayer& layer) {
   return record;
 }
 
-StoredLayer from_record(const Json& record) {
+StoredLayer layer_from_record(const Json& record) {
   return {oci::Descriptor::from_json(record), text_at(record, {"diffId"}), text_at(record, {"file"}),
           text_at(record, {"repository"})};
 }
@@ -30,7 +30,7 @@ void store_layer(const archive::Tree& tree, oci::Packing packing, const Path& di
   const auto file = open_file(directory / content_file, O_WRONLY | O_CREAT);
   const auto [descriptor, diff_id] = oci::write_layer(
       tree, packing, [&](std::string_view bytes) { write_all(file.get(), bytes); }, deadline);
-  write_file(directory / record_file, to_json(to_record({descriptor, diff_id})));
+  write_file(directory / layer_record_name, to_json(to_record({descriptor, diff_id})));
 }
 
 class KeptBlob : public oci::Blob {
@@ -65,9 +65,9 @@ std::optional<StoredLayer> StoredLayer::make(const Store& store, const std::stri
   const auto entry = store.entry("layer", whole_key, deadline, [&](const Path& directory) {
     if (const auto tree = files(); !tree.empty()) store_layer(tree, packing, directory, deadline);
   });
-  if (!path_exists(entry / record_file)) return std::nullopt;
-  if (const auto record = parse_json_or_null(read_file(entry / record_file)); record.is_object()) {
-    auto layer = from_record(record);
+  if (!path_exists(entry / layer_record_name)) return std::nullopt;
+  if (const auto record = parse_json_or_null(read_file(entry / layer_record_name)); record.is_object()) {
+    auto layer = layer_from_record(record);
     layer.file = entry / content_file;
     if (layer.is_there()) return layer;
   }
@@ -82,7 +82,7 @@ bool StoredLayer::is_there() const {
 
 StoredImage StoredImage::from_json(const Json& json) {
   StoredImage image{.config = value_at(json, {"config"})};
-  for (const auto& record : items_at(json, {"layers"})) image.layers.push_back(from_record(record));
+  for (const auto& record : items_at(json, {"layers"})) image.layers.push_back(layer_from_record(record));
   return image;
 }
 

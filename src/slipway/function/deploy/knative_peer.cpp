@@ -19,7 +19,7 @@ namespace {
 constexpr auto knative = "knative";
 constexpr auto revision_label = "serving.knative.dev/revision";
 
-bool is_ours(const Json& service) {
+bool is_knative_function(const Json& service) {
   return is_a_function(service) && is_one_of(deployer_of(service), {"", knative});
 }
 
@@ -34,7 +34,7 @@ void add_scale(const Scale& scale, Json& metadata) {
   if (scale.utilization) annotate("target-utilization-percentage", fmt::format("{:f}", *scale.utilization));
 }
 
-Merge update_service(Json& service, const Release& release) {
+Merge update_knative_service(Json& service, const Release& release) {
   const auto live = service;
   Merge merge{live};
   auto metadata = metadata_for(release, knative);
@@ -55,17 +55,17 @@ Merge update_service(Json& service, const Release& release) {
   return merge;
 }
 
-std::string trigger_prefix(const FunctionRef& ref) {
+std::string knative_trigger_prefix(const FunctionRef& ref) {
   return ref.name + "-function-trigger-";
 }
 
-std::vector<Json> wanted_triggers(const Release& release) {
+std::vector<Json> knative_triggers(const Release& release) {
   const JsonObject target{
       {"apiVersion", knative_services().api_version()}, {"kind", "Service"}, {"name", release.function.name}};
   std::vector<Json> triggers;
   for (const auto& subscription : release.function.subscriptions) {
     triggers.push_back(make_trigger(
-        {trigger_prefix(release.ref()) + std::to_string(triggers.size()), release.namespace_name},
+        {knative_trigger_prefix(release.ref()) + std::to_string(triggers.size()), release.namespace_name},
         subscription, JsonObject{{"ref", target}}));
   }
   return triggers;
@@ -115,14 +115,15 @@ class KnativePeer : public Peer {
   std::string deployer_name() const override { return knative; }
 
   std::vector<Json> objects(const Release& release) const override {
-    auto all = wanted_triggers(release);
-    update_service(*all.insert(all.begin(), named_object(knative_services(), release.ref())), release);
+    auto all = knative_triggers(release);
+    update_knative_service(*all.insert(all.begin(), named_object(knative_services(), release.ref())),
+                           release);
     return all;
   }
 
   void check(const Release& release, const Deadline& deadline) override {
     const auto check_owner = [](const Json& service) {
-      if (!is_ours(service)) throw not_ours(knative_services(), service);
+      if (!is_knative_function(service)) throw not_ours(knative_services(), service);
     };
     if (!visit_all(*client_,
                    {.resource = knative_services(),
@@ -134,15 +135,16 @@ class KnativePeer : public Peer {
     }
     if (!release.function.subscriptions.empty()) {
       const auto live = triggers(release.ref(), deadline);
-      live.check(live.numbered(wanted_triggers(release), trigger_prefix(release.ref())));
+      live.check(live.numbered(knative_triggers(release), knative_trigger_prefix(release.ref())));
     }
   }
 
   Outcome deploy(const Release& release, const HandOver& hand_over, const Deadline& deadline) override {
     auto [service, change] = put(*client_, knative_services(), release.ref(), deadline, [&](Json& object) {
-      if (!kube::uid_of(object).empty() && !is_ours(object)) throw not_ours(knative_services(), object);
+      if (!kube::uid_of(object).empty() && !is_knative_function(object))
+        throw not_ours(knative_services(), object);
       const auto whole = with_live_references(*client_, release, object, progress_, deadline);
-      update_service(object, whole).record_in(object);
+      update_knative_service(object, whole).record_in(object);
     });
     const auto core = get_if_allowed(*client_, kube::builtin::services(), release.ref(), deadline);
     if (core && !is_knatives(*core)) {
@@ -152,7 +154,7 @@ class KnativePeer : public Peer {
     service = await(service, "Ready", deadline);
     const auto live = triggers(release.ref(), deadline);
     const bool triggers_changed =
-        live.make(live.numbered(wanted_triggers(release), trigger_prefix(release.ref())),
+        live.make(live.numbered(knative_triggers(release), knative_trigger_prefix(release.ref())),
                   owner_reference(knative_services(), service));
     if (triggers_changed && change == Outcome::Change::unchanged) change = Outcome::Change::updated;
     return {change, text_at(service, {"status", "url"})};
@@ -162,7 +164,7 @@ class KnativePeer : public Peer {
     std::map<std::pair<std::string, std::string>, std::size_t> by_revision;
     std::vector<Summary> all;
     visit_if_allowed({knative_services(), namespace_name}, deadline, [&](const Json& service) {
-      if (!is_ours(service)) return;
+      if (!is_knative_function(service)) return;
       by_revision[{kube::namespace_of(service), text_at(service, {"status", "latestReadyRevisionName"})}] =
           all.size();
       auto& summary = all.emplace_back(summarize_workload(service));
@@ -183,7 +185,7 @@ class KnativePeer : public Peer {
 
   std::optional<Description> describe(const FunctionRef& ref, const Deadline& deadline) override {
     const auto service = get_if_allowed(*client_, knative_services(), ref, deadline);
-    if (!service || !is_ours(*service)) return std::nullopt;
+    if (!service || !is_knative_function(*service)) return std::nullopt;
     auto description = describe_workload(*service);
     description.deployer = knative;
     description.url = text_at(*service, {"status", "url"});
@@ -195,7 +197,7 @@ class KnativePeer : public Peer {
 
   bool remove(const FunctionRef& ref, const Deadline& deadline) override {
     const auto service = get_if_allowed(*client_, knative_services(), ref, deadline);
-    if (!service || !is_ours(*service)) return false;
+    if (!service || !is_knative_function(*service)) return false;
     triggers(ref, deadline).remove_all();
     client_->remove(knative_services(), *service, deadline);
     return true;
@@ -209,7 +211,7 @@ class KnativePeer : public Peer {
   }
 
   Triggers triggers(const FunctionRef& ref, const Deadline& deadline) const {
-    const auto is_own = [ref, prefix = trigger_prefix(ref)](const Json& trigger) {
+    const auto is_own = [ref, prefix = knative_trigger_prefix(ref)](const Json& trigger) {
       const auto name = kube::name_of(trigger);
       return name.starts_with(prefix) && consists_of(name.substr(prefix.size()), "0123456789") &&
              is_aimed_at(trigger, ref);

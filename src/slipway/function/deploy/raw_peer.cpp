@@ -29,7 +29,7 @@ constexpr auto revision_annotation = "deployment.kubernetes.io/revision";
 /// Proxies go on sending to an old pod for a moment after it was told to end.
 constexpr int seconds_before_stop = 3;
 
-bool is_ours(const Json& object) {
+bool is_raw_function(const Json& object) {
   return is_a_function(object) && deployer_of(object) == raw;
 }
 
@@ -86,7 +86,7 @@ void add_port(Json& service) {
   set_at(service, {"spec", "ports"}, ports);
 }
 
-Merge update_service(Json& service, const Release& release, const Json& deployment) {
+Merge update_raw_service(Json& service, const Release& release, const Json& deployment) {
   Merge merge{service};
   merge_metadata(merge, service, release, metadata_for(release, raw));
   // Another type may be someone's choice, but this one is left from a handover that was cut short.
@@ -104,16 +104,16 @@ Merge update_service(Json& service, const Release& release, const Json& deployme
   return merge;
 }
 
-std::string trigger_prefix(const FunctionRef& ref) {
+std::string raw_trigger_prefix(const FunctionRef& ref) {
   return ref.name + "-trigger-";
 }
 
-std::vector<Json> wanted_triggers(const Release& release) {
+std::vector<Json> raw_triggers(const Release& release) {
   std::map<std::string, Json> by_name;
   for (const auto& subscription : release.function.subscriptions) {
     auto identity = subscription.broker;
     for (const auto& [key, value] : subscription.filters) identity += fmt::format("|{}={}", key, value);
-    const auto name = trigger_prefix(release.ref()) + sha256_hex(identity).substr(0, 8);
+    const auto name = raw_trigger_prefix(release.ref()) + sha256_hex(identity).substr(0, 8);
     auto& trigger = by_name[name] =
         make_trigger({name, release.namespace_name}, subscription,
                      JsonObject{{"uri", url_of(release.ref()) + ".cluster.local"}});
@@ -135,23 +135,23 @@ class RawPeer : public Peer {
     std::vector<Json> all{named_object(deployments(), release.ref()),
                           named_object(services(), release.ref())};
     update_deployment(all[0], release);
-    update_service(all[1], release, all[0]);
-    std::ranges::copy(wanted_triggers(release), std::back_inserter(all));
+    update_raw_service(all[1], release, all[0]);
+    std::ranges::copy(raw_triggers(release), std::back_inserter(all));
     return all;
   }
 
   void check(const Release& release, const Deadline& deadline) override {
     const auto live = get(deployments(), release.ref(), deadline);
-    if (live && !is_ours(*live)) throw not_ours(deployments(), *live);
+    if (live && !is_raw_function(*live)) throw not_ours(deployments(), *live);
     if (!release.function.subscriptions.empty()) {
-      triggers(release.ref(), deadline).check(wanted_triggers(release));
+      triggers(release.ref(), deadline).check(raw_triggers(release));
     }
     if (live) warn_of_fixed_labels(*live, release);
   }
 
   Outcome deploy(const Release& release, const HandOver& hand_over, const Deadline& deadline) override {
     const auto deployment = put(*client_, deployments(), release.ref(), deadline, [&](Json& object) {
-      if (!kube::uid_of(object).empty() && !is_ours(object)) throw not_ours(deployments(), object);
+      if (!kube::uid_of(object).empty() && !is_raw_function(object)) throw not_ours(deployments(), object);
       const auto whole = with_live_references(*client_, release, object, progress_, deadline);
       update_deployment(object, whole).record_in(object);
     });
@@ -161,12 +161,12 @@ class RawPeer : public Peer {
         progress_, deadline);
     if (!service) {
       auto successor = named_object(services(), release.ref());
-      update_service(successor, release, deployment.object).record_in(successor);
+      update_raw_service(successor, release, deployment.object).record_in(successor);
       hand_over(successor);
     }
     const bool triggers_changed =
         triggers(release.ref(), deadline)
-            .make(wanted_triggers(release), owner_reference(deployments(), deployment.object));
+            .make(raw_triggers(release), owner_reference(deployments(), deployment.object));
 
     using enum Outcome::Change;
     const bool others_changed = triggers_changed || service != unchanged;
@@ -177,7 +177,7 @@ class RawPeer : public Peer {
   std::vector<Summary> list(const std::string& namespace_name, const Deadline& deadline) override {
     std::vector<Summary> all;
     visit_all(*client_, {deployments(), namespace_name, name_label}, deadline, [&](const Json& deployment) {
-      if (!is_ours(deployment)) return;
+      if (!is_raw_function(deployment)) return;
       auto& summary = all.emplace_back(summarize_workload(deployment));
       summary.deployer = raw;
       summary.url = url_of(summary.ref);
@@ -189,7 +189,7 @@ class RawPeer : public Peer {
 
   std::optional<Description> describe(const FunctionRef& ref, const Deadline& deadline) override {
     const auto deployment = get(deployments(), ref, deadline);
-    if (!deployment || !is_ours(*deployment)) return std::nullopt;
+    if (!deployment || !is_raw_function(*deployment)) return std::nullopt;
     auto description = describe_workload(*deployment);
     description.deployer = raw;
     description.url = url_of(ref);
@@ -203,7 +203,7 @@ class RawPeer : public Peer {
     bool found = false;
     for (const auto& resource : {deployments(), services()}) {
       const auto object = get(resource, ref, deadline);
-      if (!object || !is_ours(*object)) continue;
+      if (!object || !is_raw_function(*object)) continue;
       if (!std::exchange(found, true)) triggers(ref, deadline).remove_all();
       client_->remove(resource, *object, deadline);
     }
@@ -218,7 +218,7 @@ class RawPeer : public Peer {
 
   Triggers triggers(const FunctionRef& ref, const Deadline& deadline) const {
     // The Triggers of the function "a-trigger-b" also begin with "a-trigger-".
-    const auto is_own = [prefix = trigger_prefix(ref)](const Json& trigger) {
+    const auto is_own = [prefix = raw_trigger_prefix(ref)](const Json& trigger) {
       const auto name = kube::name_of(trigger);
       return name.starts_with(prefix) && name.find('-', prefix.size()) == std::string::npos &&
              text_at(trigger, {"metadata", "annotations", manager_annotation}) == manager;
@@ -230,10 +230,10 @@ class RawPeer : public Peer {
   std::optional<Outcome::Change> put_service(const Release& release, const Json& deployment,
                                              const Deadline& deadline) const {
     const auto written = put(*client_, services(), release.ref(), deadline, [&](Json& service) {
-      if (!kube::uid_of(service).empty() && !is_ours(service)) return;
-      update_service(service, release, deployment).record_in(service);
+      if (!kube::uid_of(service).empty() && !is_raw_function(service)) return;
+      update_raw_service(service, release, deployment).record_in(service);
     });
-    return is_ours(written.object) ? std::optional{written.change} : std::nullopt;
+    return is_raw_function(written.object) ? std::optional{written.change} : std::nullopt;
   }
 
   void warn_of_fixed_labels(const Json& live, const Release& release) const {

@@ -60,14 +60,14 @@ bool is_attribute_name(std::string_view text) {
   return consists_of(text, "abcdefghijklmnopqrstuvwxyz0123456789") && is_variable_name(text);
 }
 
-enum class Sources { local, also_cluster };
+enum class ValueSources { local, also_cluster };
 
-void check_placeholder(const Setting& value, bool is_named, Sources sources) {
+void check_placeholder(const Setting& value, bool is_named, ValueSources sources) {
   const auto reading = parsed(value, Placeholder::parse);
   if (!reading && !value.is_empty()) return;
   const auto placeholder = reading.value_or(std::nullopt);
   const bool in_cluster = placeholder && placeholder->kind != Placeholder::Kind::local;
-  if (in_cluster && sources == Sources::local) return value.refuse("only {{ env:NAME }} can stand here");
+  if (in_cluster && sources == ValueSources::local) return value.refuse("only {{ env:NAME }} can stand here");
   const bool all_keys = in_cluster && placeholder->key.empty();
   if (is_named && all_keys) value.refuse("a named variable needs a key, as in {{ secret:NAME:KEY }}");
   if (!is_named && !all_keys) {
@@ -75,7 +75,7 @@ void check_placeholder(const Setting& value, bool is_named, Sources sources) {
   }
 }
 
-std::vector<NamedValue> read_variables(const Setting& list, Sources sources) {
+std::vector<NamedValue> read_variables(const Setting& list, ValueSources sources) {
   std::vector<NamedValue> variables;
   std::set<std::string> names;
   for (const auto& entry : list.elements()) {
@@ -96,7 +96,7 @@ std::vector<NamedValue> read_labels(const Setting& list) {
     return text.starts_with("{{") || kube::is_label_value(text);
   };
   for (const auto& entry : list.elements()) {
-    check_placeholder(entry["value"], true, Sources::local);
+    check_placeholder(entry["value"], true, ValueSources::local);
     labels.push_back(
         {entry["key"].required().text(kube::is_label_key, "a label's key, such as team or example.com/team"),
          entry["value"].text(is_value,
@@ -135,7 +135,7 @@ Volume read_volume(const Setting& entry) {
 BuildSettings read_build(const Setting& build) {
   BuildSettings settings{.builder = build["builder"].choice({"host", "pack", "s2i"}),
                          .base_image = image_name(build["baseImage"]),
-                         .variables = read_variables(build["buildEnvs"], Sources::local),
+                         .variables = read_variables(build["buildEnvs"], ValueSources::local),
                          .git_url = build["git"]["url"].text(),
                          .git_revision = build["git"]["revision"].text()};
   quantity(build["pvcSize"]);
@@ -151,7 +151,7 @@ void read_run(const Setting& run, Function& function) {
     require_unique(entry["path"], paths);
     function.volumes.push_back(read_volume(entry));
   }
-  function.variables = read_variables(run["envs"], Sources::also_cluster);
+  function.variables = read_variables(run["envs"], ValueSources::also_cluster);
   if (const auto timeout = parsed(run["startTimeout"], parse_duration); timeout > Duration::zero()) {
     function.start_timeout = *timeout;
   }

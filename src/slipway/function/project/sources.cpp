@@ -13,7 +13,7 @@ namespace slipway::function {
 namespace {
 
 namespace fs = std::filesystem;
-using Type = Sources::Entry::Type;
+using EntryType = Sources::Entry::Type;
 
 constexpr auto ignore_file = ".funcignore";
 
@@ -74,10 +74,10 @@ void Sources::scan(const Path& relative, const IgnoreRules& rules, const IgnoreF
     if (above != nullptr && above->excludes(path, is_directory)) continue;
     if (is_directory) {
       if (path_exists(found / "pyvenv.cfg")) continue;
-      entries_.push_back({path, Type::directory});
+      entries_.push_back({path, EntryType::directory});
       scan(path, rules, above);
     } else if (S_ISREG(status.st_mode) || S_ISLNK(status.st_mode)) {
-      entries_.push_back({path, S_ISREG(status.st_mode) ? Type::file : Type::link,
+      entries_.push_back({path, S_ISREG(status.st_mode) ? EntryType::file : EntryType::link,
                           static_cast<std::uint64_t>(status.st_size), signature_of(status)});
     }
   }
@@ -93,7 +93,7 @@ std::string Sources::fingerprint(const Filter& only) const {
 
 void Sources::require_self_contained() const {
   for (const auto& entry : entries_) {
-    if (entry.type != Type::link) continue;
+    if (entry.type != EntryType::link) continue;
     const auto target = read_symlink(directory_ / entry.path);
     if (target.is_absolute() || *(entry.path.parent_path() / target).lexically_normal().begin() == "..") {
       throw Error{fmt::format("the link {} leads to {}, outside the project or by an absolute path",
@@ -112,9 +112,9 @@ archive::Tree Sources::tree(const Filter& only) const {
       files.add_directory(above);
     }
     switch (entry.type) {
-      case Type::directory: files.add_directory(place); break;
-      case Type::link: files.add_link(place, read_symlink(directory_ / entry.path)); break;
-      case Type::file: files.add_from_host(place, directory_ / entry.path); break;
+      case EntryType::directory: files.add_directory(place); break;
+      case EntryType::link: files.add_link(place, read_symlink(directory_ / entry.path)); break;
+      case EntryType::file: files.add_from_host(place, directory_ / entry.path); break;
     }
   }
   return files;
@@ -124,9 +124,9 @@ void Sources::copy_to(const Path& destination) const {
   fs::create_directories(destination);
   for (const auto& entry : entries_) {
     switch (entry.type) {
-      case Type::directory: fs::create_directory(destination / entry.path); break;
-      case Type::link: fs::copy_symlink(directory_ / entry.path, destination / entry.path); break;
-      case Type::file: copy_path(directory_ / entry.path, destination / entry.path); break;
+      case EntryType::directory: fs::create_directory(destination / entry.path); break;
+      case EntryType::link: fs::copy_symlink(directory_ / entry.path, destination / entry.path); break;
+      case EntryType::file: copy_path(directory_ / entry.path, destination / entry.path); break;
     }
   }
 }

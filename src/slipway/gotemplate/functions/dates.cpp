@@ -14,9 +14,6 @@
 namespace slipway::gotemplate {
 namespace {
 
-constexpr std::int64_t second = 1'000'000'000;
-constexpr std::int64_t minute = 60 * second;
-constexpr std::int64_t hour = 60 * minute;
 constexpr std::int64_t day = 24 * hour;
 
 std::int64_t scaled(std::int64_t count, std::int64_t unit) {

@@ -9,13 +9,8 @@
 namespace slipway::gotemplate {
 namespace {
 
-constexpr std::uint64_t microsecond = 1000;
-constexpr std::uint64_t millisecond = 1000 * microsecond;
-constexpr std::uint64_t second = 1000 * millisecond;
-constexpr std::uint64_t minute = 60 * second;
-constexpr std::uint64_t hour = 60 * minute;
 /// The size of the most negative duration.
-constexpr std::uint64_t limit = std::uint64_t{1} << 63;
+constexpr std::uint64_t largest_size = std::uint64_t{1} << 63;
 
 using Unit = std::pair<std::string_view, std::uint64_t>;
 constexpr std::array<Unit, 8> units{{{"ns", 1},
@@ -41,7 +36,7 @@ std::uint64_t fraction_of(std::uint64_t unit, std::string_view digits) {
   std::uint64_t numerator = 0;
   double denominator = 1;
   for (const char digit : digits) {
-    if (numerator > limit / 10 || numerator * 10 + (digit - '0') > limit) break;
+    if (numerator > largest_size / 10 || numerator * 10 + (digit - '0') > largest_size) break;
     numerator = numerator * 10 + (digit - '0');
     denominator *= 10;
   }
@@ -58,7 +53,7 @@ std::optional<std::uint64_t> take_term(std::string_view& text) {
   if (unit == units.end() || (whole.empty() && fraction.empty())) return std::nullopt;
   std::uint64_t count = 0;
   const auto problem = std::from_chars(whole.begin(), whole.end(), count).ec;
-  if (problem == std::errc::result_out_of_range || count > limit / unit->second) return std::nullopt;
+  if (problem == std::errc::result_out_of_range || count > largest_size / unit->second) return std::nullopt;
   return count * unit->second + fraction_of(unit->second, fraction);
 }
 
@@ -88,10 +83,10 @@ std::optional<std::int64_t> read_nanoseconds(std::string_view text) {
   std::uint64_t size = 0;
   do {
     const auto term = take_term(text);
-    if (!term || *term > limit - size) return std::nullopt;
+    if (!term || *term > largest_size - size) return std::nullopt;
     size += *term;
   } while (!text.empty());
-  if (!negative && size == limit) return std::nullopt;
+  if (!negative && size == largest_size) return std::nullopt;
   return static_cast<std::int64_t>(negative ? 0 - size : size);
 }
 

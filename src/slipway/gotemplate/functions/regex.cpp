@@ -88,7 +88,7 @@ class Matches {
 };
 
 /// Writes `replacement` with groups in place of $1, $name and ${name}.
-void expand(Text& out, std::string_view replacement, const Matches& match) {
+void expand_replacement(Text& out, std::string_view replacement, const Matches& match) {
   spend_on(replacement);
   for (auto rest = replacement; !rest.empty(); spend()) {
     const auto [before, after, found] = cut(rest, "$");
@@ -115,7 +115,7 @@ Value replace_all(Values in, bool literally) {
     if (literally) {
       out += in[2].text();
     } else {
-      expand(out, in[2].text(), match);
+      expand_replacement(out, in[2].text(), match);
     }
   }
   out += in[1].text().substr(copied);

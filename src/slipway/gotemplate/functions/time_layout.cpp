@@ -203,14 +203,14 @@ struct Reader {
 
   std::optional<Moment> finish() {
     if (half_of_day) fields.tm_hour = fields.tm_hour % 12 + 12 * *half_of_day;
-    const auto day = fields.tm_mday;
+    const auto day_of_month = fields.tm_mday;
     const bool by_day_of_year = fields.tm_yday >= 0;
     if (by_day_of_year) {
       fields.tm_mon = 0;
       fields.tm_mday = fields.tm_yday + 1;
     }
     moment.seconds = timegm(&fields) - moment.offset;
-    if (!text.empty() || (!by_day_of_year && fields.tm_mday != day)) return std::nullopt;
+    if (!text.empty() || (!by_day_of_year && fields.tm_mday != day_of_month)) return std::nullopt;
     return moment;
   }
 };

@@ -15,7 +15,7 @@ constexpr std::string_view kept_in_user = "$&+,;=";
 constexpr std::string_view kept_in_path = "$&+,/:;=@";
 constexpr std::string_view kept_in_fragment = "$&+,/:;=?@!()*";
 
-void require(bool holds) {
+void require_valid(bool holds) {
   if (!holds) throw Error{"not a valid URL"};
 }
 
@@ -26,8 +26,8 @@ std::string unescaped(std::string_view text) {
     bytes += before;
     if (!found) return bytes;
     unsigned char byte = 0;
-    require(after.size() >= 2 &&
-            std::from_chars(after.data(), after.data() + 2, byte, 16).ptr == after.data() + 2);
+    require_valid(after.size() >= 2 &&
+                  std::from_chars(after.data(), after.data() + 2, byte, 16).ptr == after.data() + 2);
     bytes += static_cast<char>(byte);
     text = after.substr(2);
   }
@@ -35,7 +35,7 @@ std::string unescaped(std::string_view text) {
 
 std::string normal_user(std::string_view user) {
   static const RE2 valid{R"([\w.:~!$&'()*+,;=%@-]*)"};
-  require(RE2::FullMatch(user, valid));
+  require_valid(RE2::FullMatch(user, valid));
   const auto [name, password, found] = cut(user, ":");
   return percent_escaped(unescaped(name), kept_in_user) + (found ? ":" : "") +
          percent_escaped(unescaped(password), kept_in_user);
@@ -50,7 +50,7 @@ void read_authority(std::string_view authority, Dict& parts) {
   }
   std::string address;
   std::string name;
-  require(RE2::FullMatch(authority, valid_host, &address, &name));
+  require_valid(RE2::FullMatch(authority, valid_host, &address, &name));
   parts.set("host", unescaped(authority));
   parts.set("hostname", unescaped(address) + name);
 }
@@ -61,8 +61,8 @@ Value parse_url(Values in) {
   for (const auto* key : {"host", "hostname", "opaque", "path", "userinfo"}) parts.set(key, "");
 
   const auto at_fragment = cut(in[0].text(), "#");
-  require(std::none_of(at_fragment.before.begin(), at_fragment.before.end(),
-                       [](unsigned char c) { return c < ' ' || c == 0x7F; }));
+  require_valid(std::none_of(at_fragment.before.begin(), at_fragment.before.end(),
+                             [](unsigned char c) { return c < ' ' || c == 0x7F; }));
   const auto at_query = cut(at_fragment.before, "?");
   auto rest = at_query.before;
   std::string scheme;
@@ -75,7 +75,7 @@ Value parse_url(Values in) {
     parts.set("opaque", rest);
     return parts;
   }
-  require(!contains(cut(rest, "/").before, ":"));
+  require_valid(!contains(cut(rest, "/").before, ":"));
   if (rest.starts_with("//") && (!scheme.empty() || !rest.starts_with("///"))) {
     const auto authority = cut(rest.substr(2), "/").before;
     read_authority(authority, parts);

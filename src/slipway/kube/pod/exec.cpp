@@ -13,7 +13,7 @@
 namespace slipway::kube {
 namespace {
 
-enum Stream : unsigned char { input, output, errors, outcome };
+enum ExecStream : unsigned char { input, output, errors, outcome };
 
 using Words = std::vector<std::string>;
 
@@ -26,7 +26,7 @@ set -- $?
 cat >/dev/null || while read -r _; do :; done
 exit "$1")";
 
-int exit_code_in(const std::string& report) {
+int exit_code_in_report(const std::string& report) {
   if (report.empty()) {
     throw Error{"the connection closed before the command ended", "check that the pod still runs"};
   }
@@ -70,7 +70,7 @@ ExecResult collect(Channels& channels, const ExecOptions& options, const Deadlin
   } catch (const net::TransportError&) {
     if (report.empty()) throw;  // a server that has said all may hang up rudely
   }
-  result.exit_code = exit_code_in(report);
+  result.exit_code = exit_code_in_report(report);
   return result;
 }
 

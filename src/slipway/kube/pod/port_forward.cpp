@@ -17,7 +17,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-enum Stream : unsigned char { data, failure };
+enum ForwardStream : unsigned char { data, failure };
 
 constexpr auto patience_after_half_close = 30s;
 

@@ -35,8 +35,8 @@ std::optional<FdMessage> receive_message(const Fd& socket) {
   const auto size = TEMP_FAILURE_RETRY(recv(socket.get(), nullptr, 0, MSG_PEEK | MSG_TRUNC));
   if (size <= 0) return std::nullopt;
 
-  FdMessage message{.text = std::string(size, '\0')};
-  iovec content{message.text.data(), message.text.size()};
+  FdMessage received{.text = std::string(size, '\0')};
+  iovec content{received.text.data(), received.text.size()};
   Attachments attachments{};
   msghdr message{.msg_iov = &content,
                  .msg_iovlen = 1,
@@ -47,10 +47,10 @@ std::optional<FdMessage> receive_message(const Fd& socket) {
     for (std::size_t at = 0; CMSG_LEN(at) < header->cmsg_len; at += sizeof(int)) {
       int number = -1;
       std::memcpy(&number, CMSG_DATA(header) + at, sizeof number);
-      message.descriptors.emplace_back(number);
+      received.descriptors.emplace_back(number);
     }
   }
-  return message;
+  return received;
 }
 
 }  // namespace slipway::net

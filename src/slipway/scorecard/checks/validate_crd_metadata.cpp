@@ -25,7 +25,7 @@ void validate_labels(const Field& labels, const Findings& findings) {
   }
 }
 
-void validate_annotations(const Field& annotations, const Findings& findings) {
+void validate_crd_annotations(const Field& annotations, const Findings& findings) {
   constexpr std::size_t limit = mebibyte / 4;
   std::size_t size = 0;
   for (const auto& [key, value] : annotations.text_map()) {
@@ -88,7 +88,7 @@ void validate_crd_metadata(const Field& crd, const Findings& findings) {
   findings.require(integer_at(metadata["generation"].value(), {}).value_or(0) >= 0, metadata["generation"],
                    "metadata.generation cannot be negative");
   validate_labels(metadata["labels"], findings);
-  validate_annotations(metadata["annotations"], findings);
+  validate_crd_annotations(metadata["annotations"], findings);
   validate_finalizers(metadata["finalizers"], findings);
   validate_owners(metadata["ownerReferences"], findings);
   validate_managers(metadata["managedFields"], findings);

@@ -16,7 +16,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-std::string text_of(const ImageNote& note) {
+std::string format_note(const ImageNote& note) {
   return to_json(JsonObject{{"repository", note.repository},
                             {"digest", note.digest},
                             {"indexes", to_json_array(note.indexes)},
@@ -55,11 +55,12 @@ std::vector<ImageNote> ImageLedger::read() const {
 }
 
 Path ImageLedger::file_of(const ImageNote& note) const {
-  return directory_ / (sha256_hex(text_of(note)) + ".json");
+  return directory_ / (sha256_hex(format_note(note)) + ".json");
 }
 
 void ImageLedger::add(const ImageNote& note) const {
-  note.pinned ? write_file_durably(file_of(note), text_of(note)) : write_file(file_of(note), text_of(note));
+  note.pinned ? write_file_durably(file_of(note), format_note(note))
+              : write_file(file_of(note), format_note(note));
 }
 
 void ImageLedger::remove(const ImageNote& note) const {

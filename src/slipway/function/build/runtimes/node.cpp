@@ -8,14 +8,14 @@
 namespace slipway::function {
 namespace {
 
-constexpr auto modules = "node_modules";
+constexpr auto modules_folder = "node_modules";
 constexpr auto server_program = "node_modules/faas-js-runtime/bin/cli.js";
 constexpr auto listen_glue = "node/glue/listen.js";
 constexpr auto inputs_glue = "node/glue/typescript-inputs.js";
 constexpr auto image_glue = "/opt/function/listen.js";
 
 Sources without_modules(const Path& directory) {
-  return {directory, IgnoreRules{{std::string{"/"} + modules}}};
+  return {directory, IgnoreRules{{std::string{"/"} + modules_folder}}};
 }
 
 class NodeRuntime : public Runtime {
@@ -45,14 +45,15 @@ class NodeRuntime : public Runtime {
 
   Product build(const oci::Platform&, bool) override {
     const auto server = parse_json_or_null(
-        read_file(dependencies_.directory() / modules / NodePackage::server / "package.json"));
-    Product product{.dependencies = {dependencies_.part(Path{image_directory} / modules, modules),
-                                     part_from_glue(image_glue, listen_glue)},
-                    .files = build_scripts().empty() ? files_beside(dependencies_)
-                                                     : without_modules(run_build_scripts("built")),
-                    .command = command("node", image_glue),
-                    .environment = start_.environment,
-                    .middleware = text_at(server, {"version"})};
+        read_file(dependencies_.directory() / modules_folder / NodePackage::server / "package.json"));
+    Product product{
+        .dependencies = {dependencies_.part(Path{image_directory} / modules_folder, modules_folder),
+                         part_from_glue(image_glue, listen_glue)},
+        .files = build_scripts().empty() ? files_beside(dependencies_)
+                                         : without_modules(run_build_scripts("built")),
+        .command = command("node", image_glue),
+        .environment = start_.environment,
+        .middleware = text_at(server, {"version"})};
     check_syntax(product.files->directory());
     return product;
   }
@@ -60,8 +61,8 @@ class NodeRuntime : public Runtime {
   Command build_for_local_run() override {
     Command local{.arguments = command(interpreter_, glue_file(listen_glue, context_.deadline())),
                   .directory = run_build_scripts("running")};
-    remove_tree(local.directory / modules);
-    create_directory_symlink(dependencies_.directory() / modules, local.directory / modules);
+    remove_tree(local.directory / modules_folder);
+    create_directory_symlink(dependencies_.directory() / modules_folder, local.directory / modules_folder);
     for (const auto& setting : start_.environment) {
       local.environment.emplace(cut(setting, "=").before, cut(setting, "=").after);
     }
@@ -109,9 +110,9 @@ class NodeRuntime : public Runtime {
     if (!more.empty()) {
       // Here the files outside the project find their packages.
       const auto root = std::exchange(copy, context_.copy_of(files, name, more));
-      create_directory_symlink(tools.directory() / modules, root / modules);
+      create_directory_symlink(tools.directory() / modules_folder, root / modules_folder);
     }
-    create_directory_symlink(tools.directory() / modules, copy / modules);
+    create_directory_symlink(tools.directory() / modules_folder, copy / modules_folder);
     for (const auto& script : scripts) {
       context_.run({.arguments = {"npm", "run", "--silent", "--", script}, .directory = copy},
                    "the function does not compile");
@@ -125,7 +126,7 @@ class NodeRuntime : public Runtime {
 
   /// What its compiler would read in the project itself, and does not find in the copy.
   std::vector<Input> missing_for_typescript(const Dependencies& tools, const Path& copy) const {
-    const auto compiler = tools.directory() / modules / "typescript";
+    const auto compiler = tools.directory() / modules_folder / "typescript";
     if (!path_exists(compiler)) return {};
     const auto listed = parse_json(context_.run(
         {.arguments = {interpreter_, glue_file(inputs_glue, context_.deadline()), compiler, copy}},

@@ -10,9 +10,7 @@
 namespace slipway::scorecard::cel {
 namespace {
 
-using Kind = Token::Kind;
-
-constexpr std::string_view digits = "0123456789";
+constexpr std::string_view decimal_digits = "0123456789";
 constexpr std::string_view hex_digits = "0123456789abcdefABCDEF";
 constexpr std::string_view name_letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789";
 
@@ -25,8 +23,8 @@ class Lexer {
       if (rest_.starts_with("//")) rest_.remove_prefix(std::min(rest_.find('\n'), rest_.size()));
     }
     start_ = rest_;
-    if (rest_.empty()) return token(Kind::end);
-    if (has(digits) || (has(".") && has(digits, 1))) return number();
+    if (rest_.empty()) return token(Token::Kind::end);
+    if (has(decimal_digits) || (has(".") && has(decimal_digits, 1))) return number();
 
     const bool bytes = skip("bB");
     const bool raw = skip("rR");
@@ -52,15 +50,15 @@ class Lexer {
     return count > 0;
   }
 
-  Token token(Kind kind, std::string_view type = {}) const {
+  Token token(Token::Kind kind, std::string_view type = {}) const {
     return {kind, start_.substr(0, start_.size() - rest_.size()), type};
   }
 
   Token word() const {
-    const auto name = token(Kind::name);
-    if (is_one_of(name.text, {"true", "false"})) return token(Kind::literal, "bool");
-    if (name.text == "null") return token(Kind::literal, "null");
-    return name.text == "in" ? token(Kind::symbol) : name;
+    const auto name = token(Token::Kind::name);
+    if (is_one_of(name.text, {"true", "false"})) return token(Token::Kind::literal, "bool");
+    if (name.text == "null") return token(Token::Kind::literal, "null");
+    return name.text == "in" ? token(Token::Kind::symbol) : name;
   }
 
   Token symbol() {
@@ -70,7 +68,7 @@ class Lexer {
       const auto stray = rest_.substr(0, rest_.find_first_of(" \t\r\n")).substr(0, 20);
       throw Fault{rest_, fmt::format("\"{}\" is no part of the language", stray)};
     }
-    return token(Kind::symbol);
+    return token(Token::Kind::symbol);
   }
 
   Token number() {
@@ -78,16 +76,16 @@ class Lexer {
       rest_.remove_prefix(2);
       skip_all(hex_digits);
     } else {
-      skip_all(digits);
+      skip_all(decimal_digits);
       const auto whole = rest_.size();
-      if (has(digits, 1) && skip(".")) skip_all(digits);
-      if (has(digits, has("+-", 1) ? 2 : 1) && skip("eE")) {
+      if (has(decimal_digits, 1) && skip(".")) skip_all(decimal_digits);
+      if (has(decimal_digits, has("+-", 1) ? 2 : 1) && skip("eE")) {
         skip("+-");
-        skip_all(digits);
+        skip_all(decimal_digits);
       }
-      if (rest_.size() != whole) return token(Kind::literal, "double");
+      if (rest_.size() != whole) return token(Token::Kind::literal, "double");
     }
-    return token(Kind::literal, skip("uU") ? "uint" : "int");
+    return token(Token::Kind::literal, skip("uU") ? "uint" : "int");
   }
 
   Token quoted(bool bytes, bool raw) {
@@ -98,7 +96,7 @@ class Lexer {
       rest_.remove_prefix(!raw && has("\\") ? escape_size(bytes) : 1);
     }
     rest_.remove_prefix(quote.size());
-    return token(Kind::literal, bytes ? "bytes" : "string");
+    return token(Token::Kind::literal, bytes ? "bytes" : "string");
   }
 
   std::size_t escape_size(bool bytes) const {
@@ -125,7 +123,7 @@ class Lexer {
 std::vector<Token> read_tokens(std::string_view rule) {
   Lexer lexer{rule};
   std::vector<Token> tokens{lexer.next()};
-  while (tokens.back().kind != Kind::end) tokens.push_back(lexer.next());
+  while (tokens.back().kind != Token::Kind::end) tokens.push_back(lexer.next());
   return tokens;
 }
 
