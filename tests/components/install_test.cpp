@@ -251,12 +251,11 @@ TEST_F(Install, VariablesComeFirstUnlessAVersionIsChosen) {
               HasSubstr("KUBEBUILDER_ASSETS: Kubernetes 1.29.10 is too old"));
 }
 
-TEST_F(Install, AnOptionalProgramIsNotTriedAgainAtOnce) {
+TEST_F(Install, AFailedInstallIsTriedAgainByTheNextCall) {
   use_empty_cache();
-  for (int i = 0; i < 2; ++i) {
-    EXPECT_THROW(Toolbox{}.request("kube-controller-manager", Deadline{1min}), Error);
-  }
-  EXPECT_EQ(server.requests().size(), 1);
+  EXPECT_THROW(version_of("kube-controller-manager"), Error);
+  publish_fakes("1.34.1");
+  EXPECT_EQ(version_of("kube-controller-manager"), "1.34.1");
 }
 
 TEST_F(Install, AFailingCondaFallsBackToTheMakers) {

@@ -161,7 +161,7 @@ TEST_P(DeployerSuite, AVersionThatCannotRunFailsAtOnceWhileTheLastOneServes) {
 
   const auto absent =
       fmt::format("{}@sha256:{}", cut(deployed_image(probe()), "@").before, std::string(64, '0'));
-  EXPECT_THAT(deploy({"--image", absent}).err, AllOf(HasSubstr("cannot start " + absent), HasSubstr("Image"),
+  EXPECT_THAT(deploy({"--image", absent}).err, AllOf(HasSubstr(absent + ") cannot start"), HasSubstr("Image"),
                                                      Not(HasSubstr("is not ready after"))));
   EXPECT_EQ(answer_of(probe(), "/slow"), "version 1\n");
   EXPECT_EQ(probe().read("func.yaml"), saved);

@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "slipway/net/http/client.hpp"
+#include "slipway/net/http/retries.hpp"
 #include "slipway/net/socket/sockets.hpp"
 #include "support/basics.hpp"
 
@@ -38,11 +39,16 @@ class CutOff : public testing::Test {
       }
     }};
     const auto url = "http://127.0.0.1:" + std::to_string(port.number);
-    return net::HttpClient{{.plain_http2 = true}}
-        .send({.method = method, .url = url, .body = "the body"}, Deadline{1min})
-        .status;
+    net::HttpClient client{{.plain_http2 = true}};
+    const Deadline deadline{1min};
+    const auto send_once = [&] {
+      return client.send({.method = method, .url = url, .body = "the body"}, deadline);
+    };
+    const auto never = [](const auto&) { return false; };
+    return net::send_with_retries({retries, {1h, 1h}}, deadline, send_once, never, never).status;
   }
 
+  static constexpr int retries = 4;
   std::atomic<int> connections = 0;
 };
 
@@ -58,7 +64,7 @@ TEST_F(CutOff, APostGoesOnce) {
 
 TEST_F(CutOff, TheRepeatsEnd) {
   EXPECT_THAT(error_of([&] { send("PATCH", 100); }), HasSubstr("before it answered"));
-  EXPECT_GT(connections, 1);
+  EXPECT_EQ(connections, 1 + retries);
 }
 
 }  // namespace

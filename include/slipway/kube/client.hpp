@@ -4,9 +4,7 @@
 #include <functional>
 #include <limits>
 #include <memory>
-#include <mutex>
 #include <optional>
-#include <set>
 #include <string>
 #include <vector>
 
@@ -18,16 +16,9 @@
 #include "slipway/kube/resource.hpp"
 #include "slipway/net/response.hpp"
 
-namespace slipway::net {
-class HttpClient;
-struct HttpOptions;
-struct Request;
-class WebSocket;
-}  // namespace slipway::net
-
 namespace slipway::kube {
 
-struct Credentials;
+class Transport;
 
 /// Asks for an object's `metadata` alone.
 constexpr std::string_view accept_metadata =
@@ -96,8 +87,11 @@ class Client {
   /// For the API that is served below a path of `parent`'s, such as "/clusters/root" of a kcp. It shares
   /// `parent`'s connections and credentials, and may outlive it.
   Client(const Client& parent, std::string_view path, Progress progress = {});
+  ~Client();
 
-  const Connection& connection() const { return connection_; }
+  const Connection& connection() const;
+  /// For protocols on top of HTTP, such as a `Pod`'s. The type is private to the library.
+  Transport& transport() const;
 
   /// Returns whatever status came.
   net::Response send(const Call& call, const Deadline& deadline, const net::BodySink& sink = {});
@@ -117,23 +111,8 @@ class Client {
   Listing list(const Collection& collection, const Deadline& deadline, const ListOptions& options = {});
 
  private:
-  friend class Channels;
-
-  /// Turns a GET into a WebSocket, on a connection of its own.
-  net::WebSocket upgrade(const Call& call, const Deadline& deadline);
-  net::Request build_request(const Call& call, const Credentials& credentials) const;
-  net::HttpOptions options_for(const Credentials& credentials) const;
-  std::shared_ptr<net::HttpClient> transport_for(const Credentials& credentials);
-  void report_warnings(const net::Response& response);
-
-  struct Link;
-
-  Connection connection_;
-  Progress progress_;
-  std::shared_ptr<Link> link_;
-
-  std::mutex mutex_;
-  std::set<std::string> warnings_seen_;
+  struct State;
+  std::unique_ptr<State> state_;
 };
 
 /// The body of a successful response. Throws `ApiError` for any other.

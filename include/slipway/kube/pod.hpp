@@ -64,6 +64,9 @@ struct ForwardOptions {
 /// user who made it.
 class PortForward {
  public:
+  /// Only `Pod::forward_port` can make one.
+  struct State;
+  explicit PortForward(std::unique_ptr<State> state);
   PortForward(PortForward&&) noexcept;
   PortForward& operator=(PortForward&&) noexcept;
   ~PortForward();
@@ -71,11 +74,6 @@ class PortForward {
   int local_port() const;
 
  private:
-  friend class Pod;
-  struct State;
-
-  explicit PortForward(std::unique_ptr<State> state);
-
   std::unique_ptr<State> state_;
 };
 

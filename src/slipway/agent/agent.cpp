@@ -53,17 +53,14 @@ class Agent {
   /// A replica that stands by is ready too, or no rolling update could go on.
   void await_configuration(const Deadline& deadline) {
     std::string last_trouble;
-    for (Backoff backoff{50ms, 2s}; !ready_;) {
-      try {
-        access_.configuration.read_after({}, deadline);
-        ready_ = true;
-      } catch (const Error& error) {
-        if (std::exchange(last_trouble, error.message()) != error.message()) {
-          log_.error("cannot read the configuration", error);
-        }
-        backoff.pause(deadline);
+    const auto report = [&](const Error& error) {
+      if (std::exchange(last_trouble, error.message()) != error.message()) {
+        log_.error("cannot read the configuration", error);
       }
-    }
+      return true;
+    };
+    retry_until({50ms, 2s}, deadline, [&] { access_.configuration.read_after({}, deadline); }, report);
+    ready_ = true;
   }
 
   void lead(const std::stop_token& term) {

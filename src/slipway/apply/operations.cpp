@@ -32,9 +32,10 @@ bool remove_strays(const ApplySet& applyset, Plan& plan, Remover& remover, bool 
   Remover::Uids uids;
   for (auto& [target, uid] : applyset.find_strays(plan, with_diffs)) {
     uids.emplace(target.ref(), uid);
+    target.is_stray = true;
     plan.add(std::move(target));
   }
-  const auto strays = plan.select([&](const Target& each) { return uids.contains(each.ref()); });
+  const auto strays = plan.select(&Target::is_stray);
   remover.remove(strays, uids);
   return std::ranges::none_of(strays, has_failed);
 }
@@ -64,7 +65,7 @@ class Application {
       announce(operation_, plan_);
       if (!waits() || !all_landed) return;
       pruner_.await_all();
-      await_readiness(operation_, plan_.select([](const Target& each) { return !each.body.empty(); }));
+      await_readiness(operation_, plan_.select([](const Target& each) { return !each.is_stray; }));
     });
     ledger_.save();
     return report;

@@ -25,6 +25,8 @@ struct Target {
   const kube::Resource* served_version = nullptr;
   /// The kind comes with an APIService. Until that answers, `resource` and the namespace are guesses.
   bool awaits_api = false;
+  /// A member of the ApplySet that the input lacks, and that is to be deleted.
+  bool is_stray = false;
 
   const kube::ObjectRef& ref() const { return change.object; }
   std::string path() const { return resource->path(ref().namespace_name, ref().name); }

@@ -77,7 +77,7 @@ std::string fit_to_snapshot(Options& options) {
 
 /// A node starts without it, and says so.
 void add_outbound_program(Spec& spec, const components::Toolbox& toolbox, const Deadline& deadline) try {
-  spec.components["slirp4netns"] = toolbox.request("slirp4netns", deadline);
+  spec.components["slirp4netns"] = toolbox.require("slirp4netns", deadline);
 } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
 }
 
@@ -87,8 +87,7 @@ void add_controllers(Spec& spec, const components::Toolbox& toolbox, const Progr
   if (spec.controllers == Controllers::none) return;
   const bool were_asked_for = spec.controllers != Controllers::automatic;
   try {
-    spec.components.emplace(
-        program, were_asked_for ? toolbox.require(program, deadline) : toolbox.request(program, deadline));
+    spec.components.emplace(program, toolbox.require(program, deadline));
     if (!were_asked_for) spec.controllers = Controllers::core;
   } catch (Error& error) {
     if (were_asked_for) {

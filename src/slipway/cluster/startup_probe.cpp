@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "slipway/base/backoff.hpp"
 #include "slipway/base/text/text.hpp"
 
 namespace slipway::cluster {
@@ -24,18 +25,18 @@ std::string describe_refusal(const net::Response& response) {
 /// long before it answers.
 void await_success(kube::Client& client, const kube::Call& call, const Deadline& deadline, Duration pause) {
   std::string last_answer = "it does not answer";
-  do {
+  const auto succeeds = [&] {
     try {
       const auto response = client.send(call, deadline);
-      if (response.ok()) return;
+      if (response.ok()) return true;
       last_answer = describe_refusal(response);
     } catch (const net::TransportError& error) {
       last_answer = error.message();
-    } catch (const TimedOut&) {
-      break;
+    } catch (const TimedOut&) {  // NOLINT(bugprone-empty-catch): the answer before says more
     }
-  } while (deadline.pause_for(pause));
-  throw TimedOut{last_answer};
+    return false;
+  };
+  if (!poll_until({pause, pause}, deadline, succeeds)) throw TimedOut{last_answer};
 }
 
 void await_startup(kube::Client& client, StartupProbe probe, const Deadline& deadline) {

@@ -3,11 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <ctime>
 
 #include "slipway/base/environment.hpp"
 #include "slipway/base/error.hpp"
-#include "slipway/base/fs/memo.hpp"
 #include "slipway/base/fs/spool.hpp"
 #include "slipway/base/text/text.hpp"
 #include "slipway/components/probing.hpp"
@@ -27,7 +25,7 @@ std::string variable_of(const Program& program) {
 }  // namespace
 
 Toolbox::Toolbox(std::optional<Version> kubernetes, const Progress& progress, StoreSettings settings)
-    : kubernetes_{kubernetes}, settings_{settings}, store_{std::move(settings), progress} {}
+    : kubernetes_{kubernetes}, store_{std::move(settings), progress} {}
 
 std::optional<Component> Toolbox::find(std::string_view name, const Deadline& deadline) const {
   const auto& program = program_named(name);
@@ -49,27 +47,6 @@ Component Toolbox::require(std::string_view name, const Deadline& deadline) cons
     if (versions.size() == 1) throw;
   }
   return store_.install(program, versions.back(), release, deadline);
-}
-
-Component Toolbox::request(std::string_view name, const Deadline& deadline) const {
-  if (auto found = find(name, deadline)) return *found;
-  if (settings_.sources.empty()) return require(name, deadline);
-
-  constexpr std::time_t hour = 3600;
-  const Memo failure{"failed-installs-v1",
-                     fmt::format("{} {} {} {}", name, kubernetes_release(deadline).to_string(),
-                                 settings_.mirror, find_conda().value_or("").string())};
-  const auto remembered = failure.load().value_or("");
-  const auto time_and_message = cut(remembered, " ");
-  if (std::time(nullptr) < parse_integer(time_and_message.before).value_or(0) + hour) {
-    throw Error{std::string{time_and_message.after}};
-  }
-  try {
-    return require(name, deadline);
-  } catch (const Error& error) {
-    failure.save(fmt::format("{} {}", std::time(nullptr), error.message()));
-    throw;
-  }
 }
 
 Component Toolbox::recover(const Component& recorded, const Deadline& deadline) const {

@@ -22,10 +22,6 @@ class Toolbox {
   /// Installs the program if it is not found.
   Component require(std::string_view name, const Deadline& deadline) const;
 
-  /// For a program that the caller can do without: after a failed install, the same error is given for an
-  /// hour without trying again.
-  Component request(std::string_view name, const Deadline& deadline) const;
-
   /// A stored cluster's program: `recorded` if it is still there, else the same release from the store. A
   /// distribution moves on, so for the programs that it provides any release that fits will do.
   Component recover(const Component& recorded, const Deadline& deadline) const;
@@ -40,7 +36,6 @@ class Toolbox {
                                                           const Deadline& deadline) const;
 
   std::optional<Version> kubernetes_;
-  StoreSettings settings_;
   Store store_;
 };
 

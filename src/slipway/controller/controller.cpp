@@ -5,6 +5,7 @@
 #include <map>
 #include <mutex>
 
+#include "slipway/base/backoff.hpp"
 #include "slipway/controller/follower.hpp"
 #include "slipway/controller/workers.hpp"
 #include "slipway/kube/object.hpp"

@@ -13,8 +13,7 @@ Follower::Follower(kube::Client& client, kube::Collection collection, Listener l
 
 void Follower::follow(const std::stop_token& stop) const try {
   const Deadline deadline{stop};
-  const Backoff first_pause{50ms, 5s};
-  auto backoff = first_pause;
+  Backoff backoff{50ms, 5s};
   std::string last_trouble;
   const auto complain = [&](const Error& error) {
     if (std::exchange(last_trouble, error.message()) == error.message()) return;
@@ -25,7 +24,7 @@ void Follower::follow(const std::stop_token& stop) const try {
     // One who may list but not watch gets a list before each refusal.
     if (event.type != kube::WatchEvent::Type::listed) {
       last_trouble.clear();
-      backoff = first_pause;
+      backoff.reset();
     }
     listener_.on_event(event);
     return true;

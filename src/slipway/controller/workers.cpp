@@ -34,9 +34,4 @@ void Workers::count_idle(int change) {
   }
 }
 
-Duration pause_after(int failures, Duration first, Duration longest) {
-  constexpr int most_doublings = 20;
-  return std::min(first * (1 << std::clamp(failures - 1, 0, most_doublings)), longest);
-}
-
 }  // namespace slipway::controller

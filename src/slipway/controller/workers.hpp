@@ -36,7 +36,4 @@ class Workers {
   std::jthread first_{[this] { serve(); }};
 };
 
-/// The pause before another try: `first` after one failure, and twice as long after each further one.
-Duration pause_after(int failures, Duration first, Duration longest);
-
 }  // namespace slipway::controller

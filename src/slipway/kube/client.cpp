@@ -2,14 +2,13 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
+#include <mutex>
+#include <set>
 
-#include "slipway/base/backoff.hpp"
 #include "slipway/base/text/text.hpp"
-#include "slipway/kube/config/authenticator.hpp"
 #include "slipway/kube/object.hpp"
-#include "slipway/net/http/url.hpp"
-#include "slipway/net/http/websocket.hpp"
+#include "slipway/kube/transport.hpp"
+#include "slipway/net/http/retries.hpp"
 
 namespace slipway::kube {
 namespace {
@@ -23,12 +22,6 @@ Connection normalized(Connection connection) {
   while (connection.server.ends_with('/')) connection.server.pop_back();
   if (connection.default_namespace.empty()) connection.default_namespace = "default";
   return connection;
-}
-
-std::optional<Duration> retry_after(const net::Response& response) {
-  const auto seconds = parse_integer(response.header("retry-after"));
-  if (!seconds || (response.status != 429 && response.status < 500)) return std::nullopt;
-  return std::chrono::seconds{std::clamp<std::int64_t>(*seconds, 0, 3600)};
 }
 
 /// The texts of a header such as: 299 - "one", 299 - "a \"second\""
@@ -76,62 +69,59 @@ Call Collection::list_call() const {
   return call;
 }
 
-/// What the clients of one server have in common.
-struct Client::Link {
-  explicit Link(Connection to) : connection{std::move(to)} {}
+struct Client::State {
+  void report_warnings(const net::Response& response) {
+    for (const auto& [name, value] : response.headers) {
+      if (name != "warning") continue;
+      for (const auto& text : warning_texts(value)) {
+        std::unique_lock lock{mutex};
+        const bool first_time = warnings_seen.insert(text).second;
+        lock.unlock();
+        if (first_time) progress.warning(text);
+      }
+    }
+  }
 
   Connection connection;
-  Authenticator authenticator{connection};
+  Progress progress;
+  std::shared_ptr<Transport> transport = std::make_shared<Transport>(connection);
   std::mutex mutex;
-  std::shared_ptr<net::HttpClient> transport;
+  std::set<std::string> warnings_seen;
 };
 
 Client::Client(Connection connection, Progress progress)
-    : connection_{normalized(std::move(connection))},
-      progress_{std::move(progress)},
-      link_{std::make_shared<Link>(connection_)} {}
+    : state_{new State{normalized(std::move(connection)), std::move(progress)}} {}
 
 Client::Client(const Client& parent, std::string_view path, Progress progress)
-    : connection_{parent.connection_}, progress_{std::move(progress)}, link_{parent.link_} {
-  connection_.server += path;
+    : state_{new State{parent.connection(), std::move(progress), parent.state_->transport}} {
+  state_->connection.server += path;
+}
+
+Client::~Client() = default;
+
+const Connection& Client::connection() const {
+  return state_->connection;
+}
+
+Transport& Client::transport() const {
+  return *state_->transport;
 }
 
 net::Response Client::send(const Call& call, const Deadline& deadline, const net::BodySink& sink) {
-  Backoff backoff{50ms, 1s};
-  bool renewed = false;
-  for (int retries = 0;; ++retries) {
-    const auto credentials = link_->authenticator.current(deadline);
-    try {
-      auto response = transport_for(credentials)->send(build_request(call, credentials), deadline, sink);
-      if (!call.quiet) report_warnings(response);
-      if (response.status == 401 && !std::exchange(renewed, true) &&
-          link_->authenticator.reject(credentials)) {
-        continue;
-      }
-      const auto pause = retry_after(response);
-      if (!pause || retries >= most_retries || !deadline.pause_for(*pause)) return response;
-    } catch (const net::TransportError& error) {
-      const bool repeatable =
-          error.kind() == net::TransportError::Kind::broken && call.method == "GET" && !sink;
-      if (!repeatable || retries >= most_retries || !backoff.pause(deadline)) throw;
-    }
-  }
+  const auto send_once = [&] {
+    auto response = transport().send(connection().server, call, deadline, sink);
+    if (!call.quiet) state_->report_warnings(response);
+    return response;
+  };
+  const auto may_repeat = [&](const Error& failure) {
+    return net::is_broken_connection(failure) && call.method == "GET" && !sink;
+  };
+  return net::send_with_retries({most_retries, {50ms, 1s}}, deadline, send_once, net::has_retry_after,
+                                may_repeat);
 }
 
 Json Client::request(const Call& call, const Deadline& deadline) {
   return body_of(send(call, deadline));
-}
-
-net::WebSocket Client::upgrade(const Call& call, const Deadline& deadline) {
-  for (bool renewed = false;; renewed = true) {
-    const auto credentials = link_->authenticator.current(deadline);
-    net::WebSocket socket{build_request(call, credentials), options_for(credentials), deadline};
-    if (socket.accepted()) return socket;
-    const auto& refusal = socket.response();
-    if (refusal.status != 401 || renewed || !link_->authenticator.reject(credentials)) {
-      throw ApiError{Status::from_reply(refusal.status, refusal.body)};
-    }
-  }
 }
 
 Json Client::apply(const Resource& resource, const Json& object, const Deadline& deadline) {
@@ -194,56 +184,6 @@ Listing Client::list(const Collection& collection, const Deadline& deadline, con
     token = text_at(page, {"metadata", "continue"});
     listing.complete = token.empty();
     if (listing.complete || seen >= options.enough) return listing;
-  }
-}
-
-net::Request Client::build_request(const Call& call, const Credentials& credentials) const {
-  net::Request request{.method = call.method,
-                       .url = connection_.server + call.path,
-                       .headers = credentials.headers,
-                       .body = call.body,
-                       .silence = call.silence};
-  char separator = contains(call.path, "?") ? '&' : '?';
-  for (const auto& [key, value] : call.query) {
-    if (!value.empty()) {
-      request.url += fmt::format("{}{}={}", std::exchange(separator, '&'), key, net::percent_encode(value));
-    }
-  }
-  request.headers.insert(request.headers.end(), call.headers.begin(), call.headers.end());
-  request.headers.emplace_back("Accept", call.accept);
-  if (call.method != "GET") request.headers.emplace_back("Content-Type", call.content_type);
-  return request;
-}
-
-net::HttpOptions Client::options_for(const Credentials& credentials) const {
-  return {.ca_pem = connection_.ca_pem,
-          .insecure = connection_.insecure_skip_tls_verify,
-          .server_name = connection_.tls_server_name,
-          .certificate_pem = credentials.certificate_pem,
-          .key_pem = credentials.key_pem,
-          .proxy_url = connection_.proxy_url,
-          .compression = !connection_.disable_compression};
-}
-
-/// A new certificate needs new connections. The old ones close when their last request ends.
-std::shared_ptr<net::HttpClient> Client::transport_for(const Credentials& credentials) {
-  const std::scoped_lock lock{link_->mutex};
-  auto& transport = link_->transport;
-  if (!transport || transport->options().certificate_pem != credentials.certificate_pem) {
-    transport = std::make_shared<net::HttpClient>(options_for(credentials));
-  }
-  return transport;
-}
-
-void Client::report_warnings(const net::Response& response) {
-  for (const auto& [name, value] : response.headers) {
-    if (name != "warning") continue;
-    for (const auto& text : warning_texts(value)) {
-      std::unique_lock lock{mutex_};
-      const bool first_time = warnings_seen_.insert(text).second;
-      lock.unlock();
-      if (first_time) progress_.warning(text);
-    }
   }
 }
 

@@ -66,8 +66,7 @@ void WatchCursor::on_event(const Json& event) {
 
 void watch(Client& client, const Collection& collection, const Deadline& deadline, const WatchHandler& handle,
            const WatchOptions& options) {
-  const Backoff first_pause{20ms, 2s};
-  auto backoff = first_pause;
+  Backoff backoff{20ms, 2s};
   for (WatchCursor cursor{handle};;) {
     const auto started = Clock::now();
     std::string trouble;
@@ -87,7 +86,7 @@ void watch(Client& client, const Collection& collection, const Deadline& deadlin
     }
     if (cursor.finished()) return;
     if (options.lists_again) cursor.forget_version();
-    if (Clock::now() - started > 1s) backoff = first_pause;
+    if (Clock::now() - started > 1s) backoff.reset();
     if (!backoff.pause(deadline)) {
       throw TimedOut{fmt::format("timed out watching {}{}", collection.resource.plural, trouble)};
     }

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "slipway/document/fields.hpp"
+
 namespace slipway::sandbox {
 
 std::span<const char* const> system_paths() {
@@ -36,24 +38,25 @@ bool is_system_path(const Path& path) {
 Json Layout::to_json() const {
   JsonObject sources;
   for (const auto& [inside, source] : shown) sources[inside.string()] = source.string();
+  JsonArray ports;
+  for (const int port : reserved_ports) ports.emplace_back(JsonObject{{"port", port}});
   return JsonObject{{"root", root.string()},
                     {"shown", sources},
                     {"hostname", hostname},
                     {"address", address},
                     {"virtualNetwork", virtual_network},
-                    {"reservedPorts", JsonArray(reserved_ports.begin(), reserved_ports.end())}};
+                    {"reservedPorts", ports}};
 }
 
 Layout Layout::from_json(const Json& json) {
-  const auto sources = string_map_at(json, {"shown"});
-  Layout layout{.root = text_at(json, {"root"}),
+  const Fields fields{json};
+  const auto sources = fields.text_map("shown");
+  Layout layout{.root = fields.text("root"),
                 .shown = {sources.begin(), sources.end()},
-                .hostname = text_at(json, {"hostname"}),
-                .address = text_at(json, {"address"}),
-                .virtual_network = text_at(json, {"virtualNetwork"})};
-  for (const auto& port : items_at(json, {"reservedPorts"})) {
-    layout.reserved_ports.push_back(static_cast<int>(integer_at(port, {}).value_or(0)));
-  }
+                .hostname = fields.text("hostname"),
+                .address = fields.text("address"),
+                .virtual_network = fields.text("virtualNetwork")};
+  for (const auto& each : fields.objects("reservedPorts")) layout.reserved_ports.push_back(each.port("port"));
   return layout;
 }
 

@@ -1,6 +1,7 @@
 #include "slipway/agent/reconcile/engine.hpp"
 
 #include "slipway/agent/origin/namespaces.hpp"
+#include "slipway/base/backoff.hpp"
 
 namespace slipway::agent {
 
@@ -46,7 +47,7 @@ void Engine::adjust(const std::stop_token& stop) try {
 } catch (const Cancelled&) {  // NOLINT(bugprone-empty-catch): the worker ends next
 } catch (const std::exception& error) {
   if (++failures_ == 1) log_.error("cannot read the configuration", Error{error.what()});
-  changes_.add({}, controller::pause_after(failures_, 50ms, 5s));
+  changes_.add({}, pause_after(failures_, 50ms, 5s));
 }
 
 }  // namespace slipway::agent

@@ -2,12 +2,13 @@
 
 #include <set>
 
+#include "slipway/base/backoff.hpp"
+
 namespace slipway::agent {
 namespace {
 
 using namespace std::chrono_literals;
 using enum Outcome::Kind;
-using controller::pause_after;
 
 bool is_failure(const Outcome& outcome) {
   return outcome.reason && outcome.kind != unready;

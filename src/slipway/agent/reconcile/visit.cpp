@@ -5,6 +5,7 @@
 #include "slipway/base/crypto/digest.hpp"
 #include "slipway/base/text/text.hpp"
 #include "slipway/base/text/unicode.hpp"
+#include "slipway/kube/conflict.hpp"
 #include "slipway/kube/object.hpp"
 
 namespace slipway::agent {
@@ -12,7 +13,6 @@ namespace {
 
 constexpr auto subject_label = "slipway.dev/subject";
 constexpr std::size_t longest_reason = 2000;
-constexpr int most_conflicts = 20;
 
 std::string shortened(std::string_view reason) {
   const auto text = printable(reason).substr(0, longest_reason);
@@ -43,20 +43,24 @@ bool Visit::take_watched() {
 }
 
 bool Visit::mark(const std::function<Json()>& make_patch, const Deadline& deadline) {
-  for (int tries = 1;; ++tries) {
+  bool still_waits = true;
+  const auto patch_once = [&] {
+    if (!still_waits) return false;
     auto patch = make_patch();
-    const auto version = kube::resource_version_of(object_);
-    set_at(patch, {"metadata", "resourceVersion"}, Json(version));
+    set_at(patch, {"metadata", "resourceVersion"}, Json(kube::resource_version_of(object_)));
     const auto response =
         client_.send(kube::merge_patch(object_path() + origin_.traits().marked_at, patch), deadline);
-    if (response.ok() || response.status == 404) return response.ok();
-    // kcp answers 422 to a list of initializers that has gone stale.
-    if ((response.status != 409 && response.status != 422) || tries == most_conflicts) {
-      kube::body_of(response);
-    }
-    if (!is_waiting(deadline)) return false;
-    if (kube::resource_version_of(object_) == version) kube::body_of(response);
-  }
+    if (!response.ok() && response.status != 404) kube::body_of(response);
+    return response.ok();
+  };
+  // kcp answers 422 to a list of initializers that has gone stale.
+  const auto was_stale = [&](const kube::ApiError& error) {
+    if (error.code() != 409 && error.code() != 422) return false;
+    const auto version = kube::resource_version_of(object_);
+    still_waits = is_waiting(deadline);
+    return !still_waits || kube::resource_version_of(object_) != version;
+  };
+  return kube::retry_on_conflict(patch_once, was_stale);
 }
 
 bool Visit::release(const Deadline& deadline) {

@@ -115,7 +115,7 @@ class Observer {
     } catch (const kube::ApiError& error) {
       if (error.code() != 403 && error.code() != 404) throw;
     }
-    for (Backoff backoff{50ms, 2s};;) {
+    poll_until({50ms, 2s}, deadline, [&] {
       std::vector<Json> found;
       for (const auto& [name, index] : group.members) {
         if (!pending.contains(index)) continue;
@@ -123,8 +123,8 @@ class Observer {
             operation_.client.get(group.collection.resource, group.collection.namespace_name, name, deadline);
         if (live) found.push_back(std::move(*live));
       }
-      if (!handle({kube::WatchEvent::Type::listed, found}) || !backoff.pause(deadline)) return;
-    }
+      return !handle({kube::WatchEvent::Type::listed, found});
+    });
   }
 
   void on_event(const TargetGroup& group, const kube::WatchEvent& event, Pending& pending) {

@@ -24,13 +24,13 @@ std::vector<kube::Resource> missing_from(const kube::Discovery& discovery,
 
 /// Discovery follows a moment after a CRD is established, and cannot be watched.
 void await_discovery(const Operation& operation, std::vector<kube::Resource> missing) {
-  for (Backoff backoff{2ms, 200ms}; !missing.empty();) {
+  const auto all_are_offered = [&] {
     missing = missing_from(kube::Discovery::fetch(operation.client, operation.deadline), std::move(missing));
-    if (!missing.empty() && !backoff.pause(operation.deadline)) {
-      throw TimedOut{fmt::format("timed out waiting for the server to offer {} in {}", missing[0].kind,
-                                 missing[0].api_version())};
-    }
-  }
+    return missing.empty();
+  };
+  if (missing.empty() || poll_until({2ms, 200ms}, operation.deadline, all_are_offered)) return;
+  throw TimedOut{fmt::format("timed out waiting for the server to offer {} in {}", missing[0].kind,
+                             missing[0].api_version())};
 }
 
 void skip_instances(Plan& plan, const Target& crd) {
@@ -57,7 +57,7 @@ kube::Discovery discover_api(const Operation& operation, Target& service, const 
   require_none_pending(operation, {&service}, verdicts, "to be available");
 
   std::string problem = "it offers no resources";
-  for (Backoff backoff{5ms, 500ms};;) {
+  auto discovered = poll_until({5ms, 500ms}, operation.deadline, [&]() -> std::optional<kube::Discovery> {
     try {
       kube::Discovery discovery;
       discovery.fetch_more(operation.client, api_version, operation.deadline);
@@ -65,10 +65,10 @@ kube::Discovery discover_api(const Operation& operation, Target& service, const 
     } catch (const kube::ApiError& error) {
       problem = error.message();
     }
-    if (!backoff.pause(operation.deadline)) {
-      throw TimedOut{fmt::format("timed out waiting for the API {}: {}", api_version, problem)};
-    }
-  }
+    return std::nullopt;
+  });
+  if (!discovered) throw TimedOut{fmt::format("timed out waiting for the API {}: {}", api_version, problem)};
+  return std::move(*discovered);
 }
 
 void resolve_instances(const Operation& operation, Plan& plan, Target& service) {

@@ -9,17 +9,13 @@
 #include "slipway/apply/write/desired_state.hpp"
 #include "slipway/apply/write/local_merge.hpp"
 #include "slipway/base/text/text.hpp"
+#include "slipway/kube/conflict.hpp"
 #include "slipway/kube/object.hpp"
 
 namespace slipway::apply {
 namespace {
 
 constexpr int guarded_tries = 3;
-
-/// The object changed between our read and our write.
-bool lost_a_race(const kube::ApiError& error) {
-  return error.code() == 409 && !error.status().has_cause("FieldManagerConflict");
-}
 
 kube::Status status_of(const net::Response& response) {
   return kube::Status::from_reply(response.status, response.body);
@@ -70,7 +66,7 @@ void ObjectWriter::write(Target& target, const Presence& presence) const {
     try {
       return update(target, desired, body, live, tries <= guarded_tries);
     } catch (const kube::ApiError& error) {
-      if (!lost_a_race(error) || tries > guarded_tries) throw;
+      if (!kube::lost_a_race(error) || tries > guarded_tries) throw;
     } catch (const net::TransportError& error) {
       // An untouched object shows that the request was lost, and not just its answer.
       const auto version_of = [](const std::optional<Json>& state) {

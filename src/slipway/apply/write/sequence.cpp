@@ -53,16 +53,11 @@ Json await_names(const Operation& operation, Target& crd) {
 void write_past_caches(const Operation& operation, Target& target) {
   Ledger ledger{operation};
   const ObjectWriter writer{operation, ledger, {.strict = false}};
-  const auto caches_settled = operation.deadline.at_most(2s);
-  for (Backoff backoff{5ms, 200ms};;) {
-    try {
-      return writer.write(target, {});
-    } catch (const kube::ApiError& error) {
-      const bool lags =
-          error.code() == 404 && obstacle_in(error.status(), target.kind_is_new) == Obstacle::cache;
-      if (!lags || !backoff.pause(caches_settled)) throw;
-    }
-  }
+  const auto cache_lags = [&](const kube::ApiError& error) {
+    return error.code() == 404 && obstacle_in(error.status(), target.kind_is_new) == Obstacle::cache;
+  };
+  retry_until<kube::ApiError>(
+      {5ms, 200ms}, operation.deadline.at_most(2s), [&] { writer.write(target, {}); }, cache_lags);
 }
 
 }  // namespace

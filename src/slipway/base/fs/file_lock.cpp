@@ -31,14 +31,13 @@ std::optional<FileLock> FileLock::try_acquire(const Path& path, std::string_view
 
 FileLock FileLock::acquire(const Path& path, std::string_view name, const Deadline& deadline,
                            const std::function<void()>& on_wait) {
-  auto lock = try_acquire(path, name);
-  if (!lock && on_wait) on_wait();
+  if (auto lock = try_acquire(path, name)) return std::move(*lock);
+  if (on_wait) on_wait();
   // The kernel's blocking call takes neither a deadline nor a stop request.
-  for (Backoff backoff{1ms, 25ms}; !lock; lock = try_acquire(path, name)) {
-    if (!backoff.pause(deadline)) {
-      throw TimedOut{fmt::format("another process still holds the lock {}", path.string()),
-                     "wait for the other slipway command to end, and try again"};
-    }
+  auto lock = poll_until({1ms, 25ms}, deadline, [&] { return try_acquire(path, name); });
+  if (!lock) {
+    throw TimedOut{fmt::format("another process still holds the lock {}", path.string()),
+                   "wait for the other slipway command to end, and try again"};
   }
   return std::move(*lock);
 }

@@ -49,9 +49,8 @@ net::Response send(const std::string& socket, const Call& call, const Deadline& 
 /// Every call may be repeated, so one that a restart has broken is.
 Protobuf perform(const std::string& socket, const Call& call, const Deadline& deadline) {
   constexpr auto not_found = "5";
-  std::optional<Deadline> patience;
-  for (Backoff backoff{5ms, 50ms};;) {
-    std::string reason = "containerd does not answer";
+  std::string reason = "containerd does not answer";
+  const auto attempt = [&]() -> std::optional<Protobuf> {
     try {
       const auto response = send(socket, call, deadline);
       if (response.ok() && response.body.size() >= frame_head_size) {
@@ -67,9 +66,13 @@ Protobuf perform(const std::string& socket, const Call& call, const Deadline& de
     } catch (const net::TransportError& error) {
       if (error.kind() == net::TransportError::Kind::refused) throw;
     }
-    if (!patience) patience = deadline.at_most(1min);
-    if (!backoff.pause(*patience)) throw TimedOut{reason};
-  }
+    return std::nullopt;
+  };
+  // The patience begins with the first failure, which may come late in a long call.
+  auto answer = attempt();
+  if (!answer) answer = poll_until({5ms, 50ms}, deadline.at_most(1min), attempt);
+  if (!answer) throw TimedOut{reason};
+  return std::move(*answer);
 }
 
 std::string about_image(const std::string& name) {

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "slipway/base/backoff.hpp"
 #include "slipway/base/text/encoding.hpp"
 #include "slipway/cluster/servers/flags.hpp"
 
@@ -32,15 +33,10 @@ Json EtcdClient::call(std::string_view method, const JsonObject& request) {
   return parse_json(response.body);
 }
 
-void EtcdClient::await() {
-  while (true) {
-    try {
-      call("range", {{"key", zero_byte}});
-      return;
-    } catch (const Error& error) {
-      if (!deadline_.pause_for(3ms)) throw TimedOut{error.message()};
-    }
-  }
+void EtcdClient::await() try {
+  retry_until({3ms, 3ms}, deadline_, [this] { call("range", {{"key", zero_byte}}); });
+} catch (const Error& error) {
+  throw TimedOut{error.message()};
 }
 
 void EtcdClient::read_all(const std::function<void(EtcdEntry)>& visit) {

@@ -5,6 +5,7 @@
 #include "slipway/base/crypto/digest.hpp"
 #include "slipway/base/text/encoding.hpp"
 #include "slipway/base/text/text.hpp"
+#include "slipway/document/fields.hpp"
 
 namespace slipway::cluster {
 namespace {
@@ -44,9 +45,14 @@ SnapshotFile::SnapshotFile(const Snapshot& snapshot) : text_{read_whole(snapshot
     throw Error{file + " is damaged: it does not match its checksum", "take the snapshot again"};
   }
   text_.resize(size);
-  summary_ = {text_at(head, {"kubernetesVersion"}), flag_at(head, {"node"}), text_at(head, {"featureGates"}),
-              text_at(head, {"created"}),
-              static_cast<std::size_t>(integer_at(head, {"objects"}).value_or(0))};
+  try {
+    const Fields fields{head};
+    fields.require_format(format_version);
+    summary_ = {fields.text("kubernetesVersion"), fields.flag("node"), fields.text("featureGates"),
+                fields.text("created"), static_cast<std::size_t>(fields.count("objects"))};
+  } catch (const Error& error) {
+    throw Error{fmt::format("{} is damaged: {}", file, error.message()), "take the snapshot again"};
+  }
 }
 
 bool SnapshotFile::is_one(const Path& file) {

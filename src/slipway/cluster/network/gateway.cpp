@@ -35,12 +35,10 @@ net::Acceptor::Handler leading_inside(const Sandbox& sandbox, int port) {
 net::Acceptor::Handler leading_to_registry(const Sandbox& sandbox, int port, RegistryTraffic& traffic) {
   return [&sandbox, port, &traffic](const Fd& client, const std::stop_token& stop) {
     const Deadline deadline{1min, stop};
-    Backoff backoff{10ms, 250ms};
-    do {
-      if (const auto registry = sandbox.connect(node_layout::registry_address, port, deadline)) {
-        return traffic.relay(client, *registry, stop);
-      }
-    } while (backoff.pause(deadline));
+    const auto registry = poll_until({10ms, 250ms}, deadline, [&] {
+      return sandbox.connect(node_layout::registry_address, port, deadline);
+    });
+    if (registry) traffic.relay(client, *registry, stop);
   };
 }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "slipway/base/backoff.hpp"
 #include "slipway/cluster/network/outbound.hpp"
 #include "slipway/cluster/node/access.hpp"
 #include "slipway/cluster/node/config.hpp"
@@ -30,9 +31,10 @@ net::ReservedPort take_port(int& preferred) {
 /// Nothing can be watched for a port to open.
 void await_listener(const sandbox::Sandbox& sandbox, const std::string& address, int port,
                     const Deadline& deadline) {
-  while (!sandbox.connect(address, port, deadline.at_most(20ms))) {
-    if (!deadline.pause_for(10ms)) throw TimedOut{fmt::format("nothing answers at {}:{}", address, port)};
-  }
+  if (poll_until({10ms, 10ms}, deadline,
+                 [&] { return sandbox.connect(address, port, deadline.at_most(20ms)); }))
+    return;
+  throw TimedOut{fmt::format("nothing answers at {}:{}", address, port)};
 }
 
 std::string masquerading_rules() {

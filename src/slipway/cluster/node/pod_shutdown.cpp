@@ -142,13 +142,9 @@ class PodShutdown {
 
 /// The API server may be restarting.
 std::vector<Json> list_pods(kube::Client& client, const Deadline& deadline) {
-  for (Backoff backoff{50ms, 1s};;) {
-    try {
-      return client.list({.resource = kube::builtin::pods(), .quiet = true}, deadline).items;
-    } catch (const Error&) {
-      if (!backoff.pause(deadline)) throw;
-    }
-  }
+  return retry_until({50ms, 1s}, deadline, [&] {
+    return client.list({.resource = kube::builtin::pods(), .quiet = true}, deadline).items;
+  });
 }
 
 }  // namespace

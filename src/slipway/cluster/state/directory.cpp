@@ -105,9 +105,7 @@ void Directory::sweep(const std::stop_token& stop) {
 
 void Directory::clear_the_way(const std::stop_token& stop) const {
   // After a create that was killed, its supervisor may still be clearing up.
-  const Deadline deadline{10s, stop};
-  Backoff backoff{5ms, 100ms};
-  while (FileLock::is_held(lock_file()) && backoff.pause(deadline)) continue;
+  poll_until({5ms, 100ms}, Deadline{10s, stop}, [this] { return !FileLock::is_held(lock_file()); });
   sweep(stop);
 }
 

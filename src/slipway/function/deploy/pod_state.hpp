@@ -6,11 +6,11 @@
 
 namespace slipway::function {
 
-/// What a function's pod is doing.
+/// What a `kube::PodTrouble` means for a function's rollout.
 struct PodState {
   std::string name;
   std::string namespace_name;
-  /// Empty if it is ready.
+  /// A clause that names the pod. Empty if it is ready.
   std::string trouble;
   /// It will not come right by itself.
   bool is_hopeless = false;

@@ -3,12 +3,12 @@
 #include <fmt/core.h>
 
 #include "slipway/function/deploy/objects.hpp"
+#include "slipway/kube/conflict.hpp"
 #include "slipway/kube/object.hpp"
 
 namespace slipway::function {
 namespace {
 
-constexpr int most_conflicts = 10;
 constexpr std::size_t page_size = 1000;
 
 Outcome::Change compare(const std::optional<Json>& before, const Json& after) {
@@ -21,7 +21,7 @@ Outcome::Change compare(const std::optional<Json>& before, const Json& after) {
 
 Written put(kube::Client& client, const kube::Resource& resource, const FunctionRef& ref,
             const Deadline& deadline, const std::function<void(Json& object)>& update) {
-  for (int conflicts = 0;; ++conflicts) {
+  return kube::retry_on_conflict([&]() -> Written {
     const auto live = client.get(resource, ref.namespace_name, ref.name, deadline);
     auto object = live.value_or(named_object(resource, ref));
     update(object);
@@ -30,12 +30,11 @@ Written put(kube::Client& client, const kube::Resource& resource, const Function
       auto written = client.write(resource, object, deadline);
       return {.object = written, .change = compare(live, written)};
     } catch (kube::ApiError& error) {
-      if (error.code() == 409 && conflicts < most_conflicts) continue;
       error.add_context(
           fmt::format("cannot write the {} {} in {}", resource.kind, ref.name, ref.namespace_name));
       throw;
     }
-  }
+  });
 }
 
 std::optional<Json> get_if_allowed(kube::Client& client, const kube::Resource& resource,

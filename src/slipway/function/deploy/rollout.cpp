@@ -52,7 +52,7 @@ class PodWatch {
       if (event.type == WatchEvent::Type::deleted || kube::is_terminating(pod)) continue;
       const auto& state = pods_[kube::name_of(pod)] = PodState::of(pod);
       if (state.is_hopeless) return false;
-      if (!state.trouble.empty()) progress_.status(fmt::format("pod/{} {}", state.name, state.trouble));
+      if (!state.trouble.empty()) progress_.status(state.trouble);
     }
     return true;
   }

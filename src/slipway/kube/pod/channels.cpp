@@ -1,5 +1,7 @@
 #include "slipway/kube/pod/channels.hpp"
 
+#include "slipway/kube/transport.hpp"
+
 namespace slipway::kube {
 namespace {
 
@@ -15,7 +17,8 @@ Call offering_protocols(Call call) {
 }  // namespace
 
 Channels::Channels(Client& client, Call call, const Deadline& deadline)
-    : socket_{client.upgrade(offering_protocols(std::move(call)), deadline)} {}
+    : socket_{client.transport().upgrade(client.connection().server, offering_protocols(std::move(call)),
+                                         deadline)} {}
 
 bool Channels::can_close() const {
   return socket_.response().header("sec-websocket-protocol") == "v5.channel.k8s.io";

@@ -6,12 +6,11 @@
 
 #include "slipway/base/text/text.hpp"
 #include "slipway/net/http/curl/transfer_engine.hpp"
+#include "slipway/net/http/retries.hpp"
 #include "slipway/net/http/url.hpp"
 
 namespace slipway::net {
 namespace {
-
-constexpr int most_repeats = 5;
 
 /// A server may refuse by a request's head, and hang up on its body. The refusal is then the answer.
 bool refused_unread(const Response& response) {
@@ -33,9 +32,7 @@ class Exchange {
     engine_.abandon(transfer_);
   }
 
-  /// Returns nothing if `may_repeat` and the request was cut off. libcurl itself repeats what a GOAWAY ends
-  /// on a reused connection, but on a new one it reports a framing error.
-  std::optional<Response> complete(const Deadline& deadline, const BodySink& sink, bool may_repeat) {
+  Response complete(const Deadline& deadline, const BodySink& sink) {
     Response response;
     while (!result_) {
       auto delivery = next(deadline);
@@ -46,12 +43,20 @@ class Exchange {
         append_within_limit(response.body, std::move(delivery.bytes));
       }
     }
-    if (may_repeat && result_ == CURLE_HTTP2 && response.status == 0) return std::nullopt;
-    if (result_ != CURLE_OK && !refused_unread(response)) transfer_->throw_failure(*result_);
+    if (result_ != CURLE_OK && !refused_unread(response)) throw_failure(response);
     return response;
   }
 
  private:
+  /// libcurl itself repeats what a GOAWAY ends on a reused connection, but on a new one it reports a framing
+  /// error.
+  [[noreturn]] void throw_failure(const Response& response) const try {
+    transfer_->throw_failure(*result_);
+  } catch (const TransportError& error) {
+    if (result_ != CURLE_HTTP2 || response.status != 0 || transfer_->request().method == "POST") throw;
+    throw ConnectionRetired{error};
+  }
+
   Transfer::Delivery next(const Deadline& deadline) {
     const auto silence = transfer_->request().silence;
     while (true) {
@@ -110,13 +115,9 @@ HttpClient::~HttpClient() = default;
 
 Response HttpClient::send(Request request, const Deadline& deadline, const BodySink& sink) {
   deadline.throw_if_cancelled();
-  int repeats_left = request.method == "POST" ? 0 : most_repeats;
-  auto transfer = std::make_shared<Transfer>(std::move(request), options_, static_cast<bool>(sink));
-  while (true) {
-    Exchange exchange{*engine_, transfer};
-    if (auto response = exchange.complete(deadline, sink, repeats_left-- > 0)) return std::move(*response);
-    transfer = transfer->repeat(options_);
-  }
+  Exchange exchange{*engine_,
+                    std::make_shared<Transfer>(std::move(request), options_, static_cast<bool>(sink))};
+  return exchange.complete(deadline, sink);
 }
 
 }  // namespace slipway::net

@@ -49,7 +49,8 @@ struct HttpOptions {
 class TransferEngine;
 
 /// A blocking HTTP client. Calls from many threads share one HTTP/2 connection where the server offers it.
-/// It follows no redirect. Calls throw `TransportError`, `TimedOut` and `Cancelled`.
+/// It follows no redirect, and repeats nothing: see retries.hpp. Calls throw `TransportError`, `TimedOut` and
+/// `Cancelled`.
 class HttpClient {
  public:
   explicit HttpClient(HttpOptions options = {});

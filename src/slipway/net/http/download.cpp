@@ -3,10 +3,10 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 
-#include "slipway/base/backoff.hpp"
 #include "slipway/base/text/encoding.hpp"
 #include "slipway/base/text/text.hpp"
 #include "slipway/net/http/redirects.hpp"
+#include "slipway/net/http/retries.hpp"
 #include "slipway/net/http/url.hpp"
 
 namespace slipway::net {
@@ -14,7 +14,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr int most_tries = 3;
 constexpr std::size_t largest_download = 1024 * mebibyte;
 
 Response get(Request request, const Deadline& deadline, const BodySink& sink) {
@@ -24,27 +23,19 @@ Response get(Request request, const Deadline& deadline, const BodySink& sink) {
 
 /// `attempt` starts from nothing each time that it is called.
 Response with_retries(const std::string& url, const Deadline& deadline,
-                      const std::function<Response()>& attempt) {
-  try {
-    Backoff backoff{250ms, 1s};
-    for (int tries = 1;; ++tries) {
-      try {
-        auto response = attempt();
-        if (response.status == 200) return response;
-        if (response.status < 500 || tries == most_tries || !backoff.pause(deadline)) {
-          throw Error{fmt::format("the server answered {}", response.status), "check the URL"};
-        }
-      } catch (const TransportError& error) {
-        if (error.kind() == TransportError::Kind::refused || tries == most_tries ||
-            !backoff.pause(deadline)) {
-          throw;
-        }
-      }
-    }
-  } catch (Error& error) {
-    error.add_context(fmt::format("cannot download {}", redact_url(url)));
-    throw;
-  }
+                      const std::function<Response()>& attempt) try {
+  auto response = send_with_retries(
+      {2, {250ms, 1s}}, deadline, attempt, [](const Response& each) { return each.status >= 500; },
+      [](const Error& failure) {
+        const auto* transport = dynamic_cast<const TransportError*>(&failure);
+        return transport != nullptr && transport->kind() != TransportError::Kind::refused;
+      });
+  if (response.status != 200)
+    throw Error{fmt::format("the server answered {}", response.status), "check the URL"};
+  return response;
+} catch (Error& error) {
+  error.add_context(fmt::format("cannot download {}", redact_url(url)));
+  throw;
 }
 
 }  // namespace

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "slipway/base/backoff.hpp"
 #include "slipway/net/http/redirects.hpp"
+#include "slipway/net/http/retries.hpp"
 #include "slipway/net/http/url.hpp"
 #include "slipway/net/socket/address.hpp"
 
@@ -17,6 +17,15 @@ using net::TransportError;
 
 /// One for a first token, and one for a scope that the server turns out to want besides.
 constexpr int most_logins = 2;
+
+net::RetryBudget retry_budget() {
+  return {most_tries - 1, {250ms, 1s}};
+}
+
+bool may_pass(const Error& failure) {
+  const auto* refusal = dynamic_cast<const RegistryError*>(&failure);
+  return refusal != nullptr ? is_transient(refusal->status()) : net::is_broken_connection(failure);
+}
 
 std::string origin_of(const std::string& url) {
   return net::Url::parse(url).origin();
@@ -31,14 +40,12 @@ std::string scope_of(const std::string& repository, std::string_view actions) {
 }
 
 /// A TLS server answers plain HTTP with a 400, or by hanging up every time.
-bool speaks_plain_http(net::HttpClient& http, const std::string& origin, const Deadline& deadline) {
-  for (int tries = 0; tries < most_tries; ++tries) {
-    try {
-      return http.send({.url = origin + "/v2/"}, deadline).status != 400;
-    } catch (const TransportError& error) {
-      if (error.kind() != TransportError::Kind::broken) break;
-    }
-  }
+bool speaks_plain_http(net::HttpClient& http, const std::string& origin, const Deadline& deadline) try {
+  const auto ask = [&] { return http.send({.url = origin + "/v2/"}, deadline); };
+  const auto never = [](const net::Response&) { return false; };
+  return net::send_with_retries({most_tries - 1, {0s, 0s}}, deadline, ask, never, net::is_broken_connection)
+             .status != 400;
+} catch (const TransportError&) {
   return false;  // the real request will say why
 }
 
@@ -118,19 +125,13 @@ Reply Session::send_with_retries(const net::Request& request, const Errand& erra
       return news.empty() || errand.sink(head, news);
     };
   }
-  Backoff backoff{250ms, 1s};
-  for (int tries = 1;; ++tries) {
-    const auto try_again = [&] { return tries < most_tries && backoff.pause(errand.deadline); };
-    try {
-      repeated = delivered;
-      auto reply = send_through_redirects(request, resuming);
-      if (!is_transient(reply.status) || !try_again()) return reply;
-    } catch (const RegistryError& error) {
-      if (!is_transient(error.status()) || !try_again()) throw;
-    } catch (const TransportError& error) {
-      if (error.kind() != TransportError::Kind::broken || !try_again()) throw;
-    }
-  }
+  const auto send_again = [&] {
+    repeated = delivered;
+    return send_through_redirects(request, resuming);
+  };
+  return net::send_with_retries(
+      retry_budget(), errand.deadline, send_again,
+      [](const Reply& reply) { return is_transient(reply.status); }, may_pass);
 }
 
 Reply Session::send_through_redirects(net::Request request, const Errand& errand) {

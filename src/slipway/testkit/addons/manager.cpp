@@ -65,9 +65,7 @@ void enable_one(const Addon& addon, const AddonContext& context) {
   const auto look = [&] {
     return addon.ready({context.client, context.progress, Deadline{1min, context.deadline.stop()}});
   };
-  Backoff backoff{10ms, 500ms};
-  for (auto readiness = look(); !readiness; readiness = look()) {
-    if (backoff.pause(context.deadline)) continue;
+  if (const auto readiness = poll_until({10ms, 500ms}, context.deadline, look); !readiness) {
     throw TimedOut{fmt::format("not ready after {}: {}", format_duration(Clock::now() - began),
                                join(readiness.pending, ", "))};
   }

@@ -7,6 +7,7 @@
 #include "slipway/apply/operations.hpp"
 #include "slipway/base/parallel.hpp"
 #include "slipway/base/text/text.hpp"
+#include "slipway/document/fields.hpp"
 #include "slipway/kube/discovery.hpp"
 #include "slipway/kube/object.hpp"
 
@@ -17,25 +18,31 @@ constexpr int format_version = 1;
 constexpr auto home = "kube-system";
 constexpr auto label = "slipway.dev/addon";
 
-AddonRecord record_in(const Json& config_map) {
-  const auto json = parse_json_or_null(text_at(config_map, {"data", "record"}));
-  if (integer_at(json, {"formatVersion"}) != format_version) {
-    throw Error{fmt::format("the ConfigMap {} in {} is damaged, or of a later release",
-                            kube::name_of(config_map), home),
-                "upgrade Slipway, or delete it"};
-  }
+ObjectName object_name_in(const Fields& entry) {
+  const auto metadata = entry.object("metadata");
+  return {entry.text("apiVersion"), entry.text("kind"), metadata.text("name"),
+          metadata.has("namespace") ? metadata.text("namespace") : ""};
+}
+
+AddonRecord record_in(const Json& config_map) try {
+  const auto json = parse_json(text_at(config_map, {"data", "record"}));
+  const Fields fields{json};
+  fields.require_format(format_version);
   AddonRecord record{.name = text_at(config_map, {"metadata", "labels", label}),
-                     .dependencies = strings_at(json, {"dependencies"}),
-                     .complete = flag_at(json, {"complete"}),
-                     .declared = flag_at(json, {"declared"}),
-                     .version = text_at(json, {"version"}),
-                     .uids = string_map_at(json, {"uids"}),
-                     .helm_namespace = text_at(json, {"helmNamespace"})};
-  for (const auto& each : items_at(json, {"objects"})) record.objects.push_back(ObjectName::of(each));
-  for (const auto& each : items_at(json, {"checks"})) {
-    record.checks.push_back({ObjectName::of(each), text_at(each, {"condition"})});
-  }
+                     .dependencies = fields.texts("dependencies"),
+                     .complete = fields.flag("complete"),
+                     .declared = fields.flag("declared"),
+                     .version = fields.text("version"),
+                     .uids = fields.has("uids") ? fields.text_map("uids") : StringMap{},
+                     .helm_namespace = fields.text("helmNamespace")};
+  for (const auto& each : fields.objects("objects")) record.objects.push_back(object_name_in(each));
+  for (const auto& each : fields.objects("checks"))
+    record.checks.push_back({object_name_in(each), each.text("condition")});
   return record;
+} catch (const Error& error) {
+  throw Error{fmt::format("the ConfigMap {} in {} is damaged, or of a later release: {}",
+                          kube::name_of(config_map), home, error.message()),
+              "upgrade Slipway, or delete it"};
 }
 
 std::string config_map_name(const std::string& addon) {

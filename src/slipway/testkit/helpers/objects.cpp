@@ -59,12 +59,9 @@ Observation await_object(kube::Client& client, const ObjectName& name,
   // However little time there is, the object is seen once.
   const Patience for_one_look{std::max<Duration>(patience.timeout, 30s), patience.stop};
   const auto deadline = patience.deadline();
-  auto place = locate(client, name, for_one_look.deadline());
-  for (Backoff backoff{10ms, 500ms}; !place; place = locate(client, name, for_one_look.deadline())) {
-    if (!backoff.pause(deadline)) {
-      throw Error{fmt::format("the server has no kind {} in {}", name.kind, name.api_version)};
-    }
-  }
+  const auto place =
+      poll_until({10ms, 500ms}, deadline, [&] { return locate(client, name, for_one_look.deadline()); });
+  if (!place) throw Error{fmt::format("the server has no kind {} in {}", name.kind, name.api_version)};
   Observation observation;
   const auto look_at = [&](Json object) {
     observation.last = std::move(object);

@@ -27,17 +27,16 @@ void poll(const Patience& patience, std::string_view goal,
           const std::function<std::string(const Deadline&)>& lack) {
   const auto deadline = patience.deadline();
   std::string last = "no answer came";
-  Backoff backoff{10ms, 250ms};
-  do {
+  const auto is_reached = [&] {
     try {
       last = lack(deadline.at_most(5s));
-      if (last.empty()) return;
     } catch (const net::TransportError& error) {
       last = error.message();
     } catch (const TimedOut&) {  // NOLINT(bugprone-empty-catch): the answer before says more
     }
-  } while (backoff.pause(deadline));
-  give_up(patience, goal, last);
+    return last.empty();
+  };
+  if (!poll_until({10ms, 250ms}, deadline, is_reached)) give_up(patience, goal, last);
 }
 
 std::string address_of(const Json& service) {

@@ -27,13 +27,7 @@ void await_owners_end(const std::stop_token& stop) try {
 
 void withdraw_patiently(kube::Client& client, const std::string& run_id) {
   const Deadline deadline{2min};
-  for (Backoff backoff{100ms, 5s};;) {
-    try {
-      return withdraw_webhooks(client, run_id, deadline);
-    } catch (const Error&) {
-      if (!backoff.pause(deadline)) throw;
-    }
-  }
+  retry_until({100ms, 5s}, deadline, [&] { withdraw_webhooks(client, run_id, deadline); });
 }
 
 }  // namespace

@@ -94,7 +94,7 @@ webhooks:
       .path = "/apis/coordination.k8s.io/v1/namespaces/default/leases",
       .query = {{"dryRun", "All"}},
       .body = fmt::format(R"({{"metadata": {{"name": "{0}", "labels": {{"{0}": "1"}}}}}})", name)};
-  for (Backoff backoff{2ms, 100ms}; client.send(probe, deadline).ok() && backoff.pause(deadline);) continue;
+  poll_until({2ms, 100ms}, deadline, [&] { return !client.send(probe, deadline).ok(); });
   client.remove(resource, canary, deadline);
 }
 

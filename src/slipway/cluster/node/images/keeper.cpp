@@ -5,11 +5,11 @@
 
 #include <algorithm>
 
+#include "slipway/base/backoff.hpp"
 #include "slipway/cluster/node/access.hpp"
 #include "slipway/cluster/node/config.hpp"
 #include "slipway/cluster/node/images/garbage.hpp"
 #include "slipway/cluster/node/images/requests.hpp"
-#include "slipway/controller/workers.hpp"
 
 namespace slipway::cluster {
 namespace {
@@ -139,8 +139,7 @@ void ImageKeeper::look(const std::stop_token& stop) try {
   while (queue_.take(stop)) {
     queue_.done(only_key);
     const std::scoped_lock lock{mutex_};
-    if (!try_to_free_garbage(stop))
-      queue_.add(only_key, controller::pause_after(++tries_, first_pause, longest_pause));
+    if (!try_to_free_garbage(stop)) queue_.add(only_key, pause_after(++tries_, first_pause, longest_pause));
   }
 } catch (const Cancelled&) {  // NOLINT(bugprone-empty-catch): this is how it ends
 }

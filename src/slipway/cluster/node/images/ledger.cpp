@@ -34,10 +34,8 @@ std::optional<Fd> ImageLedger::try_lock(Purpose purpose) const {
 }
 
 Fd ImageLedger::lock(Purpose purpose, const Deadline& deadline) const {
-  Backoff backoff{1ms, 25ms};
-  do {
-    if (auto taken = try_lock(purpose)) return std::move(*taken);
-  } while (backoff.pause(deadline));
+  if (auto taken = poll_until({1ms, 25ms}, deadline, [&] { return try_lock(purpose); }))
+    return std::move(*taken);
   throw TimedOut{purpose == Purpose::loading ? "the node is still freeing images"
                                              : "an image is still being loaded"};
 }

@@ -131,12 +131,6 @@ Clock::time_point Transfer::last_heard() {
   return last_heard_;
 }
 
-std::shared_ptr<Transfer> Transfer::repeat(const HttpOptions& options) const {
-  auto next = std::make_shared<Transfer>(request_, options, streamed_);
-  next->write_was_sent_ = write_was_sent_;
-  return next;
-}
-
 void Transfer::throw_failure(CURLcode result) const {
   if (write_was_sent_) {
     throw TransportError{

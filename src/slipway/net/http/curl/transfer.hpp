@@ -32,8 +32,6 @@ class Transfer {
   void silence_callbacks();
   /// Called by the engine.
   void finish(CURLcode result);
-  /// The same request afresh, which remembers whether this one went out. Call it after the end.
-  std::shared_ptr<Transfer> repeat(const HttpOptions& options) const;
   /// Call it after the end.
   [[noreturn]] void throw_failure(CURLcode result) const;
 
