@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "slipway/base/backoff.hpp"
 #include "slipway/cluster/node/node.hpp"
 #include "slipway/cluster/resolution.hpp"
 #include "slipway/cluster/servers/flags.hpp"
@@ -28,23 +29,31 @@ void await_fitness_for_pods(kube::Client& client, const Deadline& deadline) {
   });
 }
 
+void start_control_plane(const Record& record, Node& node, ServerGroup& servers, const Deadline& deadline) {
+  servers.launch("kube-apiserver", Role::vital, apiserver_flags(record), node.joining_network());
+  await_startup(node.client(), {}, deadline);
+  write_file(servers.directory().path() / controllers_kubeconfig,
+             kube::format_kubeconfig(node.client().connection(), "baseline"));
+  servers.launch("kube-controller-manager", Role::auxiliary, controller_manager_flags(record),
+                 node.joining_network());
+}
+
 void start_in_sequence(const Directory& directory, int lock_fd) {
   const Deadline deadline{2min};
-  auto spec = make_spec({.node = true});
-  write_keys(directory, spec);
-  ServerGroup servers{directory, spec, lock_fd};
-  servers.launch("etcd", Role::vital, etcd_flags(spec));
-  while (!path_exists(directory.path() / etcd_client_socket) && deadline.pause_for(2ms)) continue;
+  auto [record, origin] = resolve({.node = true});
+  write_keys(directory, record);
+  ServerGroup servers{directory, record, Durability::disposable, lock_fd};
+  servers.launch("etcd", Role::vital, etcd_flags(record, Durability::disposable));
+  poll_until({2ms, 2ms}, deadline, [&] { return path_exists(directory.path() / etcd_client_socket); });
 
-  Node node{true, spec, servers, HeldProgram{std::filesystem::read_symlink("/proc/self/exe")}, deadline};
-  servers.launch("kube-apiserver", Role::vital, apiserver_flags(spec), node.joining_network());
-  await_startup(node.client(), {}, deadline);
-  write_file(directory.path() / controllers_kubeconfig,
-             kube::format_kubeconfig(node.client().connection(), "baseline"));
-  servers.launch("kube-controller-manager", Role::auxiliary, controller_manager_flags(spec),
-                 node.joining_network());
-  node.start_runtime({}, deadline);
-  node.start_agents(deadline);
+  const HeldProgram program{std::filesystem::read_symlink("/proc/self/exe")};
+  Node node{record, record.nodes.front(), origin, servers, program};
+  for (const auto& step : node.steps({})) {
+    if (step.launch) step.launch(deadline);
+    if (step.wait) step.wait(deadline);
+    if (step.name == "sandbox") start_control_plane(record, node, servers, deadline);
+    if (step.name == "kube-proxy") break;
+  }
   await_fitness_for_pods(node.client(), deadline);
   fmt::print("{:.6f}\n",
              std::chrono::duration<double>{std::chrono::system_clock::now().time_since_epoch()}.count());

@@ -1,4 +1,4 @@
-#include "slipway/cluster/pool/spare_identity.hpp"
+#include "slipway/cluster/spare_identity.hpp"
 
 #include <set>
 
@@ -10,10 +10,10 @@ namespace {
 class SpareIdentity : public testing::Test {
  protected:
   /// Whether the identity is one that it has not been before.
-  bool is_new() { return seen_.insert(cluster::spare_identity(spec, "")).second; }
+  bool is_new() { return seen_.insert(cluster::spare_identity({record}, "")).second; }
 
   Scratch scratch;
-  cluster::Spec spec{.components = {{"etcd", {"etcd", {3, 5, 0}, scratch.write("etcd", "one build")}}}};
+  cluster::Record record{.components = {{"etcd", {"etcd", {3, 5, 0}, scratch.write("etcd", "one build")}}}};
 
  private:
   std::set<std::string> seen_;
@@ -23,8 +23,8 @@ TEST_F(SpareIdentity, FollowsTheContentOfFilesThatFlagsNameAndThatThoseName) {
   const auto admission = scratch.write("a b/admission.yaml", "plugins: [{name: A, path: inner/a.yaml}]");
   scratch.write("a b/inner/a.yaml",
                 "{kubeConfigFile: " + scratch / "hook.pem" + ", again: ../admission.yaml}");
-  spec.apiserver_args = {"--admission-control-config-file=" + admission,
-                         "--tls-sni-cert-key=" + scratch / "crt" + "," + scratch / "key" + ":example.test"};
+  record.apiserver_args = {"--admission-control-config-file=" + admission,
+                           "--tls-sni-cert-key=" + scratch / "crt" + "," + scratch / "key" + ":example.test"};
   EXPECT_TRUE(is_new());
   for (const auto* file : {"crt", "key", "hook.pem", "a b/inner/a.yaml", "a b/admission.yaml"}) {
     scratch.write(file, "\"not YAML");
@@ -48,15 +48,14 @@ TEST_F(SpareIdentity, FollowsProgramsAndTheVariablesThatServersHeed) {
   EXPECT_TRUE(is_new());
 
   const ScopedVariable unheeded{"PWD", "/elsewhere"};
-  spec.name = "dev";
   EXPECT_FALSE(is_new());
 }
 
 TEST_F(SpareIdentity, SparesMayNotShareAnAuditLog) {
-  spec.apiserver_args = {"--audit-log-path=-"};
-  EXPECT_NO_THROW(cluster::require_fit_for_spares(spec));
-  spec.apiserver_args = {"--audit-log-path=/tmp/audit.log"};
-  EXPECT_THAT(error_of([&] { cluster::require_fit_for_spares(spec); }), HasSubstr("/tmp/audit.log"));
+  record.apiserver_args = {"--audit-log-path=-"};
+  EXPECT_NO_THROW(cluster::require_fit_for_spares(record));
+  record.apiserver_args = {"--audit-log-path=/tmp/audit.log"};
+  EXPECT_THAT(error_of([&] { cluster::require_fit_for_spares(record); }), HasSubstr("/tmp/audit.log"));
 }
 
 }  // namespace

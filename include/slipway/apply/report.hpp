@@ -32,7 +32,7 @@ struct Change {
   /// "FILE:LINE"; empty for a pruned object.
   std::string source;
   std::optional<Error> error;
-  /// A unified diff. Only `slipway diff` fills it in.
+  /// A unified diff, with the values of Secrets hidden. Only the `diff_` functions fill it in.
   std::string diff;
 };
 

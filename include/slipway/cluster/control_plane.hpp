@@ -23,7 +23,7 @@ class ControlPlane : public kube::Connectable {
 
   /// As an administrator.
   kube::Connection connection() const override;
-  const std::filesystem::path& kubeconfig() const { return kubeconfig_; }
+  const std::filesystem::path& kubeconfig() const;
 
   /// Where its files and logs are.
   std::filesystem::path directory() const;
@@ -37,12 +37,8 @@ class ControlPlane : public kube::Connectable {
   std::optional<Error> failure();
 
  private:
-  friend struct Preparation;
-  ControlPlane(const Options& options, const Preparation& preparation);
-
   struct State;
   std::unique_ptr<State> state_;
-  std::filesystem::path kubeconfig_;
 };
 
 }  // namespace slipway::cluster

@@ -68,8 +68,6 @@ class NamedCluster : public kube::Connectable {
   void remove(const Progress& progress = {}, const std::stop_token& stop = {}) const;
 
  private:
-  friend struct Preparation;
-  static NamedCluster create(const std::string& name, const Options& options, const Preparation& preparation);
   explicit NamedCluster(std::string name) : name_{std::move(name)} {}
 
   std::string name_;

@@ -68,7 +68,4 @@ struct Options {
   StartOptions start;
 };
 
-/// For Slipway's own test kit.
-struct Preparation;
-
 }  // namespace slipway::cluster

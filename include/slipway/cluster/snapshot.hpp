@@ -30,8 +30,9 @@ class Snapshot {
   /// Checks the whole file.
   SnapshotSummary summary() const;
 
-  /// The cluster must be running. Only with `replace` may the snapshot exist already.
-  void take(const NamedCluster& cluster, bool replace = false, const std::stop_token& stop = {}) const;
+  /// The cluster is a running one of Slipway's, named or not. Only with `replace` may the snapshot exist
+  /// already.
+  void take(const kube::Connectable& source, bool replace = false, const std::stop_token& stop = {}) const;
   void remove() const;
 
  private:

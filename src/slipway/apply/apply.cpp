@@ -43,6 +43,32 @@ Report delete_kustomization(const kube::Connectable& cluster, const std::string&
   return run(delete_objects, cluster, {Source::Kind::kustomization, target}, options);
 }
 
+Report diff_yaml(const kube::Connectable& cluster, const std::string& yaml, const Options& options) {
+  return run(diff_objects, cluster, {Source::Kind::text, yaml}, options);
+}
+
+Report diff_url(const kube::Connectable& cluster, const std::string& url, const Options& options) {
+  return run(diff_objects, cluster, {Source::Kind::url, url}, options);
+}
+
+Report diff_kustomization(const kube::Connectable& cluster, const std::string& target,
+                          const Options& options) {
+  return run(diff_objects, cluster, {Source::Kind::kustomization, target}, options);
+}
+
+Report wait_for_yaml(const kube::Connectable& cluster, const std::string& yaml, const Options& options) {
+  return run(wait_for_objects, cluster, {Source::Kind::text, yaml}, options);
+}
+
+Report wait_for_url(const kube::Connectable& cluster, const std::string& url, const Options& options) {
+  return run(wait_for_objects, cluster, {Source::Kind::url, url}, options);
+}
+
+Report wait_for_kustomization(const kube::Connectable& cluster, const std::string& target,
+                              const Options& options) {
+  return run(wait_for_objects, cluster, {Source::Kind::kustomization, target}, options);
+}
+
 Report delete_applyset(const kube::Connectable& cluster, const std::string& applyset, Options options) {
   options.applyset = applyset;
   kube::Client client{cluster.connection(), options.progress};

@@ -1,4 +1,4 @@
 slipway_layer(cluster USES base document net components oci kube controller sandbox
-  EXPORTS node/access.hpp node/config.hpp pool/keeper.hpp pool/pool.hpp preparation.hpp resolution.hpp
-          state/directory.hpp state/failure_record.hpp state/keys.hpp supervisor/control.hpp supervisor/supervised.hpp
+  EXPORTS cluster.hpp control.hpp node/config.hpp packing.hpp pool/keeper.hpp pool/pool.hpp resolution.hpp
+          state/directory.hpp state/failure_record.hpp state/keys.hpp supervisor/standalone.hpp
           supervisor/supervisor.hpp timeouts.hpp)

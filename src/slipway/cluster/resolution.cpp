@@ -53,8 +53,7 @@ std::string checked_flag(std::string_view flag, bool node) {
   return fmt::format("--{}{}{}", name, parts.found ? "=" : "", parts.after);
 }
 
-/// Returns the snapshot's digest.
-std::string fit_to_snapshot(Options& options) {
+Origin fit_to_snapshot(Options& options) {
   const SnapshotFile snapshot{Snapshot{options.snapshot}};
   const auto& summary = snapshot.summary();
   const auto refuse = [&](std::string_view what, std::string hint) {
@@ -72,43 +71,43 @@ std::string fit_to_snapshot(Options& options) {
   }
   options.node = summary.node;
   options.feature_gates.insert(options.feature_gates.begin(), summary.feature_gates);
-  return snapshot.digest();
+  return {Origin::Kind::snapshot, Snapshot{options.snapshot}.file(), snapshot.digest()};
 }
 
 /// A node starts without it, and says so.
-void add_outbound_program(Spec& spec, const components::Toolbox& toolbox, const Deadline& deadline) try {
-  spec.components["slirp4netns"] = toolbox.require("slirp4netns", deadline);
+void add_outbound_program(Record& record, const components::Toolbox& toolbox, const Deadline& deadline) try {
+  record.components["slirp4netns"] = toolbox.require("slirp4netns", deadline);
 } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
 }
 
-void add_controllers(Spec& spec, const components::Toolbox& toolbox, const Progress& progress,
+void add_controllers(Record& record, const components::Toolbox& toolbox, const Progress& progress,
                      const Deadline& deadline) {
   constexpr auto program = "kube-controller-manager";
-  if (spec.controllers == Controllers::none) return;
-  const bool were_asked_for = spec.controllers != Controllers::automatic;
+  if (record.controllers == Controllers::none) return;
+  const bool were_asked_for = record.controllers != Controllers::automatic;
   try {
-    spec.components.emplace(program, toolbox.require(program, deadline));
-    if (!were_asked_for) spec.controllers = Controllers::core;
+    record.components.emplace(program, toolbox.require(program, deadline));
+    if (!were_asked_for) record.controllers = Controllers::core;
   } catch (Error& error) {
     if (were_asked_for) {
-      error.add_context(fmt::format("cannot run the controllers \"{}\"", to_string(spec.controllers)));
+      error.add_context(fmt::format("cannot run the controllers \"{}\"", to_string(record.controllers)));
       throw;
     }
-    spec.controllers = Controllers::none;
+    record.controllers = Controllers::none;
     progress.notice(fmt::format("running with --controllers none: {}; try: slipway components install {}",
                                 cut(error.message(), "\n").before, program));
   }
 }
 
-void add_node(Spec& spec, const components::Toolbox& toolbox, const Deadline& deadline) {
-  spec.node = true;
-  spec.controllers = Controllers::all;
-  spec.service_range = node_layout::service_range;
+void add_node(Record& record, const components::Toolbox& toolbox, const Deadline& deadline) {
+  record.nodes.push_back(NodeRecord::first());
+  record.controllers = Controllers::all;
+  record.service_range = node_layout::service_range;
   for (const auto program : node_programs()) {
-    spec.components.emplace(program, toolbox.require(program, deadline));
+    record.components.emplace(program, toolbox.require(program, deadline));
   }
-  require_guarded_resizing(spec);
-  add_outbound_program(spec, toolbox, deadline);
+  require_guarded_resizing(record);
+  add_outbound_program(record, toolbox, deadline);
 }
 
 }  // namespace
@@ -126,16 +125,14 @@ bool has_node(const Options& options) {
   return options.node || (!options.snapshot.empty() && Snapshot{options.snapshot}.summary().node);
 }
 
-Spec make_spec(Options options) {
-  const auto snapshot_digest = options.snapshot.empty() ? "" : fit_to_snapshot(options);
+Resolution resolve(Options options) {
+  const auto origin = options.snapshot.empty() ? Origin{Origin::Kind::seed} : fit_to_snapshot(options);
   check_options(options);
-  Spec spec{.controllers = options.kcp ? Controllers::none : options.controllers,
-            .feature_gates = checked_gates(options.feature_gates),
-            .kcp = options.kcp,
-            .snapshot = options.snapshot.empty() ? Path{} : Snapshot{options.snapshot}.file(),
-            .snapshot_digest = snapshot_digest};
+  Record record{.provider = options.kcp ? ApiProvider::kcp : ApiProvider::kubernetes,
+                .controllers = options.kcp ? Controllers::none : options.controllers,
+                .feature_gates = checked_gates(options.feature_gates)};
   for (const auto& flag : options.apiserver_args) {
-    spec.apiserver_args.push_back(checked_flag(flag, options.node));
+    record.apiserver_args.push_back(checked_flag(flag, options.node));
   }
 
   std::optional<components::Version> version;
@@ -148,24 +145,20 @@ Spec make_spec(Options options) {
   const auto is_there = [&](std::string_view program) { return toolbox.find(program, deadline).has_value(); };
   if (options.node && !std::ranges::all_of(node_programs(), is_there)) require_fit_host();
 
-  for (const std::string& program : {spec.api_server(), std::string{"etcd"}}) {
-    spec.components[program] = toolbox.require(program, deadline);
+  for (const std::string& program : {record.api_server(), std::string{"etcd"}}) {
+    record.components[program] = toolbox.require(program, deadline);
   }
-  if (options.node) {
-    add_node(spec, toolbox, deadline);
-    return spec;
-  }
-
-  add_controllers(spec, toolbox, options.start.progress, deadline);
-  return spec;
+  options.node ? add_node(record, toolbox, deadline)
+               : add_controllers(record, toolbox, options.start.progress, deadline);
+  return {std::move(record), origin};
 }
 
-void recover_components(Spec& spec, const StartOptions& options) {
-  const components::Toolbox toolbox{spec.kubernetes(), options.progress};
+void recover_components(Record& record, const StartOptions& options) {
+  const components::Toolbox toolbox{record.kubernetes(), options.progress};
   const Deadline deadline{options.stop};
-  spec.components.erase("slirp4netns");
-  for (auto& [program, component] : spec.components) component = toolbox.recover(component, deadline);
-  if (spec.node) add_outbound_program(spec, toolbox, deadline);
+  record.components.erase("slirp4netns");
+  for (auto& [program, component] : record.components) component = toolbox.recover(component, deadline);
+  if (record.has_nodes()) add_outbound_program(record, toolbox, deadline);
 }
 
 }  // namespace slipway::cluster

@@ -1,19 +1,42 @@
 #pragma once
 
-#include "slipway/cluster/state/spec.hpp"
+#include "slipway/cluster/options.hpp"
+#include "slipway/cluster/state/record.hpp"
 
-// From what a caller asks for to a cluster's `Spec`. All of it throws `Error`.
+// From what a user asks for to a cluster's `Record`. All of it throws `Error`.
 namespace slipway::cluster {
+
+/// What etcd holds when a start begins.
+struct Origin {
+  enum class Kind {
+    stored,    ///< What the cluster's last run has left.
+    seed,      ///< A copy of the cached seed, if there can be one, and else nothing.
+    snapshot,  ///< The objects of `snapshot`.
+    nothing,
+  };
+
+  Kind kind = Kind::stored;
+  Path snapshot;
+  std::string snapshot_digest;
+
+  bool is_new() const { return kind != Kind::stored; }
+};
+
+struct Resolution {
+  Record record;
+  Origin origin;
+};
 
 /// Refuses what is malformed or does not go together, without reading any file.
 void check_options(const Options& options);
+
 /// Whether such a cluster gets a node, which its snapshot may settle.
 bool has_node(const Options& options);
 
-/// Checks the options, and finds or installs the programs.
-Spec make_spec(Options options);
+/// Checks the options for a new cluster, and finds or installs its programs.
+Resolution resolve(Options options);
 
 /// Finds or installs a stored cluster's programs again.
-void recover_components(Spec& spec, const StartOptions& options);
+void recover_components(Record& record, const StartOptions& options);
 
 }  // namespace slipway::cluster

@@ -4,8 +4,8 @@
 
 #include "slipway/base/environment.hpp"
 #include "slipway/base/text/text.hpp"
+#include "slipway/cluster/cluster.hpp"
 #include "slipway/cluster/etcd/snapshot_file.hpp"
-#include "slipway/cluster/state/spec.hpp"
 #include "slipway/kube/client.hpp"
 #include "slipway/kube/object.hpp"
 
@@ -55,12 +55,12 @@ StringMap emptied_tokens(kube::Client& client, const Deadline& deadline) {
   return tokens;
 }
 
-std::vector<EtcdEntry> read_content(const NamedCluster& cluster, const Deadline& deadline) {
+std::vector<EtcdEntry> read_content(const Cluster& cluster, const Deadline& deadline) {
   kube::Client client{cluster.connection()};
   // Read before and after, so that a token is known whether it comes or goes meanwhile.
   auto tokens = emptied_tokens(client, deadline);
   std::vector<EtcdEntry> entries;
-  EtcdClient{Directory{cluster.directory()}, deadline}.read_all([&](EtcdEntry entry) {
+  EtcdClient{cluster.directory(), deadline}.read_all([&](EtcdEntry entry) {
     if (!is_left_out(entry.key)) entries.push_back(std::move(entry));
   });
   tokens.merge(emptied_tokens(client, deadline));
@@ -95,9 +95,12 @@ SnapshotSummary Snapshot::summary() const {
   return SnapshotFile{*this}.summary();
 }
 
-void Snapshot::take(const NamedCluster& cluster, bool replace, const std::stop_token& stop) const {
-  const auto spec = Spec::read(Directory{cluster.directory()}.spec_file());
-  if (spec.kcp) throw Error{"a kcp keeps keys of its own among its objects, and cannot have a snapshot"};
+void Snapshot::take(const kube::Connectable& source, bool replace, const std::stop_token& stop) const {
+  const auto cluster = Cluster::find(source.connection());
+  if (!cluster) throw Error{"only a cluster of Slipway's can have a snapshot"};
+  const auto record = cluster->record();
+  if (record.is_kcp())
+    throw Error{"a kcp keeps keys of its own among its objects, and cannot have a snapshot"};
   const auto refuse_to_replace = [&] {
     if (!path_exists(file_)) return;
     require_own(*this);
@@ -105,10 +108,10 @@ void Snapshot::take(const NamedCluster& cluster, bool replace, const std::stop_t
     throw Error{fmt::format("there is already a snapshot \"{}\"", name_), "replace it with --force"};
   };
   refuse_to_replace();
-  const auto entries = read_content(cluster, Deadline{10min, stop});
+  const auto entries = read_content(*cluster, Deadline{10min, stop});
   const auto content =
-      SnapshotFile::format({spec.component("kube-apiserver").version.to_string(), spec.node,
-                            spec.feature_gates, format_timestamp(std::chrono::system_clock::now())},
+      SnapshotFile::format({record.component("kube-apiserver").version.to_string(), record.has_nodes(),
+                            record.feature_gates, format_timestamp(std::chrono::system_clock::now())},
                            entries);
   for (const auto& each : {snapshots_root(), file_.parent_path()}) make_private_directories(each);
   const auto turn = FileLock::acquire(snapshots_root() / ".lock", file_.string(), Deadline{1min, stop});

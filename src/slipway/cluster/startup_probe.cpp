@@ -72,7 +72,7 @@ void await_kcp(kube::Client& root, const Deadline& deadline) {
 
 bool is_sound(Channel& supervisor, kube::Client& admin, const Deadline& deadline) try {
   return admin.get(kube::builtin::namespaces(), {}, "default", deadline) && supervisor.send("ping") &&
-         text_at(supervisor.receive(deadline).value_or(nullptr), {"type"}) == "alive";
+         supervisor.receive(deadline).value_or(Message{}).type == "alive";
 } catch (const Error&) {
   return false;
 }

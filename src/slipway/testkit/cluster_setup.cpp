@@ -3,7 +3,6 @@
 #include <fcntl.h>
 
 #include "slipway/base/crypto/digest.hpp"
-#include "slipway/cluster/node/access.hpp"
 #include "slipway/cluster/pool/pool.hpp"
 #include "slipway/oci/pack/pack.hpp"
 #include "slipway/testkit/addons/manager.hpp"
@@ -86,10 +85,10 @@ void ClusterSetup::fill_spare(kube::Client& client, const Json& preload, const D
   apply_all(client, load({{apply::Source::Kind::text, text_at(preload, {"objects"})}}, options), options);
 }
 
-void ClusterSetup::load_images(const std::optional<cluster::Directory>& home) const {
+void ClusterSetup::load_images(const std::optional<cluster::Cluster>& own) const {
   if (images_.empty()) return;
-  if (!home) throw Error{"images can be loaded only into a node of Slipway's", "push them to a registry"};
-  const cluster::NodeAccess node{*home};
+  if (!own) throw Error{"images can be loaded only into a node of Slipway's", "push them to a registry"};
+  const auto node = own->node();
   const Deadline deadline{plain_.timeout, plain_.stop};
   for (const auto& image : images_) {
     for (const auto& name : image.names) node.load(image, name, plain_.progress, deadline);
@@ -121,14 +120,14 @@ apply::Report ClusterSetup::apply_manifests(kube::Client& client, bool are_there
 }
 
 apply::Report ClusterSetup::install(const kube::Connection& connection,
-                                    const std::optional<cluster::Directory>& home, bool is_new) const {
+                                    const std::optional<cluster::Cluster>& own, bool is_new) const {
   kube::Client client{connection, plain_.progress};
   if (!is_new) check_no_webhook_is_displaced(client, webhooks_, Deadline{plain_.timeout, plain_.stop});
-  auto crds = is_new ? crds_ : crds_for_existing(client, home.has_value());
-  load_images(home);
+  auto crds = is_new ? crds_ : crds_for_existing(client, own.has_value());
+  load_images(own);
   apply_all(client, std::move(crds), plain_);
   enable_addons(addons_, {client, plain_.progress, Deadline{plain_.timeout, plain_.stop}});
-  auto report = apply_manifests(client, is_new && home && cluster::has_content(*home));
+  auto report = apply_manifests(client, is_new && own && cluster::has_content(own->directory()));
   // Last, since their server is yet to start.
   apply_all(client, webhooks_, plain_);
   if (!webhooks_.empty()) await_admission(client, run_id_, Deadline{plain_.timeout, plain_.stop});

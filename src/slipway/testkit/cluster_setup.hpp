@@ -1,7 +1,7 @@
 #pragma once
 
 #include "slipway/apply/report.hpp"
-#include "slipway/cluster/state/directory.hpp"
+#include "slipway/cluster/cluster.hpp"
 #include "slipway/oci/image_archive.hpp"
 #include "slipway/testkit/blueprint.hpp"
 #include "slipway/testkit/webhooks/webhooks.hpp"
@@ -22,12 +22,12 @@ class ClusterSetup {
   std::string content() const;
   static void fill_spare(kube::Client& client, const Json& preload, const Deadline& deadline);
 
-  /// `home` is there for one of Slipway's clusters. Returns what became of the manifests.
-  apply::Report install(const kube::Connection& connection, const std::optional<cluster::Directory>& home,
+  /// `own` is there for one of Slipway's clusters. Returns what became of the manifests.
+  apply::Report install(const kube::Connection& connection, const std::optional<cluster::Cluster>& own,
                         bool is_new) const;
 
  private:
-  void load_images(const std::optional<cluster::Directory>& home) const;
+  void load_images(const std::optional<cluster::Cluster>& own) const;
   std::vector<apply::Manifest> crds_for_existing(kube::Client& client, bool is_slipways) const;
   apply::Report apply_manifests(kube::Client& client, bool are_there) const;
 

@@ -4,11 +4,8 @@
 
 #include "slipway/base/environment.hpp"
 #include "slipway/base/text/text.hpp"
-#include "slipway/cluster/control_plane.hpp"
-#include "slipway/cluster/node/access.hpp"
-#include "slipway/cluster/preparation.hpp"
+#include "slipway/cluster/cluster.hpp"
 #include "slipway/cluster/resolution.hpp"
-#include "slipway/cluster/snapshot.hpp"
 #include "slipway/cluster/state/failure_record.hpp"
 #include "slipway/cluster/state/keys.hpp"
 #include "slipway/kube/config/current_context.hpp"
@@ -71,30 +68,23 @@ struct Environment::State {
     const ClusterSetup setup{blueprint, endpoint ? &*endpoint : nullptr,
                              !blueprint.existing && blueprint.cluster.snapshot.empty()};
     addons = setup.addons();
-    cluster::Preparation preparation{setup.content()};
     if (blueprint.existing) {
       if (endpoint) webhook_guard.emplace(*blueprint.existing, run_id_of(*endpoint), blueprint.cluster.start);
-      fill(setup, *blueprint.existing, cluster::Directory::find(blueprint.existing->ca_pem));
-    } else if (blueprint.name.empty()) {
-      throwaway = preparation.start(blueprint.cluster);
-      fill(setup, throwaway->connection(), cluster::Directory{throwaway->directory()});
+      own = cluster::Cluster::find(*blueprint.existing);
     } else {
-      preparation.before_keeping = [&](const kube::Connection& admin, const Path& directory) {
-        fill(setup, admin, cluster::Directory{directory});
-      };
-      named = preparation.create(blueprint.name, blueprint.cluster);
-      home.emplace(named->directory());
+      own = cluster::Cluster::create({.options = blueprint.cluster, .name = blueprint.name}, setup.content());
     }
+    connection = blueprint.existing ? *blueprint.existing : own->admin();
+    fill(setup);
+    if (!blueprint.name.empty()) own->keep();
   }
 
-  void fill(const ClusterSetup& setup, kube::Connection admin, std::optional<cluster::Directory> directory) {
-    connection = std::move(admin);
-    home = std::move(directory);
+  void fill(const ClusterSetup& setup) {
     try {
-      report = setup.install(connection, home, !blueprint.existing);
+      report = setup.install(connection, own, !blueprint.existing);
     } catch (const Error& error) {
       if (!blueprint.diagnostics.empty()) leave_diagnostics();
-      const auto failure = home ? cluster::FailureRecord{*home}.read() : std::nullopt;
+      const auto failure = own ? cluster::FailureRecord{own->directory()}.read() : std::nullopt;
       if (failure) throw Error{error.message() + "\nthe cluster has failed: " + *failure};
       throw;
     }
@@ -125,9 +115,8 @@ struct Environment::State {
   std::optional<WebhookEndpoint> endpoint;
   Addons addons;
   std::optional<WebhookGuard> webhook_guard;
-  std::optional<cluster::ControlPlane> throwaway;
-  std::optional<cluster::NamedCluster> named;
-  std::optional<cluster::Directory> home;
+  /// Unless it is an existing cluster that is not Slipway's.
+  std::optional<cluster::Cluster> own;
   kube::Connection connection;
   apply::Report report;
 
@@ -153,7 +142,7 @@ kube::Client& Environment::client() const {
 }
 
 Path Environment::kubeconfig() const {
-  if (!state_->blueprint.existing) return state_->home->kubeconfig();
+  if (!state_->blueprint.existing) return state_->own->directory().kubeconfig();
   const std::scoped_lock lock{state_->mutex};
   if (!state_->scratch) {
     write_file(state_->scratch.emplace().path() / "kubeconfig",
@@ -163,7 +152,7 @@ Path Environment::kubeconfig() const {
 }
 
 kube::Connection Environment::user(const std::string& name, const std::vector<std::string>& groups) const {
-  if (state_->home) return cluster::as_user(*state_->home, connection(), name, groups);
+  if (state_->own) return cluster::as_user(state_->own->directory(), connection(), name, groups);
   if (name.empty()) throw Error{"a user needs a name"};
   auto disguised = connection();
   disguised.impersonate = {.user = name, .groups = groups};
@@ -171,22 +160,19 @@ kube::Connection Environment::user(const std::string& name, const std::vector<st
 }
 
 Path Environment::directory() const {
-  return state_->home ? state_->home->path() : Path{};
+  return state_->own ? state_->own->directory().path() : Path{};
 }
 
 Path Environment::programs() const {
-  const auto& options = state_->blueprint.cluster.start;
-  if (state_->throwaway) return state_->throwaway->programs(options);
-  return state_->named ? state_->named->programs(options) : Path{};
+  return state_->blueprint.existing ? Path{} : state_->own->programs(state_->blueprint.cluster.start);
 }
 
 std::string Environment::registry() const {
-  const auto& home = state_->home;
-  return home && path_exists(home->node_directory()) ? cluster::NodeAccess{*home}.registry() : "";
+  return state_->own ? state_->own->registry() : "";
 }
 
 std::optional<Error> Environment::failure() {
-  return state_->throwaway ? state_->throwaway->failure() : std::nullopt;
+  return state_->own ? state_->own->failure() : std::nullopt;
 }
 
 const WebhookEndpoint* Environment::webhook_endpoint() const {

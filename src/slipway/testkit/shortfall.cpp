@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "slipway/cluster/supervisor/control.hpp"
+#include "slipway/cluster/cluster.hpp"
 #include "slipway/cluster/timeouts.hpp"
 #include "slipway/components/version.hpp"
 
@@ -25,11 +25,11 @@ std::optional<std::string> shortfall_of(const kube::Connection& existing, const 
     return "Kubernetes " + options.kubernetes_version;
   }
   // Other clusters have all controllers, and nodes once a pod needs one.
-  const auto own = cluster::Directory::find(existing.ca_pem);
+  const auto own = cluster::Cluster::find(existing);
   if (!own) return std::nullopt;
-  if (options.node && !path_exists(own->node_directory())) return "a node";
+  if (options.node && !own->has_node()) return "a node";
   if (options.controllers != cluster::Controllers::automatic &&
-      cluster::ask_for_status(*own).controllers < options.controllers) {
+      own->record().controllers < options.controllers) {
     return fmt::format("the controllers \"{}\"", to_string(options.controllers));
   }
   return std::nullopt;

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 #include <poll.h>
 #include <sys/eventfd.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -32,6 +33,14 @@ Fd Fd::checked(int result, std::string_view action) {
 
 void Fd::close() {
   if (number_ >= 0) ::close(std::exchange(number_, -1));
+}
+
+Fd Fd::duplicate() const {
+  return checked(fcntl(number_, F_DUPFD_CLOEXEC, 0), "cannot copy a file descriptor");
+}
+
+Fd make_memory_file(const char* name) {
+  return Fd::checked(memfd_create(name, MFD_CLOEXEC), "cannot make a file in memory");
 }
 
 Pipe make_pipe() {

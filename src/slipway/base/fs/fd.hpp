@@ -26,6 +26,8 @@ class Fd {
   int get() const { return number_; }
   explicit operator bool() const { return number_ >= 0; }
   void close();
+  /// Another descriptor for the same open file. Throws `Error`.
+  Fd duplicate() const;
 
  private:
   int number_ = -1;
@@ -36,6 +38,8 @@ struct Pipe {
   Fd write;
 };
 Pipe make_pipe();
+/// An empty file that is on no disk. The name shows only in /proc.
+Fd make_memory_file(const char* name);
 
 /// Returns the index of the first of `fds` that can be read or has ended, or nothing at the deadline.
 /// Negative numbers are passed over. Throws `Cancelled`.

@@ -12,11 +12,16 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// A cluster's name, unless flags choose the cluster, and then addons' names.
+bool is_cluster_name(const std::string& word) {
+  return cluster::is_allowed_name(word) && cluster::Directory::named(word).is_committed();
+}
+
+/// A cluster's name, unless flags or an enclosing run choose the cluster, and then addons' names.
 class AddonCommand {
  public:
   void add_to(Subcommand command) {
-    command.optional_arguments("CLUSTER", words_, "The cluster's name, unless a flag chooses it");
+    command.optional_arguments("CLUSTER", words_,
+                               "The cluster's name, unless a flag or the enclosing slipway run chooses it");
     command.usage("[CLUSTER] ADDON...");
     target_.add_to(command);
     add_timeout_flag(command, timeout_, "all of it");
@@ -25,6 +30,8 @@ class AddonCommand {
  protected:
   /// For the commands that write: they never assume the current context.
   std::vector<std::string> take_names() {
+    // Inside a run, the first of several words is a cluster's name only if there is such a cluster.
+    if (words_.size() < 2 || !is_cluster_name(words_.front())) target_.take_enclosing();
     if (words_.size() < (target_.is_chosen() ? 1U : 2U)) {
       throw UsageError{"a cluster and an addon must be named",
                        "write CLUSTER ADDON..., or ADDON... --kubeconfig FILE"};
@@ -46,7 +53,7 @@ class AddonCommand {
     return connect(context);
   }
 
-  bool names_cluster() const { return target_.is_chosen() || !words_.empty(); }
+  bool names_cluster() { return target_.is_chosen() || !words_.empty() || target_.take_enclosing(); }
 
  private:
   std::vector<std::string> words_;

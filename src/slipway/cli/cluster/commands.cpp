@@ -6,19 +6,19 @@
 #include "slipway/base/text/text.hpp"
 #include "slipway/cli/cluster/environment_flags.hpp"
 #include "slipway/cli/cluster/program.hpp"
+#include "slipway/cli/framework/cluster_choice.hpp"
 #include "slipway/cli/report_format.hpp"
-#include "slipway/cluster/named_cluster.hpp"
-#include "slipway/cluster/node/access.hpp"
-#include "slipway/cluster/supervisor/control.hpp"
+#include "slipway/cluster/control.hpp"
 #include "slipway/testkit/environment.hpp"
 
 namespace slipway::cli {
 namespace {
 
-using cluster::NamedCluster;
+using cluster::Cluster;
 
 struct Arguments {
-  std::string name;
+  ClusterChoice choice;
+  std::string new_name;
   cluster::StartOptions start;
   std::optional<Duration> grace;
   bool now = false;
@@ -29,24 +29,29 @@ struct Arguments {
   std::vector<std::string> groups;
 };
 
-/// Declares a command that takes a cluster's name. A shell completes a "CLUSTER".
-std::shared_ptr<Arguments> on_name(Subcommand command, void (*perform)(const Arguments&, const Context&),
-                                   const std::string& placeholder = "CLUSTER") {
+using Perform = void (*)(const Arguments&, const Context&);
+
+std::shared_ptr<Arguments> performing(Subcommand command, Perform perform) {
   auto arguments = std::make_shared<Arguments>();
-  command.argument(placeholder, arguments->name, "The cluster's name");
   command.action([arguments, perform](const Context& context) {
-    check_usage([&] { cluster::check_name(arguments->name, "cluster"); });
     perform(*arguments, context);
     return 0;
   });
   return arguments;
 }
 
-JsonObject to_json(const NamedCluster& each, const cluster::ClusterStatus& status) {
+/// Declares a command that is about a cluster which exists.
+std::shared_ptr<Arguments> on_cluster(Subcommand command, Perform perform) {
+  auto arguments = performing(command, perform);
+  arguments->choice.add_argument_to(command);
+  return arguments;
+}
+
+JsonObject to_json(const Cluster& each, const cluster::ClusterStatus& status) {
   JsonObject json{{"name", each.name()},
                   {"status", to_string(status.state)},
-                  {"kubeconfig", each.kubeconfig().string()},
-                  {"directory", each.directory().string()}};
+                  {"kubeconfig", each.directory().kubeconfig().string()},
+                  {"directory", each.directory().path().string()}};
   if (!status.reason.empty()) json["reason"] = status.reason;
   if (status.state == cluster::ClusterStatus::State::unreadable) return json;
   json.insert({{"server", status.server},
@@ -61,11 +66,12 @@ JsonObject to_json(const NamedCluster& each, const cluster::ClusterStatus& statu
 }
 
 void create(const Arguments& arguments, const Context& context) {
+  check_usage([&] { cluster::check_name(arguments.new_name, "cluster"); });
   auto blueprint = arguments.environment.blueprint(context);
-  blueprint.name = arguments.name;
+  blueprint.name = arguments.new_name;
   const auto started = Clock::now();
   const testkit::Environment environment{blueprint};
-  const auto made = NamedCluster::open(arguments.name);
+  const auto made = Cluster::named(arguments.new_name);
   if (!environment.report().changes.empty()) {
     context.console.tell(trim(format_changes(environment.report(), false)));
   }
@@ -80,25 +86,27 @@ void create(const Arguments& arguments, const Context& context) {
 }
 
 void start(const Arguments& arguments, const Context& context) {
-  const auto named = NamedCluster::open(arguments.name);
-  const bool started = named.start(attached(arguments.start, context));
-  if (arguments.json) return context.console.print_json(to_json(named, named.status()));
+  const auto chosen = arguments.choice.get();
+  const bool started = chosen.start(attached(arguments.start, context));
+  if (arguments.json) return context.console.print_json(to_json(chosen, chosen.status()));
   context.console.print(
-      fmt::format("cluster/{} {}\n", arguments.name, started ? "started" : "is already running"));
+      fmt::format("cluster/{} {}\n", chosen.name(), started ? "started" : "is already running"));
 }
 
 void stop(const Arguments& arguments, const Context& context) {
   if (arguments.now && arguments.grace) throw UsageError{"--now cannot go with --grace-period"};
   cluster::StopOptions options{.progress = context.console.progress(), .stop = context.interrupts.token()};
   options.grace = arguments.now ? Duration::zero() : arguments.grace.value_or(options.grace);
-  const bool stopped = NamedCluster::open(arguments.name).stop(options);
+  const auto chosen = arguments.choice.get();
+  const bool stopped = chosen.stop(options);
   context.console.print(
-      fmt::format("cluster/{} {}\n", arguments.name, stopped ? "stopped" : "is already stopped"));
+      fmt::format("cluster/{} {}\n", chosen.name(), stopped ? "stopped" : "is already stopped"));
 }
 
 void remove(const Arguments& arguments, const Context& context) {
-  NamedCluster::open(arguments.name).remove(context.console.progress(), context.interrupts.token());
-  context.console.print(fmt::format("cluster/{} deleted\n", arguments.name));
+  const auto chosen = arguments.choice.get();
+  chosen.remove(context.console.progress(), context.interrupts.token());
+  context.console.print(fmt::format("cluster/{} deleted\n", chosen.name()));
 }
 
 void kubeconfig(const Arguments& arguments, const Context& context) {
@@ -106,16 +114,16 @@ void kubeconfig(const Arguments& arguments, const Context& context) {
   if (arguments.user && arguments.path_only) {
     throw UsageError{"another user's kubeconfig is not stored, and has no --path"};
   }
-  const auto named = NamedCluster::open(arguments.name);
+  const auto chosen = arguments.choice.get();
   if (arguments.user) {
-    return context.console.print(kube::format_kubeconfig(named.user(*arguments.user, arguments.groups),
-                                                         *arguments.user + "@slipway-" + named.name()));
+    return context.console.print(kube::format_kubeconfig(chosen.user(*arguments.user, arguments.groups),
+                                                         *arguments.user + "@slipway-" + chosen.name()));
   }
-  const auto path = named.kubeconfig();
+  const auto path = chosen.directory().kubeconfig();
   context.console.print(arguments.path_only ? path.string() + "\n" : read_file(path));
 }
 
-std::vector<std::string> row_of(const NamedCluster& each, const cluster::ClusterStatus& status) {
+std::vector<std::string> row_of(const Cluster& each, const cluster::ClusterStatus& status) {
   const std::string state{to_string(status.state)};
   if (status.state == cluster::ClusterStatus::State::unreadable)
     return {each.name(), state, "", "", "", "", ""};
@@ -135,12 +143,11 @@ int list(bool json, const Context& context) {
   std::vector<std::vector<std::string>> rows{
       {"NAME", "STATUS", "RESTARTS", "KUBERNETES", "CONTROLLERS", "SERVER", "REGISTRY"}};
   std::string remarks;
-  for (const auto& each : NamedCluster::list(context.interrupts.token())) {
+  for (const auto& each : Cluster::all_named(context.interrupts.token())) {
     const auto status = each.status();
     clusters.emplace_back(to_json(each, status));
     rows.push_back(row_of(each, status));
-    const auto trouble =
-        status.reason + "\n" + describe(status.restarts, cluster::Directory{each.directory()});
+    const auto trouble = status.reason + "\n" + describe(status.restarts, each.directory());
     for (const auto line : split(trim(trouble), '\n')) remarks += fmt::format("{}: {}\n", each.name(), line);
   }
   if (json) {
@@ -155,9 +162,9 @@ int list(bool json, const Context& context) {
 class ExecCommand {
  public:
   void add_to(Subcommand command) {
-    command.argument("CLUSTER", name_, "The cluster's name");
+    cluster_.add_argument_to(command);
     command.trailing_command(words_);
-    command.usage("CLUSTER -- COMMAND [ARGUMENT...]");
+    command.usage("[CLUSTER] -- COMMAND [ARGUMENT...]");
     command.example("slipway cluster exec dev -- curl http://web.default.svc");
   }
 
@@ -166,16 +173,17 @@ class ExecCommand {
       throw UsageError{"no command was given", "write: slipway cluster exec NAME -- COMMAND [ARGUMENT]..."};
     }
     if (const auto code = refuse_unrunnable(words_.front(), context.console)) return *code;
-    const auto named = NamedCluster::open(name_);
-    const auto node = cluster::NodeAccess::of(named);
-    auto command =
-        with_cluster(words_, {named.kubeconfig(), named.programs(attached({}, context)), node.registry()});
+    const auto chosen = cluster_.get();
+    const auto node = chosen.node();
+    const auto& directory = chosen.directory();
+    auto command = with_cluster(words_, {directory.kubeconfig(), chosen.programs(attached({}, context)),
+                                         node.registry(), cluster_.is_named() ? Path{} : directory.path()});
     node.put_on_network(command);
     return hand_over_to(std::move(command), context);
   }
 
  private:
-  std::string name_;
+  ClusterChoice cluster_;
   std::vector<std::string> words_;
 };
 
@@ -185,7 +193,8 @@ void add_cluster_commands(Subcommand root) {
   const auto group = root.add("cluster", "Manage clusters that outlive a command");
 
   const auto create_command = group.add("create", "Create and start a cluster");
-  const auto creation = on_name(create_command, create, "NAME");
+  const auto creation = performing(create_command, create);
+  create_command.argument("NAME", creation->new_name, "The cluster's name");
   creation->environment.add_to(create_command);
   creation->environment.add_extras_to(create_command);
   add_output_flag(create_command, creation->json);
@@ -198,7 +207,7 @@ void add_cluster_commands(Subcommand root) {
 
   const auto stop_command =
       group.add("stop", "Let a cluster's pods shut down, stop it, and keep its content");
-  const auto stopping = on_name(stop_command, stop);
+  const auto stopping = on_cluster(stop_command, stop);
   stop_command.flag("--now", stopping->now, "Kill the pods");
   stop_command.option(
       "--grace-period", "DURATION",
@@ -209,16 +218,16 @@ void add_cluster_commands(Subcommand root) {
                   format_duration(cluster::StopOptions{}.grace)));
 
   const auto start_command = group.add("start", "Start a stopped cluster again");
-  const auto starting = on_name(start_command, start);
+  const auto starting = on_cluster(start_command, start);
   add_timeout_flag(start_command, starting->start, "the start");
   add_output_flag(start_command, starting->json);
-  on_name(group.add("delete", "Stop a cluster and remove all its files"), remove);
+  on_cluster(group.add("delete", "Stop a cluster and remove all its files"), remove);
 
   declare<ExecCommand>(group.add("exec", "Run a program of this machine on a node's network"),
                        slipway_failed);
 
   const auto kubeconfig_command = group.add("kubeconfig", "Print a cluster's kubeconfig");
-  const auto whose = on_name(kubeconfig_command, kubeconfig);
+  const auto whose = on_cluster(kubeconfig_command, kubeconfig);
   kubeconfig_command.flag("--path", whose->path_only, "Print where it is instead");
   kubeconfig_command.option(
       "--user", "NAME", [whose](const std::string& name) { whose->user = not_empty(name); },

@@ -9,7 +9,9 @@ namespace {
 class DiagnoseCommand {
  public:
   void add_to(Subcommand command) {
-    command.optional_arguments("CLUSTER", words_, "The cluster's name (default: that of the kubeconfig)");
+    command.optional_arguments(
+        "CLUSTER", words_,
+        "The cluster's name (default: that of the enclosing slipway run, or of the kubeconfig)");
     command.usage("[CLUSTER]");
     target_.add_to(command);
     command.option(
@@ -23,6 +25,7 @@ class DiagnoseCommand {
   int run(const Context& context) {
     target_.take_name_from(words_);
     if (!words_.empty()) throw UsageError{"too many names: " + join(words_, " ")};
+    target_.take_enclosing();
     options_.patience.stop = context.interrupts.token();
     kube::Client client{target_.connection_even_if_stopped()};
     const auto directory = testkit::write_diagnostics(client, parent_, options_);

@@ -5,6 +5,7 @@
 #include "slipway/base/environment.hpp"
 #include "slipway/base/text/text.hpp"
 #include "slipway/cli/foreground/foreground.hpp"
+#include "slipway/cluster/cluster.hpp"
 
 namespace slipway::cli {
 
@@ -22,7 +23,9 @@ Command with_cluster(std::vector<std::string> words, const ClusterPlaces& places
   Command command{.arguments = std::move(words),
                   .environment = {{"KUBECONFIG", places.kubeconfig.string()},
                                   {"USE_EXISTING_CLUSTER", "true"},
-                                  {"SLIPWAY_REGISTRY", std::nullopt}}};
+                                  {"SLIPWAY_REGISTRY", std::nullopt},
+                                  {cluster::enclosing_cluster_variable, std::nullopt}}};
+  if (!places.enclosing.empty()) command.environment[cluster::enclosing_cluster_variable] = places.enclosing;
   if (!places.programs.empty()) {
     command.environment.insert({{"KUBEBUILDER_ASSETS", places.programs.string()},
                                 {"PATH", places.programs.string() + ":" + search_path()},

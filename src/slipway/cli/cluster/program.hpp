@@ -23,6 +23,8 @@ struct ClusterPlaces {
   Path programs;
   /// Empty without a node.
   std::string registry;
+  /// The directory of a cluster that a run has made, which commands then need not name.
+  Path enclosing;
 };
 
 Command with_cluster(std::vector<std::string> words, const ClusterPlaces& places);

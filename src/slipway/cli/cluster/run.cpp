@@ -5,10 +5,8 @@
 #include "slipway/cli/cluster/environment_flags.hpp"
 #include "slipway/cli/cluster/program.hpp"
 #include "slipway/cli/report_format.hpp"
-#include "slipway/cluster/node/access.hpp"
+#include "slipway/cluster/cluster.hpp"
 #include "slipway/cluster/resolution.hpp"
-#include "slipway/cluster/snapshot.hpp"
-#include "slipway/cluster/supervisor/control.hpp"
 #include "slipway/testkit/environment.hpp"
 #include "slipway/testkit/webhooks/guard.hpp"
 
@@ -56,9 +54,8 @@ class RunCommand {
     const int code = hand_over_to(command_for(environment), context);
     if (const auto failure = environment.failure()) {
       context.console.progress().warning("the cluster stopped early: " + failure->message());
-    } else if (code != 0 && !environment.directory().empty()) {
-      const auto trouble = cluster::describe_trouble(cluster::Directory{environment.directory()});
-      if (trouble) context.console.progress().warning(*trouble);
+    } else if (const auto own = code != 0 ? cluster::Cluster::find(environment.connection()) : std::nullopt) {
+      if (const auto trouble = own->describe_trouble()) context.console.progress().warning(*trouble);
     }
     if (code != 0 && !blueprint.diagnostics.empty()) {
       diagnose(environment, blueprint.diagnostics, code, context.console);
@@ -68,8 +65,9 @@ class RunCommand {
 
  private:
   Command command_for(const testkit::Environment& environment) const {
-    auto command =
-        with_cluster(words_, {environment.kubeconfig(), environment.programs(), environment.registry()});
+    const auto programs = environment.programs();
+    auto command = with_cluster(words_, {environment.kubeconfig(), programs, environment.registry(),
+                                         programs.empty() ? Path{} : environment.directory()});
     if (on_cluster_network_) {
       cluster::NodeAccess{cluster::Directory{environment.directory()}}.put_on_network(command);
     }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "slipway/base/text/text.hpp"
+#include "slipway/cli/framework/cluster_choice.hpp"
 #include "slipway/cli/framework/flags.hpp"
 
 namespace slipway::cli {
@@ -13,21 +14,28 @@ using cluster::Snapshot;
 class TakeCommand {
  public:
   void add_to(Subcommand command) {
-    command.argument("CLUSTER", cluster_, "The cluster's name");
-    command.argument("SNAPSHOT", snapshot_, "The snapshot's name, or a path with a slash");
+    command.optional_arguments("CLUSTER", words_,
+                               "The cluster's name (default: that of the enclosing slipway run), and the "
+                               "snapshot's name or a path with a slash");
+    command.usage("[CLUSTER] SNAPSHOT");
     command.flag("--force", force_, "Replace one that exists");
     command.example("slipway cluster snapshot dev base && slipway run --from base -- make test");
   }
 
   int run(const Context& context) const {
-    Snapshot{snapshot_}.take(cluster::NamedCluster::open(cluster_), force_, context.interrupts.token());
-    context.console.print(fmt::format("snapshot/{} created\n", snapshot_));
+    if (words_.empty() || words_.size() > 2 || (words_.size() == 1 && !cluster::Cluster::enclosing())) {
+      throw UsageError{"a cluster and a snapshot must be named",
+                       "write: slipway cluster snapshot CLUSTER SNAPSHOT"};
+    }
+    ClusterChoice choice;
+    if (words_.size() == 2) choice.choose(words_.front());
+    Snapshot{words_.back()}.take(choice.get(), force_, context.interrupts.token());
+    context.console.print(fmt::format("snapshot/{} created\n", words_.back()));
     return 0;
   }
 
  private:
-  std::string cluster_;
-  std::string snapshot_;
+  std::vector<std::string> words_;
   bool force_ = false;
 };
 

@@ -15,8 +15,7 @@
 #include "slipway/base/text/text.hpp"
 #include "slipway/base/text/unicode.hpp"
 #include "slipway/cli/foreground/group_witness.hpp"
-#include "slipway/cluster/pool/pool.hpp"
-#include "slipway/cluster/supervisor/supervisor.hpp"
+#include "slipway/cluster/supervisor/standalone.hpp"
 #include "slipway/net/socket/sockets.hpp"
 
 namespace slipway::cli {
@@ -26,8 +25,8 @@ using namespace std::chrono_literals;
 
 constexpr auto grace_period = 2s;
 
-/// Our children, but for pools and the supervisors of other clusters: a pool or a named cluster is meant to
-/// stay, and a throwaway one goes with its own owner.
+/// Our children, but for Slipway's own: a pool or a named cluster is meant to stay, and the others go with
+/// their owners.
 std::vector<pid_t> children_to_end() {
   std::vector<pid_t> children;
   for (const auto& entry : list_directory("/proc")) {
@@ -38,12 +37,7 @@ std::vector<pid_t> children_to_end() {
       if (parse_integer(split(std::string_view{status}.substr(status.rfind(')')), ' ').at(2)) != getpid()) {
         continue;
       }
-      const auto command_line = read_file(entry / "cmdline");
-      const auto words = split(command_line, '\0');
-      const bool supervises =
-          words.size() > 2 && words[1] == cluster::supervise_command && path_exists(Path{words[2]} / "lock");
-      const bool is_pool = words.size() == 4 && words[1] == cluster::pool_command;
-      if (!supervises && !is_pool) children.push_back(static_cast<pid_t>(*pid));
+      if (!cluster::is_standalone(static_cast<pid_t>(*pid))) children.push_back(static_cast<pid_t>(*pid));
     } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): that process has just ended
     }
   }

@@ -3,8 +3,6 @@
 #include <fmt/core.h>
 
 #include "slipway/base/text/text.hpp"
-#include "slipway/cluster/named_cluster.hpp"
-#include "slipway/cluster/supervisor/control.hpp"
 #include "slipway/cluster/timeouts.hpp"
 #include "slipway/components/catalog.hpp"
 #include "slipway/kube/config/current_context.hpp"
@@ -130,8 +128,8 @@ void TargetFlags::add_to(Subcommand command) {
       "--context", "NAME", [this](const std::string& name) { kubeconfig_.context = not_empty(name); },
       "Use this context of the kubeconfig");
   command.explain_failure([authority = authority_] {
-    const auto own = authority->empty() ? std::nullopt : cluster::Directory::find(*authority);
-    return own ? cluster::describe_trouble(*own) : std::nullopt;
+    const auto own = authority->empty() ? std::nullopt : cluster::Cluster::find({.ca_pem = *authority});
+    return own ? own->describe_trouble() : std::nullopt;
   });
 }
 
@@ -141,13 +139,19 @@ void TargetFlags::take_name_from(std::vector<std::string>& words) {
   words.erase(words.begin());
 }
 
+bool TargetFlags::take_enclosing() {
+  if (!is_chosen()) enclosing_ = cluster::Cluster::enclosing();
+  return enclosing_.has_value();
+}
+
 void TargetFlags::announce(const Progress& progress) const {
-  if (cluster_.empty()) kube::announce_current_context(kubeconfig_, progress);
+  if (cluster_.empty() && !enclosing_) kube::announce_current_context(kubeconfig_, progress);
 }
 
 kube::Connection TargetFlags::connection_even_if_stopped() const {
+  if (enclosing_) return enclosing_->admin();
   if (cluster_.empty()) return connection();
-  return kube::Kubeconfig{{.path = cluster::NamedCluster::open(cluster_).kubeconfig()}}.connection();
+  return kube::Kubeconfig{{.path = cluster::Cluster::named(cluster_).directory().kubeconfig()}}.connection();
 }
 
 kube::Connection TargetFlags::connection() const {
@@ -157,12 +161,13 @@ kube::Connection TargetFlags::connection() const {
 }
 
 kube::Connection TargetFlags::find_connection() const {
+  if (enclosing_) return enclosing_->connection();
   if (cluster_.empty()) return kube::Kubeconfig{kubeconfig_}.connection();
   if (!kubeconfig_.path.empty() || !kubeconfig_.context.empty()) {
     throw UsageError{
         "--cluster names one of Slipway's own clusters, and cannot go with --kubeconfig or --context"};
   }
-  return cluster::NamedCluster::open(cluster_).connection();
+  return cluster::Cluster::named(cluster_).connection();
 }
 
 }  // namespace slipway::cli

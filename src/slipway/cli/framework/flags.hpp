@@ -6,7 +6,7 @@
 #include "slipway/apply/input/sources.hpp"
 #include "slipway/apply/options.hpp"
 #include "slipway/cli/commands.hpp"
-#include "slipway/cluster/options.hpp"
+#include "slipway/cluster/cluster.hpp"
 #include "slipway/kube/kubeconfig.hpp"
 
 // Flags that several commands share, so that each means the same everywhere.
@@ -47,10 +47,12 @@ class TargetFlags : public kube::Connectable {
  public:
   void add_to(Subcommand command);
   bool is_chosen() const {
-    return !cluster_.empty() || !kubeconfig_.path.empty() || !kubeconfig_.context.empty();
+    return enclosing_ || !cluster_.empty() || !kubeconfig_.path.empty() || !kubeconfig_.context.empty();
   }
   /// Unless a flag has chosen, the first word is a cluster's name.
   void take_name_from(std::vector<std::string>& words);
+  /// Unless one is chosen, takes that of the enclosing `slipway run`. Returns whether it has.
+  bool take_enclosing();
   kube::Connection connection() const override;
   kube::Connection connection_even_if_stopped() const;
   /// For a command that writes: names the kubeconfig's current context, if that is where it will.
@@ -61,6 +63,7 @@ class TargetFlags : public kube::Connectable {
 
   kube::KubeconfigOptions kubeconfig_;
   std::string cluster_;
+  std::optional<cluster::Cluster> enclosing_;
   /// Of the cluster that the command has turned to. Copies of this object share it.
   std::shared_ptr<std::string> authority_ = std::make_shared<std::string>();
 };

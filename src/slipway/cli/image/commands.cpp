@@ -7,13 +7,11 @@
 
 #include "slipway/base/environment.hpp"
 #include "slipway/base/text/text.hpp"
+#include "slipway/cli/framework/cluster_choice.hpp"
 #include "slipway/cli/framework/flags.hpp"
 #include "slipway/cli/push_log.hpp"
-#include "slipway/cluster/named_cluster.hpp"
-#include "slipway/cluster/node/access.hpp"
+#include "slipway/cluster/packing.hpp"
 #include "slipway/oci/image_archive.hpp"
-#include "slipway/oci/pack/pack.hpp"
-#include "slipway/oci/registry/pull.hpp"
 
 namespace slipway::cli {
 namespace {
@@ -24,8 +22,7 @@ using oci::Reference;
 class Delivery {
  public:
   void add_to(Subcommand command, const std::string& cluster_help, const std::string& tag_help) {
-    command.option(
-        "--cluster", "NAME", [this](const std::string& name) { cluster_ = not_empty(name); }, cluster_help);
+    choice.add_flag_to(command, cluster_help);
     command.option(
         "-t,--tag", "REF", [this](const std::string& text) { tag_ = Reference::parse(text); }, tag_help);
     add_timeout_flag(command, timeout_, "all of it");
@@ -35,19 +32,16 @@ class Delivery {
   const std::optional<Reference>& tag() const { return tag_; }
   Deadline deadline(const Context& context) const { return Deadline{timeout_, context.interrupts.token()}; }
 
-  std::optional<cluster::NodeAccess> node() const {
-    if (!cluster_) return std::nullopt;
-    return cluster::NodeAccess::of(cluster::NamedCluster::open(*cluster_));
-  }
-
-  void note(const Reference& name, const oci::PushReport& report, Console& console) {
-    log_.note(cluster_ ? "loaded into " + *cluster_ : "pushed", name, report, console);
+  void note(const std::optional<cluster::Cluster>& target, const Reference& name,
+            const oci::PushReport& report, Console& console) {
+    log_.note(target ? "loaded into " + target->name() : "pushed", name, report, console);
   }
 
   int finish(Console& console) const { return log_.finish(console); }
 
+  ClusterChoice choice;
+
  private:
-  std::optional<std::string> cluster_;
   std::optional<Reference> tag_;
   Duration timeout_ = std::chrono::hours{1};
   PushLog log_;
@@ -62,13 +56,13 @@ class LoadCommand {
   }
 
   int run(const Context& context) {
-    const auto node = delivery_.node();
-    if (!node) throw UsageError{"no cluster was named", "write: slipway image load FILE --cluster NAME"};
+    const auto target = delivery_.choice.get();
+    const auto node = target.node();
     const auto deadline = delivery_.deadline(context);
     const auto progress = context.console.progress();
     for (const auto& image : read_named_images(progress, deadline)) {
       for (const auto& name : image.names) {
-        delivery_.note(name, node->load(image, name, progress, deadline), context.console);
+        delivery_.note(target, name, node.load(image, name, progress, deadline), context.console);
       }
     }
     return delivery_.finish(context.console);
@@ -97,6 +91,7 @@ class PackCommand {
   void add_to(Subcommand command) {
     command.argument("PROGRAM", program_, "A path, or a program on PATH");
     delivery_.add_to(command, "Load it into this cluster, and do not push it", "The image's name");
+    command.flag("--push", pushes_, "Push it, also inside slipway run");
     command.option(
         "--base", "REF", [this](const std::string& text) { base_ = Reference::parse(text); },
         "An image to build on");
@@ -115,32 +110,26 @@ class PackCommand {
   int run(const Context& context) {
     const auto& tag = delivery_.tag();
     if (!tag) throw UsageError{"the image has no name", "give it one with --tag REF"};
-    const auto node = delivery_.node();
-    const auto deadline = delivery_.deadline(context);
+    const auto target = choose_target();
+    const auto node = target ? std::optional{target->node()} : std::nullopt;
     options_.program = path_exists(program_) && !std::filesystem::is_directory(program_)
                            ? Path{program_}
                            : find_program(program_).value_or(program_);
-    options_.packing = node ? oci::Packing::plain : oci::Packing::gzip;
     options_.progress = context.console.progress();
-    if (base_) {
-      options_.base = [&](const oci::Platform& platform) {
-        auto loaded = node ? node->find(*base_, deadline) : std::nullopt;
-        return loaded ? *loaded : oci::pull(*base_, platform, options_.progress, deadline);
-      };
-    }
-
-    const auto image = oci::pack(options_, deadline);
-    if (node && !image.platform().runs_on_host()) {
-      throw Error{fmt::format("{} is for {}, and the node is {}", program_, image.platform().to_string(),
-                              oci::Platform::host().to_string())};
-    }
-    const auto report = node ? node->load({.image = image}, *tag, options_.progress, deadline)
-                             : oci::push(image, *tag, options_.progress, deadline);
-    delivery_.note(*tag, report, context.console);
+    const auto report = cluster::pack_and_deliver(options_, base_, *tag, node, delivery_.deadline(context));
+    delivery_.note(target, *tag, report, context.console);
     return delivery_.finish(context.console);
   }
 
  private:
+  /// Nothing for a push. A run without a node has no use for the image.
+  std::optional<cluster::Cluster> choose_target() const {
+    const auto& choice = delivery_.choice;
+    if (pushes_ && choice.is_named()) throw UsageError{"--push cannot go with --cluster"};
+    auto target = pushes_ ? std::nullopt : choice.find();
+    return target && (choice.is_named() || target->has_node()) ? target : std::nullopt;
+  }
+
   /// The source may hold colons of its own.
   void add(const std::string& text) {
     const auto colon = text.rfind(":/");
@@ -152,6 +141,7 @@ class PackCommand {
   }
 
   std::string program_;
+  bool pushes_ = false;
   std::optional<Reference> base_;
   oci::PackOptions options_;
   Delivery delivery_;
@@ -161,19 +151,14 @@ class PackCommand {
 class Inspection {
  public:
   void add_to(Subcommand command) {
-    command.option(
-        "--cluster", "NAME", [this](const std::string& name) { cluster_ = not_empty(name); },
-        "The cluster whose node has the images");
+    cluster_.add_flag_to(command, "The cluster whose node has the images");
     add_timeout_flag(command, timeout_, "all of it");
     add_output_flag(command, json_);
   }
 
   Deadline deadline(const Context& context) const { return Deadline{timeout_, context.interrupts.token()}; }
 
-  cluster::NodeAccess node() const {
-    if (cluster_.empty()) throw UsageError{"no cluster was named", "add: --cluster NAME"};
-    return cluster::NodeAccess::of(cluster::NamedCluster::open(cluster_));
-  }
+  cluster::NodeAccess node() const { return cluster_.get().node(); }
 
   /// Returns false if text is wanted instead.
   bool print_json(const std::vector<cluster::NodeImage>& images, Console& console) const {
@@ -185,7 +170,7 @@ class Inspection {
   }
 
  private:
-  std::string cluster_;
+  ClusterChoice cluster_;
   Duration timeout_ = std::chrono::minutes{5};
   bool json_ = false;
 };

@@ -79,9 +79,9 @@ net::Acceptor::Handler for_owner_alone(net::Acceptor::Handler serve) {
 
 /// A webhook on loopback may be served on either side: by a command on the cluster's network, or by any other
 /// process of the host. The side that belongs to this cluster is asked first.
-std::optional<Fd> reach_webhook(const Sandbox& sandbox, std::string host, int port,
-                                const Deadline& deadline) {
-  if (net::is_in_range(host, node_layout::pod_range) || net::is_in_range(host, node_layout::service_range)) {
+std::optional<Fd> reach_webhook(const Sandbox& sandbox, const std::string& pod_range, std::string host,
+                                int port, const Deadline& deadline) {
+  if (net::is_in_range(host, pod_range) || net::is_in_range(host, node_layout::service_range)) {
     return sandbox.connect(host, port, deadline);
   }
   if (net::is_loopback(host)) {
@@ -95,14 +95,15 @@ std::optional<Fd> reach_webhook(const Sandbox& sandbox, std::string host, int po
 }
 
 /// The API server sends "CONNECT HOST:PORT HTTP/1.1", and nothing more until it has the answer.
-net::Acceptor::Handler tunnelling(const Sandbox& sandbox) {
-  return [&sandbox](const Fd& api_server, const std::stop_token& stop) {
+net::Acceptor::Handler tunnelling(const Sandbox& sandbox, const std::string& pod_range) {
+  return [&sandbox, pod_range](const Fd& api_server, const std::stop_token& stop) {
     const Deadline deadline{30s, stop};
     const auto line = read_request_line(api_server, deadline);
     const auto target = cut(cut(line, "CONNECT ").after, " ").before;
     const auto colon = target.rfind(':');
     const auto port = static_cast<int>(parse_integer(target.substr(colon + 1)).value_or(0));
-    const auto webhook = reach_webhook(sandbox, std::string{target.substr(0, colon)}, port, deadline);
+    const auto webhook =
+        reach_webhook(sandbox, pod_range, std::string{target.substr(0, colon)}, port, deadline);
     write_all(api_server.get(),
               webhook ? "HTTP/1.1 200 OK\r\n\r\n" : "HTTP/1.1 502 nothing answers at that address\r\n\r\n");
     if (webhook) net::relay(api_server, *webhook, stop);
@@ -117,14 +118,14 @@ net::Acceptor::Handler leading_to_runtime(pid_t init) {
 
 }  // namespace
 
-Gateway::Gateway(const Directory& directory, const Sandbox& sandbox, net::ReservedPort api,
-                 net::ReservedPort registry)
+Gateway::Gateway(const Directory& directory, const Sandbox& sandbox, const std::string& pod_range,
+                 net::ReservedPort api, net::ReservedPort registry)
     : api_{std::move(api.socket), leading_inside(sandbox, api.number)},
       registry_inside_{listen_on_loopback_of(sandbox, registry.number),
                        leading_to_registry(sandbox, registry.number, traffic_)},
       registry_{std::move(registry.socket),
                 for_owner_alone(leading_to_registry(sandbox, registry.number, traffic_))},
-      webhooks_{net::listen_unix(directory.path() / egress_socket), tunnelling(sandbox)},
+      webhooks_{net::listen_unix(directory.path() / egress_socket), tunnelling(sandbox, pod_range)},
       runtime_{net::listen_unix(runtime_relay_in(directory.path())), leading_to_runtime(sandbox.pid())} {
   write_file(directory.path() / egress_config, fmt::format(R"(apiVersion: apiserver.k8s.io/v1beta1
 kind: EgressSelectorConfiguration

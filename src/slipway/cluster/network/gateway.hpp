@@ -18,8 +18,8 @@ namespace slipway::cluster {
 class Gateway {
  public:
   /// Both ports are listening already. `sandbox` must outlive this object.
-  Gateway(const Directory& directory, const sandbox::Sandbox& sandbox, net::ReservedPort api,
-          net::ReservedPort registry);
+  Gateway(const Directory& directory, const sandbox::Sandbox& sandbox, const std::string& pod_range,
+          net::ReservedPort api, net::ReservedPort registry);
 
   RegistryTraffic& registry_traffic() { return traffic_; }
 

@@ -3,11 +3,10 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include <algorithm>
-
 #include "slipway/base/text/text.hpp"
 #include "slipway/cluster/servers/held_program.hpp"
 #include "slipway/cluster/state/node_layout.hpp"
+#include "slipway/net/socket/address.hpp"
 #include "slipway/sandbox/doctor/doctor.hpp"
 #include "slipway/sandbox/namespaces.hpp"
 
@@ -18,14 +17,8 @@ using namespace std::chrono_literals;
 
 constexpr auto program = "slirp4netns";
 
-bool host_has_default_route() {
-  const auto table = read_file("/proc/net/route");
-  return std::ranges::any_of(
-      split(table, '\n'), [](std::string_view row) { return cut(row, "\t").after.starts_with("00000000"); });
-}
-
-void require_means(const Spec& spec) {
-  if (!spec.components.contains(program)) {
+void require_means(const Record& record) {
+  if (!record.components.contains(program)) {
     throw Error{"slirp4netns is not installed; try: slipway components install slirp4netns"};
   }
   if (const auto tun = sandbox::examine_tun(); !tun.remedy.empty()) {
@@ -70,11 +63,11 @@ Child launch(const HeldProgram& file, pid_t init, ServerGroup& servers, const st
 
 }  // namespace
 
-bool start_outbound(const Spec& spec, const sandbox::Sandbox& sandbox, ServerGroup& servers,
+bool start_outbound(const Record& record, const sandbox::Sandbox& sandbox, ServerGroup& servers,
                     const Progress& progress, const std::stop_token& stop) {
   try {
-    require_means(spec);
-    const auto& component = spec.component(program);
+    require_means(record);
+    const auto& component = record.component(program);
     remove_tree(libraries_in(servers.directory()));
     if (!component.libraries().empty()) copy_path(component.libraries(), libraries_in(servers.directory()));
     servers.launch(
@@ -87,7 +80,7 @@ bool start_outbound(const Spec& spec, const sandbox::Sandbox& sandbox, ServerGro
                     error.message());
     return false;
   }
-  if (!host_has_default_route()) {
+  if (!net::has_default_route()) {
     progress.notice("this machine is offline, so pods have no outbound traffic until it has a default route");
   }
   return true;

@@ -8,7 +8,7 @@
 #include "slipway/cluster/cri/container_runtime.hpp"
 #include "slipway/cluster/node/images/ledger.hpp"
 #include "slipway/cluster/node/images/requests.hpp"
-#include "slipway/cluster/state/node_layout.hpp"
+#include "slipway/document/fields.hpp"
 #include "slipway/net/http/url.hpp"
 #include "slipway/net/socket/sockets.hpp"
 #include "slipway/oci/registry/pull.hpp"
@@ -26,8 +26,9 @@ Path running_file(const Directory& directory) {
 
 Json read_running_file(const Directory& directory) {
   if (!path_exists(running_file(directory))) {
-    throw Error{fmt::format("the cluster \"{}\" has no node", directory.name()),
-                "make one that has: slipway cluster create NAME --node"};
+    throw Error{directory.title() + " has no node",
+                directory.has_name() ? "make one that has: slipway cluster create NAME --node"
+                                     : "start it with: slipway run --node"};
   }
   return parse_json(read_file(running_file(directory)));
 }
@@ -88,18 +89,13 @@ void push_as_blob(const oci::Document& index, const oci::Reference& place, const
 
 NodeAccess::NodeAccess(Directory directory, const Json& running)
     : directory_{std::move(directory)},
-      init_{static_cast<pid_t>(integer_at(running, {"pid"}).value_or(-1))},
+      init_{static_cast<pid_t>(Fields{running}.count("pid"))},
       routes_{ImageRoutes::from_json(directory_, running)} {}
 
 NodeAccess::NodeAccess(const Directory& directory) : NodeAccess{directory, read_running_file(directory)} {}
 
-NodeAccess NodeAccess::of(const NamedCluster& cluster) {
-  NodeAccess node{Directory{cluster.directory()}};
-  cluster.connection();
-  return node;
-}
-
-NodeAccess NodeAccess::announce(Directory directory, pid_t init, int registry_port) {
+NodeAccess NodeAccess::announce(Directory directory, const NodeRecord& record, pid_t init,
+                                int registry_port) {
   const auto last =
       path_exists(running_file(directory)) ? parse_json_or_null(read_file(running_file(directory))) : Json{};
   auto running = ImageRoutes::from_json(directory, last).moved_to(registry_port).to_json();
@@ -108,10 +104,10 @@ NodeAccess NodeAccess::announce(Directory directory, pid_t init, int registry_po
   write_file(directory.node_directory() / "resolv.conf",
              fmt::format("nameserver {}\nsearch default.svc.cluster.local svc.cluster.local "
                          "cluster.local\noptions ndots:5\n",
-                         node_layout::address));
+                         record.address));
   write_file(directory.node_directory() / "nsswitch.conf", with_plain_lookups("/etc/nsswitch.conf"));
 
-  NodeAccess node{std::move(directory), running};
+  NodeAccess node{std::move(directory), Json(running)};
   node.routes_.write_all();
   return node;
 }

@@ -5,10 +5,10 @@
 #include <vector>
 
 #include "slipway/base/process/process.hpp"
-#include "slipway/cluster/named_cluster.hpp"
 #include "slipway/cluster/node/images/image.hpp"
 #include "slipway/cluster/node/images/routes.hpp"
 #include "slipway/cluster/state/directory.hpp"
+#include "slipway/cluster/state/record.hpp"
 #include "slipway/oci/image_archive.hpp"
 #include "slipway/oci/registry/push.hpp"
 
@@ -22,10 +22,8 @@ class NodeAccess {
  public:
   /// Throws if the cluster has no node.
   explicit NodeAccess(const Directory& directory);
-  /// Also throws if it is not running.
-  static NodeAccess of(const NamedCluster& cluster);
   /// For the supervisor: lets others find the node, and leads containerd to the registry's new port.
-  static NodeAccess announce(Directory directory, pid_t init, int registry_port);
+  static NodeAccess announce(Directory directory, const NodeRecord& record, pid_t init, int registry_port);
 
   std::string registry() const { return routes_.registry(); }
   const ImageRoutes& routes() const { return routes_; }

@@ -69,16 +69,16 @@ options = {{ BinaryName = "{runc}/runc", NoNewKeyring = true }}
 }
 
 /// With the bridge plugin, pods would reach Services only on a host that has loaded br_netfilter.
-std::string cni_config() {
+std::string cni_config(const NodeRecord& node) {
   return fmt::format(R"({{"cniVersion": "0.4.0", "name": "slipway", "plugins": [{{
   "type": "ptp",
   "ipam": {{"type": "host-local", "subnet": "{}", "routes": [{{"dst": "0.0.0.0/0"}}], "dataDir": "/run/cni"}}
 }}]}}
 )",
-                     layout::pod_range);
+                     node.pod_range);
 }
 
-std::string registry_config(const Spec& spec) {
+std::string registry_config(const Record& record) {
   return fmt::format(R"(version: 0.1
 log: {{level: warn, accesslog: {{disabled: true}}}}
 storage:
@@ -87,7 +87,7 @@ storage:
 validation: {{disabled: true}}
 http: {{addr: "{}:{}", relativeurls: true, secret: local}}
 )",
-                     layout::registry_storage, layout::registry_address, spec.registry_port);
+                     layout::registry_storage, layout::registry_address, record.registry_port);
 }
 
 /// A server may not lower it, and would spend 200 ms trying.
@@ -95,7 +95,7 @@ std::string own_oom_score() {
   return std::string{trim(read_file("/proc/self/oom_score_adj"))};
 }
 
-std::string kubelet_config() {
+std::string kubelet_config(const NodeRecord& node) {
   return fmt::format(R"(apiVersion: kubelet.config.k8s.io/v1beta1
 kind: KubeletConfiguration
 featureGates: {{KubeletInUserNamespace: true}}
@@ -125,18 +125,18 @@ localStorageCapacityIsolation: false
 evictionHard: {{memory.available: 0%, nodefs.available: 0%, nodefs.inodesFree: 0%, imagefs.available: 0%}}
 imageGCHighThresholdPercent: 100
 )",
-                     fmt::arg("address", layout::address), fmt::arg("configuration", layout::configuration),
+                     fmt::arg("address", node.address), fmt::arg("configuration", layout::configuration),
                      fmt::arg("oom_score", own_oom_score()), fmt::arg("certificate", key_files::kubelet),
                      fmt::arg("key", key_files::kubelet_key), fmt::arg("authority", key_files::authority),
                      fmt::arg("socket", layout::runtime_socket));
 }
 
 /// The zeros keep it from setting sysctls that belong to the host.
-std::string proxy_config(const Spec& spec) {
+std::string proxy_config(const Record& record, const NodeRecord& node) {
   JsonObject gates;
-  for (const auto gate : split(spec.feature_gates, ','))
+  for (const auto gate : split(record.feature_gates, ','))
     gates[cut(gate, "=").before] = gate.ends_with("=true");
-  if (spec.component("kube-proxy").version < components::Version{1, 31}) gates["NFTablesProxyMode"] = true;
+  if (record.component("kube-proxy").version < components::Version{1, 31}) gates["NFTablesProxyMode"] = true;
   return fmt::format(R"(apiVersion: kubeproxy.config.k8s.io/v1alpha1
 kind: KubeProxyConfiguration
 featureGates: {gates}
@@ -150,49 +150,48 @@ nftables: {{minSyncPeriod: 10ms}}
 conntrack: {{maxPerCore: 0, tcpEstablishedTimeout: 0s, tcpCloseWaitTimeout: 0s}}
 )",
                      fmt::arg("oom_score", own_oom_score()), fmt::arg("gates", to_json(gates)),
-                     fmt::arg("kubeconfig", inside("kubeconfig")), fmt::arg("name", layout::name),
-                     fmt::arg("address", layout::address), fmt::arg("pods", layout::pod_range));
+                     fmt::arg("kubeconfig", inside("kubeconfig")), fmt::arg("name", node.name),
+                     fmt::arg("address", node.address), fmt::arg("pods", node.pod_range));
 }
 
 /// Those that the system's directories do not hold: they came with the component, or a copy on `PATH` has its
 /// own. That one may look for them by their path or by their name, so they are shown under both.
-void show_libraries(const components::Component& component, sandbox::Layout& inside,
-                    const Deadline& deadline) {
+void show_libraries(const components::Component& component, sandbox::Layout& view, const Deadline& deadline) {
   const Path by_name = components::spare_library_directory;
   if (component.is_from_store()) {
     if (component.libraries().empty()) return;
     for (const auto& file : list_directory(component.libraries())) {
-      inside.shown[by_name / file.filename()] = file;
+      view.shown[by_name / file.filename()] = file;
     }
     return;
   }
   const auto linkage = oci::read_linkage(component.path, deadline).value_or(oci::Linkage{});
   for (const auto& [name, file] : linkage.libraries) {
     if (sandbox::is_system_path(file)) continue;
-    inside.shown[by_name / name] = file;
-    inside.shown[file.lexically_normal()] = file;
+    view.shown[by_name / name] = file;
+    view.shown[file.lexically_normal()] = file;
   }
 }
 
-void show_programs(const Spec& spec, sandbox::Layout& inside, const Deadline& deadline) {
+void show_programs(const Record& record, sandbox::Layout& view, const Deadline& deadline) {
   for (const auto* name :
        {"containerd", "runc", "cni-plugins", "registry", "kubelet", "kube-proxy", "nft", "coredns"}) {
-    const auto& component = spec.component(name);
+    const auto& component = record.component(name);
     const auto files = components::program_named(name).files();
     for (const auto& file : files) {
-      inside.shown[Path{layout::programs} / file] =
+      view.shown[Path{layout::programs} / file] =
           file == files.front() ? component.path : component.path.parent_path() / file;
     }
-    show_libraries(component, inside, deadline);
+    show_libraries(component, view, deadline);
   }
 }
 
 /// A file that is shown stays when the cache is deleted, but a directory is emptied.
-Path directory_with_runc(const Directory& directory, const Spec& spec) {
+Path directory_with_runc(const Directory& directory, const Record& record) {
   auto own = directory.node_directory() / "runc";
   remove_tree(own);
   make_private_directories(own);
-  copy_path(spec.component("runc").path, own / "runc");
+  copy_path(record.component("runc").path, own / "runc");
   for (const auto& each : {own, own / "runc"}) chmod(each.c_str(), 0755);
   return own;
 }
@@ -214,21 +213,21 @@ std::span<const std::string_view> node_programs() {
   return names;
 }
 
-sandbox::Layout configure_node(const Directory& directory, const Spec& spec, const sandbox::IdMap& ids,
-                               const Deadline& deadline) {
+sandbox::Layout configure_node(const Directory& directory, const Record& record, const NodeRecord& node,
+                               const sandbox::IdMap& ids, const Deadline& deadline) {
   const auto write = [&](const Path& file, std::string_view content) {
     write_setting(directory, file, content, ids);
   };
-  const auto admin = admin_connection(directory, spec);
-  write("kubeconfig", kube::format_kubeconfig(admin, layout::name));
+  const auto admin = admin_connection(directory, record);
+  write("kubeconfig", kube::format_kubeconfig(admin, node.name));
   for (const auto file : {key_files::authority, key_files::kubelet, key_files::kubelet_key}) {
     write(file, read_file(directory.path() / file));
   }
   write("containerd.toml", containerd_config());
-  write("cni/10-slipway.conflist", cni_config());
-  write("registry.yaml", registry_config(spec));
-  write("kubelet.yaml", kubelet_config());
-  write("kube-proxy.yaml", proxy_config(spec));
+  write("cni/10-slipway.conflist", cni_config(node));
+  write("registry.yaml", registry_config(record));
+  write("kubelet.yaml", kubelet_config(node));
+  write("kube-proxy.yaml", proxy_config(record, node));
   write("resolv.conf", fmt::format("nameserver {}\n", layout::outbound_resolver));
   if (const auto file = chosen_authorities()) write("authorities.pem", read_file(*file));
   write("machine-id", sha256_hex(admin.ca_pem).substr(0, 32) + "\n");
@@ -238,25 +237,25 @@ sandbox::Layout configure_node(const Directory& directory, const Spec& spec, con
   ids.give_to_root(directory.node_root());
 
   const auto configuration = directory.node_configuration();
-  sandbox::Layout inside{.root = directory.node_root(),
-                         .shown = {{layout::configuration, configuration},
-                                   {layout::runc_directory, directory_with_runc(directory, spec)},
-                                   {"/etc/resolv.conf", configuration / "resolv.conf"},
-                                   {"/etc/machine-id", configuration / "machine-id"}},
-                         .hostname = layout::name,
-                         .address = layout::address,
-                         .virtual_network = std::string{cut(layout::service_range, "/").before},
-                         .reserved_ports = {spec.port, spec.registry_port}};
-  show_programs(spec, inside, deadline);
-  return inside;
+  sandbox::Layout view{.root = directory.node_root(),
+                       .shown = {{layout::configuration, configuration},
+                                 {layout::runc_directory, directory_with_runc(directory, record)},
+                                 {"/etc/resolv.conf", configuration / "resolv.conf"},
+                                 {"/etc/machine-id", configuration / "machine-id"}},
+                       .hostname = node.name,
+                       .address = node.address,
+                       .virtual_network = std::string{cut(layout::service_range, "/").before},
+                       .reserved_ports = {record.port, record.registry_port}};
+  show_programs(record, view, deadline);
+  return view;
 }
 
-void configure_dns(const Directory& directory, bool outbound, const sandbox::IdMap& ids) {
+void configure_dns(const Directory& directory, const NodeRecord& node, bool outbound,
+                   const sandbox::IdMap& ids) {
   const auto others = outbound ? fmt::format("forward . {}", layout::outbound_resolver)
                                : "template ANY ANY {\n    rcode NXDOMAIN\n  }";
-  write_setting(
-      directory, "Corefile",
-      fmt::format(R"(cluster.local in-addr.arpa {{
+  write_setting(directory, "Corefile",
+                fmt::format(R"(cluster.local in-addr.arpa {{
   bind {address}
   errors
   kubernetes cluster.local in-addr.arpa {{
@@ -270,9 +269,9 @@ void configure_dns(const Directory& directory, bool outbound, const sandbox::IdM
   {others}
 }}
 )",
-                  fmt::arg("address", layout::address), fmt::arg("kubeconfig", inside("kubeconfig")),
-                  fmt::arg("name", layout::name), fmt::arg("others", others)),
-      ids);
+                            fmt::arg("address", node.address), fmt::arg("kubeconfig", inside("kubeconfig")),
+                            fmt::arg("name", node.name), fmt::arg("others", others)),
+                ids);
 }
 
 sandbox::InnerCommand tool_command(std::vector<std::string> arguments) {
@@ -282,7 +281,8 @@ sandbox::InnerCommand tool_command(std::vector<std::string> arguments) {
            {"LD_LIBRARY_PATH", std::string{components::spare_library_directory}}}};
 }
 
-sandbox::InnerCommand server_command(const std::string& program, const Spec& spec) {
+sandbox::InnerCommand server_command(const std::string& program, const Record& record,
+                                     const NodeRecord& node) {
   if (program == "registry") return tool_command({program, "serve", inside("registry.yaml")});
   if (program == "coredns") return tool_command({program, "-conf", inside("Corefile")});
 
@@ -290,8 +290,8 @@ sandbox::InnerCommand server_command(const std::string& program, const Spec& spe
       tool_command({program, "--config", inside(program + (program == "containerd" ? ".toml" : ".yaml"))});
   auto& [arguments, environment] = command;
   if (program == "kubelet") {
-    arguments.insert(arguments.end(), {"--kubeconfig", inside("kubeconfig"), "--node-ip", layout::address});
-    if (!spec.feature_gates.empty()) arguments.push_back("--feature-gates=" + spec.feature_gates);
+    arguments.insert(arguments.end(), {"--kubeconfig", inside("kubeconfig"), "--node-ip", node.address});
+    if (!record.feature_gates.empty()) arguments.push_back("--feature-gates=" + record.feature_gates);
   }
   if (program == "containerd") {
     for (const auto* name :

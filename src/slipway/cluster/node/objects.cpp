@@ -27,13 +27,14 @@ Json from_yaml(std::string text) {
 }
 
 /// The endpoint of a Service that a server of the node itself provides.
-Json endpoint_slice(std::string_view namespace_name, std::string_view service, std::string_view ports) {
+Json endpoint_slice(const NodeRecord& node, std::string_view namespace_name, std::string_view service,
+                    std::string_view ports) {
   return from_yaml(fmt::format(R"(
 metadata: {{namespace: {0}, name: {1}, labels: {{kubernetes.io/service-name: {1}}}}}
 addressType: IPv4
 endpoints: [{{addresses: [{2}], conditions: {{ready: true}}}}]
 ports: {3})",
-                               namespace_name, service, node_layout::address, ports));
+                               namespace_name, service, node.address, ports));
 }
 
 Json authority_config_map(std::string_view namespace_name, const std::string& ca_pem) {
@@ -65,10 +66,11 @@ void mark_none_ready(kube::Client& client, const kube::Resource& workloads, cons
 }
 
 /// A kubelet that does not police it states none, and a pod that asks for some would never be scheduled.
-void offer_ephemeral_storage(kube::Client& client, const Path& directory, const Deadline& deadline) {
+void offer_ephemeral_storage(kube::Client& client, const NodeRecord& node, const Path& directory,
+                             const Deadline& deadline) {
   const JsonObject amount{{"ephemeral-storage", std::to_string(std::filesystem::space(directory).capacity)}};
   client.request(
-      kube::merge_patch(builtin::nodes().path({}, node_layout::name) + "/status",
+      kube::merge_patch(builtin::nodes().path({}, node.name) + "/status",
                         JsonObject{{"status", JsonObject{{"capacity", amount}, {"allocatable", amount}}}}),
       deadline);
 }
@@ -88,14 +90,15 @@ bool remove_startup_taints(kube::Client& client, const Json& node, const Deadlin
   // After a conflict, the watch brings the newer node.
   const JsonObject patch{{"metadata", JsonObject{{"resourceVersion", kube::resource_version_of(node)}}},
                          {"spec", JsonObject{{"taints", kept}}}};
-  client.send(kube::merge_patch(builtin::nodes().path({}, node_layout::name), patch), deadline);
+  client.send(kube::merge_patch(builtin::nodes().path({}, kube::name_of(node)), patch), deadline);
   return false;
 }
 
 }  // namespace
 
-void create_node_objects(kube::Client& client, const Path& directory, const Deadline& deadline) {
-  offer_ephemeral_storage(client, directory, deadline);
+void create_node_objects(kube::Client& client, const NodeRecord& node, const Path& directory,
+                         const Deadline& deadline) {
+  offer_ephemeral_storage(client, node, directory, deadline);
   constexpr auto dns_ports =
       "[{name: dns, port: 53, protocol: UDP}, {name: dns-tcp, port: 53, protocol: TCP}]";
   const auto& ca_pem = client.connection().ca_pem;
@@ -109,17 +112,18 @@ provisioner: {})",
 metadata: {{namespace: kube-system, name: kube-dns, labels: {{k8s-app: kube-dns}}}}
 spec: {{clusterIP: {}, ports: {}}})",
                                                   node_layout::dns_service_address, dns_ports))},
-      {builtin::endpoint_slices(), endpoint_slice("kube-system", "kube-dns", dns_ports)}};
+      {builtin::endpoint_slices(), endpoint_slice(node, "kube-system", "kube-dns", dns_ports)}};
   parallel_for_each(all, all.size(),
                     [&](const NodeObject& each) { client.apply(each.resource, each.object, deadline); });
 }
 
-void publish_ports(kube::Client& client, const Spec& spec, const Deadline& deadline) {
+void publish_ports(kube::Client& client, const Record& record, const NodeRecord& node,
+                   const Deadline& deadline) {
   const std::vector<NodeObject> all{
       {builtin::endpoint_slices(),
-       endpoint_slice("default", "kubernetes",
-                      fmt::format("[{{name: https, port: {}, protocol: TCP}}]", spec.port))},
-      {builtin::config_maps(), kube::announce_own_registry(registry_name(spec.registry_port))}};
+       endpoint_slice(node, "default", "kubernetes",
+                      fmt::format("[{{name: https, port: {}, protocol: TCP}}]", record.port))},
+      {builtin::config_maps(), kube::announce_own_registry(registry_name(record.registry_port))}};
   parallel_for_each(all, all.size(), [&](const NodeObject& each) {
     const auto& [resource, object] = each;
     const auto live = client.get(resource, kube::namespace_of(object), kube::name_of(object), deadline);
@@ -130,11 +134,10 @@ void publish_ports(kube::Client& client, const Spec& spec, const Deadline& deadl
   });
 }
 
-void withdraw_readiness(kube::Client& client, const Deadline& deadline) {
-  std::vector paths{builtin::nodes().path({}, node_layout::name)};
+void withdraw_readiness(kube::Client& client, const NodeRecord& node, const Deadline& deadline) {
+  std::vector paths{builtin::nodes().path({}, node.name)};
   const auto note = [&](const Json& pod) {
-    if (text_at(pod, {"spec", "nodeName"}) == node_layout::name &&
-        kube::condition_of(pod, "Ready").is_true()) {
+    if (text_at(pod, {"spec", "nodeName"}) == node.name && kube::condition_of(pod, "Ready").is_true()) {
       paths.push_back(builtin::pods().path(kube::namespace_of(pod), kube::name_of(pod)));
     }
     return false;
@@ -147,10 +150,10 @@ void withdraw_readiness(kube::Client& client, const Deadline& deadline) {
   }
 }
 
-void await_node(kube::Client& client, const Deadline& deadline) {
+void await_node(kube::Client& client, const NodeRecord& node, const Deadline& deadline) {
   std::string state = "it has not registered the node";
   try {
-    kube::watch(client, {.resource = builtin::nodes(), .name = node_layout::name}, deadline,
+    kube::watch(client, {.resource = builtin::nodes(), .name = node.name}, deadline,
                 [&](const kube::WatchEvent& event) {
                   if (event.objects.empty() || event.type == kube::WatchEvent::Type::deleted) return true;
                   const auto ready = kube::condition_of(event.objects.front(), "Ready");

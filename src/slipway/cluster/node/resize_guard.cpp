@@ -50,17 +50,17 @@ ResizeGuard::ResizeGuard(kube::Client& client, const Progress& progress) {
        JsonObject{{"policyName", name}, {"validationActions", JsonArray{"Deny"}}});
 }
 
-void require_guarded_resizing(const Spec& spec) {
+void require_guarded_resizing(const Record& record) {
   constexpr auto why = "a node cannot resize pods in place";
-  for (const auto& flag : spec.apiserver_args) {
+  for (const auto& flag : record.apiserver_args) {
     if (flag.starts_with("--disable-admission-plugins=") && contains(flag, "ValidatingAdmissionPolicy")) {
       throw Error{fmt::format("{}, and needs the plugin ValidatingAdmissionPolicy to refuse that", why),
                   "leave that plugin enabled"};
     }
   }
   // These resize through the pod itself, and not through the subresource that the policy guards.
-  const auto gates = split(spec.feature_gates, ',');
-  if (spec.component("kubelet").version < components::Version{1, 32} &&
+  const auto gates = split(record.feature_gates, ',');
+  if (record.component("kubelet").version < components::Version{1, 32} &&
       std::ranges::count(gates, "InPlacePodVerticalScaling=true") > 0) {
     throw Error{why, "leave out the feature gate InPlacePodVerticalScaling"};
   }

@@ -2,7 +2,7 @@
 
 #include <list>
 
-#include "slipway/cluster/state/spec.hpp"
+#include "slipway/cluster/state/record.hpp"
 #include "slipway/controller/follower.hpp"
 
 namespace slipway::cluster {
@@ -20,6 +20,6 @@ class ResizeGuard {
 };
 
 /// Throws `Error` if a node with these flags and gates could not be guarded.
-void require_guarded_resizing(const Spec& spec);
+void require_guarded_resizing(const Record& record);
 
 }  // namespace slipway::cluster

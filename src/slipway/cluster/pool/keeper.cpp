@@ -1,18 +1,16 @@
 #include "slipway/cluster/pool/keeper.hpp"
 
 #include <fmt/core.h>
-#include <malloc.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 #include <list>
 
+#include "slipway/base/backoff.hpp"
 #include "slipway/base/process/signals.hpp"
 #include "slipway/base/stop_trigger.hpp"
 #include "slipway/base/text/text.hpp"
-#include "slipway/cluster/idle_memory.hpp"
 #include "slipway/cluster/pool/pool.hpp"
-#include "slipway/cluster/pool/spare_identity.hpp"
 #include "slipway/kube/kubeconfig.hpp"
 #include "slipway/net/socket/fd_message.hpp"
 #include "slipway/net/socket/sockets.hpp"
@@ -23,11 +21,10 @@ namespace {
 using namespace std::chrono_literals;
 
 struct Spare {
-  Spare(const Spec& spec, const StartOptions& options, Supervised::Priority priority)
-      : servers{directory, directory.create(options.stop), spec, options, priority} {}
+  explicit Spare(const Request& request) : servers{Directory::unnamed(), request} {}
 
-  Directory directory = Directory::unnamed();
   Supervised servers;
+  const Directory& directory = servers.directory();
   /// Its connection stays open, so that the last check before the handing out is quick.
   kube::Client client{kube::Kubeconfig{{.path = directory.kubeconfig()}}.connection()};
 };
@@ -54,55 +51,48 @@ class Keeper {
       if (fill_for_starter()) serve();
     } catch (const Cancelled&) {  // NOLINT(bugprone-empty-catch): the starter has left
     } catch (const Error& error) {
-      starter_.send("failed", {{"message", error.message()}, {"hint", error.hint()}});
+      starter_.send_failure(error);
     }
   }
 
  private:
   bool fill_for_starter() {
-    order_ = starter_.receive(Deadline{1min}).value_or(nullptr);
-    spec_ = Spec::from_order(value_at(order_, {"spec"}));
-    spec_.spare = true;
-    status_.description = text_at(order_, {"description"});
-    configure(order_);
+    const auto start = starter_.receive(Deadline{1min});
+    if (!start) return false;
+    start->require_type("start");
+    const auto fields = start->fields();
+    request_ = Request::from(fields.object("request"));
+    preload_ = fields.value("preload");
+    timeout_ = 1ms * fields.count("timeoutMs");
+    status_.description = fields.text("description");
+    configure(fields);
     for (const StopTrigger abandoned{{starter_.fd(), signals_.fd()}}; lacks_spares();) {
       const auto progress = starter_.progress();
       progress.status(fmt::format("starting spare {} of {}", spares_.size() + 1, status_.size));
-      spares_.push_back(make_spare(progress, abandoned.token(), Supervised::Priority::usual));
+      spares_.push_back(make_spare(progress, abandoned.token()));
     }
-    shed_idle_memory();
     listener_ = net::listen_unix(pool_file(status_.id, ".socket"), net::Framing::packets);
     last_request_ = Clock::now();
-    return starter_.send("ready") && starter_.receive(Deadline{1min});
+    return starter_.send("ready") && starter_.await("release", {}, Deadline{1min});
   }
 
-  std::unique_ptr<Spare> make_spare(const Progress& progress, const std::stop_token& stop,
-                                    Supervised::Priority priority) const {
-    const Deadline deadline{std::chrono::milliseconds{integer_at(order_, {"timeoutMs"}).value_or(0)}, stop};
-    require_same_identity();
-    auto spare =
-        std::make_unique<Spare>(spec_, StartOptions{deadline.timeout(), progress, stop, program_}, priority);
-    if (const auto& preload = value_at(order_, {"preload"}); !preload.is_null()) {
-      preloader_(spare->client, preload, Deadline{deadline.timeout(), stop});
+  std::unique_ptr<Spare> make_spare(const Progress& progress, const std::stop_token& stop) const {
+    auto request = request_;
+    request.options.start = {timeout_, progress, stop, program_};
+    auto spare = std::make_unique<Spare>(request);
+    if (!preload_.is_null()) {
+      preloader_(spare->client, preload_, Deadline{timeout_, stop});
       write_file(content_mark(spare->directory), "");
     }
-    if (!spare->servers.is_sound(spare->client, Deadline{deadline.timeout(), stop})) {
+    if (!spare->servers.is_sound(spare->client, Deadline{timeout_, stop})) {
       throw spare->servers.failure().value_or(Error{"a new spare does not answer"});
     }
-    require_same_identity();
     return spare;
   }
 
-  /// Or else a spare would have read one thing, and go to those who have another.
-  void require_same_identity() const {
-    if (spare_identity(spec_, text_at(order_, {"content"})) == status_.id) return;
-    throw Error{"a program, or a file that a flag names, has changed since the pool was started",
-                "start the pool again"};
-  }
-
-  void configure(const Json& request) {
-    status_.size = integer_at(request, {"size"}).value_or(1);
-    idle_ = std::chrono::milliseconds{integer_at(request, {"idleMs"}).value_or(0)};
+  void configure(const Fields& settings) {
+    status_.size = settings.count("size");
+    idle_ = 1ms * settings.count("idleMs");
     last_request_ = Clock::now();
     while (std::ssize(spares_) > status_.size) spares_.pop_back();
   }
@@ -125,12 +115,12 @@ class Keeper {
 
   void begin_refill() {
     // Whoever just took a spare gets the first moments for themselves.
-    const auto pause = failures_ == 0 ? 100ms : 1000ms * (1 << std::min(failures_, 6));
+    const auto pause = failures_ == 0 ? Duration{100ms} : pause_after(failures_, 2s, 1min);
     auto& refill = refill_.emplace();
     refill.thread = std::jthread{[this, &refill, pause](const std::stop_token& stop) {
       try {
         Deadline{stop}.pause_for(pause);
-        refill.spare = make_spare({}, stop, Supervised::Priority::low);
+        refill.spare = make_spare({}, stop);
       } catch (const std::exception& error) {
         refill.problem = cut(error.what(), "\n").before;
       }
@@ -144,25 +134,27 @@ class Keeper {
     failures_ = refill_->spare ? 0 : failures_ + 1;
     if (refill_->spare && lacks_spares()) spares_.push_back(std::move(refill_->spare));
     refill_.reset();
-    if (!lacks_spares()) shed_idle_memory();
   }
 
   /// Returns whether the pool goes on.
-  bool hear_visitor() {
+  bool hear_visitor() try {
     const Fd visitor{accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC)};
-    const auto message =
+    const auto packet =
         wait_readable(visitor.get(), Deadline{2s}) ? net::receive_message(visitor) : std::nullopt;
-    const auto request = parse_json_or_null(message ? message->text : "");
-    const auto type = text_at(request, {"type"});
-    if (type == "configure") configure(request);
+    if (!packet) return true;
+    const auto request = Message::parse(packet->text);
+    const auto& type = request.type;
+    if (type == "configure") configure(request.fields());
     if (type == "take") {
       hand_out(visitor);
     } else {
       status_.ready = std::ssize(spares_);
-      status_.seconds_left = (last_request_ + idle_ - Clock::now()) / 1s;
+      status_.seconds_left = std::max<std::int64_t>((last_request_ + idle_ - Clock::now()) / 1s, 0);
       net::send_message(visitor, to_json(status_.to_json()));
     }
     return type != "stop";
+  } catch (const Error&) {
+    return true;  // a visitor's fault is not the pool's
   }
 
   /// A spare leaves the pool whether or not the visitor gets it. One that no one holds stops.
@@ -186,8 +178,9 @@ class Keeper {
   Path program_ = std::filesystem::read_symlink("/proc/self/exe");
   PoolStatus status_;
   const Preloader& preloader_;
-  Json order_;
-  Spec spec_;
+  Request request_;
+  Json preload_;
+  Duration timeout_{};
   Duration idle_{};
   Clock::time_point last_request_;
   int failures_ = 0;
@@ -202,7 +195,6 @@ void keep_pool(const std::string& id, const Preloader& preloader) {
   if (!has_owner() || !FileLock::is_held(pool_file(id, ".lock"))) {
     throw Error{"only Slipway itself can start this", "use: slipway pool start"};
   }
-  mallopt(M_ARENA_MAX, 1);
   Keeper{id, preloader}.run();
 }
 

@@ -7,8 +7,9 @@
 #include "slipway/base/backoff.hpp"
 #include "slipway/base/environment.hpp"
 #include "slipway/base/text/text.hpp"
-#include "slipway/cluster/pool/spare_identity.hpp"
 #include "slipway/cluster/resolution.hpp"
+#include "slipway/cluster/spare_identity.hpp"
+#include "slipway/cluster/supervisor/standalone.hpp"
 #include "slipway/cluster/timeouts.hpp"
 #include "slipway/net/socket/fd_message.hpp"
 #include "slipway/net/socket/sockets.hpp"
@@ -18,13 +19,14 @@ namespace {
 
 using namespace std::chrono_literals;
 
-std::string describe(const Spec& spec, const PoolOptions& options) {
-  std::vector parts{fmt::format("{} {}", spec.kcp ? "kcp" : "Kubernetes",
-                                spec.component(spec.api_server()).version.to_string())};
-  if (!spec.kcp) {
-    parts.push_back(spec.node ? "node" : fmt::format("controllers {}", to_string(spec.controllers)));
+std::string describe(const Record& record, const PoolOptions& options) {
+  std::vector parts{fmt::format("{} {}", record.is_kcp() ? "kcp" : "Kubernetes",
+                                record.component(record.api_server()).version.to_string())};
+  if (!record.is_kcp()) {
+    parts.push_back(record.has_nodes() ? "node"
+                                       : fmt::format("controllers {}", to_string(record.controllers)));
   }
-  if (!spec.apiserver_args.empty() || !spec.feature_gates.empty()) parts.emplace_back("extra flags");
+  if (!record.apiserver_args.empty() || !record.feature_gates.empty()) parts.emplace_back("extra flags");
   if (!options.cluster.snapshot.empty()) parts.push_back("from " + options.cluster.snapshot);
   if (!options.preload.is_null()) parts.emplace_back("manifests");
   return join(parts, ", ");
@@ -45,19 +47,29 @@ std::optional<net::FdMessage> ask(const std::string& id, const JsonObject& reque
 std::optional<PoolStatus> ask_status(const std::string& id,
                                      const JsonObject& request = {{"type", "status"}}) {
   const auto answer = ask(id, request, Deadline{});
-  return answer ? std::optional{PoolStatus::from_json(parse_json(answer->text))} : std::nullopt;
+  if (!answer) return std::nullopt;
+  const auto json = parse_json(answer->text);
+  return PoolStatus::from(Fields{json});
 }
 
-void launch(const std::string& id, FileLock lock, JsonObject order, const StartOptions& options) {
+std::unique_ptr<Supervised> take_spare(const std::string& id, const Deadline& deadline) {
+  auto answer = ask(id, {{"type", "take"}}, deadline);
+  if (!answer || answer->descriptors.empty()) return nullptr;
+  const auto json = parse_json(answer->text);
+  return std::make_unique<Supervised>(Directory{Fields{json}.text("directory")},
+                                      std::move(answer->descriptors.front()));
+}
+
+void launch(const std::string& id, FileLock lock, JsonObject settings, const StartOptions& options) {
   auto [ours, theirs] = net::make_socket_pair();
   const auto log = open_file(pool_file(id, ".log"), O_WRONLY | O_CREAT | O_TRUNC);
-  auto command = own_process(options, {std::string{pool_command}, id});
-  command.descriptors = {
-      {STDERR_FILENO, log.get()}, {owner_socket_fd, theirs.get()}, {directory_lock_fd, lock.fd()}};
+  auto command = standalone_command(options, {std::string{pool_command}, id});
+  command.descriptors.insert(
+      {{STDERR_FILENO, log.get()}, {owner_socket_fd, theirs.get()}, {pool_lock_fd, lock.fd()}});
   Child keeper{command};
   theirs.close();
   Channel channel{std::move(ours)};
-  channel.send("start", std::move(order));
+  channel.send("start", std::move(settings));
   try {
     if (!channel.await("ready", options.progress, Deadline{options.stop})) {
       throw Error{
@@ -85,12 +97,15 @@ Json PoolStatus::to_json() const {
   return json;
 }
 
-PoolStatus PoolStatus::from_json(const Json& json) {
-  const auto number = [&](std::string_view key) { return integer_at(json, {key}).value_or(0); };
-  return {text_at(json, {"id"}), text_at(json, {"description"}),
-          number("pid"),         number("size"),
-          number("ready"),       number("handedOut"),
-          number("secondsLeft"), text_at(json, {"problem"})};
+PoolStatus PoolStatus::from(const Fields& fields) {
+  return {.id = fields.text("id"),
+          .description = fields.text("description"),
+          .pid = fields.count("pid"),
+          .size = fields.count("size"),
+          .ready = fields.count("ready"),
+          .handed_out = fields.count("handedOut"),
+          .seconds_left = fields.count("secondsLeft"),
+          .problem = fields.has("problem") ? fields.text("problem") : ""};
 }
 
 Path pool_file(const std::string& id, std::string_view extension) {
@@ -106,26 +121,26 @@ bool has_content(const Directory& directory) {
 }
 
 PoolStatus start_pool(const PoolOptions& options) {
-  const auto spec = make_spec(options.cluster);
-  require_fit_for_spares(spec);
-  const auto id = spare_identity(spec, options.content);
-  JsonObject order{{"type", "configure"}, {"size", options.size}, {"idleMs", options.idle / 1ms}};
+  const auto resolution = resolve(options.cluster);
+  require_fit_for_spares(resolution.record);
+  const auto id = spare_identity(resolution, options.content);
+  Request request{.options = options.cluster, .spare = {{id, options.content}}};
+  request.options.controllers = resolution.record.controllers;
+  const JsonObject sizing{{"type", "configure"}, {"size", options.size}, {"idleMs", options.idle / 1ms}};
   make_private_directories(pool_file(id, "").parent_path());
   // One that holds the lock and does not answer is starting or stopping.
-  const Deadline deadline{options.cluster.start.stop};
-  for (Backoff backoff{10ms, 200ms};; backoff.pause(deadline)) {
-    if (auto status = ask_status(id, order)) return *status;
+  return *poll_until({10ms, 200ms}, Deadline{options.cluster.start.stop}, [&]() -> std::optional<PoolStatus> {
+    if (auto status = ask_status(id, sizing)) return status;
     auto lock = FileLock::try_acquire(pool_file(id, ".lock"));
-    if (!lock) continue;
-    auto whole = order;
-    whole.insert({{"spec", spec.to_order()},
-                  {"description", describe(spec, options)},
-                  {"timeoutMs", start_timeout(options.cluster.start) / 1ms},
-                  {"content", options.content},
-                  {"preload", options.preload}});
-    launch(id, std::move(*lock), std::move(whole), options.cluster.start);
+    if (!lock) return std::nullopt;
+    auto settings = sizing;
+    settings.insert({{"request", request.to_json()},
+                     {"description", describe(resolution.record, options)},
+                     {"timeoutMs", start_timeout(options.cluster.start) / 1ms},
+                     {"preload", options.preload}});
+    launch(id, std::move(*lock), std::move(settings), options.cluster.start);
     return ask_status(id).value_or(PoolStatus{.id = id});
-  }
+  });
 }
 
 std::vector<std::string> running_pools() {
@@ -149,25 +164,28 @@ bool stop_pool(const std::string& id, const std::stop_token& stop) {
   if (!consists_of(id, "0123456789abcdef") || !is_running()) return false;
   // One that is still filling does not listen yet.
   const Deadline deadline{5min, stop};
-  for (Backoff backoff{2ms, 100ms}; is_running();) {
+  const auto has_stopped = [&] {
     ask(id, {{"type", "stop"}}, deadline);
-    if (!backoff.pause(deadline)) throw TimedOut{fmt::format("the pool {} does not stop", id)};
-  }
+    return !is_running();
+  };
+  if (!poll_until({2ms, 100ms}, deadline, has_stopped))
+    throw TimedOut{fmt::format("the pool {} does not stop", id)};
   return true;
 }
 
-std::unique_ptr<Supervised> take_or_start(const Directory& place, const Spec& spec,
-                                          const std::string& content, const StartOptions& options) {
-  std::vector<std::string> contents{content};
-  if (!content.empty()) contents.emplace_back();
-  if (attaches_output() || running_pools().empty()) contents.clear();
-  for (const auto& each : contents) {
-    auto answer = ask(spare_identity(spec, each), {{"type", "take"}}, Deadline{options.stop});
-    if (!answer || answer->descriptors.empty()) continue;
-    return std::make_unique<Supervised>(Directory{text_at(parse_json(answer->text), {"directory"})},
-                                        std::move(answer->descriptors.front()));
+/// A supervisor resolves its own request. But to start one only to find a spare would add a third to the time
+/// that taking it needs, so while any pool runs, the client works out which it could use.
+std::unique_ptr<Supervised> take_or_start(const Directory& place, Request request,
+                                          const std::string& content) {
+  if (!attaches_output() && !running_pools().empty()) {
+    const auto resolution = resolve(request.options);
+    const Deadline deadline{request.options.start.stop};
+    auto spare = take_spare(spare_identity(resolution, content), deadline);
+    if (!spare && !content.empty()) spare = take_spare(spare_identity(resolution, {}), deadline);
+    if (spare) return spare;
+    request.options.controllers = resolution.record.controllers;  // so that a choice is made and told once
   }
-  return std::make_unique<Supervised>(place, place.create(options.stop), spec, options);
+  return std::make_unique<Supervised>(place, request);
 }
 
 }  // namespace slipway::cluster

@@ -15,6 +15,9 @@
 //   stop
 namespace slipway::cluster {
 
+/// A pool is started with the lock of its id.
+constexpr int pool_lock_fd = 4;
+
 /// The hidden command of the `slipway` program that runs `keep_pool`.
 constexpr std::string_view pool_command = "keep-pool";
 
@@ -25,7 +28,7 @@ struct PoolOptions {
   Duration idle = std::chrono::minutes{30};
   /// What the pool's `Preloader` gets for each spare, unless it is null.
   Json preload;
-  /// Stands for `preload`, as in `Preparation`.
+  /// Stands for `preload`, as in `Cluster::create`.
   std::string content;
 };
 
@@ -42,7 +45,7 @@ struct PoolStatus {
   std::string problem;
 
   Json to_json() const;
-  static PoolStatus from_json(const Json& json);
+  static PoolStatus from(const Fields& fields);
 };
 
 /// Returns when it is full. A pool of the same id that runs already is only given the new size and idle time.
@@ -55,8 +58,8 @@ bool stop_pool(const std::string& id, const std::stop_token& stop = {});
 
 /// A spare that no one else has had or will have: one with this content, else one without any. If no
 /// pool has one ready, it starts a cluster at `place`.
-std::unique_ptr<Supervised> take_or_start(const Directory& place, const Spec& spec,
-                                          const std::string& content, const StartOptions& options);
+std::unique_ptr<Supervised> take_or_start(const Directory& place, Request request,
+                                          const std::string& content);
 /// Whether a pool has preloaded this cluster.
 bool has_content(const Directory& directory);
 

@@ -6,7 +6,6 @@
 
 #include "slipway/base/text/text.hpp"
 #include "slipway/cluster/state/keys.hpp"
-#include "slipway/cluster/state/node_layout.hpp"
 
 namespace slipway::cluster {
 namespace {
@@ -42,32 +41,32 @@ std::vector<std::string> node_flags() {
 }
 
 /// `flags` with those that every API server gets, and with the user's, which replace them.
-std::vector<std::string> serving_flags(const Spec& spec, std::vector<std::string> flags) {
-  flags.insert(flags.end(),
-               {flag("etcd-servers", fmt::format("unix://{}", etcd_client_socket)),
-                flag("bind-address", spec.node ? "0.0.0.0" : "127.0.0.1"), flag("secure-port", spec.port),
-                flag("tls-cert-file", key_files::server), flag("tls-private-key-file", key_files::server_key),
-                flag("client-ca-file", key_files::authority)});
+std::vector<std::string> serving_flags(const Record& record, std::vector<std::string> flags) {
+  flags.insert(flags.end(), {flag("etcd-servers", fmt::format("unix://{}", etcd_client_socket)),
+                             flag("bind-address", record.has_nodes() ? "0.0.0.0" : "127.0.0.1"),
+                             flag("secure-port", record.port), flag("tls-cert-file", key_files::server),
+                             flag("tls-private-key-file", key_files::server_key),
+                             flag("client-ca-file", key_files::authority)});
   std::erase_if(flags, [&](const std::string& own) {
-    return std::ranges::count(spec.apiserver_args, name_of(own), name_of) > 0;
+    return std::ranges::count(record.apiserver_args, name_of(own), name_of) > 0;
   });
   // The server adds these to a user's own.
-  if (!spec.feature_gates.empty()) flags.push_back(flag("feature-gates", spec.feature_gates));
-  flags.insert(flags.end(), spec.apiserver_args.begin(), spec.apiserver_args.end());
+  if (!record.feature_gates.empty()) flags.push_back(flag("feature-gates", record.feature_gates));
+  flags.insert(flags.end(), record.apiserver_args.begin(), record.apiserver_args.end());
   return flags;
 }
 
 /// For a server that is a client of the API server, and has no clients of its own.
-std::vector<std::string> client_flags(const Spec& spec) {
+std::vector<std::string> client_flags(const Record& record) {
   std::vector flags{flag("kubeconfig", controllers_kubeconfig), flag("leader-elect", false),
                     flag("secure-port", 0), flag("kube-api-qps", 1000), flag("kube-api-burst", 1000)};
-  if (!spec.feature_gates.empty()) flags.push_back(flag("feature-gates", spec.feature_gates));
+  if (!record.feature_gates.empty()) flags.push_back(flag("feature-gates", record.feature_gates));
   return flags;
 }
 
 }  // namespace
 
-std::vector<std::string> etcd_flags(const Spec& spec) {
+std::vector<std::string> etcd_flags(const Record& record, Durability durability) {
   const auto clients = fmt::format("unix://{}", etcd_client_socket);
   const auto peers = fmt::format("unix://{}", etcd_peer_socket);
   std::vector flags{
@@ -82,53 +81,53 @@ std::vector<std::string> etcd_flags(const Spec& spec) {
       flag("election-timeout", 10),
   };
   // Older ones then also keep writes in their own buffers, and would come back from a crash without them.
-  const bool can_skip_fsync = spec.component("etcd").version >= components::Version{3, 4, 16};
-  if (spec.name.empty() && !spec.spare && can_skip_fsync) flags.push_back(flag("unsafe-no-fsync", true));
+  const bool can_skip_fsync = record.component("etcd").version >= components::Version{3, 4, 16};
+  if (durability == Durability::disposable && can_skip_fsync) flags.push_back(flag("unsafe-no-fsync", true));
   return flags;
 }
 
-std::vector<std::string> apiserver_flags(const Spec& spec) {
+std::vector<std::string> apiserver_flags(const Record& record) {
   std::vector flags{
       // Otherwise it looks for a default route. Loopback cannot be an endpoint, and a node's is published by
       // Slipway, a second sooner.
-      flag("advertise-address", spec.node ? node_layout::address : "127.0.0.1"),
+      flag("advertise-address", record.has_nodes() ? record.nodes.front().address : "127.0.0.1"),
       flag("endpoint-reconciler-type", "none"),
       flag("authorization-mode", "RBAC"),
       flag("allow-privileged", true),
-      flag("service-cluster-ip-range", spec.service_range),
+      flag("service-cluster-ip-range", record.service_range),
       flag("service-account-issuer", "https://kubernetes.default.svc.cluster.local"),
       flag("service-account-key-file", key_files::token_key),
       flag("service-account-signing-key-file", key_files::token_key),
   };
-  if (spec.node) std::ranges::copy(node_flags(), std::back_inserter(flags));
-  flags = serving_flags(spec, std::move(flags));
+  if (record.has_nodes()) std::ranges::copy(node_flags(), std::back_inserter(flags));
+  flags = serving_flags(record, std::move(flags));
   // The server adds this to a user's own list.
-  const bool wants_accounts = std::ranges::any_of(spec.apiserver_args, [](const std::string& each) {
+  const bool wants_accounts = std::ranges::any_of(record.apiserver_args, [](const std::string& each) {
     return name_of(each) == "--enable-admission-plugins" && contains(each, "ServiceAccount");
   });
-  if (spec.controllers == Controllers::none && !wants_accounts) {
+  if (record.controllers == Controllers::none && !wants_accounts) {
     flags.push_back(flag("disable-admission-plugins", "ServiceAccount"));
   }
   return flags;
 }
 
-std::vector<std::string> kcp_arguments(const Spec& spec) {
+std::vector<std::string> kcp_arguments(const Record& record) {
   auto arguments =
-      serving_flags(spec, {flag("root-directory", "kcp"), flag("root-ca-file", key_files::authority),
-                           flag("service-account-private-key-file", key_files::token_key),
-                           flag("shard-virtual-workspace-ca-file", key_files::authority)});
+      serving_flags(record, {flag("root-directory", "kcp"), flag("root-ca-file", key_files::authority),
+                             flag("service-account-private-key-file", key_files::token_key),
+                             flag("shard-virtual-workspace-ca-file", key_files::authority)});
   arguments.insert(arguments.begin(), "start");
   return arguments;
 }
 
-std::vector<std::string> scheduler_flags(const Spec& spec) {
-  return client_flags(spec);
+std::vector<std::string> scheduler_flags(const Record& record) {
+  return client_flags(record);
 }
 
-std::vector<std::string> controller_manager_flags(const Spec& spec) {
-  auto flags = client_flags(spec);
+std::vector<std::string> controller_manager_flags(const Record& record) {
+  auto flags = client_flags(record);
   flags.insert(flags.end(),
-               {flag("controllers", spec.controllers == Controllers::all ? "*" : core_controllers),
+               {flag("controllers", record.controllers == Controllers::all ? "*" : core_controllers),
                 flag("root-ca-file", key_files::authority),
                 flag("service-account-private-key-file", key_files::token_key),
                 flag("cluster-signing-cert-file", key_files::authority),

@@ -4,7 +4,8 @@
 #include <string_view>
 #include <vector>
 
-#include "slipway/cluster/state/spec.hpp"
+#include "slipway/cluster/servers/durability.hpp"
+#include "slipway/cluster/state/record.hpp"
 
 // The servers' command lines. Paths are relative to the cluster's directory.
 namespace slipway::cluster {
@@ -19,10 +20,10 @@ constexpr std::string_view controllers_kubeconfig = "controllers.kubeconfig";
 constexpr std::string_view egress_socket = "egress";
 constexpr std::string_view egress_config = "egress.yaml";
 
-std::vector<std::string> etcd_flags(const Spec& spec);
-std::vector<std::string> apiserver_flags(const Spec& spec);
-std::vector<std::string> kcp_arguments(const Spec& spec);
-std::vector<std::string> scheduler_flags(const Spec& spec);
-std::vector<std::string> controller_manager_flags(const Spec& spec);
+std::vector<std::string> etcd_flags(const Record& record, Durability durability);
+std::vector<std::string> apiserver_flags(const Record& record);
+std::vector<std::string> kcp_arguments(const Record& record);
+std::vector<std::string> scheduler_flags(const Record& record);
+std::vector<std::string> controller_manager_flags(const Record& record);
 
 }  // namespace slipway::cluster

@@ -7,10 +7,10 @@
 #include <algorithm>
 #include <csignal>
 
-#include "slipway/base/stop_trigger.hpp"
 #include "slipway/base/text/text.hpp"
 #include "slipway/cluster/servers/held_program.hpp"
 #include "slipway/cluster/state/failure_record.hpp"
+#include "slipway/net/socket/address.hpp"
 
 namespace slipway::cluster {
 namespace {
@@ -57,7 +57,7 @@ Command ServerGroup::command_for(std::string_view program, std::vector<std::stri
                                  const Fd& log) const {
   return {
       .arguments = std::move(flags),
-      .environment = without_foreign_settings(program == spec_.api_server() && !spec_.node),
+      .environment = without_foreign_settings(program == record_.api_server() && !record_.has_nodes()),
       .directory = directory_.path(),
       .descriptors = {{STDOUT_FILENO, log.get()}, {STDERR_FILENO, log.get()}, {inherited_lock_fd, lock_fd_}}};
 }
@@ -66,7 +66,7 @@ void ServerGroup::launch(const std::string& program, Role role, std::vector<std:
                          std::function<bool()> prepare) {
   launch(program, role,
          [this, program, flags = std::move(flags), prepare = std::move(prepare),
-          file = std::make_shared<HeldProgram>(spec_.component(program).path)] {
+          file = std::make_shared<HeldProgram>(record_.component(program).path)] {
            const auto log = open_log(program);
            auto command = file->as_program_of(command_for(program, flags, log));
            command.prepare = prepare;
@@ -81,29 +81,6 @@ void ServerGroup::launch(const std::string& program, Role role, std::function<Se
 
 void ServerGroup::adopt_node_init(std::string program, Child process) {
   servers_.push_back({std::move(program), Role::vital, nullptr, std::move(process)});
-}
-
-void ServerGroup::await(const std::string& program, const Deadline& deadline,
-                        const std::function<void(const Deadline&)>& wait) {
-  while (true) {
-    try {
-      const StopTrigger server_ends{exit_fds(), deadline.stop()};
-      return wait(deadline.with_stop(server_ends.token()));
-    } catch (const Cancelled&) {
-      deadline.throw_if_cancelled();
-      if (!wait_readable(exit_fds(), Deadline{0s})) throw Error{"cannot watch the servers"};
-    } catch (const TimedOut& error) {
-      throw TimedOut{fmt::format("{} was not ready after {}: {}{}", program,
-                                 format_duration(deadline.timeout()), error.message(), log_ending(program)),
-                     "on a busy machine, allow more time with --timeout"};
-    } catch (const Error&) {
-      // A request notices a server's death a moment before the kernel reports it.
-      if (!wait_readable(exit_fds(), deadline.at_most(200ms))) throw;
-    }
-    for (tend(true); exit_fds().size() < servers_.size(); tend(true)) {
-      wait_readable(exit_fds(), next_restart().with_stop(deadline.stop()));
-    }
-  }
 }
 
 std::vector<int> ServerGroup::exit_fds() const {
@@ -123,7 +100,8 @@ Deadline ServerGroup::next_restart() const {
   return next;
 }
 
-void ServerGroup::tend(bool is_starting) {
+void ServerGroup::tend(Phase phase) {
+  const bool is_starting = phase == Phase::starting;
   for (auto& server : servers_) {
     if (!server.process) {
       if (Clock::now() >= server.time) restart(server, is_starting);
@@ -135,14 +113,15 @@ void ServerGroup::tend(bool is_starting) {
 
 void ServerGroup::note_exit(Server& server, const std::string& how, bool is_starting) {
   server.process.reset();
+  ++exits_;
   auto& history = histories_[server.program];
   const auto no_space = lack_of_space(directory_);
   history.last_exit = fmt::format("{} {}{}", server.program, how, no_space ? ": " + *no_space : "");
   const auto pause = history.policy.after_exit(server.role, Clock::now() - server.time, is_starting);
   // On a full disk etcd might start again, and would then take no write.
   if (!pause || (no_space && server.program == "etcd")) {
-    const auto log = log_ending(server.program);
-    throw Error{history.last_exit + log, no_space ? "make room on that disk" : hint_for(server.program, log)};
+    throw Error{history.last_exit + log_ending(server.program),
+                no_space ? "make room on that disk" : hint_for(server.program)};
   }
   server.time = Clock::now() + *pause;
 }
@@ -175,12 +154,12 @@ std::vector<ServerRestarts> ServerGroup::restarts() const {
   return all;
 }
 
-std::string ServerGroup::hint_for(const std::string& program, const std::string& log) const {
-  if (program == "kcp" && contains(log, "default route")) {
+std::string ServerGroup::hint_for(const std::string& program) const {
+  if (program == "kcp" && !net::has_default_route()) {
     return "kcp insists on a default route; offline, add one with: ip route add default dev lo";
   }
   const bool customized = (program.starts_with("kube") || program == "kcp") &&
-                          !(spec_.apiserver_args.empty() && spec_.feature_gates.empty());
+                          !(record_.apiserver_args.empty() && record_.feature_gates.empty());
   return customized ? "check the extra flags and feature gates" : "";
 }
 
@@ -189,26 +168,21 @@ std::string ServerGroup::log_ending(const std::string& program) const {
   return log.empty() ? "" : "\nits log ends:\n" + log;
 }
 
-void ServerGroup::stop_last() {
-  auto& server = servers_.back();
-  // Killing the others is safe, and spares the minute for which the API server drains open watches.
-  if (server.process && server.program == "etcd" && !spec_.name.empty()) {
-    std::get<Child>(*server.process).terminate(5s);
-  }
-  servers_.pop_back();
+void ServerGroup::stop(const std::string& program) {
+  servers_.remove_if([&](const Server& each) { return each.program == program; });
 }
 
-void ServerGroup::stop_all_but_etcd() {
+/// Killing all but etcd is safe, and spares the minute for which the API server drains open watches.
+void ServerGroup::stop_all() {
   for (const auto& server : servers_) {
     const auto* child = server.process ? std::get_if<Child>(&*server.process) : nullptr;
     if (child != nullptr && server.program != "etcd") child->signal(SIGKILL);
   }
-  while (!servers_.empty() && servers_.back().program != "etcd") stop_last();
-}
-
-void ServerGroup::stop_all() {
-  stop_all_but_etcd();
-  if (!servers_.empty()) stop_last();
+  for (; !servers_.empty(); servers_.pop_back()) {
+    auto& last = servers_.back();
+    if (last.process && last.program == "etcd" && durability_ == Durability::durable)
+      std::get<Child>(*last.process).terminate(5s);
+  }
 }
 
 }  // namespace slipway::cluster

@@ -9,9 +9,10 @@
 
 #include "slipway/base/error.hpp"
 #include "slipway/cluster/restarts.hpp"
+#include "slipway/cluster/servers/durability.hpp"
 #include "slipway/cluster/servers/restart_policy.hpp"
 #include "slipway/cluster/state/directory.hpp"
-#include "slipway/cluster/state/spec.hpp"
+#include "slipway/cluster/state/record.hpp"
 #include "slipway/sandbox/sandbox.hpp"
 
 namespace slipway::cluster {
@@ -29,8 +30,11 @@ class NodeLost : public Error {
 /// its `RestartPolicy` says. They die with the thread that starts them, and with this object.
 class ServerGroup {
  public:
-  ServerGroup(Directory directory, const Spec& spec, int lock_fd)
-      : directory_{std::move(directory)}, spec_{spec}, lock_fd_{lock_fd} {}
+  /// While the cluster is starting, a server that ends is given up sooner.
+  enum class Phase { starting, running };
+
+  ServerGroup(Directory directory, const Record& record, Durability durability, int lock_fd)
+      : directory_{std::move(directory)}, record_{record}, durability_{durability}, lock_fd_{lock_fd} {}
   ServerGroup(const ServerGroup&) = delete;
   ServerGroup& operator=(const ServerGroup&) = delete;
   ~ServerGroup() { stop_all(); }
@@ -54,25 +58,24 @@ class ServerGroup {
   /// When a restart of this one is due, `NodeLost` is thrown.
   void adopt_node_init(std::string program, Child process);
 
-  /// For a step of the start. Runs `wait`, and again if a server ends and is restarted meanwhile. Throws as
-  /// `tend` does, or if the wait times out an error that blames `program` and quotes its log.
-  void await(const std::string& program, const Deadline& deadline,
-             const std::function<void(const Deadline&)>& wait);
-
   /// `tend` has work when one of these becomes readable, and at the next restart.
   std::vector<int> exit_fds() const;
   Deadline next_restart() const;
   /// Starts again what is due. If a server has failed for good, throws which and how, with the end of its
   /// log.
-  void tend() { tend(false); }
+  void tend(Phase phase);
 
   /// Whether the servers that requests need are there, as far as `tend` has seen.
   bool has_vital_servers() const;
+  bool has_all_servers() const { return exit_fds().size() == servers_.size(); }
+  /// How many have ended unasked.
+  int exits() const { return exits_; }
   std::vector<ServerRestarts> restarts() const;
 
-  /// Ends the server that was started last.
-  void stop_last();
-  void stop_all_but_etcd();
+  /// For the end of a message: the last lines of a server's log, if it has any.
+  std::string log_ending(const std::string& program) const;
+
+  void stop(const std::string& program);
   void stop_all();
 
  private:
@@ -91,16 +94,16 @@ class ServerGroup {
     std::string last_exit;
   };
 
-  void tend(bool is_starting);
   void note_exit(Server& server, const std::string& how, bool is_starting);
   void restart(Server& server, bool is_starting);
-  std::string hint_for(const std::string& program, const std::string& log) const;
-  std::string log_ending(const std::string& program) const;
+  std::string hint_for(const std::string& program) const;
 
   Directory directory_;
-  const Spec& spec_;
+  const Record& record_;
+  Durability durability_;
   int lock_fd_;
   bool attached_ = false;
+  int exits_ = 0;
   std::set<std::string> opened_logs_;
   std::list<Server> servers_;
   std::map<std::string, History> histories_;

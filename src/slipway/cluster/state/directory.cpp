@@ -8,6 +8,7 @@
 #include "slipway/base/environment.hpp"
 #include "slipway/base/error.hpp"
 #include "slipway/base/text/encoding.hpp"
+#include "slipway/base/text/text.hpp"
 #include "slipway/cluster/state/keys.hpp"
 #include "slipway/sandbox/id_map.hpp"
 
@@ -66,6 +67,20 @@ Directory Directory::named(const std::string& name) {
   return Directory{clusters_root() / name};
 }
 
+Directory Directory::existing(const std::string& name) {
+  auto directory = named(name);
+  if (directory.is_committed()) return directory;
+  std::vector<std::string> names;
+  for (const auto& each : all_named()) names.push_back(each.name());
+  throw Error{
+      fmt::format("there is no cluster named \"{}\"", name),
+      names.empty() ? "create it with: slipway cluster create " + name : "there are: " + join(names, ", ")};
+}
+
+std::string Directory::title() const {
+  return has_name() ? fmt::format("the cluster \"{}\"", name()) : "the cluster";
+}
+
 Directory Directory::unnamed() {
   return Directory{hidden_in(clusters_root())};
 }
@@ -79,13 +94,17 @@ std::vector<Directory> Directory::all_named() {
 }
 
 std::optional<Directory> Directory::find(const std::string& ca_pem) {
+  std::optional<Directory> found;
   for (const auto& path : list_directory(clusters_root())) {
     try {
-      if (read_file(path / key_files::authority) == ca_pem) return Directory{path};
+      if (read_file(path / key_files::authority) != ca_pem) continue;
+      found.emplace(path);
+      // A copy of a cluster's directory has the same authority.
+      if (FileLock::is_held(found->lock_file())) break;
     } catch (const Error&) {  // NOLINT(bugprone-empty-catch): it is no cluster, or is just starting or going
     }
   }
-  return std::nullopt;
+  return found;
 }
 
 void Directory::sweep(const std::stop_token& stop) {
@@ -135,12 +154,12 @@ void Directory::commit() const {
   sync_tree(etcd_data());
   sync_file(path_.parent_path());
   remove_tree(path_ / provisional_mark);
-  sync_tree(spec_file());
+  sync_tree(record_file());
 }
 
 bool Directory::is_committed() const {
   std::error_code ignored;
-  return !name().starts_with('.') && is_directory(path_, ignored) && !path_exists(path_ / provisional_mark);
+  return has_name() && is_directory(path_, ignored) && !path_exists(path_ / provisional_mark);
 }
 
 void Directory::discard() const {
@@ -153,7 +172,7 @@ FileLock Directory::lock_name(const Progress& progress, const std::stop_token& s
   make_private_directories(path_.parent_path());
   const Deadline deadline{stop};
   auto turn = FileLock::acquire(path_.parent_path() / shared_lock, name(), deadline, [&] {
-    progress.step(fmt::format("waiting for another command on the cluster \"{}\" to end", name()));
+    progress.step(fmt::format("waiting for another command on {} to end", title()));
   });
   deadline.throw_if_cancelled();
   return turn;

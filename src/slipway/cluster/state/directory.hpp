@@ -23,6 +23,8 @@ class Directory {
 
   /// Where the cluster of this name is or would be. Throws `Error` for a name that is not allowed.
   static Directory named(const std::string& name);
+  /// The same, and also throws if there is none.
+  static Directory existing(const std::string& name);
   /// A place for a throwaway cluster.
   static Directory unnamed();
   /// The committed ones, by name.
@@ -34,7 +36,11 @@ class Directory {
 
   const Path& path() const { return path_; }
   std::string name() const { return path_.filename(); }
-  Path spec_file() const { return path_ / "cluster.json"; }
+  /// False for a throwaway cluster, and for a pool's spare.
+  bool has_name() const { return !name().starts_with('.'); }
+  /// For messages: `the cluster "dev"`, or "the cluster".
+  std::string title() const;
+  Path record_file() const { return path_ / "cluster.json"; }
   Path kubeconfig() const { return path_ / "kubeconfig"; }
   Path lock_file() const { return path_ / "lock"; }
   Path control_socket() const { return path_ / "control"; }

@@ -8,30 +8,31 @@
 
 namespace slipway::cluster {
 
-void write_keys(const Directory& directory, const Spec& spec) {
+void write_keys(const Directory& directory, const Record& record) {
   const auto store = [&](const net::Credential& credential, std::string_view certificate,
                          std::string_view key) {
     write_file(directory.path() / certificate, credential.certificate_pem);
     write_file(directory.path() / key, credential.key_pem);
   };
-  const net::Subject server{.common_name = "kube-apiserver",
-                            .hosts = {"127.0.0.1", "localhost", "kubernetes", "kubernetes.default",
-                                      "kubernetes.default.svc", "kubernetes.default.svc.cluster.local",
-                                      node_layout::address, node_layout::api_service_address}};
+  net::Subject server{
+      .common_name = "kube-apiserver",
+      .hosts = {"127.0.0.1", "localhost", "kubernetes", "kubernetes.default", "kubernetes.default.svc",
+                "kubernetes.default.svc.cluster.local", node_layout::api_service_address}};
+  for (const auto& node : record.nodes) server.hosts.push_back(node.address);
   // kcp records no creator for a member of system:masters, and then lets no initializer into their
   // workspaces.
   const net::Subject admin{.common_name = "admin",
-                           .organizations = {spec.kcp ? "system:kcp:admin" : "system:masters"}};
+                           .organizations = {record.is_kcp() ? "system:kcp:admin" : "system:masters"}};
 
   const auto authority = net::make_authority("slipway");
   store(authority, key_files::authority, key_files::authority_key);
   store(net::issue_certificate(authority, server), key_files::server, key_files::server_key);
   store(net::issue_certificate(authority, admin), key_files::admin, key_files::admin_key);
   write_file(directory.path() / key_files::token_key, net::make_private_key());
-  if (!spec.node) return;
+  if (!record.has_nodes()) return;
 
-  store(net::issue_certificate(
-            authority, {.common_name = "kubelet", .hosts = {node_layout::name, node_layout::address}}),
+  const auto& node = record.nodes.front();
+  store(net::issue_certificate(authority, {.common_name = "kubelet", .hosts = {node.name, node.address}}),
         key_files::kubelet, key_files::kubelet_key);
   const auto proxy_authority = net::make_authority("slipway-front-proxy");
   write_file(directory.path() / key_files::front_proxy_authority, proxy_authority.certificate_pem);
@@ -39,8 +40,8 @@ void write_keys(const Directory& directory, const Spec& spec) {
         key_files::front_proxy_key);
 }
 
-kube::Connection admin_connection(const Directory& directory, const Spec& spec) {
-  return {.server = spec.url(),
+kube::Connection admin_connection(const Directory& directory, const Record& record) {
+  return {.server = record.url(),
           .ca_pem = read_file(directory.path() / key_files::authority),
           .certificate_pem = read_file(directory.path() / key_files::admin),
           .key_pem = read_file(directory.path() / key_files::admin_key),

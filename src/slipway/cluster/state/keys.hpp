@@ -3,7 +3,7 @@
 #include <string_view>
 
 #include "slipway/cluster/state/directory.hpp"
-#include "slipway/cluster/state/spec.hpp"
+#include "slipway/cluster/state/record.hpp"
 #include "slipway/kube/connection.hpp"
 
 namespace slipway::cluster {
@@ -26,10 +26,10 @@ constexpr std::string_view front_proxy_key = "front-proxy.key";
 }  // namespace key_files
 
 /// Gives a new cluster its own authority, certificates and token key.
-void write_keys(const Directory& directory, const Spec& spec);
+void write_keys(const Directory& directory, const Record& record);
 
 /// As a member of system:masters, or of kcp's administrators.
-kube::Connection admin_connection(const Directory& directory, const Spec& spec);
+kube::Connection admin_connection(const Directory& directory, const Record& record);
 
 /// `admin` as another user, with a new certificate. Throws `Error`.
 kube::Connection as_user(const Directory& directory, kube::Connection admin, const std::string& name,

@@ -1,11 +1,7 @@
 #pragma once
 
-// What is the same on every node. Each has a network of its own, so nothing collides.
+// What is the same on every node. `NodeRecord` has the rest.
 namespace slipway::cluster::node_layout {
-
-constexpr auto name = "slipway";
-constexpr auto address = "10.244.0.1";
-constexpr auto pod_range = "10.244.0.0/24";
 
 /// Apart from slirp4netns' 10.0.2.0/24, which a plain control plane's range would hide.
 constexpr auto service_range = "10.96.0.0/16";

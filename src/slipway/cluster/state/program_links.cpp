@@ -9,11 +9,11 @@
 
 namespace slipway::cluster {
 
-Path link_programs(const Directory& directory, const Spec& spec, const StartOptions& options) {
-  auto release = spec.kubernetes();
+Path link_programs(const Directory& directory, const Record& record, const StartOptions& options) {
+  auto release = record.kubernetes();
   if (release) release = release->any_patch();
   const components::Toolbox toolbox{release, options.progress};
-  auto programs = spec.components;
+  auto programs = record.components;
   // A node's programs must not hide the host's own runc or nft.
   std::erase_if(programs, [](const auto& each) {
     return !is_one_of(each.first, {"etcd", "kube-apiserver", "kube-controller-manager"});

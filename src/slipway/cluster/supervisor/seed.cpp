@@ -16,10 +16,10 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::string seed_name(const Spec& spec) {
-  return fmt::format("kubernetes-{}-etcd-{}-{}", spec.component("kube-apiserver").version.to_string(),
-                     spec.component("etcd").version.to_string(),
-                     sha256_hex(spec.service_range + " " + spec.feature_gates).substr(0, 12));
+std::string seed_name(const Record& record) {
+  return fmt::format("kubernetes-{}-etcd-{}-{}", record.component("kube-apiserver").version.to_string(),
+                     record.component("etcd").version.to_string(),
+                     sha256_hex(record.service_range + " " + record.feature_gates).substr(0, 12));
 }
 
 void hash_tree(const Path& directory, Hasher& hasher) {
@@ -61,18 +61,17 @@ void trim_log(const Path& data) {
   }
 }
 
-void make_seed(const Directory& scratch, Spec spec, int lock_fd, const Path& seed, const Deadline& deadline) {
-  spec.name = "seed";  // a named cluster's etcd writes all out before it ends
-  spec.controllers = Controllers::none;
-  spec.node = false;
-  write_keys(scratch, spec);
+void make_seed(const Directory& scratch, Record record, int lock_fd, const Path& seed,
+               const Deadline& deadline) {
+  record.controllers = Controllers::none;
+  record.nodes.clear();
   {
-    Servers servers{scratch, spec, lock_fd};
-    servers.start(false, {}, deadline);
+    Servers servers{scratch, record, Durability::durable, lock_fd};
+    servers.start({.kind = Origin::Kind::nothing}, {}, deadline);
     // The server makes it only a second after it is ready.
-    kube::Client client{admin_connection(scratch, spec)};
+    kube::Client client{admin_connection(scratch, record)};
     await_success(client, {.path = kube::builtin::services().path("default", "kubernetes")}, deadline);
-    servers.group().stop_last();
+    servers.group().stop("kube-apiserver");
     // Clones must not share namespace UIDs, nor publish the first cluster's client CA in a ConfigMap.
     EtcdClient{scratch, deadline}.erase({"/registry/namespaces", "/registry/configmaps", "/registry/leases"});
   }
@@ -88,23 +87,23 @@ void make_seed(const Directory& scratch, Spec spec, int lock_fd, const Path& see
 
 }  // namespace
 
-bool plant_seed(const Directory& directory, const Spec& spec, int lock_fd, const Progress& progress,
+bool plant_seed(const Directory& directory, const Record& record, int lock_fd, const Progress& progress,
                 const Deadline& deadline) {
-  if (spec.kcp || !spec.apiserver_args.empty()) return false;
+  if (record.is_kcp() || !record.apiserver_args.empty()) return false;
   const auto seeds = cache_directory() / "seeds-v2";
-  const auto seed = seeds / seed_name(spec);
+  const auto seed = seeds / seed_name(record);
   if (copy_if_intact(seed, directory.etcd_data())) return true;
 
   std::error_code ignored;
   fs::create_directories(seeds, ignored);
   if (access(seeds.c_str(), W_OK) != 0) return false;
-  const auto lock = FileLock::acquire(seeds / ".lock", seed_name(spec), deadline);
+  const auto lock = FileLock::acquire(seeds / ".lock", seed_name(record), deadline);
   if (copy_if_intact(seed, directory.etcd_data())) return true;
 
   progress.step(fmt::format("preparing Kubernetes {} for fast starts (once)",
-                            spec.component("kube-apiserver").version.to_string()));
+                            record.component("kube-apiserver").version.to_string()));
   const TempDir scratch{directory.path()};
-  make_seed(Directory{scratch.path()}, spec, lock_fd, seed, deadline);
+  make_seed(Directory{scratch.path()}, record, lock_fd, seed, deadline);
   return copy_if_intact(seed, directory.etcd_data());
 }
 

@@ -2,7 +2,7 @@
 
 #include "slipway/base/progress.hpp"
 #include "slipway/cluster/state/directory.hpp"
-#include "slipway/cluster/state/spec.hpp"
+#include "slipway/cluster/state/record.hpp"
 
 namespace slipway::cluster {
 
@@ -13,7 +13,7 @@ namespace slipway::cluster {
 /// Returns false, and the cluster starts empty, if it is a kcp, if it has extra API server flags (any of them
 /// may change what is bootstrapped) or if the cache cannot be written. Throws `Error` if the servers do not
 /// start.
-bool plant_seed(const Directory& directory, const Spec& spec, int lock_fd, const Progress& progress,
+bool plant_seed(const Directory& directory, const Record& record, int lock_fd, const Progress& progress,
                 const Deadline& deadline);
 
 }  // namespace slipway::cluster

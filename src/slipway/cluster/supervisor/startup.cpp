@@ -3,127 +3,145 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "slipway/base/backoff.hpp"
 #include "slipway/base/text/text.hpp"
 #include "slipway/cluster/etcd/snapshot_file.hpp"
 #include "slipway/cluster/node/node.hpp"
-#include "slipway/cluster/resolution.hpp"
 #include "slipway/cluster/servers/flags.hpp"
 #include "slipway/cluster/startup_probe.hpp"
 #include "slipway/cluster/state/keys.hpp"
+#include "slipway/cluster/supervisor/seed.hpp"
 #include "slipway/kube/kubeconfig.hpp"
 
 namespace slipway::cluster {
-namespace {
 
 using namespace std::chrono_literals;
 
-constexpr int most_ports_tried = 5;
-
-}  // namespace
-
-Servers::Servers(Directory directory, Spec& spec, int lock_fd)
-    : directory_{std::move(directory)}, spec_{spec}, group_{directory_, spec, lock_fd} {}
+Servers::Servers(Directory directory, Record& record, Durability durability, int lock_fd)
+    : directory_{std::move(directory)},
+      record_{record},
+      durability_{durability},
+      lock_fd_{lock_fd},
+      group_{directory_, record, durability, lock_fd} {}
 
 Servers::~Servers() {
   stop_all();
 }
 
-void Servers::start(bool bootstrapped, const Progress& progress, const Deadline& deadline) {
-  start_etcd();
-  if (!spec_.snapshot.empty()) restore_snapshot(deadline);
-  spec_.node ? start_with_node(!directory_.is_committed(), bootstrapped, progress, deadline)
-             : start_alone(bootstrapped, deadline);
+void Servers::start(const Origin& origin, const Progress& progress, const Deadline& deadline, Duties duties) {
+  constexpr int most_ports_tried = 5;
+  if (record_.has_nodes())
+    node_ = std::make_unique<Node>(record_, record_.nodes.front(), origin, group_, own_program_);
+  const auto steps = steps_for(origin, progress);
+  StepRunner runner{group_, progress, std::move(duties)};
+  for (int tries = 1;; ++tries) {
+    try {
+      runner.run(steps, deadline);
+      return write_file(directory_.log_of("start"), runner.timings());
+    } catch (const Error&) {
+      if (tries == most_ports_tried || !has_lost_its_port(deadline)) throw;
+      record_.port = 0;
+    }
+  }
 }
 
-void Servers::start_etcd() {
+/// The API server takes longest, so all of a node that can do without it starts while it does.
+std::vector<Step> Servers::steps_for(const Origin& origin, const Progress& progress) {
+  const Step data{.name = "data", .launch = std::bind_front(&Servers::prepare_data, this, origin, progress)};
+  Step etcd{.name = "etcd",
+            .after = {"data"},
+            .launch = [this](const Deadline&) { launch_etcd(); },
+            .server = "etcd"};
+  Step api_server{.name = "api-server",
+                  .after = {"etcd"},
+                  .launch = [this](const Deadline&) { launch_api_server(); },
+                  .wait = std::bind_front(&Servers::await_api_server, this, origin.is_new()),
+                  .server = record_.api_server()};
+  const Step controllers{.name = "controllers",
+                         .after = {node_ ? "node" : "api-server"},
+                         .launch = [this](const Deadline&) { launch_controllers(); }};
+  if (origin.kind == Origin::Kind::snapshot)
+    etcd.wait = std::bind_front(&Servers::restore_snapshot, this, origin);
+  if (node_) api_server.after.emplace_back("sandbox");
+
+  std::vector steps{data, etcd, api_server, controllers};
+  if (node_) std::ranges::move(node_->steps(progress), std::back_inserter(steps));
+  return steps;
+}
+
+void Servers::prepare_data(const Origin& origin, const Progress& progress, const Deadline& deadline) {
+  if (origin.is_new()) {
+    write_keys(directory_, record_);
+  } else if (!path_exists(directory_.etcd_data())) {
+    throw Error{"its data is gone from " + directory_.etcd_data().string(),
+                "restore that directory, or delete the cluster"};
+  }
+  is_bootstrapped_ = origin.kind == Origin::Kind::seed
+                         ? plant_seed(directory_, record_, lock_fd_, progress, deadline)
+                         : origin.kind != Origin::Kind::nothing;
+}
+
+void Servers::launch_etcd() {
   // One that was killed has left its sockets, and the next could not listen there.
   const auto remove_sockets = [directory = std::make_shared<Fd>(open_file(directory_.path(), O_PATH))] {
     for (const auto socket : {etcd_client_socket, etcd_peer_socket})
       unlinkat(directory->get(), socket.data(), 0);
     return true;
   };
-  group_.launch("etcd", Role::vital, etcd_flags(spec_), remove_sockets);
+  group_.launch("etcd", Role::vital, etcd_flags(record_, durability_), remove_sockets);
 }
 
-void Servers::restart_node(const Deadline& deadline) {
-  for (Backoff backoff{1s, 10s};;) {
-    try {
-      node_.reset();
-      group_.stop_all_but_etcd();
-      recover_components(spec_, {.stop = deadline.stop()});
-      start_with_node(false, true, {}, deadline);
-      return start_controllers();
-    } catch (const Error&) {
-      if (!backoff.pause(deadline)) throw;
-    }
-  }
-}
-
-void Servers::restore_snapshot(const Deadline& deadline) {
-  const SnapshotFile snapshot{Snapshot{spec_.snapshot}};
-  if (snapshot.digest() != spec_.snapshot_digest) {
-    throw Error{spec_.snapshot.string() + " has been replaced meanwhile",
-                "start the cluster or the pool again"};
+void Servers::restore_snapshot(const Origin& origin, const Deadline& deadline) const {
+  const SnapshotFile snapshot{Snapshot{origin.snapshot}};
+  if (snapshot.digest() != origin.snapshot_digest) {
+    throw Error{origin.snapshot.string() + " has been replaced meanwhile", "start the cluster again"};
   }
   const auto entries = snapshot.entries();
-  group_.await("etcd", deadline, [&](const Deadline& until) {
-    EtcdClient etcd{directory_, until};
-    etcd.await();
-    etcd.write_all(entries);
-  });
+  EtcdClient etcd{directory_, deadline};
+  etcd.await();
+  etcd.write_all(entries);
 }
 
-void Servers::start_alone(bool bootstrapped, const Deadline& deadline) {
-  for (int tries = 1;; ++tries) {
-    port_ = net::reserve_port(tries == 1 ? spec_.port : 0);
-    spec_.port = port_.number;
-    group_.launch(spec_.api_server(), Role::vital, spec_.kcp ? kcp_arguments(spec_) : apiserver_flags(spec_));
-    write_kubeconfigs();
-    try {
-      kube::Client client{admin_connection(directory_, spec_)};
-      return await_api_server(client, bootstrapped, deadline);
-    } catch (const Error& error) {
-      if (tries == most_ports_tried || !contains(error.message(), "address already in use")) throw;
-    }
-    group_.stop_last();
+void Servers::launch_api_server() {
+  if (!node_) {
+    port_ = net::reserve_port(record_.port);
+    record_.port = port_.number;
   }
+  group_.launch(record_.api_server(), Role::vital,
+                record_.is_kcp() ? kcp_arguments(record_) : apiserver_flags(record_),
+                node_ ? node_->joining_network() : nullptr);
+  write_kubeconfigs();
 }
 
-/// The API server takes longest, so all that can do without it starts while it does.
-void Servers::start_with_node(bool is_new, bool bootstrapped, const Progress& progress,
-                              const Deadline& deadline) {
-  node_ = std::make_unique<Node>(is_new, spec_, group_, own_program_, deadline);
-  group_.launch("kube-apiserver", Role::vital, apiserver_flags(spec_), node_->joining_network());
-  write_kubeconfigs();
-  node_->start_runtime(progress, deadline);
-  node_->start_agents(deadline);
-  await_api_server(node_->client(), bootstrapped, deadline);
-  node_->await_ready(progress, deadline);
+void Servers::await_api_server(bool is_new, const Deadline& deadline) const {
+  const StartupProbe probe{.bootstrapped = is_bootstrapped_,
+                           .precedes_controllers = is_new && record_.controllers != Controllers::none};
+  if (node_) return node_->await_api_server(probe, deadline);
+  kube::Client client{admin_connection(directory_, record_)};
+  record_.is_kcp() ? await_kcp(client, deadline) : await_startup(client, probe, deadline);
+}
+
+void Servers::launch_controllers() {
+  if (record_.controllers == Controllers::none) return;
+  group_.launch("kube-controller-manager", Role::auxiliary, controller_manager_flags(record_),
+                node_ ? node_->joining_network() : nullptr);
+}
+
+/// A reserved port is safe from whoever asks for any port, but not from one who names it. A node's is
+/// listening already.
+bool Servers::has_lost_its_port(const Deadline& deadline) {
+  if (node_ || !port_.socket) return false;
+  group_.stop(record_.api_server());
+  return net::dial("127.0.0.1", port_.number, deadline.at_most(1s)).has_value();
 }
 
 void Servers::write_kubeconfigs() const {
-  const auto admin = admin_connection(directory_, spec_);
-  const auto text = kube::format_kubeconfig(admin, spec_.name.empty() ? "slipway" : "slipway-" + spec_.name);
+  const auto admin = admin_connection(directory_, record_);
+  const auto text =
+      kube::format_kubeconfig(admin, record_.name.empty() ? "slipway" : "slipway-" + record_.name);
   write_file(directory_.path() / controllers_kubeconfig, text);
   // Users and their tools edit the other one, so it is replaced only when it no longer leads here.
   const auto path = directory_.kubeconfig();
   if (!path_exists(path) || !contains(read_file(path), admin.server)) write_file(path, text);
-}
-
-void Servers::await_api_server(kube::Client& client, bool bootstrapped, const Deadline& deadline) {
-  const StartupProbe probe{
-      .bootstrapped = bootstrapped,
-      .precedes_controllers = spec_.controllers != Controllers::none && !directory_.is_committed()};
-  group_.await(spec_.api_server(), deadline, [&](const Deadline& until) {
-    spec_.kcp ? await_kcp(client, until) : await_startup(client, probe, until);
-  });
-}
-
-void Servers::start_controllers() {
-  if (spec_.controllers == Controllers::none) return;
-  group_.launch("kube-controller-manager", Role::auxiliary, controller_manager_flags(spec_),
-                node_ ? node_->joining_network() : nullptr);
 }
 
 void Servers::note_move(const Directory& directory) {

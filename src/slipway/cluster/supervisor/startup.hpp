@@ -2,8 +2,9 @@
 
 #include <memory>
 
-#include "slipway/cluster/servers/group.hpp"
+#include "slipway/cluster/resolution.hpp"
 #include "slipway/cluster/servers/held_program.hpp"
+#include "slipway/cluster/servers/steps.hpp"
 #include "slipway/kube/client.hpp"
 #include "slipway/net/socket/sockets.hpp"
 
@@ -11,46 +12,47 @@ namespace slipway::cluster {
 
 class Node;
 
-/// Starts a cluster's servers in their order. They die with the thread that starts them, and with this
-/// object.
+/// A cluster's servers, and the steps that start them. They die with the thread that starts them, and with
+/// this object.
 class Servers {
  public:
   /// Every server inherits `lock_fd`.
-  Servers(Directory directory, Spec& spec, int lock_fd);
+  Servers(Directory directory, Record& record, Durability durability, int lock_fd);
   Servers(const Servers&) = delete;
   Servers& operator=(const Servers&) = delete;
   ~Servers();
 
-  /// Returns when requests can be made and, with a node, when a pod can run. It writes the kubeconfig, and
-  /// notes in the spec which ports it took. `bootstrapped` says that etcd holds the built-in roles already.
-  /// Throws an `Error` that quotes the failed server's log.
-  void start(bool bootstrapped, const Progress& progress, const Deadline& deadline);
-  /// Does not wait for them.
-  void start_controllers();
-
-  /// After `NodeLost`: starts all but etcd again, and keeps trying until the deadline. Throws as `start`
-  /// does.
-  void restart_node(const Deadline& deadline);
-  /// Null without one.
-  Node* node() { return node_.get(); }
-
-  /// The directory has a new place, and the spec a name.
-  void note_move(const Directory& directory);
-
-  ServerGroup& group() { return group_; }
+  /// Returns when requests can be made and, with a node, when a pod can run. It writes the kubeconfig and
+  /// start.log, and notes in the record which ports it took. Throws an `Error` that quotes the failed
+  /// server's log.
+  void start(const Origin& origin, const Progress& progress, const Deadline& deadline, Duties duties = {});
   void stop_all();
 
+  /// Null without one.
+  Node* node() { return node_.get(); }
+  ServerGroup& group() { return group_; }
+
+  /// The directory has a new place, and the record a name.
+  void note_move(const Directory& directory);
+
  private:
-  void start_etcd();
-  void restore_snapshot(const Deadline& deadline);
-  void start_alone(bool bootstrapped, const Deadline& deadline);
-  void start_with_node(bool is_new, bool bootstrapped, const Progress& progress, const Deadline& deadline);
+  std::vector<Step> steps_for(const Origin& origin, const Progress& progress);
+  void prepare_data(const Origin& origin, const Progress& progress, const Deadline& deadline);
+  void launch_etcd();
+  void restore_snapshot(const Origin& origin, const Deadline& deadline) const;
+  void launch_api_server();
+  void await_api_server(bool is_new, const Deadline& deadline) const;
+  void launch_controllers();
+  bool has_lost_its_port(const Deadline& deadline);
   void write_kubeconfigs() const;
-  void await_api_server(kube::Client& client, bool bootstrapped, const Deadline& deadline);
 
   Directory directory_;
-  Spec& spec_;
+  Record& record_;
+  Durability durability_;
+  int lock_fd_;
   const HeldProgram own_program_{std::filesystem::read_symlink("/proc/self/exe")};
+  /// etcd holds the built-in roles already.
+  bool is_bootstrapped_ = false;
   net::ReservedPort port_;
   ServerGroup group_;
   std::unique_ptr<Node> node_;

@@ -5,8 +5,8 @@
 #include "slipway/base/error.hpp"
 #include "slipway/base/process/process.hpp"
 #include "slipway/cluster/channel.hpp"
+#include "slipway/cluster/request.hpp"
 #include "slipway/cluster/state/directory.hpp"
-#include "slipway/cluster/state/spec.hpp"
 #include "slipway/kube/client.hpp"
 
 namespace slipway::cluster {
@@ -14,15 +14,11 @@ namespace slipway::cluster {
 /// The owner's end of a running cluster. Destroying it stops the cluster unless it was released.
 class Supervised {
  public:
-  /// During the start.
-  enum class Priority { usual, low };
-
-  /// Starts a supervisor and hands it the directory's lock. Returns when the cluster is ready.
-  Supervised(const Directory& directory, FileLock lock, const Spec& spec, const StartOptions& options,
-             Priority priority = Priority::usual);
+  /// Starts a supervisor, which makes or finds the directory. Returns when the cluster is ready.
+  Supervised(Directory directory, const Request& request);
   /// Takes over another owner's socket. No one waits for such a cluster to stop.
   Supervised(Directory directory, Fd socket)
-      : directory_{std::move(directory)}, channel_{std::move(socket)} {}
+      : directory_{std::move(directory)}, has_directory_{true}, channel_{std::move(socket)} {}
   Supervised(const Supervised&) = delete;
   Supervised& operator=(const Supervised&) = delete;
   ~Supervised() { stop(); }
@@ -46,14 +42,15 @@ class Supervised {
   void stop() noexcept;
 
   Directory directory_;
+  /// Until then the directory may be another's, and the supervisor's errors go to `early_log_`.
+  bool has_directory_ = false;
+  Fd early_log_;
   Duration stop_timeout_{};
   std::optional<Channel> channel_;
   std::optional<Child> supervisor_;
   std::optional<Error> failure_;
 };
 
-/// How to start the `slipway` program as a process that stands on its own.
-Command own_process(const StartOptions& options, std::vector<std::string> arguments);
 /// Whether envtest's variable asks to see the servers' output.
 bool attaches_output();
 

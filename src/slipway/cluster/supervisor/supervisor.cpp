@@ -1,21 +1,22 @@
 #include "slipway/cluster/supervisor/supervisor.hpp"
 
+#include <fmt/core.h>
 #include <sys/resource.h>
-#include <sys/socket.h>
-#include <sys/stat.h>
 
 #include <array>
 #include <thread>
 
+#include "slipway/base/backoff.hpp"
 #include "slipway/base/process/signals.hpp"
 #include "slipway/base/stop_trigger.hpp"
-#include "slipway/cluster/channel.hpp"
-#include "slipway/cluster/idle_memory.hpp"
+#include "slipway/base/text/text.hpp"
+#include "slipway/cluster/control.hpp"
+#include "slipway/cluster/node/images/requests.hpp"
 #include "slipway/cluster/node/node.hpp"
 #include "slipway/cluster/state/failure_record.hpp"
-#include "slipway/cluster/state/keys.hpp"
-#include "slipway/cluster/supervisor/control.hpp"
-#include "slipway/cluster/supervisor/seed.hpp"
+#include "slipway/cluster/supervisor/admission.hpp"
+#include "slipway/cluster/supervisor/control_server.hpp"
+#include "slipway/cluster/supervisor/diagnosis.hpp"
 #include "slipway/cluster/supervisor/startup.hpp"
 
 namespace slipway::cluster {
@@ -23,9 +24,14 @@ namespace {
 
 using namespace std::chrono_literals;
 
+/// Brings a cluster to the state that was last asked for, and keeps it there. All but `answer` runs on the
+/// main thread.
 class Supervisor {
  public:
-  explicit Supervisor(Directory directory) : directory_{std::move(directory)} {}
+  Supervisor(Directory directory, Admission admission, Channel& owner, const SignalQueue& signals)
+      : directory_{std::move(directory)}, admission_{std::move(admission)}, owner_{owner}, signals_{signals} {
+    if (admission_.is_attached) servers_.group().log_to_standard_error();
+  }
 
   void run() {
     try {
@@ -39,123 +45,191 @@ class Supervisor {
     } catch (const std::exception& error) {
       fail(Error{error.what()});
     }
+    control_.reset();
     servers_.stop_all();
     if (!directory_.is_committed()) directory_.discard();
   }
 
  private:
+  using Phase = LiveStatus::Phase;
+  enum class Goal { running, stopped, gone };
+
   void start() {
-    const auto order = owner_.receive(Deadline{1min});
-    if (!order) throw Cancelled{};
-    if (integer_at(*order, {"protocol"}) != protocol_version) {
-      throw Error{"the slipway program is of another release than the library that started it",
-                  "set SLIPWAY_PROGRAM to the matching program"};
-    }
-    spec_ = Spec::from_order(value_at(*order, {"spec"}));
-    if (flag_at(*order, {"attached"})) servers_.group().log_to_standard_error();
-
-    // The owner sends nothing before "ready", so a readable socket is a closed one.
     const StopTrigger abandoned{{owner_.fd(), signals_.fd()}};
-    const Deadline deadline{std::chrono::milliseconds{integer_at(*order, {"timeoutMs"}).value_or(0)},
-                            abandoned.token()};
-    const auto progress = owner_.progress();
-
+    owner_.send("resolved");
     FailureRecord{directory_}.reserve();
-    bool bootstrapped = true;
-    if (!directory_.is_committed()) {
-      write_keys(directory_, spec_);
-      bootstrapped =
-          !spec_.snapshot.empty() || plant_seed(directory_, spec_, directory_lock_fd, progress, deadline);
-    } else if (!path_exists(directory_.etcd_data())) {
-      throw Error{"its data is gone from " + directory_.etcd_data().string(),
-                  "restore that directory, or delete the cluster"};
+    try {
+      servers_.start(admission_.resolution.origin, owner_.progress(),
+                     Deadline{admission_.timeout, abandoned.token()});
+    } catch (const Error& error) {
+      throw record_.has_nodes() ? with_diagnosis(error) : error;
     }
-    servers_.start(bootstrapped, progress, deadline);
-    control_ = net::listen_unix(directory_.control_socket());
-    servers_.start_controllers();
+    require_identity(admission_.request, admission_.resolution);
+    note_running();
+    control_.emplace(directory_, std::bind_front(&Supervisor::answer, this));
     owner_.send("ready");
-    if (spec_.spare) shed_idle_memory();
   }
 
-  /// Returns when the cluster is to stop. Throws if it has failed for good.
+  /// Returns when the supervisor is to end. Throws if the cluster has failed for good.
   void serve() {
-    while (!grace_) {
-      auto fds = servers_.group().exit_fds();
-      fds.insert(fds.begin(), {signals_.fd(), owner_fd(), control_.get()});
-      const auto event = wait_readable(fds, servers_.group().next_restart());
-      if (event == 0) return;
-      // Before any question is answered.
-      tend_servers();
-      if (event == 1) hear_owner();
-      if (event == 2) hear_visitor();
+    while (true) {
+      if (goal_ == Goal::running && phase_ != Phase::running) start_again();
+      if (goal_ != Goal::running && phase_ != Phase::stopped) stop();
+      if (goal_ == Goal::gone || (goal_ == Goal::stopped && is_released_)) return;
+      if (goal_ == Goal::stopped || phase_ == Phase::running) await_event();
     }
-    if (servers_.node() != nullptr && grace_ > 0s) let_pods_shut_down(*servers_.node());
   }
 
-  void tend_servers() try { servers_.group().tend(); } catch (const NodeLost&) {
-    // This thread alone may start servers, so it hears no one meanwhile. The time is less than a stop waits.
+  void await_event() try {
+    auto fds = servers_.group().exit_fds();
+    std::ranges::copy(duty_fds(), std::back_inserter(fds));
+    wait_readable(fds, servers_.group().next_restart());
+    // Before any question is answered.
+    servers_.group().tend(ServerGroup::Phase::running);
+    attend();
+  } catch (const NodeLost&) {
+    phase_ = Phase::starting;
+  }
+
+  std::vector<int> duty_fds() const {
+    return {signals_.fd(), is_released_ ? -1 : owner_.fd(), control_->fd()};
+  }
+
+  void attend() {
+    if (wait_readable(signals_.fd(), Deadline{0s})) aim_for(Goal::gone);
+    if (!is_released_ && wait_readable(owner_.fd(), Deadline{0s})) hear_owner();
+    control_->run_calls();
+  }
+
+  void aim_for(Goal goal, Duration grace = {}) {
+    if (goal_ == Goal::gone) return;
+    goal_ = goal;
+    grace_ = grace;
+  }
+
+  /// After a stop, or the loss of a node. It keeps trying for less time than a stop waits.
+  void start_again() try {
+    phase_ = Phase::starting;
     const StopTrigger signalled{{signals_.fd()}};
-    servers_.restart_node(Deadline{100s, signalled.token()});
+    const Deadline deadline{100s, signalled.token()};
+    const auto attend_to_others = [this] {
+      attend();
+      if (goal_ != Goal::running) throw Cancelled{};
+    };
+    retry_until({1s, 10s}, deadline, [&] {
+      kill_servers();
+      attend_to_others();
+      recover_components(record_, {.stop = deadline.stop()});
+      servers_.start({}, {}, deadline, {duty_fds(), attend_to_others});
+    });
+    note_running();
+  } catch (const Cancelled&) {
+    attend();
   }
 
-  int owner_fd() const { return is_released_ ? -1 : owner_.fd(); }
+  void note_running() {
+    save_record();
+    phase_ = Phase::running;
+  }
+
+  void save_record() const {
+    const auto text = to_pretty_json(record_.to_json());
+    directory_.is_committed() ? write_file_durably(directory_.record_file(), text)
+                              : write_file(directory_.record_file(), text);
+  }
+
+  void stop() {
+    const bool has_pods =
+        std::exchange(phase_, Phase::stopping) == Phase::running && servers_.node() != nullptr;
+    if (has_pods && grace_ > 0s) let_pods_shut_down(*servers_.node());
+    kill_servers();
+    phase_ = Phase::stopped;
+  }
 
   void let_pods_shut_down(Node& node) {
     auto ended = make_pipe();
-    const std::jthread shutdown{[&, grace = *grace_](const std::stop_token& stop) {
+    const std::jthread shutdown{[&, grace = grace_](const std::stop_token& stop) {
       try {
         node.shut_down_pods(Deadline{grace, stop});
       } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): what still runs is killed next
       }
       ended.write.close();
     }};
-    const std::array fds{signals_.fd(), ended.read.get(), control_.get()};
-    while (grace_ > 0s && wait_readable(fds, Deadline{}) == 2) hear_visitor();
+    auto fds = duty_fds();
+    fds.insert(fds.begin(), ended.read.get());
+    while (grace_ > 0s && wait_readable(fds, Deadline{}) != 0) attend();
+  }
+
+  void kill_servers() {
+    if (servers_.node() != nullptr) control_->drop_clients();  // some may be using it
+    servers_.stop_all();
   }
 
   void hear_owner() {
     const auto message = owner_.receive(Deadline{});
-    if (!message) {
-      grace_ = 0s;
+    if (!message) return aim_for(Goal::gone);
+    if (message->type == "ping") {
+      owner_.send(health());
       return;
     }
-    const auto type = text_at(*message, {"type"});
-    if (type == "ping") answer_ping(owner_);
-    if (type != "release") return;
-    if (spec_.spare) move_to(Directory{text_at(*message, {"directory"})});
-    write_file_durably(directory_.spec_file(), to_pretty_json(spec_.to_json()));
+    message->require_type("release");
+    if (admission_.request.spare) move_to(Directory{message->fields().text("directory")});
     directory_.commit();
     is_released_ = true;
     owner_.send("released");
   }
 
   void move_to(const Directory& home) {
+    home.clear_the_way({});
     directory_.move_to(home);
     directory_ = home;
-    spec_.name = home.name();
+    record_.name = home.name();
     servers_.note_move(home);
+    save_record();
   }
 
-  void answer_ping(const Channel& asker) {
-    asker.send(!grace_ && servers_.group().has_vital_servers() ? "alive" : "down");
+  std::string health() {
+    return goal_ == Goal::running && phase_ == Phase::running && servers_.group().has_vital_servers()
+               ? "alive"
+               : "down";
   }
 
-  void hear_visitor() try {
-    Channel visitor{Fd::checked(accept4(control_.get(), nullptr, nullptr, SOCK_CLOEXEC), "cannot accept")};
-    const auto message = visitor.receive(Deadline{10s}).value_or(nullptr);
-    const auto type = text_at(message, {"type"});
-    if (type == "ping") answer_ping(visitor);
-    if (type == "status") {
-      visitor.send("status", LiveStatus{spec_.controllers, servers_.group().restarts()}.to_json());
+  /// Runs on a client's thread.
+  Message answer(const Message& request, const Deadline& deadline) {
+    const auto fields = request.fields();
+    const auto call = [&](const std::function<void()>& work) { control_->call_supervisor(work, deadline); };
+    Message reply{"done"};
+    if (request.type == "ping") {
+      call([&] { reply.type = health(); });
+    } else if (request.type == "status") {
+      call([&] { reply = {"status", LiveStatus{phase_, servers_.group().restarts()}.to_json()}; });
+    } else if (request.type == "stop") {
+      const Duration grace = fields.has("graceMs") ? 1ms * fields.count("graceMs") : 0ms;
+      call([&] { aim_for(Goal::stopped, grace); });
+    } else if (request.type == "start") {
+      call([&] { aim_for(Goal::running); });
+    } else if (request.type == "delete") {
+      call([&] {
+        if (goal_ != Goal::gone) owner_.send_failure(Error{"it was deleted"});
+        aim_for(Goal::gone);
+      });
+    } else if (is_about_images(request)) {
+      ImageKeeper* images = nullptr;
+      call([&] {
+        images = phase_ == Phase::running && servers_.node() != nullptr ? servers_.node()->images() : nullptr;
+      });
+      if (images == nullptr) throw Error{"the cluster has no node that is running", "try again when it is"};
+      return answer_about_images(*images, request, deadline);
+    } else {
+      throw Error{fmt::format("the cluster does not know the request \"{}\"", request.type)};
     }
-    if (type == "stop") grace_ = std::chrono::milliseconds{integer_at(message, {"graceMs"}).value_or(0)};
-  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a visitor's fault is not the cluster's
+    return reply;
   }
 
   void fail(const Error& error) {
     FailureRecord{directory_}.fill_in(error.message());
-    control_.close();
-    owner_.send("failed", {{"message", error.message()}, {"hint", error.hint()}});
+    control_.reset();
+    owner_.send_failure(error);
     servers_.stop_all();
     // The reason and the logs stay for as long as the owner may want them.
     if (directory_.is_committed()) return;
@@ -167,14 +241,18 @@ class Supervisor {
   }
 
   Directory directory_;
-  SignalQueue signals_{SIGTERM, SIGINT, SIGHUP};
-  Channel owner_{Fd{owner_socket_fd}};
+  Admission admission_;
+  Channel& owner_;
+  const SignalQueue& signals_;
+  Record record_ = admission_.resolution.record;
+  Servers servers_{directory_, record_, admission_.durability, admission_.lock.fd()};
+
+  Phase phase_ = Phase::starting;
+  Goal goal_ = Goal::running;
+  /// What pods get to shut down, once the goal is another.
+  Duration grace_{};
   bool is_released_ = false;
-  Fd control_;
-  Spec spec_;
-  /// Set once the cluster is to stop: what its pods get to shut down.
-  std::optional<Duration> grace_;
-  Servers servers_{directory_, spec_, directory_lock_fd};
+  std::optional<ControlServer> control_;
 };
 
 /// Each connection into a node takes two descriptors here.
@@ -187,13 +265,20 @@ void allow_many_connections() {
 
 }  // namespace
 
-void supervise(const std::filesystem::path& directory) {
-  if (!has_owner() || !FileLock::is_held(Directory{directory}.lock_file())) {
+void supervise(const std::filesystem::path& path) {
+  if (!has_owner())
     throw Error{"only Slipway itself can start a supervisor", "use: slipway cluster create NAME"};
+  const SignalQueue signals{SIGTERM, SIGINT, SIGHUP};
+  Channel owner{Fd{owner_socket_fd}};
+  const Directory directory{path};
+  try {
+    auto admission = admit(owner, directory, signals.fd());
+    allow_many_connections();
+    Supervisor{directory, std::move(admission), owner, signals}.run();
+  } catch (const Cancelled&) {  // NOLINT(bugprone-empty-catch): no one is left to tell
+  } catch (const Error& error) {
+    owner.send_failure(error);
   }
-  umask(077);
-  allow_many_connections();
-  Supervisor{Directory{directory}}.run();
 }
 
 }  // namespace slipway::cluster

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "slipway/base/fs/files.hpp"
 #include "slipway/base/text/text.hpp"
 
 namespace slipway::net {
@@ -40,6 +41,12 @@ bool is_in_range(std::string_view host, std::string_view range) {
 
 bool is_loopback(std::string_view host) {
   return to_lower(host) == "localhost" || is_in_range(host, "127.0.0.0/8") || is_in_range(host, "::1");
+}
+
+bool has_default_route() {
+  const auto table = read_file("/proc/net/route");
+  return std::ranges::any_of(
+      split(table, '\n'), [](std::string_view row) { return cut(row, "\t").after.starts_with("00000000"); });
 }
 
 }  // namespace slipway::net

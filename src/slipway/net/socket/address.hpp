@@ -9,4 +9,7 @@ namespace slipway::net {
 bool is_in_range(std::string_view host, std::string_view range);
 bool is_loopback(std::string_view host);
 
+/// Whether this process's network has one for IPv4.
+bool has_default_route();
+
 }  // namespace slipway::net

@@ -1,12 +1,11 @@
 #include "slipway/testkit/webhooks/guard.hpp"
 
 #include <fmt/core.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include "slipway/base/backoff.hpp"
 #include "slipway/base/text/text.hpp"
-#include "slipway/cluster/supervisor/supervised.hpp"
+#include "slipway/cluster/supervisor/standalone.hpp"
 #include "slipway/kube/kubeconfig.hpp"
 #include "slipway/net/socket/sockets.hpp"
 #include "slipway/testkit/webhooks/webhooks.hpp"
@@ -35,15 +34,14 @@ void withdraw_patiently(kube::Client& client, const std::string& run_id) {
 WebhookGuard::WebhookGuard(const kube::Connection& cluster, const std::string& run_id,
                            const cluster::StartOptions& options) try {
   // The credentials reach neither the disk nor a command line.
-  const auto kubeconfig =
-      Fd::checked(memfd_create("kubeconfig", MFD_CLOEXEC), "cannot make a file in memory");
+  const auto kubeconfig = make_memory_file("kubeconfig");
   write_all(kubeconfig.get(), kube::format_kubeconfig(cluster, "slipway"));
   auto [ours, theirs] = net::make_socket_pair();
   socket_ = std::move(ours);
-  auto command = cluster::own_process(options, {"run", std::string{webhook_guard_flag}, run_id});
+  auto command = cluster::standalone_command(options, {"run", std::string{webhook_guard_flag}, run_id});
   command.directory.clear();  // a credential plugin may be named by a relative path
-  command.descriptors = {
-      {STDERR_FILENO, theirs.get()}, {owner_fd, theirs.get()}, {kubeconfig_fd, kubeconfig.get()}};
+  command.descriptors.insert(
+      {{STDERR_FILENO, theirs.get()}, {owner_fd, theirs.get()}, {kubeconfig_fd, kubeconfig.get()}});
   process_.emplace(command);
   theirs.close();
 

@@ -6,9 +6,9 @@
 
 namespace slipway::cluster {
 
-NodeImage NodeImage::from_json(const Json& json) {
-  return {oci::Reference::parse(text_at(json, {"name"})), strings_at(json, {"digests"}),
-          static_cast<std::uint64_t>(integer_at(json, {"size"}).value_or(0)), strings_at(json, {"usedBy"})};
+NodeImage NodeImage::from(const Fields& fields) {
+  return {oci::Reference::parse(fields.text("name")), fields.texts("digests"),
+          static_cast<std::uint64_t>(fields.count("size")), fields.texts("usedBy")};
 }
 
 JsonObject NodeImage::to_json() const {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "slipway/document/json.hpp"
+#include "slipway/document/fields.hpp"
 #include "slipway/oci/reference.hpp"
 
 namespace slipway::cluster {
@@ -20,7 +20,7 @@ struct NodeImage {
   std::vector<std::string> users;
 
   /// Throws `Error`.
-  static NodeImage from_json(const Json& json);
+  static NodeImage from(const Fields& fields);
   JsonObject to_json() const;
 
   /// Whether `asked`, in its canonical form, means this.

@@ -9,7 +9,6 @@
 #include "slipway/cluster/node/access.hpp"
 #include "slipway/cluster/node/config.hpp"
 #include "slipway/cluster/node/images/garbage.hpp"
-#include "slipway/cluster/node/images/requests.hpp"
 
 namespace slipway::cluster {
 namespace {
@@ -75,9 +74,7 @@ ImageKeeper::ImageKeeper(const Directory& directory, kube::Client& client, const
                    if (event.type != kube::WatchEvent::Type::changed) look_soon();
                  },
              .on_trouble = [this](const Error& error) { progress_.warning(error.message()); },
-             .is_wanted = [](const Json&) { return false; }}},
-      requests_{serve_image_requests(directory, {.list = std::bind_front(&ImageKeeper::list, this),
-                                                 .remove = std::bind_front(&ImageKeeper::remove, this)})} {
+             .is_wanted = [](const Json&) { return false; }}} {
   traffic_.on_change([this] { look_soon(); });
 }
 

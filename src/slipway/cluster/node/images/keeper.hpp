@@ -9,12 +9,11 @@
 #include "slipway/cluster/node/images/inventory.hpp"
 #include "slipway/cluster/node/images/users.hpp"
 #include "slipway/controller/work_queue.hpp"
-#include "slipway/net/socket/relay.hpp"
 #include "slipway/sandbox/sandbox.hpp"
 
 namespace slipway::cluster {
 
-/// Frees the images of a node that nothing uses, for the life of this object, and serves requests.hpp.
+/// Frees the images of a node that nothing uses, for the life of this object.
 ///
 /// It looks after a push, after a pod has gone, and after an object has let go of an image that it alone
 /// kept. So it does nothing on an idle node. What fails goes to `progress`, and is tried again later.
@@ -27,10 +26,12 @@ class ImageKeeper {
   ImageKeeper& operator=(const ImageKeeper&) = delete;
   ~ImageKeeper();
 
- private:
+  // As `NodeAccess` has them. Any thread may call them.
   std::vector<NodeImage> list(const Deadline& deadline);
   std::vector<NodeImage> remove(const std::vector<oci::Reference>& names, bool force,
                                 const Deadline& deadline);
+
+ private:
   void find_users(std::vector<NodeImage>& images, const Deadline& deadline);
 
   void look_soon();
@@ -60,7 +61,6 @@ class ImageKeeper {
   std::optional<UserWatch> users_;
   std::jthread worker_;
   controller::Follower pods_;
-  net::Acceptor requests_;
 };
 
 }  // namespace slipway::cluster

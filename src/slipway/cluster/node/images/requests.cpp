@@ -1,79 +1,56 @@
 #include "slipway/cluster/node/images/requests.hpp"
 
-#include <fcntl.h>
-#include <fmt/core.h>
-
-#include "slipway/base/error.hpp"
-#include "slipway/base/stop_trigger.hpp"
-#include "slipway/cluster/channel.hpp"
-#include "slipway/net/socket/sockets.hpp"
+#include "slipway/base/text/text.hpp"
+#include "slipway/cluster/control.hpp"
+#include "slipway/cluster/node/images/keeper.hpp"
 
 namespace slipway::cluster {
 namespace {
 
-using namespace std::chrono_literals;
-
-Path socket_in(const Directory& directory) {
-  return directory.path() / "images";
-}
-
-std::vector<NodeImage> ask(const Directory& directory, std::string_view type, JsonObject question,
-                           const Deadline& deadline) {
-  auto socket = net::connect_unix(socket_in(directory));
-  if (!socket) {
-    throw Error{fmt::format("the node of the cluster \"{}\" does not answer", directory.name()),
-                "if an earlier release of Slipway started it, stop it and start it again"};
+std::vector<NodeImage> ask_about_images(const Directory& directory, std::string_view type,
+                                        JsonObject question, const Deadline& deadline) {
+  const auto answer = ask_supervisor(directory, type, std::move(question), deadline);
+  if (!answer) {
+    throw Error{"the node of " + directory.title() + " does not answer",
+                "try again; if an earlier release of Slipway started it, stop it and start it again"};
   }
-  Channel supervisor{std::move(*socket)};
-  supervisor.send(type, std::move(question));
-  const auto answer = supervisor.receive(deadline);
-  if (!answer) throw Error{fmt::format("the cluster \"{}\" has stopped", directory.name())};
-  if (text_at(*answer, {"type"}) != "images")
-    throw Error{text_at(*answer, {"message"}), text_at(*answer, {"hint"})};
+  answer->require_type("images");
   std::vector<NodeImage> images;
-  for (const auto& each : items_at(*answer, {"images"})) images.push_back(NodeImage::from_json(each));
+  for (const auto& each : answer->fields().objects("images")) images.push_back(NodeImage::from(each));
   return images;
 }
 
-std::vector<NodeImage> answer_to(const Json& question, const ImageAnswers& answers,
-                                 const Deadline& deadline) {
-  const auto type = text_at(question, {"type"});
-  if (type == "list") return answers.list(deadline);
-  if (type != "remove") throw Error{fmt::format("the node does not know the request \"{}\"", type)};
+std::vector<NodeImage> remove_as_asked(ImageKeeper& keeper, const Fields& request, const Deadline& deadline) {
   std::vector<oci::Reference> names;
-  for (const auto& name : strings_at(question, {"names"})) names.push_back(oci::Reference::parse(name));
-  return answers.remove(names, flag_at(question, {"force"}), deadline);
+  for (const auto& name : request.texts("names")) names.push_back(oci::Reference::parse(name));
+  return keeper.remove(names, request.flag("force"), deadline);
 }
 
 }  // namespace
 
 std::vector<NodeImage> ask_for_images(const Directory& directory, const Deadline& deadline) {
-  return ask(directory, "list", {}, deadline);
+  return ask_about_images(directory, "list-images", {}, deadline);
 }
 
 std::vector<NodeImage> ask_to_remove(const Directory& directory, const std::vector<oci::Reference>& names,
                                      bool force, const Deadline& deadline) {
   JsonArray texts;
   for (const auto& name : names) texts.emplace_back(name.to_string());
-  return ask(directory, "remove", {{"names", texts}, {"force", force}}, deadline);
+  return ask_about_images(directory, "remove-images", {{"names", texts}, {"force", force}}, deadline);
 }
 
-net::Acceptor serve_image_requests(const Directory& directory, ImageAnswers answers) {
-  auto converse = [answers = std::move(answers)](const Fd& connection, const std::stop_token& stop) {
-    Channel asker{Fd::checked(fcntl(connection.get(), F_DUPFD_CLOEXEC, 0), "cannot copy a socket")};
-    const auto question = asker.receive(Deadline{1min, stop});
-    if (!question) return;
-    const StopTrigger left{{asker.fd()}, stop};
-    try {
-      JsonArray images;
-      for (const auto& each : answer_to(*question, answers, Deadline{1h, left.token()}))
-        images.emplace_back(each.to_json());
-      asker.send("images", {{"images", images}});
-    } catch (const Error& error) {
-      asker.send("failed", {{"message", error.message()}, {"hint", error.hint()}});
-    }
-  };
-  return {net::listen_unix(socket_in(directory)), std::move(converse)};
+bool is_about_images(const Message& request) {
+  return is_one_of(request.type, {"list-images", "remove-images"});
+}
+
+Message answer_about_images(ImageKeeper& keeper, const Message& request, const Deadline& deadline) {
+  JsonArray images;
+  for (const auto& each : request.type == "list-images"
+                              ? keeper.list(deadline)
+                              : remove_as_asked(keeper, request.fields(), deadline)) {
+    images.emplace_back(each.to_json());
+  }
+  return {"images", JsonObject{{"images", images}}};
 }
 
 }  // namespace slipway::cluster

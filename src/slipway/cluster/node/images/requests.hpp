@@ -1,31 +1,21 @@
 #pragma once
 
-#include <functional>
 #include <vector>
 
+#include "slipway/cluster/channel.hpp"
 #include "slipway/cluster/node/images/image.hpp"
 #include "slipway/cluster/state/directory.hpp"
-#include "slipway/net/socket/relay.hpp"
 
-// What a command asks a node's supervisor about images, one question to a connection, in the form of
-// channel.hpp:
-//
-//   list                    both are answered with images {images}, or with failed {message, hint}
-//   remove {names, force}
+// Both ends of the control socket's messages about images. All of it throws `Error`.
 namespace slipway::cluster {
 
-// These two throw `Error`.
+class ImageKeeper;
+
 std::vector<NodeImage> ask_for_images(const Directory& directory, const Deadline& deadline);
 std::vector<NodeImage> ask_to_remove(const Directory& directory, const std::vector<oci::Reference>& names,
                                      bool force, const Deadline& deadline);
 
-/// They are called on many threads. The deadline is cancelled when the asker leaves.
-struct ImageAnswers {
-  std::function<std::vector<NodeImage>(const Deadline&)> list;
-  std::function<std::vector<NodeImage>(const std::vector<oci::Reference>&, bool force, const Deadline&)>
-      remove;
-};
-
-net::Acceptor serve_image_requests(const Directory& directory, ImageAnswers answers);
+bool is_about_images(const Message& request);
+Message answer_about_images(ImageKeeper& keeper, const Message& request, const Deadline& deadline);
 
 }  // namespace slipway::cluster

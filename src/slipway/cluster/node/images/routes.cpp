@@ -7,6 +7,7 @@
 #include "slipway/base/text/text.hpp"
 #include "slipway/cluster/node/images/registry_storage.hpp"
 #include "slipway/cluster/state/node_layout.hpp"
+#include "slipway/document/fields.hpp"
 #include "slipway/kube/local_registry.hpp"
 
 namespace slipway::cluster {
@@ -17,10 +18,13 @@ std::string registry_name(int port) {
 
 ImageRoutes ImageRoutes::from_json(const Directory& directory, const Json& json) {
   ImageRoutes routes{directory.node_configuration() / "hosts"};
-  routes.port_ = static_cast<int>(integer_at(json, {"registryPort"}).value_or(0));
-  routes.address_ = text_at(json, {"registryAddress"});
-  for (auto& name : strings_at(json, {"registryNames"})) routes.own_names_.insert(std::move(name));
-  if (!routes.own_names_.empty()) return routes;
+  if (!json.is_null()) routes.port_ = Fields{json}.port("registryPort");
+  if (find_at(json, {"registryNames"}) != nullptr) {
+    const Fields fields{json};
+    routes.address_ = fields.text("registryAddress");
+    for (auto& name : fields.texts("registryNames")) routes.own_names_.insert(std::move(name));
+    return routes;
+  }
 
   // Release 0.1 stored only the port. A route that no load has made is one of the registry's earlier names.
   routes.address_ = "127.0.0.1";

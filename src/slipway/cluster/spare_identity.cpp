@@ -1,4 +1,4 @@
-#include "slipway/cluster/pool/spare_identity.hpp"
+#include "slipway/cluster/spare_identity.hpp"
 
 #include <fmt/core.h>
 #include <sys/stat.h>
@@ -77,10 +77,10 @@ class NamedFiles {
   StringMap files_;
 };
 
-StringMap shaping_files(const Spec& spec) {
+StringMap shaping_files(const Record& record) {
   NamedFiles files;
-  for (const auto& [name, component] : spec.components) files.add_program(component.path);
-  for (const auto& flag : spec.apiserver_args) {
+  for (const auto& [name, component] : record.components) files.add_program(component.path);
+  for (const auto& flag : record.apiserver_args) {
     const auto value = cut(flag, "=").after;
     if (value.starts_with('/')) files.add(value);
     // As in --tls-sni-cert-key=CERTIFICATE,KEY:NAME.
@@ -94,23 +94,23 @@ StringMap shaping_files(const Spec& spec) {
 
 }  // namespace
 
-std::string spare_identity(Spec spec, const std::string& content) {
-  spec.name.clear();
+std::string spare_identity(const Resolution& cluster, const std::string& content) {
+  const auto& record = cluster.record;
   std::error_code ignored;
   const JsonObject all{
       {"release", fmt::format("{} {}", version(), protocol_version)},
-      {"spec", spec.to_json()},
-      {"snapshot", spec.snapshot_digest},
+      {"record", record.to_json()},
+      {"snapshot", cluster.origin.snapshot_digest},
       {"content", content},
-      {"files", to_json_object(shaping_files(spec))},
+      {"files", to_json_object(shaping_files(record))},
       {"variables", to_json_object(heeded_variables())},
       // A spare's ports are on the loopback of its own network alone.
       {"network", std::filesystem::read_symlink("/proc/thread-self/ns/net", ignored).string()}};
   return sha256_hex(to_json(all)).substr(0, 8);
 }
 
-void require_fit_for_spares(const Spec& spec) {
-  for (const auto& flag : spec.apiserver_args) {
+void require_fit_for_spares(const Record& record) {
+  for (const auto& flag : record.apiserver_args) {
     const auto parts = cut(flag, "=");
     if (parts.before != "--audit-log-path" ||
         is_one_of(parts.after, {"", "-", "/dev/null", "/dev/stdout", "/dev/stderr"}))

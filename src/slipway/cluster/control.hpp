@@ -1,0 +1,48 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "slipway/cluster/channel.hpp"
+#include "slipway/cluster/restarts.hpp"
+#include "slipway/cluster/state/directory.hpp"
+
+// Every running cluster has a control socket in its directory, which serves any number of clients at once.
+// Each sends one message in the form of channel.hpp, with a "protocol", and gets one answer or "failed":
+//
+//   ping                           "alive" or "down"
+//   stop {graceMs}                 pods get so long to shut down. One with no time cuts that of an earlier
+//   one short start                          for a cluster that was stopped while it has an owner delete ends
+//   such a cluster status                         status {phase, restarts} list-images both are answered with
+//   images {images} remove-images {names, force}
+//
+// "ping" and "stop" hold in every protocol, so that any release can stop the clusters of any other.
+namespace slipway::cluster {
+
+/// What only a running supervisor knows.
+struct LiveStatus {
+  enum class Phase { starting, running, stopping, stopped };
+
+  Phase phase = Phase::running;
+  std::vector<ServerRestarts> restarts;
+
+  JsonObject to_json() const;
+};
+
+/// Nothing if no supervisor listens.
+std::optional<Channel> visit_supervisor(const Directory& directory);
+
+/// Nothing if no supervisor listens, or it hangs up without an answer. Throws as `Channel::receive` does.
+std::optional<Message> ask_supervisor(const Directory& directory, std::string_view type, JsonObject body,
+                                      const Deadline& deadline);
+
+/// Nothing if no supervisor answers within moments.
+std::optional<LiveStatus> ask_for_status(const Directory& directory);
+
+JsonArray restarts_to_json(const std::vector<ServerRestarts>& restarts);
+
+/// A line for each, such as "kubelet exited with code 1, and runs again (2 restarts so far); see LOG".
+std::string describe(const std::vector<ServerRestarts>& restarts, const Directory& directory);
+
+}  // namespace slipway::cluster

@@ -1,0 +1,28 @@
+#include "slipway/cluster/packing.hpp"
+
+#include <fmt/core.h>
+
+#include "slipway/oci/registry/pull.hpp"
+
+namespace slipway::cluster {
+
+oci::PushReport pack_and_deliver(oci::PackOptions options, const std::optional<oci::Reference>& base,
+                                 const oci::Reference& tag, const std::optional<NodeAccess>& node,
+                                 const Deadline& deadline) {
+  options.packing = node ? oci::Packing::plain : oci::Packing::gzip;
+  if (base) {
+    options.base = [&](const oci::Platform& platform) {
+      auto loaded = node ? node->find(*base, deadline) : std::nullopt;
+      return loaded ? *loaded : oci::pull(*base, platform, options.progress, deadline);
+    };
+  }
+  const auto image = oci::pack(options, deadline);
+  if (!node) return oci::push(image, tag, options.progress, deadline);
+  if (!image.platform().runs_on_host()) {
+    throw Error{fmt::format("{} is for {}, and the node is {}", options.program.string(),
+                            image.platform().to_string(), oci::Platform::host().to_string())};
+  }
+  return node->load({.image = image}, tag, options.progress, deadline);
+}
+
+}  // namespace slipway::cluster

@@ -1,0 +1,84 @@
+#include "slipway/cluster/state/record.hpp"
+
+#include <fmt/core.h>
+
+#include "slipway/base/error.hpp"
+#include "slipway/document/fields.hpp"
+
+namespace slipway::cluster {
+namespace {
+
+constexpr int record_format = 1;
+
+Record record_in(const Fields& fields) {
+  fields.require_format(record_format);
+  const auto programs = fields.object("components");
+  Record record{.name = fields.text("name"),
+                .provider = programs.has("kcp") ? ApiProvider::kcp : ApiProvider::kubernetes,
+                .controllers = parse_controllers(fields.text("controllers")),
+                .apiserver_args = fields.texts("apiserverFlags"),
+                .feature_gates = fields.text("featureGates"),
+                .service_range = fields.text("serviceRange"),
+                .port = fields.port("port")};
+  if (fields.has("node")) {
+    record.nodes.push_back(NodeRecord::first());
+    record.nodes.front().id_map = fields.object("node").text("idMap");
+    record.registry_port = fields.object("node").port("registryPort");
+  }
+  for (const auto& name : programs.keys()) {
+    const auto program = programs.object(name);
+    const auto version = components::Version::parse(program.text("version"));
+    if (!version) throw Error{"it has no version for " + name};
+    record.components[name] = {name, *version, program.text("path")};
+  }
+  record.component("etcd");
+  record.component(record.api_server());
+  return record;
+}
+
+}  // namespace
+
+const components::Component& Record::component(std::string_view program) const {
+  const auto found = components.find(program);
+  if (found == components.end()) throw Error{fmt::format("it names no {}", program)};
+  return found->second;
+}
+
+std::optional<components::Version> Record::kubernetes() const {
+  return is_kcp() ? std::nullopt : std::optional{component(api_server()).version};
+}
+
+std::string Record::url() const {
+  return fmt::format("https://127.0.0.1:{}{}", port, is_kcp() ? "/clusters/root" : "");
+}
+
+Json Record::to_json() const {
+  JsonObject programs;
+  for (const auto& [program, each] : components) {
+    programs[program] = JsonObject{{"version", each.version.to_string()}, {"path", each.path.string()}};
+  }
+  JsonObject json{{"formatVersion", record_format},
+                  {"name", name},
+                  {"components", programs},
+                  {"controllers", to_string(controllers)},
+                  {"apiserverFlags", to_json_array(apiserver_args)},
+                  {"featureGates", feature_gates},
+                  {"serviceRange", service_range},
+                  {"port", port}};
+  if (has_nodes())
+    json["node"] = JsonObject{{"registryPort", registry_port}, {"idMap", nodes.front().id_map}};
+  return json;
+}
+
+Record Record::read(const Path& file) {
+  const auto text = read_file(file);
+  try {
+    const auto json = parse_json(text);
+    return record_in(Fields{json});
+  } catch (Error& error) {
+    error.add_context("cannot read " + file.string());
+    throw;
+  }
+}
+
+}  // namespace slipway::cluster
