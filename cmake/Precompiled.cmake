@@ -1,5 +1,5 @@
-# Headers that nearly every source needs. Parsing them once halves the time of a build. clang-tidy reads each source
-# without them, and so finds an include that is missing.
+# Headers that nearly every source needs. clang-tidy reads each folder without them, and so finds an include that all
+# of its sources lack.
 
 set(common_headers <algorithm> <chrono> <condition_variable> <filesystem> <functional> <map> <memory> <mutex> <optional>
                    <set> <span> <stop_token> <string> <thread> <vector> <boost/json/value.hpp> <fmt/core.h>)

@@ -4,8 +4,11 @@ include(GoogleTest)
 
 slipway_precompile(test_headers HEADERS <gmock/gmock.h> LIBRARIES GTest::gmock)
 
-function(add_test_program name)
-  file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
+# add_test_program(NAME FOLDER): makes NAME_test of the sources under FOLDER, but for those of an earlier program.
+function(add_test_program name folder)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  list(REMOVE_ITEM sources ${taken_sources})
+  set(taken_sources ${taken_sources} ${sources} PARENT_SCOPE)
   add_executable(${name}_test)
   slipway_add_sources(${name}_test ${CMAKE_CURRENT_SOURCE_DIR} ${sources})
   target_link_libraries(${name}_test PRIVATE test_support)
@@ -33,16 +36,28 @@ target_link_libraries(webhook PRIVATE test_support)
 add_executable(consumer EXCLUDE_FROM_ALL consumer/main.cpp)
 target_link_libraries(consumer PRIVATE slipway_apply slipway_cluster)
 
-# One program for each directory. ctest gives every test a process, and so a cluster, of its own.
-foreach(layer IN ITEMS base document net archive components gotemplate oci kube controller apply cluster node function
-                       scorecard cli fuzz faults compatibility)
-  add_test_program(${layer})
-  gtest_discover_tests(${layer}_test DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 300)
+file(GLOB fuzz_sources CONFIGURE_DEPENDS fuzz/targets/*.cpp)
+set(taken_sources ${fuzz_sources})
+
+# These share a node within each process, so ctest runs them in groups. COST makes the long ones start first.
+add_test_program(deployers function/deploy)
+foreach(group IN ITEMS Loop Knative Raw Recorded RealKnative BesideFunc)
+  add_test(NAME Deployers.${group} COMMAND deployers_test --gtest_filter=${group}*)
+  set_tests_properties(Deployers.${group} PROPERTIES TIMEOUT 1500 COST 200 SKIP_RETURN_CODE 77)
 endforeach()
+
+add_test_program(node cluster/node)
 add_dependencies(node_test webhook sequential_node)  # the second, so that it is known to compile
+gtest_discover_tests(node_test DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 600 COST 20)
+
+# One program for each layer. ctest gives every test a process, and so a cluster, of its own.
+foreach(layer IN ITEMS base document net archive components gotemplate oci kube controller apply cluster function
+                       scorecard cli fuzz faults compatibility)
+  add_test_program(${layer} ${layer})
+  gtest_discover_tests(${layer}_test DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 600)
+endforeach()
 target_link_libraries(gotemplate_test PRIVATE slipway_gotemplate)
 
-file(GLOB fuzz_sources CONFIGURE_DEPENDS fuzz/targets/*.cpp)
 add_library(fuzz_targets STATIC)
 slipway_add_sources(fuzz_targets ${CMAKE_CURRENT_SOURCE_DIR} ${fuzz_sources})
 target_include_directories(fuzz_targets PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/src)
@@ -55,16 +70,9 @@ add_executable(fuzzer EXCLUDE_FROM_ALL programs/fuzzer.cpp)
 target_link_libraries(fuzzer PRIVATE fuzz_targets)
 target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
 
-# These share a node within each process, so ctest runs them in groups. The long ones start first.
-add_test_program(deployers)
-foreach(group IN ITEMS Loop Knative Raw Recorded RealKnative BesideFunc)
-  add_test(NAME Deployers.${group} COMMAND deployers_test --gtest_filter=${group}*)
-  set_tests_properties(Deployers.${group} PROPERTIES TIMEOUT 1500 COST 100 SKIP_RETURN_CODE 77)
-endforeach()
-
-add_test_program(testkit)
+add_test_program(testkit testkit)
 add_dependencies(testkit_test test_namespace)  # so that it is known to compile
-gtest_discover_tests(testkit_test DISCOVERY_MODE PRE_TEST TEST_FILTER -SharedCluster.* PROPERTIES TIMEOUT 400)
+gtest_discover_tests(testkit_test DISCOVERY_MODE PRE_TEST TEST_FILTER -SharedCluster.* PROPERTIES TIMEOUT 600)
 add_test(NAME SharedCluster COMMAND testkit_test --gtest_filter=SharedCluster.*)
 foreach(suite IN ITEMS go pytest)
   add_test(NAME Examples.${suite} COMMAND ${PROJECT_SOURCE_DIR}/tools/check-examples ${suite} $<TARGET_FILE:slipway>)
@@ -72,8 +80,8 @@ foreach(suite IN ITEMS go pytest)
 endforeach()
 
 # The tests named Kcp... share a real kcp if KCP_BINARY is set.
-add_test_program(agent)
-gtest_discover_tests(agent_test DISCOVERY_MODE PRE_TEST TEST_FILTER -Kcp.*:KcpProtocol.* PROPERTIES TIMEOUT 300)
+add_test_program(agent agent)
+gtest_discover_tests(agent_test DISCOVERY_MODE PRE_TEST TEST_FILTER -Kcp.*:KcpProtocol.* PROPERTIES TIMEOUT 600)
 foreach(group IN ITEMS Kcp KcpProtocol)
   add_test(NAME Agent.${group} COMMAND agent_test --gtest_filter=${group}.*)
   set_tests_properties(Agent.${group} PROPERTIES TIMEOUT 1500 COST 50)

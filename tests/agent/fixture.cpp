@@ -96,7 +96,7 @@ int Agent::free_port() {
 
 std::string Agent::fetch(const std::string& path) const try {
   const auto response =
-      net::HttpClient{{}}.send({.url = fmt::format("http://127.0.0.1:{}{}", port_, path)}, Deadline{10s});
+      net::HttpClient{{}}.send({.url = fmt::format("http://127.0.0.1:{}{}", port_, path)}, Deadline{2min});
   return fmt::format("{} {}", response.status, response.body);
 } catch (const Error& error) {
   return error.message();
@@ -187,12 +187,10 @@ Json KcpTest::create_workspace(const std::string& parent, const std::string& nam
                                 name, spec);
   net::Response response;
   // kcp takes a moment to learn of new types and rights.
-  eventually(
-      [&] {
-        response = send(user, {.method = "POST", .path = "/clusters/" + parent + path, .body = body});
-        return response.status != 403;
-      },
-      20s);
+  eventually([&] {
+    response = send(user, {.method = "POST", .path = "/clusters/" + parent + path, .body = body});
+    return response.status != 403;
+  });
   auto workspace = kube::body_of(response);
   eventually([&] {
     workspace = get(parent, fmt::format("{}/{}", path, name));
@@ -221,16 +219,14 @@ bool KcpTest::becomes_ready(const std::string& name) {
 
 bool KcpTest::is_held_back(const std::string& name, const std::string& text) {
   std::string conditions;
-  const bool is_said = eventually(
-      [&] {
-        const auto object = logical_cluster(name);
-        conditions.clear();
-        for (const auto& each : items_at(object, {"status", "conditions"})) {
-          conditions += text_at(each, {"message"}) + "\n";
-        }
-        return contains(conditions, text);
-      },
-      30s);
+  const bool is_said = eventually([&] {
+    const auto object = logical_cluster(name);
+    conditions.clear();
+    for (const auto& each : items_at(object, {"status", "conditions"})) {
+      conditions += text_at(each, {"message"}) + "\n";
+    }
+    return contains(conditions, text);
+  });
   EXPECT_THAT(conditions, HasSubstr(text));
   return is_said && !initializers_of(name).empty();
 }

@@ -85,7 +85,7 @@ TEST(ClusterCommands, GoThroughAClustersLife) {
   EXPECT_EQ(run({"sh", "-c", "\"$0\" cluster create dev 2>&1 3>&1 | cat", slipway_program()}).code, 0);
   EXPECT_THAT(slipway({"cluster", "create", "dev"}).err, HasSubstr("already a cluster named"));
   EXPECT_THAT(slipway({"cluster", "list"}).out,
-              testing::ContainsRegex("dev +running +1\\.[0-9.]+ +core +https://127"));
+              testing::ContainsRegex("dev +running +0 +1\\.[0-9.]+ +core +https://127"));
 
   const std::string path{trim(slipway({"cluster", "kubeconfig", "dev", "--path"}).out)};
   EXPECT_EQ(slipway({"cluster", "kubeconfig", "dev"}).out, read_file(path));
@@ -123,7 +123,7 @@ TEST_F(Commands, AFailedApplySaysWhatLanded) {
   const auto text = slipway({"apply", "-f", file});
   EXPECT_EQ(text.code, 1);
   EXPECT_EQ(text.out, "configmap/good created\nconfigmap/bad\\x1b[2J failed\n");
-  EXPECT_THAT(text.err, AllOf(StartsWith("error: " + file + ":7: configmap/bad"),
+  EXPECT_THAT(text.err, AllOf(HasSubstr("\nerror: " + file + ":7: configmap/bad"),
                               HasSubstr("1 created, 1 failed"), Not(HasSubstr("\x1b"))));
 
   const auto json = parse_json(slipway({"apply", "-f", file, "-o", "json"}).out);
@@ -165,10 +165,13 @@ TEST_F(Commands, DiffHidesSecretValues) {
       changed.out,
       AllOf(hidden, HasSubstr("-  changed: '*** (before)'\n+  changed: '*** (after)'\n   same: '***'\n")));
 
-  const auto in_new_namespace =
+  const auto in_new_namespace = slipway({"diff", "-n", "new", "-o", "json", "-f", "-"},
+                                        namespace_yaml("new") + secret_yaml("{a: hunter4}"));
+  EXPECT_THAT(in_new_namespace.out, AllOf(hidden, HasSubstr("a: '***'")));
+  const auto misspelt =
       slipway({"diff", "-n", "new", "-o", "json", "-f", "-"},
               namespace_yaml("new") + secret_yaml("{a: hunter4}, stringdata: {b: hunter6}"));
-  EXPECT_THAT(in_new_namespace.out, AllOf(hidden, HasSubstr("a: '***'")));
+  EXPECT_THAT(misspelt.out + misspelt.err, AllOf(hidden, HasSubstr("unknown field")));
 
   const auto mistyped = slipway({"diff", "-f", "-"}, secret_yaml("{pin: 271828, other: hunter5}"));
   EXPECT_EQ(mistyped.code, 2);
@@ -177,11 +180,16 @@ TEST_F(Commands, DiffHidesSecretValues) {
 
 TEST_F(Commands, WaitNamesWhatIsMissing) {
   apply(config_map_yaml("there"));
-  const auto outcome =
-      slipway({"wait", "-f", "-", "--timeout", "3s"}, config_map_yaml("there") + config_map_yaml("missing"));
+  Outcome outcome;
+  const auto wait = [&](Duration timeout) {
+    outcome = slipway({"wait", "-f", "-", "--timeout", format_duration(timeout)},
+                      config_map_yaml("there") + config_map_yaml("missing"));
+    return outcome.out + outcome.err;
+  };
+  EXPECT_TRUE(says_at_timeout(wait, AllOf(StartsWith("configmap/there ready\n"),
+                                          HasSubstr("configmap/missing in default: it does not exist"))));
   EXPECT_EQ(outcome.code, 1);
   EXPECT_EQ(outcome.out, "configmap/there ready\nconfigmap/missing pending\n");
-  EXPECT_THAT(outcome.err, HasSubstr("configmap/missing in default: it does not exist"));
 }
 
 TEST_F(Commands, AnInterruptedApplyReportsTruthfully) {

@@ -79,15 +79,18 @@ TEST_F(Run, PassesOnSignalsWhileTheClusterStaysUp) {
 }
 
 TEST_F(Run, ASignalToTheWholeGroupArrivesOnce) {
-  auto child =
-      start("trap 'echo x >>terms' TERM; trap 'exit 0' USR1; echo $$ >shell; while :; do sleep 0.01; done");
+  auto child = start(
+      "trap 'echo x >>terms' TERM; trap 'end=1' USR1; echo $$ >shell; until [ $end ]; do sleep 0.01; done; "
+      ":");
   pid_in("shell");
   // Held still, Slipway could pass the signal on only after the command has handled its own copy.
   child.signal(SIGSTOP);
   kill(-child.pid(), SIGTERM);
   ASSERT_TRUE(eventually([&] { return path_exists(scratch / "terms"); }));
   child.signal(SIGCONT);
-  Deadline{}.pause_for(300ms);
+  // Signals are passed on in the order in which Slipway has taken them.
+  const auto status = "/proc/" + std::to_string(child.pid()) + "/status";
+  ASSERT_TRUE(eventually([&] { return contains(read_file(status), "ShdPnd:\t0000000000000000"); }));
   child.signal(SIGUSR1);
   EXPECT_EQ(child.wait().code, 0);
   EXPECT_EQ(read_file(scratch / "terms"), "x\n");

@@ -62,7 +62,9 @@ TEST(NamedCluster, ASupervisorThatIsDyingDoesNotCountAsRunning) {
   const auto supervisor = cluster_processes("slipway").at(0);
   kill(supervisor, SIGSTOP);
   const std::jthread killer{[supervisor] {
-    std::this_thread::sleep_for(1s);
+    const auto has_a_visitor =
+        "ss -Hxlp | grep pid=" + std::to_string(supervisor) + ", | awk '$3 > 0' | grep -q .";
+    EXPECT_TRUE(eventually([&] { return run({"sh", "-c", has_a_visitor}).code == 0; }));
     kill(supervisor, SIGKILL);
   }};
   EXPECT_TRUE(dev.start());

@@ -258,6 +258,24 @@ TEST_F(Install, AFailedInstallIsTriedAgainByTheNextCall) {
   EXPECT_EQ(version_of("kube-controller-manager"), "1.34.1");
 }
 
+TEST_F(Install, AnEtcdThatCanLoseWritesIsReplacedAndAClusterStaysWithItsMinorVersion) {
+  use_empty_cache();
+  ProgressLog log;
+  const Toolbox toolbox{{}, log.progress(), {cache_directory(), {components::Source::makers}, server.url()}};
+  const Deadline deadline{1min};
+  fake("cache/components-v1/etcd/3.4.16/etcd", "3.4.16");
+  const auto recorded = toolbox.require("etcd", deadline);
+  toolbox.prefer_sound("etcd", deadline);
+  EXPECT_THAT(log.text(), HasSubstr("etcd 3.4.16 can lose its last write"));
+
+  publish_fakes("1.34.1");
+  toolbox.prefer_sound("etcd", deadline);
+  EXPECT_EQ(version_of("etcd"), "3.6.4");
+  EXPECT_EQ(toolbox.recover(recorded, deadline).version.to_string(), "3.4.16");
+  fake("cache/components-v1/etcd/3.4.23/etcd", "3.4.23");
+  EXPECT_EQ(toolbox.recover(recorded, deadline).version.to_string(), "3.4.23");
+}
+
 TEST_F(Install, AFailingCondaFallsBackToTheMakers) {
   use_empty_cache();
   publish_fakes("1.34.1");

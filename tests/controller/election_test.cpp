@@ -24,14 +24,15 @@ class Candidate {
                        Cancelled);
         }} {}
 
-  std::atomic<bool> leads = false;
+  std::atomic<int> terms_begun = 0;
+  std::atomic<int> terms_ended = 0;
   ProgressLog log;
 
  private:
   void lead(const std::stop_token& term) {
-    leads = true;
-    eventually([&] { return term.stop_requested(); });
-    leads = false;
+    ++terms_begun;
+    eventually([&] { return term.stop_requested(); }, 1h);
+    ++terms_ended;
   }
 
   std::jthread thread_;
@@ -41,19 +42,22 @@ using Election = ClusterTest;
 
 TEST_F(Election, ALeaderWhoseLeaseIsTakenStopsAndStandsAgainOnceThatOneFallsSilent) {
   const Candidate candidate{client, "ours"};
-  ASSERT_TRUE(eventually([&] { return candidate.leads.load(); }));
+  ASSERT_TRUE(eventually([&] { return candidate.terms_begun > 0; }));
   patch(lease, R"({"spec": {"holderIdentity": "theirs"}})");
-  ASSERT_TRUE(eventually([&] { return !candidate.leads; }));
-  ASSERT_TRUE(eventually([&] { return candidate.leads.load(); }));
+  ASSERT_TRUE(eventually([&] {
+    return text_at(get(lease), {"spec", "holderIdentity"}) == "ours" && candidate.terms_begun > 1;
+  }));
   EXPECT_THAT(candidate.log.text(), AllOf(HasSubstr("the Lease is lost"), HasSubstr("held by theirs")));
   EXPECT_EQ(integer_at(get(lease), {"spec", "leaseTransitions"}), 1);
 }
 
 TEST_F(Election, ALeaderThatCannotRenewStops) {
   const Candidate candidate{client, "ours"};
-  ASSERT_TRUE(eventually([&] { return candidate.leads.load(); }));
-  for (const auto pid : cluster_processes("etcd")) kill(pid, SIGKILL);
-  EXPECT_TRUE(eventually([&] { return !candidate.leads; }));
+  ASSERT_TRUE(eventually([&] { return candidate.terms_begun > 0; }));
+  const auto etcd = cluster_processes("etcd").at(0);
+  kill(etcd, SIGSTOP);
+  EXPECT_TRUE(eventually([&] { return candidate.terms_ended == candidate.terms_begun; }));
+  kill(etcd, SIGCONT);
 }
 
 }  // namespace

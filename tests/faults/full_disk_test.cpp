@@ -100,7 +100,7 @@ TEST_F(FullDisk, AClusterKeepsWhatItAcknowledgedAndASnapshotWhatItHad) {
   Outcome outcome;
   for (int i = 0; i < 100 && outcome.code == 0; ++i) {
     const auto yaml = config_map_yaml(fmt::format("c{}", i), "{a: " + std::string(500'000, 'a') + "}");
-    outcome = slipway({"apply", "--cluster", "dev", "-f", "-", "--timeout", "20s"}, yaml);
+    outcome = slipway({"apply", "--cluster", "dev", "-f", "-", "--timeout", "2m"}, yaml);
     if (outcome.code == 0) acknowledged += yaml;
   }
   EXPECT_TRUE(fails_clearly(outcome));

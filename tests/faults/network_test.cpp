@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <atomic>
 #include <thread>
 
 #include "faults/outcomes.hpp"
@@ -26,6 +28,14 @@ class Proxy {
 
   std::string url() const { return std::string{cut(program_.output(), "\n").before}; }
   bool has_struck() const { return contains(program_.output(), "spoiled"); }
+  std::size_t lines() const { return std::ranges::count(program_.output(), '\n'); }
+  /// Whether it has passed a watch on since it had printed so many lines.
+  bool has_passed_watch_after(std::size_t line) const {
+    const auto output = program_.output();
+    const auto all = split(output, '\n');
+    return std::any_of(all.begin() + static_cast<std::ptrdiff_t>(std::min(line, all.size())), all.end(),
+                       [](std::string_view each) { return each.starts_with("watching"); });
+  }
 
  private:
   Background program_;
@@ -36,8 +46,8 @@ bool is_harmless(const std::string& fault) {
   return is_one_of(fault, {"goaway", "throttle", "expire_watch"});
 }
 
-std::string timeout_for(const std::string& fault) {
-  return fault == "stall" ? "--timeout=2s" : "--timeout=2m";
+std::string timeout_for(const std::string& fault, Duration patience_with_stall = 2s) {
+  return "--timeout=" + format_duration(fault == "stall" ? patience_with_stall : 2min);
 }
 
 class ApiFaults : public ClusterTest, public testing::WithParamInterface<std::string> {
@@ -50,8 +60,9 @@ class ApiFaults : public ClusterTest, public testing::WithParamInterface<std::st
   }
 
   /// Returns the report, which is null if nothing was written.
-  Json through_proxy(Words words, const std::string& input) const {
-    words.insert(words.end(), {"--kubeconfig", detour_, "-f", "-", "-o", "json", timeout_for(GetParam())});
+  Json through_proxy(Words words, const std::string& input, Duration patience_with_stall = 2s) const {
+    words.insert(words.end(), {"--kubeconfig", detour_, "-f", "-", "-o", "json",
+                               timeout_for(GetParam(), patience_with_stall)});
     const auto outcome = slipway(words, input);
     auto report = parse_json_or_null(outcome.out);
     EXPECT_EQ(flag_at(report, {"ok"}), outcome.code == 0) << outcome.out;
@@ -88,6 +99,23 @@ class ApiFaults : public ClusterTest, public testing::WithParamInterface<std::st
     }
   }
 
+  /// Waits for an object that becomes ready once the wait is watching it. Returns whether the wait succeeded.
+  bool waits_until_ready(const std::string& yaml, const std::string& path, Duration patience_with_stall) {
+    const auto set_ready = [&](const std::string& status) {
+      patch(path, R"({"status": {"conditions": [{"type": "Ready", "status": ")" + status + R"("}]}})");
+    };
+    set_ready("False");
+    std::atomic<bool> is_ready = false;
+    const std::jthread controller{[&, before = proxy->lines()](const std::stop_token& stop) {
+      eventually([&] { return stop.stop_requested() || proxy->has_passed_watch_after(before); });
+      is_ready = !stop.stop_requested();
+      if (is_ready) set_ready("True");
+    }};
+    const bool succeeded = flag_at(through_proxy({"wait"}, yaml, patience_with_stall), {"ok"});
+    EXPECT_TRUE(is_ready || !succeeded) << "the wait ended before the object was ready";
+    return succeeded;
+  }
+
   std::optional<Proxy> proxy;
 
  private:
@@ -122,14 +150,10 @@ TEST_P(ApiFaults, ReportsAreTrueAndARerunConverges) {
   const auto gadget = instance_yaml("Gadget", "g");
   const std::string path = "/apis/test.slipway.dev/v1/namespaces/default/gadgets/g";
   apply(crd_yaml("Gadget") + gadget);
-  patch(path, R"({"status": {"conditions": [{"type": "Ready", "status": "False"}]}})");
-  const std::jthread controller{[&] {
-    std::this_thread::sleep_for(1s);
-    patch(path, R"({"status": {"conditions": [{"type": "Ready", "status": "True"}]}})");
-  }};
-  if (flag_at(through_proxy({"wait"}, gadget), {"ok"})) {
-    EXPECT_TRUE(kube::condition_of(get(path), "Ready").is_true());
-  }
+  bool has_succeeded = false;
+  for (int tries = 1; tries <= 20 && !has_succeeded; ++tries)
+    has_succeeded = waits_until_ready(gadget, path, 1s * tries);
+  EXPECT_TRUE(has_succeeded);
   EXPECT_TRUE(proxy->has_struck());
 }
 

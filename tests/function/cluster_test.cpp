@@ -69,8 +69,8 @@ TEST_F(FuncCluster, AUserWithRightsToDeploymentsAndServicesAloneGetsAlong) {
       .image = "a:1"};
   ASSERT_TRUE(
       eventually([&] { return error_of([&] { functions.check(release, "raw", deadline); }) == "no error"; }));
-  EXPECT_THAT(error_of([&] { functions.deploy(release, "raw", Deadline{1s}); }),
-              HasSubstr("no controller has taken up its Deployment"));
+  EXPECT_TRUE(fails_at_timeout([&](Duration timeout) { functions.deploy(release, "raw", Deadline{timeout}); },
+                               HasSubstr("no controller has taken up its Deployment")));
 
   const auto listed = functions.list("default", deadline);
   ASSERT_EQ(listed.size(), 1U);

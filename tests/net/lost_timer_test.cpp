@@ -36,7 +36,7 @@ TEST(Http, AReplyThatLibcurlSleepsOnStillArrives) {
   net::HttpClient client;
   for (int tries = 0; tries < 1000 && (tries == 0 || is_forgetful); ++tries) {
     is_forgetful = true;
-    EXPECT_EQ(client.send({.url = server.url()}, Deadline{20s}).body, "here");
+    EXPECT_EQ(client.send({.url = server.url()}, Deadline{1min}).body, "here");
   }
   EXPECT_FALSE(is_forgetful.exchange(false));
 }

@@ -1,5 +1,5 @@
 // The proxy stands between Slipway and a real API server or registry, and spoils some of the exchanges.
-// It is in Go for its HTTP/2 server. It prints its URL, and then a line for each fault.
+// It is in Go for its HTTP/2 server. It prints its URL, and then a line for each fault and for each watch that it passes on.
 package main
 
 import (
@@ -116,6 +116,9 @@ func main() {
 	server := httptest.NewUnstartedServer(http.HandlerFunc(func(reply http.ResponseWriter, request *http.Request) {
 		current := exchange{reply, request, upstream}
 		if !isDue(request) {
+			if isWatch(request) {
+				fmt.Println("watching", request.URL)
+			}
 			current.forward()
 			return
 		}

@@ -63,15 +63,14 @@ TEST_F(Scorecard, AParallelStageStartsTogetherAndReportsInOrder) {
 
 TEST_F(Scorecard, TheDeadlineOrAStopFailsWhatIsLeftAndCleansUp) {
   const auto* config = "stages: [{tests: [{image: a}, {image: b}]}]";
-  const auto late = run(
-      config,
-      [](const auto&, const Deadline& deadline) -> std::vector<Result> {
-        deadline.pause_for(1h);
-        throw TimedOut{"still waiting"};
-      },
-      300ms);
-  EXPECT_THAT(summary_of(late), ElementsAre("a fail context deadline exceeded after 300ms: still waiting",
-                                            HasSubstr("the test did not start")));
+  const auto outlast = [](const auto&, const Deadline& deadline) -> std::vector<Result> {
+    deadline.pause_for(1h);
+    throw TimedOut{"still waiting"};
+  };
+  EXPECT_TRUE(
+      says_at_timeout([&](Duration timeout) { return join(summary_of(run(config, outlast, timeout)), "\n"); },
+                      testing::MatchesRegex("a fail context deadline exceeded after [0-9ms]+: still "
+                                            "waiting\nb fail [^\n]*the test did not start[^\n]*")));
   EXPECT_TRUE(runner->cleaned_up());
 
   const auto stopped = run(

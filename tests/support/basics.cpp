@@ -26,11 +26,28 @@ std::string error_of(const std::function<void()>& work) {
 }
 
 bool eventually(const std::function<bool()>& condition, Duration timeout) {
-  const Deadline deadline{timeout};
-  for (Backoff backoff{5ms, 100ms}; !condition();) {
-    if (!backoff.pause(deadline)) return false;
+  return poll_until({5ms, 100ms}, Deadline{timeout}, condition);
+}
+
+testing::AssertionResult says_at_timeout(const std::function<std::string(Duration)>& attempt,
+                                         const testing::Matcher<const std::string&>& expected,
+                                         Duration first) {
+  std::string said;
+  for (auto timeout = first; timeout < 70s; timeout *= 2) {
+    said = attempt(timeout);
+    if (expected.Matches(said)) return testing::AssertionSuccess();
   }
-  return true;
+  return testing::AssertionFailure() << "expected a text that "
+                                     << testing::DescribeMatcher<const std::string&>(expected)
+                                     << ", but it was:\n"
+                                     << said;
+}
+
+testing::AssertionResult fails_at_timeout(const std::function<void(Duration)>& attempt,
+                                          const testing::Matcher<const std::string&>& expected,
+                                          Duration first) {
+  return says_at_timeout([&](Duration timeout) { return error_of([&] { attempt(timeout); }); }, expected,
+                         first);
 }
 
 std::string Scratch::write(const Path& name, std::string_view content) const {

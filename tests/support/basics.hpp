@@ -25,7 +25,18 @@ using testing::StartsWith;
 std::string error_of(const std::function<void()>& work);
 
 /// Whether `condition` holds within a generous time.
-bool eventually(const std::function<bool()>& condition, Duration timeout = 60s);
+bool eventually(const std::function<bool()>& condition, Duration timeout = 2min);
+
+/// For what a timeout must say. A busy machine may not get far enough within a short one, so `attempt` is
+/// called with `first`, and with twice as long for as long as its text does not match. It must be safe to
+/// repeat.
+testing::AssertionResult says_at_timeout(const std::function<std::string(Duration)>& attempt,
+                                         const testing::Matcher<const std::string&>& expected,
+                                         Duration first = 500ms);
+/// The same for the `Error` that `attempt` throws.
+testing::AssertionResult fails_at_timeout(const std::function<void(Duration)>& attempt,
+                                          const testing::Matcher<const std::string&>& expected,
+                                          Duration first = 500ms);
 
 /// A directory for one test.
 class Scratch : public TempDir {

@@ -20,8 +20,8 @@ int main(int argc, char** argv) {
     setenv(name, state.path().c_str(), 1);
   }
   setenv("RC_PARAMS", "seed=20260101 max_success=200", 0);
-  for (const auto* name :
-       {"KUBERNETES_SERVICE_HOST", "USE_EXISTING_CLUSTER", "POD_NAMESPACE", "REGISTRY_AUTH_FILE"}) {
+  for (const auto* name : {"KUBERNETES_SERVICE_HOST", "USE_EXISTING_CLUSTER", "POD_NAMESPACE",
+                           "SLIPWAY_CLUSTER_DIR", "REGISTRY_AUTH_FILE"}) {
     unsetenv(name);
   }
 

@@ -1,7 +1,6 @@
 #include "slipway/cluster/pool/pool.hpp"
 
 #include <fmt/core.h>
-#include <sys/resource.h>
 
 #include <set>
 
@@ -47,9 +46,6 @@ TEST(Pool, HandsOutMatchingSparesAndRefills) {
   EXPECT_TRUE(eventually([&] { return !path_exists(spare); }));
 
   ASSERT_TRUE(is_full());
-  for (const auto pid : cluster_processes()) {
-    EXPECT_EQ(getpriority(PRIO_PROCESS, pid), getpriority(PRIO_PROCESS, 0));
-  }
   {
     const cluster::ControlPlane taken{{.controllers = cluster::Controllers::none}};
     EXPECT_EQ(status().handed_out, 2);

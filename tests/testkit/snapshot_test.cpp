@@ -30,7 +30,7 @@ std::string token_in(const kube::Connectable& cluster) {
 }
 
 int status_for(const kube::Connection& connection) {
-  return kube::Client{connection}.send({.path = "/api"}, Deadline{30s}).status;
+  return kube::Client{connection}.send({.path = "/api"}, Deadline{2min}).status;
 }
 
 TEST(Snapshots, ClustersFromOneHaveItsObjectsAndNoneOfItsCredentials) {

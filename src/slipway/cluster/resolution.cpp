@@ -125,6 +125,10 @@ bool has_node(const Options& options) {
   return options.node || (!options.snapshot.empty() && Snapshot{options.snapshot}.summary().node);
 }
 
+void prefer_sound_etcd(const StartOptions& options) {
+  components::Toolbox{{}, options.progress}.prefer_sound("etcd", Deadline{options.stop});
+}
+
 Resolution resolve(Options options) {
   const auto origin = options.snapshot.empty() ? Origin{Origin::Kind::seed} : fit_to_snapshot(options);
   check_options(options);

@@ -28,7 +28,10 @@ constexpr std::array programs{
             .maker = Maker::etcd,
             .pinned = {3, 4, 16},
             .oldest = {3, 4},
+            // Before this, a lone member acknowledges a write that it has yet to log (etcd-io/etcd#14370).
+            .sound_from = Version{3, 4, 21},
             .conda_package = "etcd",
+            .debian_package = "etcd-server",
             .in_envtest_archive = true},
     of_kubernetes("kube-apiserver", "kubernetes-server", {.in_envtest_archive = true}),
     of_kubernetes("kube-controller-manager", "kubernetes-server"),

@@ -22,6 +22,9 @@ struct Program {
   Version oldest;
   /// The first release that no longer fits, if one is known.
   std::optional<Version> too_new;
+  /// For a program that stores data: earlier releases can lose some. They are run, but replaced where that is
+  /// possible.
+  std::optional<Version> sound_from;
   /// Space-separated arguments that make it print its version. One that cannot is taken to be `pinned`.
   std::string_view version_arguments = "--version";
   /// What stands before its own version, if it prints another first.
@@ -47,6 +50,7 @@ struct Program {
   bool on_demand = false;
 
   std::vector<std::string> files() const;
+  bool is_sound(const Version& version) const { return !sound_from || version >= *sound_from; }
 };
 
 /// Where a program from conda looks for its library, if that is not in "lib" beside it.

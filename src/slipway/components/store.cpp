@@ -27,7 +27,7 @@ bool offers(Source source, const Program& program) {
 }
 
 std::string way_out(const Program& program) {
-  if (!program.debian_package.empty()) {
+  if (!program.debian_package.empty() && !program.in_envtest_archive) {
     return fmt::format("check the network, or install your distribution's package of it (Debian's is {})",
                        program.debian_package);
   }
@@ -94,7 +94,35 @@ std::optional<Component> Store::find(const Program& program, const std::optional
 
 Component Store::install(const Program& program, const std::optional<Version>& version,
                          const Version& kubernetes, const Deadline& deadline) const {
-  if (auto found = find(program, version)) return *found;
+  return install(
+      {program, version, kubernetes}, sources_of(program), [&] { return find(program, version); }, deadline);
+}
+
+Component Store::install_sound(const Program& program, const Version& kubernetes,
+                               const Deadline& deadline) const {
+  auto sources = sources_of(program);
+  if (!program.is_sound(program.pinned)) std::erase(sources, Source::conda);
+  const auto look_up = [&] {
+    const auto newest = find(program, {});
+    return newest && program.is_sound(newest->version) ? newest : std::nullopt;
+  };
+  return install({program, {}, kubernetes}, sources, look_up, deadline);
+}
+
+/// conda-forge gives the pinned release, and is the last resort if that is not sound.
+std::vector<Source> Store::sources_of(const Program& program) const {
+  auto sources = settings_.sources;
+  std::erase_if(sources, [&](Source source) { return !offers(source, program); });
+  if (!program.is_sound(program.pinned))
+    std::ranges::stable_partition(sources, [](Source source) { return source != Source::conda; });
+  return sources;
+}
+
+Component Store::install(const FetchRequest& request, const std::vector<Source>& sources,
+                         const Lookup& look_up, const Deadline& deadline) const {
+  const auto& program = request.program;
+  const auto& version = request.version;
+  if (auto found = look_up()) return *found;
   if (settings_.sources.empty()) {
     throw Error{fmt::format("{} is not installed, and SLIPWAY_INSTALL_FROM forbids installing it",
                             title_of(program, version)),
@@ -104,18 +132,17 @@ Component Store::install(const Program& program, const std::optional<Version>& v
   make_private_directories(root());
   const auto lock = FileLock::acquire(root() / ".lock", {}, deadline,
                                       [&] { progress_.step("waiting for another install to end"); });
-  if (auto found = find(program, version)) return *found;
+  if (auto found = look_up()) return *found;
   const auto staging = root() / ".staging";
   remove_tree(staging);  // what a killed install left
 
   std::string reasons;
-  for (const auto source : settings_.sources) {
-    if (!offers(source, program)) continue;
+  for (const auto source : sources) {
     try {
       const TempDir scratch{staging};
-      fetch(source, {program, version, kubernetes, scratch.path()}, deadline);
+      fetch(source, {program, version, request.kubernetes, scratch.path()}, deadline);
       admit_programs(scratch.path(), deadline);
-      if (auto found = find(program, version)) return *found;
+      if (auto found = look_up()) return *found;
       if (const auto others = installed(program); !others.empty()) {
         require_supported(program, others[0].version);
       }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -55,7 +56,15 @@ class Store {
   Component install(const Program& program, const std::optional<Version>& version, const Version& kubernetes,
                     const Deadline& deadline) const;
 
+  /// The same for any release that is sound, from the sources that may have one.
+  Component install_sound(const Program& program, const Version& kubernetes, const Deadline& deadline) const;
+
  private:
+  using Lookup = std::function<std::optional<Component>()>;
+
+  std::vector<Source> sources_of(const Program& program) const;
+  Component install(const FetchRequest& request, const std::vector<Source>& sources, const Lookup& look_up,
+                    const Deadline& deadline) const;
   Path root() const;
   void fetch(Source source, const FetchRequest& request, const Deadline& deadline) const;
   void admit_programs(const Path& directory, const Deadline& deadline) const;

@@ -25,7 +25,7 @@ std::string variable_of(const Program& program) {
 }  // namespace
 
 Toolbox::Toolbox(std::optional<Version> kubernetes, const Progress& progress, StoreSettings settings)
-    : kubernetes_{kubernetes}, store_{std::move(settings), progress} {}
+    : kubernetes_{kubernetes}, progress_{progress}, store_{std::move(settings), progress} {}
 
 std::optional<Component> Toolbox::find(std::string_view name, const Deadline& deadline) const {
   const auto& program = program_named(name);
@@ -49,8 +49,25 @@ Component Toolbox::require(std::string_view name, const Deadline& deadline) cons
   return store_.install(program, versions.back(), release, deadline);
 }
 
+void Toolbox::prefer_sound(std::string_view name, const Deadline& deadline) const {
+  const auto& program = program_named(name);
+  const auto present = find(name, deadline);
+  if (!present || present->origin != "cache" || program.is_sound(present->version)) return;
+  try {
+    store_.install_sound(program, kubernetes_release(deadline), deadline);
+  } catch (const Error& error) {
+    progress_.warning(
+        fmt::format("{} {} can lose its last write when it crashes, and no later release can be had: {}",
+                    name, present->version.to_string(), error.message()));
+  }
+}
+
 Component Toolbox::recover(const Component& recorded, const Deadline& deadline) const {
   const auto& program = program_named(recorded.name);
+  if (recorded.is_from_store() && !program.is_sound(recorded.version)) {
+    prefer_sound(recorded.name, deadline);
+    if (auto later = store_.find(program, recorded.version.any_patch())) return *later;
+  }
   if (auto stored = store_.find(program, recorded.version)) return *stored;
   if (path_exists(recorded.path) && finds_its_libraries(program, recorded) &&
       version_of_file(program, recorded.path, deadline, recorded.libraries()) == recorded.version) {
@@ -61,6 +78,8 @@ Component Toolbox::recover(const Component& recorded, const Deadline& deadline) 
       return *named;
     }
   }
+  if (program.sound_from)
+    return store_.install(program, recorded.version.any_patch(), kubernetes_release(deadline), deadline);
   if (!program.debian_package.empty()) return require(recorded.name, deadline);
   return store_.install(program, recorded.version, kubernetes_release(deadline), deadline);
 }

@@ -22,8 +22,13 @@ class Toolbox {
   /// Installs the program if it is not found.
   Component require(std::string_view name, const Deadline& deadline) const;
 
+  /// For a cluster that is to keep its data. If the store's copy of the program is not sound, installs one
+  /// that is, or warns that none can be had.
+  void prefer_sound(std::string_view name, const Deadline& deadline) const;
+
   /// A stored cluster's program: `recorded` if it is still there, else the same release from the store. A
-  /// distribution moves on, so for the programs that it provides any release that fits will do.
+  /// distribution moves on, so for the programs that it provides any release that fits will do. One that
+  /// stores data stays within its minor version, and there moves on to a sound release.
   Component recover(const Component& recorded, const Deadline& deadline) const;
 
   const Store& store() const { return store_; }
@@ -36,6 +41,7 @@ class Toolbox {
                                                           const Deadline& deadline) const;
 
   std::optional<Version> kubernetes_;
+  Progress progress_;
   Store store_;
 };
 

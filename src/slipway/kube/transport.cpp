@@ -15,9 +15,10 @@ net::Request build_request(const std::string& server, const Call& call, const Cr
                        .body = call.body,
                        .silence = call.silence};
   char separator = contains(call.path, "?") ? '&' : '?';
-  for (const auto& [key, value] : call.query) {
+  for (const auto& [parameter, value] : call.query) {
     if (!value.empty()) {
-      request.url += fmt::format("{}{}={}", std::exchange(separator, '&'), key, net::percent_encode(value));
+      request.url +=
+          fmt::format("{}{}={}", std::exchange(separator, '&'), parameter, net::percent_encode(value));
     }
   }
   request.headers.insert(request.headers.end(), call.headers.begin(), call.headers.end());

@@ -65,7 +65,7 @@ void exec_stream(std::string_view input) {
   const std::jthread server{[input] { answer_once(port, input); }};
   const kube::Pod pod{kube::Endpoint{{.server = fmt::format("http://127.0.0.1:{}", port.number)}}, "pod"};
   try {
-    const auto result = pod.exec({"true"}, {.timeout = 20s});
+    const auto result = pod.exec({"true"}, {.timeout = 2min});
     require(result.output.size() + result.errors.size() <= input.size(), "no output is made up");
   } catch (const TimedOut&) {
     require(false, "the end of a stream is noticed");

@@ -40,7 +40,8 @@ bool empty_out(kube::Client& client, const kube::Collection& collection, const D
 }  // namespace
 
 bool expects_namespace_controller(kube::Client& client, const Deadline& deadline) {
-  if (!kube::is_own_cluster(client.connection())) return true;
+  if (!kube::is_own_cluster(client.connection()) && !kube::is_envtest_cluster(client.connection()))
+    return true;
   const auto status_of = [&](std::string path) {
     return client.send({.path = std::move(path)}, deadline).status;
   };

@@ -8,8 +8,8 @@
 
 namespace slipway::apply {
 
-/// False only for a cluster of Slipway's on which no controller manager runs. Anywhere else a namespace is
-/// the controller's to finalize, however slow that is.
+/// False only for a cluster of Slipway's or envtest's on which no controller manager runs. Anywhere else a
+/// namespace is the controller's to finalize, however slow that is.
 bool expects_namespace_controller(kube::Client& client, const Deadline& deadline);
 
 /// Each collection that deleting the namespace empties, for its metadata.

@@ -32,6 +32,8 @@ struct RequestLine {
 
   bool stores_manifest() const { return method == "PUT" && !repository_with("manifests").empty(); }
 
+  bool names_other_digest() const { return contains(target, "sha384:") || contains(target, "sha512:"); }
+
   /// Empty for a request that is no part of a push.
   std::string repository_pushed_to() const {
     if (stores_manifest()) return repository_with("manifests");
@@ -75,6 +77,8 @@ void RegistryTraffic::hear_request(Connection& connection, std::string_view byte
     connection.pushing_to = request->repository_pushed_to();
     if (!connection.pushing_to.empty())
       pushes_[connection.pushing_to].claims.insert(digests.begin(), digests.end());
+    if (!connection.pushing_to.empty() && request->names_other_digest())
+      pushes_[connection.pushing_to].claims.emplace(unnamed_blob);
     if (request->stores_manifest()) connection.manifest_request = bytes;
   } else if (auto& text = connection.manifest_request; !text.empty() && text.size() < oci::largest_document) {
     text += bytes;
@@ -94,6 +98,7 @@ void RegistryTraffic::hear_answer(Connection& connection, std::string_view bytes
   settled.merge(oci::digests_in(bytes));
   for (const auto& own : oci::digests_in(request_at_start_of(request).value_or(RequestLine{}).target))
     settled.erase(own);
+  settled.emplace(unnamed_blob);
   for (const auto& digest : settled) pushes_[connection.pushing_to].claims.erase(digest);
   if (listener_) listener_();
 }

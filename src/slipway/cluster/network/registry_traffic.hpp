@@ -21,6 +21,10 @@ namespace slipway::cluster {
 /// repository for ten minutes.
 class RegistryTraffic {
  public:
+  /// The claim of a push that names a blob by another hash than the SHA-256 under which it is stored. It may
+  /// be any.
+  static constexpr auto unnamed_blob = "unnamed";
+
   explicit RegistryTraffic(std::function<Clock::time_point()> now = Clock::now) : now_{std::move(now)} {}
 
   /// As `net::relay`.

@@ -8,4 +8,7 @@ namespace slipway::kube {
 /// every user's kubeconfig and for the clusters of every release.
 bool is_own_cluster(const Connection& connection);
 
+/// Whether controller-runtime's envtest made it, which shows in the same way.
+bool is_envtest_cluster(const Connection& connection);
+
 }  // namespace slipway::kube

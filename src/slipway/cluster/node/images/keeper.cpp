@@ -178,6 +178,7 @@ bool ImageKeeper::free_garbage(const Deadline& deadline) {
     return !asked.contains(mention) || is_used(mention) || running.contains(mention);
   };
   traffic_.hold(deadline, [&](const std::set<std::string>& claimed) {
+    if (claimed.contains(RegistryTraffic::unnamed_blob)) return;
     carry_out(find_garbage(take_inventory(deadline), is_needed, claimed), deadline);
   });
   return !has_uploads && find_garbage(take_inventory(deadline), is_used).empty();

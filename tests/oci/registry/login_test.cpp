@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <atomic>
 
-#include "oci/registry_fixture.hpp"
+#include "oci/registry/registry_fixture.hpp"
 #include "slipway/base/text/encoding.hpp"
 #include "slipway/base/text/text.hpp"
 #include "slipway/net/http/url.hpp"

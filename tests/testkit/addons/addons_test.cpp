@@ -104,12 +104,17 @@ addons: [{name: mine, manifests: [a.yaml], ready: [{apiVersion: v1, kind: Secret
       "{apiVersion: v1, kind: Pod, metadata: {name: p}, spec: {containers: [{name: c, image: "
       "a.invalid/b}]}}");
   const Words target{"--kubeconfig", environment.kubeconfig()};
-  const auto outcome =
-      slipway({"cluster", "addon", "enable", "mine", "--config", file, "--timeout=3s", target[0], target[1]});
-  EXPECT_EQ(outcome.code, 1);
-  EXPECT_THAT(outcome.err, AllOf(HasSubstr("addon mine: not ready"),
-                                 HasSubstr("secret/issued in default (it does not exist)"),
-                                 HasSubstr("no Ready condition yet; pod/p is pending")));
+  const auto enable = [&](Duration timeout) {
+    const auto outcome = slipway({"cluster", "addon", "enable", "mine", "--config", file, "--timeout",
+                                  format_duration(timeout), target[0], target[1]});
+    EXPECT_EQ(outcome.code, 1);
+    return outcome.err;
+  };
+  EXPECT_TRUE(says_at_timeout(
+      enable,
+      AllOf(HasSubstr("addon mine: not ready"), HasSubstr("secret/issued in default (it does not exist)"),
+            HasSubstr("no Ready condition yet; pod/p is pending")),
+      2s));
   EXPECT_THAT(succeeding(slipway({"cluster", "addon", "list", target[0], target[1]})),
               AllOf(HasSubstr("pending"), HasSubstr("cert-manager")));
   EXPECT_EQ(slipway({"cluster", "addon", "enable", "kong"}).code, 2);

@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "deployers/fixture.hpp"
+#include "function/deploy/fixture.hpp"
 #include "slipway/base/environment.hpp"
 #include "slipway/base/text/text.hpp"
 #include "slipway/oci/registry/push.hpp"
@@ -99,11 +99,11 @@ TEST_F(Loop, EachSaveIsDeployedAndNoRequestIsDropped) {
   ASSERT_TRUE(watch.says("hello created"));
   Background logs{probe().func_command({"logs", "--prefix"})};
   const auto url = fmt::format("http://hello.{}.svc/slow", space);
-  succeeding(
-      slipway({"cluster", "exec", "test", "--", "curl", "-sf", "--retry", "9", "--retry-all-errors", url}));
+  succeeding(slipway({"cluster", "exec", "test", "--", "curl", "-sf", "-m", "5", "--retry", "40",
+                      "--retry-delay", "1", "--retry-all-errors", url}));
   Background requests{
       slipway_command({"cluster", "exec", "test", "--", "sh", "-c",
-                       R"(while :; do curl -sf -m 9 "$0" || echo "dropped: $?"; done)", url})};
+                       R"(while :; do curl -sf -m 60 "$0" || echo "dropped: $?"; done)", url})};
   ASSERT_TRUE(requests.says("version one"));
 
   probe().replace("function.go", R"("version")", "missing");

@@ -120,12 +120,15 @@ TEST_F(Webhook, ThatMutatesIsNotHiddenByEarlierApplies) {
 
 TEST_F(Webhook, ThatNeverAnswersIsNamedAtTheTimeout) {
   install_and_await_refusals();
-  const auto report =
-      failure_of([&] { apply(config_map_yaml("c") + deployment_yaml("d"), {.timeout = 5s}); });
-  EXPECT_THAT(lines_of(report), HasSubstr("deployment.apps/d created\n"));
-  EXPECT_THAT(
-      report.to_error().message(),
-      AllOf(HasSubstr("timed out after 5s"), HasSubstr("failed calling webhook \"guard.test.slipway.dev\"")));
+  const auto attempt = [&](Duration timeout) {
+    apply(config_map_yaml("c") + deployment_yaml("d"), {.timeout = timeout});
+  };
+  EXPECT_TRUE(fails_at_timeout(
+      attempt,
+      AllOf(HasSubstr("timed out after "), HasSubstr("failed calling webhook \"guard.test.slipway.dev\""),
+            Not(HasSubstr("deployment.apps/d"))),
+      2s));
+  EXPECT_FALSE(get("/apis/apps/v1/namespaces/default/deployments/d").is_null());
 }
 
 TEST_F(Webhook, ThatHoldsBackANamespaceDelaysOnlyItsContent) {

@@ -2,7 +2,7 @@
 
 #include <limits>
 
-#include "random_yaml.hpp"
+#include "document/random_yaml.hpp"
 #include "slipway/base/text/text.hpp"
 #include "slipway/document/edit/yaml_editor.hpp"
 #include "slipway/document/read/document.hpp"

@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "deployers/fixture.hpp"
+#include "function/deploy/fixture.hpp"
 #include "slipway/base/environment.hpp"
 #include "slipway/base/text/text.hpp"
 #include "slipway/kube/object.hpp"

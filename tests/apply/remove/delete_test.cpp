@@ -49,10 +49,19 @@ TEST_F(Delete, KeepsAControllerUntilItsResourcesAreGone) {
       crd_yaml("Widget") + deployment_yaml("operator") + instance_yaml("Widget", "w", "{}", held);
   const std::string widget = "/apis/test.slipway.dev/v1/namespaces/default/widgets/w";
   apply(input);
-  const auto report = failure_of([&] { remove(input, {.timeout = 4s}); });
-  EXPECT_EQ(report.summary(), "1 deleted, 2 skipped");
-  EXPECT_THAT(report.to_error().message(),
-              HasSubstr("widget.test.slipway.dev/w in default: held by the finalizer test.slipway.dev/hold"));
+  const auto attempt = [&](Duration timeout) {
+    try {
+      return remove(input, {.timeout = timeout});
+    } catch (const apply::Incomplete& failure) {
+      return failure.report().summary() + ": " + failure.message();
+    } catch (const TimedOut& early) {
+      return early.message();
+    }
+  };
+  EXPECT_TRUE(says_at_timeout(
+      attempt,
+      AllOf(StartsWith("1 deleted, 2 skipped: "),
+            HasSubstr("widget.test.slipway.dev/w in default: held by the finalizer test.slipway.dev/hold"))));
 
   patch(widget, release);
   EXPECT_EQ(apply::delete_yaml(environment, input).summary(), "2 deleted, 1 absent");
@@ -116,8 +125,10 @@ TEST(SlowController, StillHasNamespacesLeftToIt) {
                                                     " --version")};
   const auto cluster = testkit::Builder{}.options({.controllers = cluster::Controllers::core}).build();
   apply::apply_yaml(cluster, namespace_yaml("shop"));
-  EXPECT_THAT(error_of([&] { apply::delete_yaml(cluster, namespace_yaml("shop"), {.timeout = 15s}); }),
-              HasSubstr("still terminating"));
+  // Longer than the interval at which Slipway considers doing the controller's work.
+  EXPECT_TRUE(fails_at_timeout(
+      [&](Duration timeout) { apply::delete_yaml(cluster, namespace_yaml("shop"), {.timeout = timeout}); },
+      HasSubstr("still terminating"), 12s));
 }
 
 TEST_F(Delete, NamesTheCurrentContextOnlyWhenItWritesThere) {

@@ -45,11 +45,13 @@ TEST_F(Wait, ATimeoutNamesEachStragglerWithItsLastStatus) {
                      config_map_yaml("fine") + node + deployment_yaml("web");
   apply(input);
   patch(widget_path + "slow", condition("Ready", "False"));
-  EXPECT_THAT(error_of([&] { apply(input, {.wait = true, .timeout = 5s}); }),
-              StartsWith("timed out after 5s waiting for 3 objects to be ready:\n"
-                         "  deployment.apps/web in default: replicas is 0 of 1\n"
-                         "  widget.test.slipway.dev/silent in default: no Ready condition yet\n"
-                         "  widget.test.slipway.dev/slow in default: Ready=False (Because)\n"));
+  EXPECT_TRUE(fails_at_timeout(
+      [&](Duration timeout) { apply(input, {.wait = true, .timeout = timeout}); },
+      AllOf(StartsWith("timed out after "),
+            HasSubstr("s waiting for 3 objects to be ready:\n"
+                      "  deployment.apps/web in default: replicas is 0 of 1\n"
+                      "  widget.test.slipway.dev/silent in default: no Ready condition yet\n"
+                      "  widget.test.slipway.dev/slow in default: Ready=False (Because)\n"))));
 }
 
 TEST_F(Wait, OneFailureEndsIt) {

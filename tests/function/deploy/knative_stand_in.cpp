@@ -1,4 +1,4 @@
-#include "deployers/knative_stand_in.hpp"
+#include "function/deploy/knative_stand_in.hpp"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "deployers/fixture.hpp"
+#include "function/deploy/fixture.hpp"
 
 #include <fcntl.h>
 #include <fmt/core.h>
@@ -6,7 +6,7 @@
 
 #include <future>
 
-#include "deployers/knative_stand_in.hpp"
+#include "function/deploy/knative_stand_in.hpp"
 #include "slipway/apply/apply.hpp"
 #include "slipway/base/system_error.hpp"
 #include "slipway/base/text/encoding.hpp"

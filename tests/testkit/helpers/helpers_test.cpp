@@ -61,7 +61,7 @@ TEST_F(SharedCluster, TheCleanerTriesEverythingAndReportsEveryFailure) {
   own.add_manifest("{not: [yaml");
   own.add_manifest(config_map_yaml("b"));
 
-  EXPECT_THAT(error_of([&] { own.clean({3s}, testkit::Cleaner::Until::empty); }),
+  EXPECT_THAT(error_of([&] { own.clean({30s}, testkit::Cleaner::Until::empty); }),
               AllOf(StartsWith("cleaning up had 3 failures"), HasSubstr("a manifest"),
                     HasSubstr("kube-system"), HasSubstr(held)));
   for (const auto* name : {"a", "b"}) EXPECT_THAT(live("v1", "ConfigMap", name).get(), is_gone());
@@ -82,31 +82,37 @@ TEST_F(SharedCluster, EarlierTestsNamespacesAreDeleted) {
 }
 
 TEST_F(SharedCluster, WaitsSayWhatTheySawLast) {
-  const testkit::Patience briefly{300ms};
   const auto deployment = testkit::make_deployment(make_container("web", "example.invalid/web", 8080));
-  EXPECT_THAT(error_of([&] { testkit::wait_for_namespace(client, namespace_name, {2s}); }),
-              HasSubstr("it has no workload"));
+  EXPECT_TRUE(fails_at_timeout(
+      [&](Duration timeout) { testkit::wait_for_namespace(client, namespace_name, {timeout}); },
+      HasSubstr("it has no workload")));
   apply_object(deployment);
   apply_object(testkit::make_service(deployment));
   apply(instance_yaml("Widget", "w") +
         "status: {conditions: [{type: Ready, status: 'False', reason: Cold}, {type: Old, status: 'True', "
         "observedGeneration: 0}]}");
   const testkit::ObjectName widget{"test.slipway.dev/v1", "Widget", "w"};
-  EXPECT_THAT(error_of([&] { testkit::wait_for_condition(client, widget, "Ready", briefly); }),
-              HasSubstr("Ready=False (Cold"));
-  EXPECT_THAT(error_of([&] { testkit::wait_for_condition(client, widget, "Old", briefly); }),
-              HasSubstr("earlier generation"));
-  EXPECT_THAT(error_of([&] { testkit::wait_for_certificate(client, "a", {}, briefly); }),
-              HasSubstr("no kind Certificate"));
-  EXPECT_THAT(error_of([&] { testkit::wait_for_load_balancer(client, "web", {}, briefly); }),
-              HasSubstr("the type ClusterIP"));
-  EXPECT_THAT(error_of([&] { testkit::wait_for_port(client, {"web", 8080}, {2s}); }),
-              HasSubstr("waiting for web:8080: "));
+  EXPECT_TRUE(fails_at_timeout(
+      [&](Duration timeout) { testkit::wait_for_condition(client, widget, "Ready", {timeout}); },
+      HasSubstr("Ready=False (Cold")));
+  EXPECT_TRUE(fails_at_timeout(
+      [&](Duration timeout) { testkit::wait_for_condition(client, widget, "Old", {timeout}); },
+      HasSubstr("earlier generation")));
+  EXPECT_TRUE(
+      fails_at_timeout([&](Duration timeout) { testkit::wait_for_certificate(client, "a", {}, {timeout}); },
+                       HasSubstr("no kind Certificate")));
+  EXPECT_TRUE(fails_at_timeout(
+      [&](Duration timeout) { testkit::wait_for_load_balancer(client, "web", {}, {timeout}); },
+      HasSubstr("the type ClusterIP")));
+  EXPECT_TRUE(
+      fails_at_timeout([&](Duration timeout) { testkit::wait_for_port(client, {"web", 8080}, {timeout}); },
+                       HasSubstr("waiting for web:8080: ")));
 
   const HttpServer server{HttpServer::in_turn({{503}, {.hang_up = true}, {200, "up"}})};
   EXPECT_EQ(testkit::wait_for_http(server.url()), "up");
-  EXPECT_THAT(error_of([&] { testkit::wait_for_http(server.url(), 204, {2s}); }),
-              HasSubstr("it answers 200, not 204"));
+  EXPECT_TRUE(
+      fails_at_timeout([&](Duration timeout) { testkit::wait_for_http(server.url(), 204, {timeout}); },
+                       HasSubstr("it answers 200, not 204")));
 }
 
 // It runs only for the test below it.
@@ -142,8 +148,9 @@ TEST_F(Generated, ObjectsRunAndTheWaitsSeeIt) {
   testkit::wait_for_namespace(client, "default");
   EXPECT_EQ(testkit::wait_for_load_balancer(client, "web"), field("service/web", ".spec.clusterIP"));
   testkit::wait_for_port(client, {"web"});
-  EXPECT_THAT(error_of([&] { testkit::wait_for_port(client, {"web", 9}, {2s}); }),
-              HasSubstr("connection refused"));
+  EXPECT_TRUE(
+      fails_at_timeout([&](Duration timeout) { testkit::wait_for_port(client, {"web", 9}, {timeout}); },
+                       HasSubstr("connection refused")));
   EXPECT_EQ(testkit::wait_for_http(client, {"web"}, "/index.html"), "hello");
   EXPECT_THAT(testkit::wait_for_http(client, {"web"}, "/none", 404), HasSubstr("Not Found"));
   testkit::wait_for_condition(client, {"batch/v1", "Job", "job"}, "Complete");

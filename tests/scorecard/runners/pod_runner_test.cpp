@@ -169,10 +169,14 @@ TEST_F(ScorecardPods, NothingIsLeftAfterATimeoutOrAnInterruptUnlessItIsKept) {
                              [] { return contains(leftovers(), "pod/"); });
   EXPECT_EQ(leftovers(), "");
 
-  EXPECT_THAT(status_of(run_scorecard({"-w", "6s", "-u", "box:1"}).at(0)),
-              AllOf(testing::ContainsRegex("context deadline exceeded after 6s: .*pod/scorecard-test-"),
-                    // A slow machine may not get as far as starting the container.
-                    testing::AnyOf(HasSubstr(R"("log":"so far\n")"), Not(HasSubstr("is running")))));
+  const auto attempt = [&](Duration timeout) {
+    return status_of(run_scorecard({"-w", format_duration(timeout), "-u", "box:1"}).at(0));
+  };
+  EXPECT_TRUE(says_at_timeout(
+      attempt,
+      AllOf(testing::ContainsRegex("context deadline exceeded after [0-9ms]+: .*pod/scorecard-test-"),
+            HasSubstr(R"("log":"so far\n")")),
+      8s));
   EXPECT_EQ(leftovers(), "");
 
   kubectl({"create", "serviceaccount", "robot"});

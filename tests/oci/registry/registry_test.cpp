@@ -4,7 +4,7 @@
 
 #include <atomic>
 
-#include "oci/registry_fixture.hpp"
+#include "oci/registry/registry_fixture.hpp"
 #include "slipway/base/text/encoding.hpp"
 
 namespace slipway::test {
