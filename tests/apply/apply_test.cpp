@@ -134,7 +134,7 @@ TEST_F(Apply, NeverForcesOrRecreatesUnasked) {
   patch("/api/v1/namespaces/default/configmaps/c", R"({"data":{"a":"theirs"}})");
   EXPECT_THAT(error_of([&] { apply(config_map_yaml("c", "{a: ours}")); }),
               AllOf(StartsWith("<yaml>:2: configmap/c in default: "), HasSubstr("someone-else"),
-                    HasSubstr(".data.a"), HasSubstr("--force-conflicts")));
+                    HasSubstr(".data.a"), HasSubstr("with `force`")));
   EXPECT_EQ(text_at(config_map("c"), {"data", "a"}), "theirs");
 
   const auto uid = kube::uid_of(config_map("frozen"));

@@ -118,6 +118,18 @@ TEST_F(Commands, ApplyTakesItsFlagsAndNeedsNoOtherProgram) {
               AllOf(HasSubstr(R"("k":"new")"), HasSubstr(R"("manager":"a&b c")")));
 }
 
+TEST_F(Commands, HintsNameFlagsWhereTheLibraryNamesFields) {
+  apply(config_map_yaml("c", "{a: ours}"));
+  patch("/api/v1/namespaces/default/configmaps/c", R"({"data":{"a":"theirs"}})");
+  EXPECT_THAT(slipway({"apply", "-f", "-"}, config_map_yaml("c", "{a: ours}")).err,
+              HasSubstr("take them over with --force-conflicts"));
+  EXPECT_THAT(slipway({"apply", "--prune", "--applyset=app", "-f", "-"}).err, HasSubstr("pass --allow-empty"));
+
+  const Scratch directory;
+  directory.write("inner/c.yaml", config_map_yaml("c"));
+  EXPECT_THAT(slipway({"apply", "-f", directory.path()}).err, HasSubstr("add -R"));
+}
+
 TEST_F(Commands, AFailedApplySaysWhatLanded) {
   const auto file = scratch.write("in.yaml", config_map_yaml("good") + config_map_yaml(R"("bad\e[2J")"));
   const auto text = slipway({"apply", "-f", file});

@@ -306,7 +306,7 @@ TEST_F(Install, TheMakersPathRunsARealCluster) {
   EXPECT_EQ(outcome.out, "namespace/default\n") << outcome.err;
   // The site has no controller manager.
   EXPECT_THAT(outcome.err, AllOf(HasSubstr("installing kube-apiserver"),
-                                 HasSubstr("note: running with --controllers none")));
+                                 HasSubstr("note: running without controllers")));
 }
 
 TEST(Version, IsReadFromUsersAndPrograms) {

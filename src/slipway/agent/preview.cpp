@@ -9,6 +9,7 @@
 #include "slipway/base/text/unicode.hpp"
 #include "slipway/document/source.hpp"
 #include "slipway/kube/object.hpp"
+#include "slipway/base/hints.hpp"
 
 namespace slipway::agent {
 namespace {
@@ -147,7 +148,7 @@ Json as_created(const apply::Manifest& manifest, const std::string& default_name
   if (!manifest.ref.namespace_name.empty() || !is_surely_namespaced(manifest.ref)) return object;
   if (default_namespace.empty()) {
     throw error_at(manifest.location, manifest.ref.to_string() + " names no namespace",
-                   "add metadata.namespace; for a template that fills namespaces, give --namespace");
+                   hint_for(Cause::template_needs_namespace));
   }
   set_at(object, {"metadata", "namespace"}, Json(default_namespace));
   return object;

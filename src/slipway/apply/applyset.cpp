@@ -12,6 +12,7 @@
 #include "slipway/base/text/encoding.hpp"
 #include "slipway/base/text/text.hpp"
 #include "slipway/kube/object.hpp"
+#include "slipway/base/hints.hpp"
 
 namespace slipway::apply {
 namespace {
@@ -267,7 +268,7 @@ std::vector<Stray> ApplySet::find_strays(const Plan& plan, bool with_diffs) cons
   if (some_are_in_doubt && member_uids.empty() && purpose_ == Purpose::remove) {
     throw Error{
         "the set does not record its field manager, and no object is from the one assumed",
-        fmt::format("pass the --field-manager that applied it, or delete just {}", parent_.describe())};
+        hint_for(Cause::unknown_field_manager, parent_.describe())};
   }
   check_contents(going, member_uids, plan);
   return strays;
@@ -281,7 +282,7 @@ void ApplySet::check_contents(const std::vector<kube::ObjectRef>& going,
   for (const auto& stray : going) {
     if (purpose_ == Purpose::prune) {
       require_nothing_kept_inside(stray, parent_, &parent_resource_,
-                                  "put it back in the input, delete the whole set with delete --applyset");
+                                  hint_for(Cause::prunes_own_parent));
     }
     for (const auto& target : plan.targets()) {
       require_nothing_kept_inside(stray, target.ref(), target.resource, "put it back in the input");

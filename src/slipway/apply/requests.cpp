@@ -6,6 +6,7 @@
 
 #include "slipway/base/parallel.hpp"
 #include "slipway/base/text/text.hpp"
+#include "slipway/base/hints.hpp"
 
 namespace slipway::apply {
 
@@ -48,7 +49,7 @@ void for_each_target(const Operation& operation, const Targets& targets,
     } catch (const TimedOut&) {
       throw TimedOut{fmt::format("timed out after {} before every object was answered",
                                  format_duration(operation.deadline.timeout())),
-                     "run the command again, with a longer --timeout"};
+                     hint_for(Cause::requests_timed_out)};
     } catch (const Error& error) {
       const auto* transport = dynamic_cast<const net::TransportError*>(&error);
       if (transport != nullptr && transport->kind() != net::TransportError::Kind::broken) {

@@ -12,6 +12,7 @@
 #include "slipway/sandbox/init/init.hpp"
 #include "slipway/scorecard/runners/helper_image.hpp"
 #include "slipway/testkit/cluster_setup.hpp"
+#include "slipway/cli/framework/hints.hpp"
 
 namespace slipway::cli {
 namespace {
@@ -111,6 +112,7 @@ int dispatch(std::vector<std::string> arguments, Console& console, int& failure_
 
 int run_program(std::vector<std::string> arguments) {
   ensure_standard_streams();
+  word_hints_with(command_line_hint);
   Console console;
   int failure_code = 1;
   try {

@@ -12,6 +12,7 @@
 #include "slipway/cluster/state/node_layout.hpp"
 #include "slipway/cluster/supervisor/diagnosis.hpp"
 #include "slipway/components/toolbox.hpp"
+#include "slipway/base/hints.hpp"
 
 namespace slipway::cluster {
 namespace {
@@ -60,14 +61,14 @@ Origin fit_to_snapshot(Options& options) {
     throw Error{fmt::format("the snapshot \"{}\" is of {}", options.snapshot, what), std::move(hint)};
   };
   const auto release = components::parse_kubernetes_version(summary.kubernetes_version).any_patch();
-  if (options.kcp) refuse("Kubernetes", "leave out --kcp");
+  if (options.kcp) refuse("Kubernetes", hint_for(Cause::kcp_with_snapshot));
   if (options.node && !summary.node) {
     refuse("a cluster without a node, whose Services have other addresses",
-           "leave out --node, or take it of a node");
+           hint_for(Cause::snapshot_has_no_node));
   }
   if (options.kubernetes_version.empty()) options.kubernetes_version = release.to_string();
   if (components::parse_kubernetes_version(options.kubernetes_version).any_patch() != release) {
-    refuse("Kubernetes " + release.to_string(), "leave out --kubernetes-version");
+    refuse("Kubernetes " + release.to_string(), hint_for(Cause::version_is_settled));
   }
   options.node = summary.node;
   options.feature_gates.insert(options.feature_gates.begin(), summary.feature_gates);
@@ -94,7 +95,7 @@ void add_controllers(Record& record, const components::Toolbox& toolbox, const P
       throw;
     }
     record.controllers = Controllers::none;
-    progress.notice(fmt::format("running with --controllers none: {}; try: slipway components install {}",
+    progress.notice(fmt::format("running without controllers: {}; try: slipway components install {}",
                                 cut(error.message(), "\n").before, program));
   }
 }
@@ -115,7 +116,7 @@ void add_node(Record& record, const components::Toolbox& toolbox, const Deadline
 void check_options(const Options& options) {
   if (options.kcp && (options.node || !options.kubernetes_version.empty())) {
     throw Error{options.node ? "kcp has no nodes" : "kcp has a Kubernetes version of its own",
-                options.node ? "leave out --kcp or --node" : "leave out --kubernetes-version"};
+                options.node ? hint_for(Cause::kcp_with_node) : hint_for(Cause::version_is_settled)};
   }
   checked_gates(options.feature_gates);
   for (const auto& flag : options.apiserver_args) checked_flag(flag, options.node);

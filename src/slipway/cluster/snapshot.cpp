@@ -8,6 +8,7 @@
 #include "slipway/cluster/etcd/snapshot_file.hpp"
 #include "slipway/kube/client.hpp"
 #include "slipway/kube/object.hpp"
+#include "slipway/base/hints.hpp"
 
 namespace slipway::cluster {
 namespace {
@@ -105,7 +106,7 @@ void Snapshot::take(const kube::Connectable& source, bool replace, const std::st
     if (!path_exists(file_)) return;
     require_own(*this);
     if (replace) return;
-    throw Error{fmt::format("there is already a snapshot \"{}\"", name_), "replace it with --force"};
+    throw Error{fmt::format("there is already a snapshot \"{}\"", name_), hint_for(Cause::snapshot_exists)};
   };
   refuse_to_replace();
   const auto entries = read_content(*cluster, Deadline{10min, stop});

@@ -7,6 +7,7 @@
 
 #include "slipway/base/text/text.hpp"
 #include "slipway/document/json.hpp"
+#include "slipway/base/hints.hpp"
 
 namespace slipway::kube {
 namespace {
@@ -41,7 +42,7 @@ std::string hint_for(const Status& status) {
     return "the cluster refuses these credentials: log in again, or check the kubeconfig";
   }
   if (status.has_cause("FieldManagerConflict")) {
-    return "remove these fields from the manifest, or take them over with --force-conflicts";
+    return hint_for(Cause::field_conflict);
   }
   if (status.has_cause("NamespaceTerminating")) return "wait until the namespace is gone, and apply again";
   if (status.code == 413 || contains(status.message, "request is too large") ||

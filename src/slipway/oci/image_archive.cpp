@@ -11,6 +11,7 @@
 #include "slipway/base/error.hpp"
 #include "slipway/base/text/text.hpp"
 #include "slipway/base/text/unicode.hpp"
+#include "slipway/base/hints.hpp"
 
 namespace slipway::oci {
 namespace {
@@ -347,14 +348,14 @@ std::vector<ArchivedImage> with_names(std::vector<ArchivedImage> images, const s
     if (tag) each.names = {*tag};
     if (each.names.empty()) {
       throw Error{name + " holds an image without a name",
-                  "give it one with --tag REF, or tag: in slipway.yaml"};
+                  hint_for(Cause::unnamed_image)};
     }
     const auto digests = each.digests();
     for (const auto& given : each.names) {
       if (given.digest.empty() || std::ranges::count(digests, given.digest) > 0) continue;
       throw Error{fmt::format("wrong digest in {}: the image in {} has {}", given.to_string(), name,
                               join(digests, " and ")),
-                  "name it by a tag alone, with --tag"};
+                  hint_for(Cause::unusable_digest)};
     }
   }
   return images;

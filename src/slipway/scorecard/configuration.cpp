@@ -3,6 +3,7 @@
 #include "slipway/base/text/text.hpp"
 #include "slipway/scorecard/bundle/field.hpp"
 #include "slipway/scorecard/bundle/shapes.hpp"
+#include "slipway/base/hints.hpp"
 
 namespace slipway::scorecard {
 namespace {
@@ -41,7 +42,7 @@ Configuration Configuration::read(const std::filesystem::path& file) {
   require_shape(root, "Configuration");
   if (root["stages"].is_absent() && root["tests"].is_absent()) {
     throw error_at(root.location(), "this has neither stages nor tests, so it is no scorecard configuration",
-                   "name the right file with --config");
+                   hint_for(Cause::wrong_configuration));
   }
 
   Configuration configuration{root["serviceaccount"].text(), storage_path_in(root)};

@@ -7,6 +7,7 @@
 #include "slipway/base/parallel.hpp"
 #include "slipway/kube/selector.hpp"
 #include "slipway/scorecard/unfinished.hpp"
+#include "slipway/base/hints.hpp"
 
 namespace slipway::scorecard {
 namespace {
@@ -25,7 +26,7 @@ std::vector<Stage> selected_stages(const Scorecard& scorecard) {
 Error too_late(const TimedOut& error, const Deadline& deadline) {
   return Error{fmt::format("context deadline exceeded after {}: {}", format_duration(deadline.timeout()),
                            error.message()),
-               "allow more time with --wait-time"};
+               hint_for(Cause::tests_timed_out)};
 }
 
 std::vector<Result> run_one(const Scorecard& scorecard, const Test& test, const Deadline& deadline) try {

@@ -14,6 +14,7 @@
 #include "slipway/testkit/cluster_setup.hpp"
 #include "slipway/testkit/shortfall.hpp"
 #include "slipway/testkit/webhooks/guard.hpp"
+#include "slipway/base/hints.hpp"
 
 namespace slipway::testkit {
 namespace {
@@ -43,7 +44,7 @@ Blueprint settled(Blueprint blueprint) {
                 "use them with: slipway run"};
   }
   if (!blueprint.images.empty() && !blueprint.existing && !cluster::has_node(blueprint.cluster)) {
-    throw Error{"only a node takes images", "give --node, or in slipway.yaml: cluster: {kind: node}"};
+    throw Error{"only a node takes images", hint_for(Cause::images_need_node)};
   }
   return blueprint;
 }

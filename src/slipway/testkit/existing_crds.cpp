@@ -9,6 +9,7 @@
 #include "slipway/apply/stage.hpp"
 #include "slipway/apply/write/takeover.hpp"
 #include "slipway/base/parallel.hpp"
+#include "slipway/base/hints.hpp"
 
 namespace slipway::testkit {
 namespace {
@@ -50,7 +51,7 @@ std::vector<apply::Manifest> without_foreign_crds(kube::Client& client,
     if (findings[index] == Finding::foreign_and_different) {
       problems.add(document::error_at(
           manifest.location, fmt::format("the cluster has its own, different CRD {}", manifest.ref.name),
-          "use a new cluster, leave this CRD out, or replace it with: slipway apply --force-conflicts"));
+          hint_for(Cause::foreign_crd)));
     }
     if (findings[index] == Finding::free) to_apply.push_back(std::move(manifest));
   }

@@ -34,7 +34,7 @@ TEST(Sources, DirectoriesAreReadInNameOrder) {
             "configmap/notes configmap/c ");
 
   scratch.write("outer/inner/d.yaml", config_map_yaml("d"));
-  EXPECT_THAT(error_of([&] { names_in({{Kind::path, scratch / "outer"}}); }), HasSubstr("add -R"));
+  EXPECT_THAT(error_of([&] { names_in({{Kind::path, scratch / "outer"}}); }), HasSubstr("name the subdirectory"));
   EXPECT_THAT(error_of([&] { names_in({{Kind::path, scratch / "none"}}); }),
               HasSubstr("none does not exist"));
 }
@@ -104,7 +104,7 @@ TEST(Sources, EachMustYieldAnObjectWhenPruning) {
                               {Kind::url, server.url()},
                               {Kind::kustomization, scratch / "rendered"}}) {
     EXPECT_THAT(error_of([&] { names_in({full, empty}, {.applyset = "s"}); }),
-                AllOf(HasSubstr("holds no objects"), HasSubstr("--allow-empty"), Not(HasSubstr("problems"))));
+                AllOf(HasSubstr("holds no objects"), HasSubstr("`allow_empty`"), Not(HasSubstr("problems"))));
     EXPECT_EQ(names_in({full, empty}), "configmap/a ");
     EXPECT_EQ(names_in({empty}, {.applyset = "s", .allow_empty = true}), "");
   }

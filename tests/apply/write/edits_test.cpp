@@ -79,7 +79,7 @@ TEST_F(Edits, ADefaultGivesWayToWhatExcludesIt) {
   const auto recreate = workload("Deployment", "strategy: {type: Recreate}");
   EXPECT_THAT(error_of([&] { apply(recreate); }),
               AllOf(HasSubstr("someone-else"), HasSubstr(".spec.strategy.rollingUpdate"),
-                    HasSubstr("--force-conflicts")));
+                    HasSubstr("with `force`")));
   EXPECT_EQ(apply(recreate, {.force = true}), "deployment.apps/w configured\n");
 }
 

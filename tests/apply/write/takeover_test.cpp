@@ -133,7 +133,7 @@ TEST_F(Takeover, TakesLastAppliedFieldsFromWhoeverSetThemFirst) {
   const auto conflicting = config_map_yaml("c", "{a: new, manual: other}");
   for (const bool dry_run : {true, false}) {
     EXPECT_THAT(error_of([&] { apply(conflicting, {.dry_run = dry_run}); }),
-                AllOf(HasSubstr("1 conflict"), HasSubstr(".data.manual"), HasSubstr("--force-conflicts")));
+                AllOf(HasSubstr("1 conflict"), HasSubstr(".data.manual"), HasSubstr("with `force`")));
   }
   EXPECT_THAT(changes_by(config_map_yaml("c", "{a: new}")),
               ElementsAre("-a: old", "-adopted: z", "-dropped: x", "+a: new"));

@@ -91,7 +91,7 @@ TEST_F(AddedLinks, StayIfTheyWorkInTheImage) {
 TEST_F(AddedLinks, AreRefusedIfTheyWouldDangleOrChangeTheirMeaning) {
   EXPECT_THAT(outcome("../assets/outside"),
               AllOf(HasSubstr("www/link leads out"),
-                    HasSubstr("--add " + outside.string() + ":/srv/assets/outside")));
+                    HasSubstr("add " + outside.string() + " as /srv/assets/outside")));
   create_directory_symlink(".", scratch.path() / "www/self");
   for (const auto& target : std::vector<Path>{"../assets", "..", "../absent", "/absent", "/srv/www/link",
                                               "self/../assets", outside, inside}) {

@@ -6,6 +6,7 @@
 
 #include "slipway/base/text/text.hpp"
 #include "slipway/kube/resource.hpp"
+#include "slipway/base/hints.hpp"
 
 namespace slipway::apply {
 namespace {
@@ -128,7 +129,7 @@ Manifest read_manifest(const Node& object, const Progress& progress) {
                    "each document needs apiVersion, kind and metadata; put \"---\" between objects");
   }
   if (is_kustomization(object)) {
-    throw error_at(object.location(), "this is a kustomization", "give its directory to -k");
+    throw error_at(object.location(), "this is a kustomization", hint_for(Cause::kustomization_as_manifest));
   }
   const auto metadata = object["metadata"];
   Manifest manifest{.api_version = required_text(object, "apiVersion"),

@@ -14,6 +14,7 @@
 #include "slipway/kube/selector.hpp"
 #include "slipway/net/http/download.hpp"
 #include "slipway/net/http/url.hpp"
+#include "slipway/base/hints.hpp"
 
 namespace slipway::apply {
 namespace {
@@ -28,7 +29,7 @@ std::vector<Path> expand_glob(const std::string& pattern) {
   const Handle<glob_t, globfree> release{&found};
   if (glob(pattern.c_str(), 0, nullptr, &found) != 0) {
     throw Error{fmt::format("{} does not exist", pattern),
-                "check the path; a kustomization's git URL goes with -k"};
+                hint_for(Cause::missing_source)};
   }
   return {found.gl_pathv, found.gl_pathv + found.gl_pathc};
 }
@@ -55,7 +56,7 @@ std::string name_of(const Source& source) {
 
 Error would_prune_its_objects(std::string_view name) {
   return Error{fmt::format("{} holds no objects, so all that it used to hold would be pruned", name),
-               "check what produces it; if it is meant to be empty, pass --allow-empty"};
+               hint_for(Cause::empty_source)};
 }
 
 class Loader {
@@ -118,8 +119,8 @@ class Loader {
     if (!files.empty()) return;
     const bool has_some_deeper = !manifest_files_in(directory, true).empty();
     if (accepts_empty_sources() && !has_some_deeper) return;
-    const auto* hint = kustomize_files_ == KustomizeFiles::follow ? "name the subdirectory that has them"
-                                                                  : "add -R to look in its subdirectories";
+    const auto hint = kustomize_files_ == KustomizeFiles::follow ? "name the subdirectory that has them"
+                                                                  : hint_for(Cause::manifests_lie_deeper);
     throw Error{fmt::format("{} holds no .yaml, .yml or .json file", directory.string()),
                 has_some_deeper ? hint : ""};
   }

@@ -14,6 +14,7 @@
 #include "slipway/base/text/text.hpp"
 #include "slipway/kube/discovery.hpp"
 #include "slipway/kube/object.hpp"
+#include "slipway/base/hints.hpp"
 
 namespace slipway::apply {
 namespace {
@@ -214,8 +215,7 @@ void require_no_foreign_contents(kube::Client& client, const Disposal& disposal,
   if (objections.empty()) return;
   throw Error{
       join(objections, "\n"),
-      "see to these first, or pass --delete-contents to delete Namespaces and CRDs with all that they "
-      "hold"};
+      hint_for(Cause::holds_others_objects)};
 }
 
 }  // namespace slipway::apply

@@ -12,6 +12,7 @@
 #include "slipway/base/text/text.hpp"
 #include "slipway/kube/object.hpp"
 #include "slipway/kube/watch.hpp"
+#include "slipway/base/hints.hpp"
 
 namespace slipway::apply {
 namespace {
@@ -185,7 +186,7 @@ void require_none_pending(const Operation& operation, const Targets& targets,
   throw TimedOut{
       fmt::format("timed out after {} waiting for {} {}:{}", format_duration(operation.deadline.timeout()),
                   count_of(count, "object"), goal, list_targets(targets, verdicts, Verdict::State::pending)),
-      "look into the states above, or allow more time with --timeout"};
+      hint_for(Cause::wait_timed_out)};
 }
 
 }  // namespace slipway::apply

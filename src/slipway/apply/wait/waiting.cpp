@@ -10,6 +10,7 @@
 #include "slipway/apply/wait/readiness_judge.hpp"
 #include "slipway/base/parallel.hpp"
 #include "slipway/base/text/text.hpp"
+#include "slipway/base/hints.hpp"
 
 namespace slipway::apply {
 namespace {
@@ -112,7 +113,7 @@ void await_readiness(const Operation& operation, const Targets& targets,
     throw Error{fmt::format("{} will not become ready:{}{}{}", count_of(failed, "object"), failures,
                             others.empty() ? "" : "\nnot ready yet:", others),
                 contains(failures, ReadinessJudge::no_node)
-                    ? "do not wait on this cluster, or make one that has a node with --node"
+                    ? hint_for(Cause::wait_needs_node)
                     : ""};
   }
   require_none_pending(operation, targets, verdicts, "to be ready");

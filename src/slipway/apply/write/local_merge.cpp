@@ -7,6 +7,7 @@
 #include "slipway/apply/write/displaced_fields.hpp"
 #include "slipway/base/text/text.hpp"
 #include "slipway/kube/object.hpp"
+#include "slipway/base/hints.hpp"
 
 namespace slipway::apply {
 namespace {
@@ -59,7 +60,7 @@ void LocalMerge::require_no_conflict() const {
     }
     throw Error{fmt::format("conflict with {}: {} cannot stay beside what the manifest says",
                             join(owners, " and "), describe(path)),
-                "remove that field with --force-conflicts"};
+                hint_for(Cause::displaced_field)};
   }
 }
 

@@ -14,6 +14,7 @@
 #include "slipway/oci/registry/pull.hpp"
 #include "slipway/oci/registry/session.hpp"
 #include "slipway/sandbox/namespaces.hpp"
+#include "slipway/base/hints.hpp"
 
 namespace slipway::cluster {
 namespace {
@@ -27,8 +28,8 @@ Path running_file(const Directory& directory) {
 Json read_running_file(const Directory& directory) {
   if (!path_exists(running_file(directory))) {
     throw Error{directory.title() + " has no node",
-                directory.has_name() ? "make one that has: slipway cluster create NAME --node"
-                                     : "start it with: slipway run --node"};
+                directory.has_name() ? hint_for(Cause::named_cluster_has_no_node)
+                                     : hint_for(Cause::throwaway_has_no_node)};
   }
   return parse_json(read_file(running_file(directory)));
 }
@@ -62,7 +63,7 @@ oci::ArchivedImage as_containerd_finds_it(oci::ArchivedImage image, const oci::R
     const auto trouble = fmt::format(
         "containerd cannot run {}: it would not choose the archive's image, for {}, from that index",
         name.at(digest).to_string(), image.image.platform().to_string());
-    if (digest == name.digest) throw Error{trouble, "name it by a tag alone, with --tag"};
+    if (digest == name.digest) throw Error{trouble, hint_for(Cause::unusable_digest)};
     progress.warning(trouble);
   }
   return image;

@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "slipway/base/text/text.hpp"
+#include "slipway/base/hints.hpp"
 
 namespace slipway::cluster {
 
@@ -102,7 +103,7 @@ void StepRunner::conclude(Wait& wait, const Deadline& deadline) try {
   throw TimedOut{
       fmt::format("{} was not ready after {}: {}{}", wait.step.server, format_duration(deadline.timeout()),
                   error.message(), servers_.log_ending(wait.step.server)),
-      "on a busy machine, allow more time with --timeout"};
+      hint_for(Cause::start_timed_out)};
 } catch (const Error&) {
   // A request notices a server's death a moment before the kernel reports it.
   if (servers_.exits() == wait.exits_before) wait_readable(servers_.exit_fds(), deadline.at_most(200ms));

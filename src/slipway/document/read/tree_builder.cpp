@@ -9,6 +9,7 @@
 #include "slipway/base/text/text.hpp"
 #include "slipway/document/limits.hpp"
 #include "slipway/document/scalars.hpp"
+#include "slipway/base/hints.hpp"
 
 namespace slipway::document {
 namespace {
@@ -139,7 +140,7 @@ void TreeBuilder::add_member(Container& mapping, const Key& key, Tree member) co
     const auto message = fmt::format("the key \"{}\" is also on line {}, with {} value", key.text,
                                      earlier.location().line, same ? "the same" : "a different");
     if (!same && !options_.allow_duplicate_keys) {
-      fail(key.line, message, "remove one of the two; for manifests, --allow-duplicate-keys takes the last");
+      fail(key.line, message, hint_for(Cause::duplicate_key));
     }
     options_.progress.warning(fmt::format("{}:{}: {}", file_, key.line, message));
   }

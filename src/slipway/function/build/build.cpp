@@ -10,6 +10,7 @@
 #include "slipway/base/error.hpp"
 #include "slipway/base/text/text.hpp"
 #include "slipway/function/build/image_maker.hpp"
+#include "slipway/base/hints.hpp"
 
 // A build leaves a record of its inputs and its images, so that the next can tell whether it is needed. A
 // record that is lost or damaged costs one build.
@@ -82,7 +83,7 @@ void require_host_builder(const Function& function) {
   if (settings.builder == "host" || settings.for_other_builders.empty()) return;
   throw Error{fmt::format("func.yaml sets {}, and Slipway runs no buildpacks or builder images",
                           join(settings.for_other_builders, " and ")),
-              "to build with this machine's toolchain all the same, add: --builder host"};
+              hint_for(Cause::other_builder)};
 }
 
 Json build_anew(BuildContext& context, const Store& own_layers, const BuildOptions& options) {

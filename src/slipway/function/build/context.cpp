@@ -11,6 +11,7 @@
 #include "slipway/function/build/store.hpp"
 #include "slipway/function/built_in_files.hpp"
 #include "slipway/function/project/placeholder.hpp"
+#include "slipway/base/hints.hpp"
 
 namespace slipway::function {
 namespace {
@@ -103,7 +104,7 @@ std::string BuildContext::run(Command command, std::string_view failure) const {
   const auto tool = command.arguments.front();
   if (!find_program(tool)) {
     throw Error{fmt::format("a {} function is built with {}, which is not on PATH", function().runtime, tool),
-                "install it, or deploy an image that is built already: --image REF --build=false"};
+                hint_for(Cause::no_toolchain)};
   }
   command.environment.insert(variables_.begin(), variables_.end());
   if (command.directory.empty()) command.directory = project();

@@ -11,6 +11,7 @@
 #include "slipway/function/build/base_image.hpp"
 #include "slipway/function/build/revision.hpp"
 #include "slipway/oci/pack/base_files.hpp"
+#include "slipway/base/hints.hpp"
 
 namespace slipway::function {
 namespace {
@@ -58,10 +59,9 @@ class ImageMaker {
       return reference;
     } catch (const BaseUnreachable& error) {
       if (!may_fall_back_) {
-        throw Error{error.message(), "to build without a network, add: --base-image local"};
+        throw Error{error.message(), hint_for(Cause::base_unreachable)};
       }
-      options_.progress.notice(fmt::format(
-          "{} cannot be reached, so the base is made of this machine's files (--base-image local)", name));
+      options_.progress.notice(with_hint(fmt::format("{} cannot be reached, so the base is made of this machine's files", name), Cause::base_unreachable));
       return std::nullopt;
     }
   }

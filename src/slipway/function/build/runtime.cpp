@@ -8,6 +8,7 @@
 #include "slipway/base/error.hpp"
 #include "slipway/base/text/text.hpp"
 #include "slipway/function/built_in_files.hpp"
+#include "slipway/base/hints.hpp"
 
 namespace slipway::function {
 namespace {
@@ -50,7 +51,7 @@ const Language& language_of(const Function& function) {
   if (const auto* language = find_language(function.runtime)) return *language;
   throw Error{fmt::format("Slipway cannot build a {} function, only {}", function.runtime,
                           join(language_names(), ", ")),
-              "build its image with another tool, and run: slipway func deploy --image REF --build=false"};
+              hint_for(Cause::unknown_runtime)};
 }
 
 std::vector<std::string> language_names() {

@@ -9,6 +9,7 @@
 #include "slipway/function/deploy/core_service.hpp"
 #include "slipway/function/deploy/peers.hpp"
 #include "slipway/function/deploy/references.hpp"
+#include "slipway/base/hints.hpp"
 
 namespace slipway::function {
 namespace {
@@ -47,7 +48,7 @@ Deployer& Client::deployer(const std::string& name) const {
     if (names.emplace_back(each->deployer_name()) == name) return *each;
   }
   throw Error{fmt::format("Slipway does not have the {} deployer", name),
-              "add --deployer with one of: " + join(names, ", ")};
+              hint_for(Cause::unknown_deployer, join(names, ", "))};
 }
 
 std::vector<Summary> Client::list(const std::string& namespace_name, const Deadline& deadline) const {
@@ -115,7 +116,7 @@ Outcome Client::deploy(Release release, const std::string& deployer_name, const 
   if (other != present.end() && !release.may_change_deployer) {
     throw Error{fmt::format("the {} deployer has {} in {}, so nothing was written", other->deployer, ref.name,
                             ref.namespace_name),
-                "to choose the deployer that is to have it, add: --deployer"};
+                hint_for(Cause::deployer_unclear)};
   }
   if (other != present.end()) {
     progress.notice(fmt::format(
@@ -152,7 +153,7 @@ Outcome Client::deploy(Release release, const std::string& deployer_name, const 
 
 Error no_such_function(const FunctionRef& ref) {
   return Error{fmt::format("there is no function {} in the namespace {}", ref.name, ref.namespace_name),
-               "see: slipway func list --all-namespaces"};
+               hint_for(Cause::no_such_function)};
 }
 
 }  // namespace slipway::function

@@ -8,6 +8,7 @@
 #include "slipway/function/deploy/objects.hpp"
 #include "slipway/function/deploy/route.hpp"
 #include "slipway/function/project/edits.hpp"
+#include "slipway/base/hints.hpp"
 
 namespace slipway::function {
 namespace {
@@ -32,7 +33,7 @@ void refuse_what_is_left_out(const Function& function, const ClusterFeatures& cl
   }
   if (cluster.has_operator && !function.build.git_url.empty() && !function.management_disabled) {
     throw Error{"the cluster has the function operator, and Slipway does not hand functions over to it",
-                "to deploy without it, add: --management-disabled"};
+                hint_for(Cause::has_operator)};
   }
 }
 
@@ -58,13 +59,12 @@ std::string choose_deployer(const Client& client, const Function& function, cons
   if (live.size() > 1) {
     throw Error{fmt::format("both the {} and the {} deployer have {}", live[0].deployer, live[1].deployer,
                             function.name),
-                "to choose the one that is to keep it, add: --deployer"};
+                hint_for(Cause::deployer_unclear)};
   }
   const auto& deployer = live.front().deployer;
   if (!is_one_of(function.deployer, {"", deployer})) {
     client.progress.notice(
-        fmt::format("keeping the {} deployer, which has {}; to change that, add: --deployer {}", deployer,
-                    function.name, function.deployer));
+        with_hint(fmt::format("keeping the {} deployer, which has {}", deployer, function.name), Cause::deployer_kept, function.deployer));
   }
   return deployer;
 }
@@ -122,7 +122,7 @@ DeployReport deploy(const Client& client, Project& project, const DeployOptions&
 
   const auto published = publish(project, cluster, publishing, Deadline{options.stop});
   if (!published.is_in_registry && !image_name(release.function, cluster, options.publish)) {
-    throw Error{"there is no registry for the image", "add --registry"};
+    throw Error{"there is no registry for the image", hint_for(Cause::no_registry)};
   }
   release.image = published.image;
   release.built = format_built(published.built.value_or(std::chrono::system_clock::now()));
@@ -147,7 +147,7 @@ std::vector<Json> dry_run(const Client& client, Project project, const DeployOpt
       DeployChoices{client, project.function(), options, Deadline{options.timeout, options.stop}};
   client.deployer(deployer).objects(release);
   const auto published = publish(project, cluster, publishing, Deadline{options.stop});
-  if (!published.is_in_registry) client.progress.notice("the image was not pushed; for that, add --push");
+  if (!published.is_in_registry) client.progress.notice(with_hint("the image was not pushed", Cause::not_pushed));
   release.image = published.image;
   // The same image must give the same objects on any day and machine.
   release.built = format_built(project.function().created);

@@ -12,6 +12,7 @@
 #include "slipway/function/deploy/triggers.hpp"
 #include "slipway/function/deploy/workload.hpp"
 #include "slipway/kube/object.hpp"
+#include "slipway/base/hints.hpp"
 
 namespace slipway::function {
 namespace {
@@ -131,7 +132,7 @@ class KnativePeer : public Peer {
                     .name = release.function.name},
                    deadline, check_owner)) {
       throw Error{"the cluster does not serve Knative Services",
-                  "install Knative Serving, or add: --deployer raw"};
+                  hint_for(Cause::no_knative)};
     }
     if (!release.function.subscriptions.empty()) {
       const auto live = triggers(release.ref(), deadline);

@@ -7,6 +7,7 @@
 #include "slipway/kube/object.hpp"
 #include "slipway/kube/pod.hpp"
 #include "slipway/kube/pod/trouble.hpp"
+#include "slipway/base/hints.hpp"
 
 namespace slipway::function {
 namespace {
@@ -49,7 +50,7 @@ PodState PodState::of(const Json& pod) {
       has_ended ? has_ended_before : own.kind == crash || own.kind == setup || own.kind == image;
   state.trouble = (state.is_hopeless ? own : whole).description;
   if (own.kind == image)
-    state.hint = "check the image's name; for a private registry, add --image-pull-secret";
+    state.hint = hint_for(Cause::pull_failed);
   return state;
 }
 

@@ -11,6 +11,7 @@
 #include "slipway/net/socket/address.hpp"
 #include "slipway/oci/registry/pull.hpp"
 #include "slipway/oci/registry/push.hpp"
+#include "slipway/base/hints.hpp"
 
 namespace slipway::function {
 namespace {
@@ -40,7 +41,7 @@ class Publisher {
     }
     if (is_pinned) {
       options_.progress.notice(
-          "the image has a digest, so nothing is built; to build again, add: --image ''");
+          with_hint("the image has a digest, so nothing is built", Cause::image_is_pinned));
       return {function_.image};
     }
     tell_if_no_longer_insecure();
@@ -53,7 +54,7 @@ class Publisher {
     language_of(function_);
     if (!name_ && options_.push) {
       throw Error{"there is no registry for the image",
-                  "add --registry, as in ghcr.io/NAME, or use a node of Slipway's, which has its own"};
+                  hint_for(Cause::no_registry)};
     }
     return deliver(build(project_, build_options(), deadline_));
   }
@@ -102,8 +103,7 @@ class Publisher {
     if (!was_saved || !name_ || options_.insecure || access_.insecure) return;
     if (cluster_.registry && cluster_.registry->host == name_->registry) return;
     options_.progress.notice(
-        fmt::format("registryInsecure was not saved for {}; if it must hold there, add: --registry-insecure",
-                    name_->registry));
+        with_hint("registryInsecure was not saved for " + name_->registry, Cause::insecure_elsewhere));
   }
 
   Published without_building() const {
@@ -116,7 +116,7 @@ class Publisher {
     if (!function_.image.empty()) return {pinned(function_.image)};
     if (!function_.deployed.image.empty()) return {function_.deployed.image};
     throw Error{"the function has not been built, and func.yaml names no image",
-                "leave out --build=false, or add --image REF"};
+                hint_for(Cause::not_built)};
   }
 
   /// With a tag, a node would go on running the image that it has.

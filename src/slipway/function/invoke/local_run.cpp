@@ -7,6 +7,7 @@
 #include "slipway/function/project/placeholder.hpp"
 #include "slipway/net/http/client.hpp"
 #include "slipway/net/socket/sockets.hpp"
+#include "slipway/base/hints.hpp"
 
 namespace slipway::function {
 namespace {
@@ -86,7 +87,7 @@ void LocalRun::choose_address(const std::string& wanted) {
   }
   port_ = port == 0 ? net::reserve_port().number : static_cast<int>(port);
   if (is_listening(host_to_dial(host_), port_, Deadline{})) {
-    throw Error{address() + " is in use", "choose another --address"};
+    throw Error{address() + " is in use", hint_for(Cause::address_in_use)};
   }
 }
 

@@ -9,6 +9,7 @@
 #include "slipway/function/project/migrations.hpp"
 #include "slipway/function/project/node_notes.hpp"
 #include "slipway/oci/reference.hpp"
+#include "slipway/base/hints.hpp"
 
 namespace slipway::function {
 namespace {
@@ -39,7 +40,7 @@ Project::Project(const Path& directory, const Progress& progress, std::string cl
   const auto name = (directory / "func.yaml").lexically_normal();
   if (!path_exists(name)) {
     throw Error{"there is no function in " + absolute(name).parent_path().string(),
-                "name its directory with --path, or make one: slipway func create --language go NAME"};
+                hint_for(Cause::no_project)};
   }
   directory_ = canonical(absolute(name).parent_path());
   const auto bytes = read_file(name, 16 * mebibyte);

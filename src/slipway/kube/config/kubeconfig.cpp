@@ -8,6 +8,7 @@
 #include "slipway/base/environment.hpp"
 #include "slipway/base/text/text.hpp"
 #include "slipway/kube/config/kubeconfig_entries.hpp"
+#include "slipway/base/hints.hpp"
 
 namespace slipway::kube {
 namespace {
@@ -120,12 +121,12 @@ Connection Kubeconfig::connection() const {
 
   if (const auto contexts = files.names_of("context"); !contexts.empty()) {
     throw Error{"the kubeconfig has no current-context",
-                "choose one with --context: " + join(contexts, ", ")};
+                hint_for(Cause::no_current_context, join(contexts, ", "))};
   }
   if (!options_.path.empty()) throw Error{fmt::format("{} defines no context", options_.path.string())};
   if (auto connection = in_cluster_connection(options_.service_account_directory)) return *connection;
   throw Error{fmt::format("no cluster is configured in {}", env("KUBECONFIG").value_or("~/.kube/config")),
-              "pass --kubeconfig or --cluster, or start a cluster with: slipway cluster create NAME"};
+              hint_for(Cause::no_kubeconfig)};
 }
 
 }  // namespace slipway::kube

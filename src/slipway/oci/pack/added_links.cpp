@@ -11,6 +11,7 @@
 
 #include "slipway/archive/tar_reader.hpp"
 #include "slipway/base/error.hpp"
+#include "slipway/base/hints.hpp"
 
 namespace slipway::oci {
 namespace {
@@ -121,8 +122,7 @@ Error refusal_of(const Link& link) {
   const auto supply = path_exists(link.source) ? canonical(link.source).string() : "FILE";
   return Error{fmt::format("the link {} leads out of its directory to {}, which would not be in the image",
                            link.source.string(), link.target.string()),
-               fmt::format("put a copy in the link's place, or pack its target too: --add {}:{}", supply,
-                           link.aim().string())};
+               hint_for(Cause::link_leads_out, supply, link.aim().string())};
 }
 
 }  // namespace

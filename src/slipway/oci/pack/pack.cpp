@@ -10,6 +10,7 @@
 #include "slipway/base/text/text.hpp"
 #include "slipway/oci/pack/added_links.hpp"
 #include "slipway/oci/pack/base_files.hpp"
+#include "slipway/base/hints.hpp"
 
 namespace slipway::oci {
 namespace {
@@ -45,7 +46,7 @@ Linkage linkage_of_program(const PackOptions& options, const Deadline& deadline)
     if (options.base && FileSlice::open(options.program).head(2) == "#!") return {host_architecture()};
     throw Error{
         name + " is not a Linux program",
-        "for a script, name a --base that has its interpreter, or pack the interpreter and --add the script"};
+        hint_for(Cause::not_a_program)};
   }
   if (linkage->architecture.empty()) throw Error{name + " is for a processor that Slipway does not know"};
   if (!linkage->loader.empty() && linkage->architecture != host_architecture()) {

@@ -115,7 +115,7 @@ class Init {
 void run_init() {
   Fd requests{orders_fd};
   const auto first = getpid() == 1 ? net::receive_message(requests) : std::nullopt;
-  if (!first) throw Error{"only Slipway itself can start a node", "use: slipway cluster create NAME --node"};
+  if (!first) throw Error{"only Slipway itself can start a node"};
   try {
     const auto layout = Layout::from_json(parse_json(first->text));
     forget_the_caller();

@@ -5,6 +5,7 @@
 #include "slipway/oci/registry/pull.hpp"
 #include "slipway/scorecard/bundle/annotations.hpp"
 #include "slipway/scorecard/bundle/files.hpp"
+#include "slipway/base/hints.hpp"
 
 namespace slipway::scorecard {
 namespace {
@@ -53,7 +54,7 @@ std::filesystem::path Bundle::configuration_file() const {
   };
   const bool is_named = annotation("mediatype.v1") == "scorecard+v1" && !annotation("config.v1").empty();
   const auto folder = inside_bundle(is_named ? annotation("config.v1") : "tests/scorecard");
-  if (!folder) throw leads_outside(directory_, prefix + "config.v1", "name the file with --config");
+  if (!folder) throw leads_outside(directory_, prefix + "config.v1", hint_for(Cause::wrong_configuration));
   return directory_ / *folder / "config.yaml";
 }
 

@@ -3,6 +3,7 @@
 #include "slipway/base/text/text.hpp"
 #include "slipway/scorecard/checks/built_in.hpp"
 #include "slipway/scorecard/runners.hpp"
+#include "slipway/base/hints.hpp"
 
 namespace slipway::scorecard {
 namespace {
@@ -16,7 +17,7 @@ class LocalRunner : public TestRunner {
     if (others_) return others_->run(test, bundle, deadline);
     throw Error{fmt::format("{} in {} is a custom test, and only the built-in ones run without a cluster",
                             test.title(), test.image),
-                "use --runner auto or --runner pod"};
+                hint_for(Cause::test_needs_pod)};
   }
 
   void clean_up() override {

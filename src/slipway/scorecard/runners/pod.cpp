@@ -13,6 +13,7 @@
 #include "slipway/scorecard/runners/helper_image.hpp"
 #include "slipway/scorecard/test_pod.hpp"
 #include "slipway/scorecard/unfinished.hpp"
+#include "slipway/base/hints.hpp"
 
 namespace slipway::scorecard {
 namespace {
@@ -145,7 +146,7 @@ class PodRunner : public TestRunner {
       const auto status = kube::Status::from_reply(response.status, response.body);
       throw Error{
           fmt::format("cannot create a {} in {}: {}", resource.kind, options_.namespace_name, status.message),
-          contains(status.message, "PodSecurity") ? "add --pod-security restricted" : ""};
+          contains(status.message, "PodSecurity") ? hint_for(Cause::pod_security) : ""};
     }
   }
 

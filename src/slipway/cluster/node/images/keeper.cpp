@@ -9,6 +9,7 @@
 #include "slipway/cluster/node/access.hpp"
 #include "slipway/cluster/node/config.hpp"
 #include "slipway/cluster/node/images/garbage.hpp"
+#include "slipway/base/hints.hpp"
 
 namespace slipway::cluster {
 namespace {
@@ -113,7 +114,7 @@ std::vector<NodeImage> ImageKeeper::remove(const std::vector<oci::Reference>& na
   for (const auto& image : images) {
     if (image.users.empty()) continue;
     throw Error{fmt::format("{} is used by {}", image.name.to_string(), image.describe_users()),
-                "delete what uses it, or take the name away regardless with --force"};
+                hint_for(Cause::image_in_use)};
   }
   traffic_.hold(deadline, [&](const std::set<std::string>&) {
     const auto inventory = take_inventory(deadline);

@@ -9,6 +9,7 @@
 #include "slipway/function/built_in_files.hpp"
 #include "slipway/net/http/url.hpp"
 #include "slipway/oci/pack/base_files.hpp"
+#include "slipway/base/hints.hpp"
 
 // The project is not installed but imported from where it is, so an edit leaves the dependencies alone.
 namespace slipway::function {
@@ -83,8 +84,7 @@ class PythonRuntime : public Runtime {
   void check_version_of_base(const std::string& name, const std::string& version) const {
     const bool is_same_series = series_of(version) == series_;
     if (is_same_series && flag_at(facts_, {"allowsSeries"})) return;
-    const auto hint = fmt::format("build on a base with Python {}, such as: --base-image python:{}-slim",
-                                  series_, text_at(facts_, {"release"}));
+    const auto hint = hint_for(Cause::wrong_python, series_, text_at(facts_, {"release"}));
     if (trim(run_tool({"allows", version})) != "true") {
       const auto requirement = text_at(facts_, {"requirement"});
       throw Error{fmt::format("the base {} has Python {}, and the function requires {}", name, version,
@@ -125,8 +125,7 @@ class PythonRuntime : public Runtime {
   Json inspect() const {
     if (!path_exists(context_.project() / "pyproject.toml")) {
       throw Error{"there is no pyproject.toml in " + context_.project().string(),
-                  "func's layouts with a Procfile or parliament are no longer served; compare with a new "
-                  "project: slipway func create --language python"};
+                  hint_for(Cause::old_python_layout)};
     }
     auto facts = parse_json(
         context_.run({.arguments = {"python3", "-I", tool_, "inspect"}}, "the function cannot be loaded"));
