@@ -123,7 +123,8 @@ TEST_F(Commands, HintsNameFlagsWhereTheLibraryNamesFields) {
   patch("/api/v1/namespaces/default/configmaps/c", R"({"data":{"a":"theirs"}})");
   EXPECT_THAT(slipway({"apply", "-f", "-"}, config_map_yaml("c", "{a: ours}")).err,
               HasSubstr("take them over with --force-conflicts"));
-  EXPECT_THAT(slipway({"apply", "--prune", "--applyset=app", "-f", "-"}).err, HasSubstr("pass --allow-empty"));
+  EXPECT_THAT(slipway({"apply", "--prune", "--applyset=app", "-f", "-"}).err,
+              HasSubstr("pass --allow-empty"));
 
   const Scratch directory;
   directory.write("inner/c.yaml", config_map_yaml("c"));

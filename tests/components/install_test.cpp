@@ -305,8 +305,8 @@ TEST_F(Install, TheMakersPathRunsARealCluster) {
   const auto outcome = slipway({"run", "--", "kubectl", "get", "namespace", "default", "-o", "name"});
   EXPECT_EQ(outcome.out, "namespace/default\n") << outcome.err;
   // The site has no controller manager.
-  EXPECT_THAT(outcome.err, AllOf(HasSubstr("installing kube-apiserver"),
-                                 HasSubstr("note: running without controllers")));
+  EXPECT_THAT(outcome.err,
+              AllOf(HasSubstr("installing kube-apiserver"), HasSubstr("note: running without controllers")));
 }
 
 TEST(Version, IsReadFromUsersAndPrograms) {

@@ -28,16 +28,16 @@ TEST(PodTrouble, IsTheMostTellingThatTheStatusHolds) {
       {unready, "pod/p is not ready: Ready=False (ReadinessGatesNotReady)",
        "phase: Running, conditions: [{type: Ready, status: 'False', reason: ReadinessGatesNotReady}], " +
            container("ready: true, state: {running: {}}")},
-      {unready, main + "is running, but is not ready; its last run ended with code 137 (OOMKilled)",
+      {unready, main + "is running, but is not ready; its last run exited with code 137 (OOMKilled)",
        container("state: {running: {}}, " + killed)},
-      {unready, main + "ended with code 0 (Completed)",
+      {unready, main + "exited with code 0 (Completed)",
        "phase: Running, " + container("state: {terminated: {exitCode: 0, reason: Completed}}")},
-      {restarted, main + "has only just been restarted; its last run ended with code 3 (Error)",
+      {restarted, main + "has only just been restarted; its last run exited with code 3 (Error)",
        "phase: Running, conditions: [{type: Ready, status: 'True'}], " +
            container("ready: true, state: {running: {startedAt: '2201-01-01T00:00:00Z'}}, "
                      "lastState: {terminated: {exitCode: 3, reason: Error, "
                      "startedAt: '2001-01-01T00:00:00Z', finishedAt: '2001-01-01T00:00:01Z'}}")},
-      {crash, main + "is in CrashLoopBackOff: it ended with code 137 (OOMKilled)",
+      {crash, main + "is in CrashLoopBackOff: it exited with code 137 (OOMKilled)",
        container("state: {waiting: {reason: CrashLoopBackOff}}, " + killed)},
       {crash, "pod/p failed: Evicted: the disk is full",
        "phase: Failed, reason: Evicted, message: the disk is full, " +

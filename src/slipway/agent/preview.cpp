@@ -5,11 +5,11 @@
 #include <algorithm>
 
 #include "slipway/apply/problems.hpp"
+#include "slipway/base/hints.hpp"
 #include "slipway/base/text/text.hpp"
 #include "slipway/base/text/unicode.hpp"
 #include "slipway/document/source.hpp"
 #include "slipway/kube/object.hpp"
-#include "slipway/base/hints.hpp"
 
 namespace slipway::agent {
 namespace {

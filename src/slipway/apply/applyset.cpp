@@ -8,11 +8,11 @@
 #include "slipway/apply/write/comparison.hpp"
 #include "slipway/base/build_info.hpp"
 #include "slipway/base/crypto/digest.hpp"
+#include "slipway/base/hints.hpp"
 #include "slipway/base/parallel.hpp"
 #include "slipway/base/text/encoding.hpp"
 #include "slipway/base/text/text.hpp"
 #include "slipway/kube/object.hpp"
-#include "slipway/base/hints.hpp"
 
 namespace slipway::apply {
 namespace {
@@ -266,9 +266,8 @@ std::vector<Stray> ApplySet::find_strays(const Plan& plan, bool with_diffs) cons
     }
   }
   if (some_are_in_doubt && member_uids.empty() && purpose_ == Purpose::remove) {
-    throw Error{
-        "the set does not record its field manager, and no object is from the one assumed",
-        hint_for(Cause::unknown_field_manager, parent_.describe())};
+    throw Error{"the set does not record its field manager, and no object is from the one assumed",
+                hint_for(Cause::unknown_field_manager, parent_.describe())};
   }
   check_contents(going, member_uids, plan);
   return strays;
@@ -281,8 +280,7 @@ void ApplySet::check_contents(const std::vector<kube::ObjectRef>& going,
                               const std::set<std::string>& member_uids, const Plan& plan) const {
   for (const auto& stray : going) {
     if (purpose_ == Purpose::prune) {
-      require_nothing_kept_inside(stray, parent_, &parent_resource_,
-                                  hint_for(Cause::prunes_own_parent));
+      require_nothing_kept_inside(stray, parent_, &parent_resource_, hint_for(Cause::prunes_own_parent));
     }
     for (const auto& target : plan.targets()) {
       require_nothing_kept_inside(stray, target.ref(), target.resource, "put it back in the input");

@@ -4,9 +4,9 @@
 
 #include <atomic>
 
+#include "slipway/base/hints.hpp"
 #include "slipway/base/parallel.hpp"
 #include "slipway/base/text/text.hpp"
-#include "slipway/base/hints.hpp"
 
 namespace slipway::apply {
 

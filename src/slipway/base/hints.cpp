@@ -23,7 +23,9 @@ std::string_view library_hint(Cause cause) {
     case empty_source: return "check what produces it; if it is meant to be empty, set `allow_empty`";
     case unknown_field_manager: return "set the `field_manager` that applied it, or delete just {}";
     case prunes_own_parent: return "put it back in the input, delete the whole set with `delete_applyset`";
-    case holds_others_objects: return "see to these first, or set `delete_contents` to delete Namespaces and CRDs with all that they hold";
+    case holds_others_objects:
+      return "see to these first, or set `delete_contents` to delete Namespaces and CRDs with all that they "
+             "hold";
     case deletion_unobservable: return "set `wait` to false to delete without waiting";
     case foreign_crd: return "use a new cluster, leave this CRD out, or replace it by an apply with `force`";
     case kcp_with_node: return "leave out `kcp` or `node`";
@@ -36,7 +38,9 @@ std::string_view library_hint(Cause cause) {
     case images_need_node: return "ask for a node, in slipway.yaml with: cluster: {{kind: node}}";
     case unnamed_image: return "give it a `tag`";
     case unusable_digest: return "name it by a `tag` alone";
-    case not_a_program: return "for a script, name a `base` that has its interpreter, or pack that with the script in `additions`";
+    case not_a_program:
+      return "for a script, name a `base` that has its interpreter, or pack that with the script in "
+             "`additions`";
     case link_leads_out: return "put a copy in the link's place, or add {} as {}";
     case tests_timed_out: return "allow more time";
     case wrong_configuration: return "read the configuration from the right file";

@@ -3,8 +3,8 @@
 #include <string>
 #include <string_view>
 
-// Where the remedy for an error is one of the caller's own settings, a layer only names the cause. What that setting is called
-// depends on the front end: a field of some `Options` in the library, and a flag in `cli`.
+// Where the remedy for an error is one of the caller's own settings, a layer only names the cause. What that
+// setting is called depends on the front end: a field of some `Options` in the library, and a flag in `cli`.
 namespace slipway {
 
 enum class Cause {

@@ -6,13 +6,13 @@
 #include "slipway/base/build_info.hpp"
 #include "slipway/base/text/text.hpp"
 #include "slipway/cli/commands.hpp"
+#include "slipway/cli/framework/hints.hpp"
 #include "slipway/cluster/pool/keeper.hpp"
 #include "slipway/cluster/pool/pool.hpp"
 #include "slipway/cluster/supervisor/supervisor.hpp"
 #include "slipway/sandbox/init/init.hpp"
 #include "slipway/scorecard/runners/helper_image.hpp"
 #include "slipway/testkit/cluster_setup.hpp"
-#include "slipway/cli/framework/hints.hpp"
 
 namespace slipway::cli {
 namespace {

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "slipway/base/error.hpp"
+#include "slipway/base/hints.hpp"
 #include "slipway/base/text/text.hpp"
 #include "slipway/cluster/etcd/snapshot_file.hpp"
 #include "slipway/cluster/node/config.hpp"
@@ -12,7 +13,6 @@
 #include "slipway/cluster/state/node_layout.hpp"
 #include "slipway/cluster/supervisor/diagnosis.hpp"
 #include "slipway/components/toolbox.hpp"
-#include "slipway/base/hints.hpp"
 
 namespace slipway::cluster {
 namespace {

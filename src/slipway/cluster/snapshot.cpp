@@ -3,12 +3,12 @@
 #include <fmt/core.h>
 
 #include "slipway/base/environment.hpp"
+#include "slipway/base/hints.hpp"
 #include "slipway/base/text/text.hpp"
 #include "slipway/cluster/cluster.hpp"
 #include "slipway/cluster/etcd/snapshot_file.hpp"
 #include "slipway/kube/client.hpp"
 #include "slipway/kube/object.hpp"
-#include "slipway/base/hints.hpp"
 
 namespace slipway::cluster {
 namespace {

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <array>
 
+#include "slipway/base/hints.hpp"
 #include "slipway/base/text/text.hpp"
 #include "slipway/document/json.hpp"
-#include "slipway/base/hints.hpp"
 
 namespace slipway::kube {
 namespace {

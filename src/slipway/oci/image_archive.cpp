@@ -9,9 +9,9 @@
 #include "slipway/archive/compression.hpp"
 #include "slipway/archive/tar_reader.hpp"
 #include "slipway/base/error.hpp"
+#include "slipway/base/hints.hpp"
 #include "slipway/base/text/text.hpp"
 #include "slipway/base/text/unicode.hpp"
-#include "slipway/base/hints.hpp"
 
 namespace slipway::oci {
 namespace {
@@ -347,8 +347,7 @@ std::vector<ArchivedImage> with_names(std::vector<ArchivedImage> images, const s
     }
     if (tag) each.names = {*tag};
     if (each.names.empty()) {
-      throw Error{name + " holds an image without a name",
-                  hint_for(Cause::unnamed_image)};
+      throw Error{name + " holds an image without a name", hint_for(Cause::unnamed_image)};
     }
     const auto digests = each.digests();
     for (const auto& given : each.names) {

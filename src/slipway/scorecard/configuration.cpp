@@ -1,9 +1,9 @@
 #include "slipway/scorecard/configuration.hpp"
 
+#include "slipway/base/hints.hpp"
 #include "slipway/base/text/text.hpp"
 #include "slipway/scorecard/bundle/field.hpp"
 #include "slipway/scorecard/bundle/shapes.hpp"
-#include "slipway/base/hints.hpp"
 
 namespace slipway::scorecard {
 namespace {

@@ -4,10 +4,10 @@
 
 #include <atomic>
 
+#include "slipway/base/hints.hpp"
 #include "slipway/base/parallel.hpp"
 #include "slipway/kube/selector.hpp"
 #include "slipway/scorecard/unfinished.hpp"
-#include "slipway/base/hints.hpp"
 
 namespace slipway::scorecard {
 namespace {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "slipway/base/environment.hpp"
+#include "slipway/base/hints.hpp"
 #include "slipway/base/text/text.hpp"
 #include "slipway/cluster/cluster.hpp"
 #include "slipway/cluster/resolution.hpp"
@@ -14,7 +15,6 @@
 #include "slipway/testkit/cluster_setup.hpp"
 #include "slipway/testkit/shortfall.hpp"
 #include "slipway/testkit/webhooks/guard.hpp"
-#include "slipway/base/hints.hpp"
 
 namespace slipway::testkit {
 namespace {

@@ -8,8 +8,8 @@
 #include "slipway/apply/problems.hpp"
 #include "slipway/apply/stage.hpp"
 #include "slipway/apply/write/takeover.hpp"
-#include "slipway/base/parallel.hpp"
 #include "slipway/base/hints.hpp"
+#include "slipway/base/parallel.hpp"
 
 namespace slipway::testkit {
 namespace {

@@ -34,7 +34,8 @@ TEST(Sources, DirectoriesAreReadInNameOrder) {
             "configmap/notes configmap/c ");
 
   scratch.write("outer/inner/d.yaml", config_map_yaml("d"));
-  EXPECT_THAT(error_of([&] { names_in({{Kind::path, scratch / "outer"}}); }), HasSubstr("name the subdirectory"));
+  EXPECT_THAT(error_of([&] { names_in({{Kind::path, scratch / "outer"}}); }),
+              HasSubstr("name the subdirectory"));
   EXPECT_THAT(error_of([&] { names_in({{Kind::path, scratch / "none"}}); }),
               HasSubstr("none does not exist"));
 }

@@ -77,9 +77,9 @@ TEST_F(Edits, ADefaultGivesWayToWhatExcludesIt) {
   expect_result(workload("Deployment", ""), "1 configured");
   patch(apps + "deployments/w", R"({"spec":{"strategy":{"rollingUpdate":{"maxSurge":3}}}})");
   const auto recreate = workload("Deployment", "strategy: {type: Recreate}");
-  EXPECT_THAT(error_of([&] { apply(recreate); }),
-              AllOf(HasSubstr("someone-else"), HasSubstr(".spec.strategy.rollingUpdate"),
-                    HasSubstr("with `force`")));
+  EXPECT_THAT(
+      error_of([&] { apply(recreate); }),
+      AllOf(HasSubstr("someone-else"), HasSubstr(".spec.strategy.rollingUpdate"), HasSubstr("with `force`")));
   EXPECT_EQ(apply(recreate, {.force = true}), "deployment.apps/w configured\n");
 }
 

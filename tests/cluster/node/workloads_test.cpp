@@ -59,11 +59,11 @@ TEST_F(Workloads, AWaitEndsWhenNothingMoreWillHappenAndSaysWhy) {
             R"({apiVersion: batch/v1, kind: Job, metadata: {name: once}, spec: {backoffLimit: 0, template: {spec: {
         restartPolicy: Never, containers: [{name: main, image: "box:1", args: [sh, -c, "exit 3"]}]}}}})");
       }),
-      AllOf(HasSubstr("BackoffLimitExceeded"), HasSubstr("ended with code 3")));
+      AllOf(HasSubstr("BackoffLimitExceeded"), HasSubstr("exited with code 3")));
   kube::Client client{named().connection()};
   EXPECT_THAT(
       error_of([&] { testkit::wait_for_condition(client, {"batch/v1", "Job", "once"}, "Complete", {1h}); }),
-      AllOf(HasSubstr("has ended, and will not be Complete"), HasSubstr("ended with code 3")));
+      AllOf(HasSubstr("has ended, and will not be Complete"), HasSubstr("exited with code 3")));
   testkit::wait_for_namespace(client, "default");
 }
 

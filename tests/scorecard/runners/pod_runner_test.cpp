@@ -112,7 +112,7 @@ TEST_F(ScorecardPods, EachFailureIsItsOwnTestsResult) {
   EXPECT_THAT(status_of(items.at(1)), AllOf(HasSubstr("/absent"), HasSubstr("check the entrypoint")));
   EXPECT_THAT(status_of(items.at(2)),
               AllOf(HasSubstr(R"("log":"plain words\n")"), HasSubstr("the log is not a result"),
-                    HasSubstr("ended with code 3")));
+                    HasSubstr("exited with code 3")));
   EXPECT_THAT(status_of(items.at(3)), HasSubstr("it has no results"));
   EXPECT_EQ(items.at(4).at_pointer("/status/results/0/log").as_string().size(), 2'000'000);
   for (const auto index : {5, 6}) EXPECT_THAT(status_of(items.at(index)), Not(HasSubstr("fail")));

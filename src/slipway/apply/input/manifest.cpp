@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
+#include "slipway/base/hints.hpp"
 #include "slipway/base/text/text.hpp"
 #include "slipway/kube/resource.hpp"
-#include "slipway/base/hints.hpp"
 
 namespace slipway::apply {
 namespace {

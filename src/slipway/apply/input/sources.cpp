@@ -10,11 +10,11 @@
 #include "slipway/apply/problems.hpp"
 #include "slipway/base/fs/files.hpp"
 #include "slipway/base/handle.hpp"
+#include "slipway/base/hints.hpp"
 #include "slipway/base/text/text.hpp"
 #include "slipway/kube/selector.hpp"
 #include "slipway/net/http/download.hpp"
 #include "slipway/net/http/url.hpp"
-#include "slipway/base/hints.hpp"
 
 namespace slipway::apply {
 namespace {
@@ -28,8 +28,7 @@ std::vector<Path> expand_glob(const std::string& pattern) {
   glob_t found{};
   const Handle<glob_t, globfree> release{&found};
   if (glob(pattern.c_str(), 0, nullptr, &found) != 0) {
-    throw Error{fmt::format("{} does not exist", pattern),
-                hint_for(Cause::missing_source)};
+    throw Error{fmt::format("{} does not exist", pattern), hint_for(Cause::missing_source)};
   }
   return {found.gl_pathv, found.gl_pathv + found.gl_pathc};
 }
@@ -120,7 +119,7 @@ class Loader {
     const bool has_some_deeper = !manifest_files_in(directory, true).empty();
     if (accepts_empty_sources() && !has_some_deeper) return;
     const auto hint = kustomize_files_ == KustomizeFiles::follow ? "name the subdirectory that has them"
-                                                                  : hint_for(Cause::manifests_lie_deeper);
+                                                                 : hint_for(Cause::manifests_lie_deeper);
     throw Error{fmt::format("{} holds no .yaml, .yml or .json file", directory.string()),
                 has_some_deeper ? hint : ""};
   }

@@ -10,11 +10,11 @@
 #include "slipway/apply/operations.hpp"
 #include "slipway/apply/remove/namespace_sweep.hpp"
 #include "slipway/apply/stage.hpp"
+#include "slipway/base/hints.hpp"
 #include "slipway/base/parallel.hpp"
 #include "slipway/base/text/text.hpp"
 #include "slipway/kube/discovery.hpp"
 #include "slipway/kube/object.hpp"
-#include "slipway/base/hints.hpp"
 
 namespace slipway::apply {
 namespace {
@@ -213,9 +213,7 @@ void require_no_foreign_contents(kube::Client& client, const Disposal& disposal,
     }
   }
   if (objections.empty()) return;
-  throw Error{
-      join(objections, "\n"),
-      hint_for(Cause::holds_others_objects)};
+  throw Error{join(objections, "\n"), hint_for(Cause::holds_others_objects)};
 }
 
 }  // namespace slipway::apply

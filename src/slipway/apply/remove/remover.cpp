@@ -7,10 +7,10 @@
 #include "slipway/apply/remove/namespace_sweep.hpp"
 #include "slipway/apply/requests.hpp"
 #include "slipway/apply/wait/observer.hpp"
+#include "slipway/base/hints.hpp"
 #include "slipway/base/parallel.hpp"
 #include "slipway/base/text/text.hpp"
 #include "slipway/kube/object.hpp"
-#include "slipway/base/hints.hpp"
 
 namespace slipway::apply {
 namespace {
@@ -119,8 +119,7 @@ void Remover::await_gone(const std::function<bool(const Target&)>& wanted) {
         observe(round, targets, {.metadata_only = true},
                 [&](std::size_t index, const Json* live) { return assess_gone(live, uids[index]); });
     if (const auto failures = list_targets(targets, verdicts, Verdict::State::failed); !failures.empty()) {
-      throw Error{"cannot tell whether these are gone:" + failures,
-                  hint_for(Cause::deletion_unobservable)};
+      throw Error{"cannot tell whether these are gone:" + failures, hint_for(Cause::deletion_unobservable)};
     }
     if (operation_.deadline.expired()) require_none_pending(operation_, targets, verdicts, "to go");
 

@@ -8,11 +8,11 @@
 
 #include "slipway/apply/presence.hpp"
 #include "slipway/base/backoff.hpp"
+#include "slipway/base/hints.hpp"
 #include "slipway/base/parallel.hpp"
 #include "slipway/base/text/text.hpp"
 #include "slipway/kube/object.hpp"
 #include "slipway/kube/watch.hpp"
-#include "slipway/base/hints.hpp"
 
 namespace slipway::apply {
 namespace {

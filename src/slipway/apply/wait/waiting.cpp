@@ -8,9 +8,9 @@
 
 #include "slipway/apply/wait/observer.hpp"
 #include "slipway/apply/wait/readiness_judge.hpp"
+#include "slipway/base/hints.hpp"
 #include "slipway/base/parallel.hpp"
 #include "slipway/base/text/text.hpp"
-#include "slipway/base/hints.hpp"
 
 namespace slipway::apply {
 namespace {
@@ -112,9 +112,7 @@ void await_readiness(const Operation& operation, const Targets& targets,
     const auto others = list_targets(targets, verdicts, Verdict::State::pending);
     throw Error{fmt::format("{} will not become ready:{}{}{}", count_of(failed, "object"), failures,
                             others.empty() ? "" : "\nnot ready yet:", others),
-                contains(failures, ReadinessJudge::no_node)
-                    ? hint_for(Cause::wait_needs_node)
-                    : ""};
+                contains(failures, ReadinessJudge::no_node) ? hint_for(Cause::wait_needs_node) : ""};
   }
   require_none_pending(operation, targets, verdicts, "to be ready");
 }

@@ -5,9 +5,9 @@
 #include <utility>
 
 #include "slipway/apply/write/displaced_fields.hpp"
+#include "slipway/base/hints.hpp"
 #include "slipway/base/text/text.hpp"
 #include "slipway/kube/object.hpp"
-#include "slipway/base/hints.hpp"
 
 namespace slipway::apply {
 namespace {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "slipway/base/hints.hpp"
 #include "slipway/base/text/text.hpp"
 #include "slipway/cluster/cri/container_runtime.hpp"
 #include "slipway/cluster/node/images/ledger.hpp"
@@ -14,7 +15,6 @@
 #include "slipway/oci/registry/pull.hpp"
 #include "slipway/oci/registry/session.hpp"
 #include "slipway/sandbox/namespaces.hpp"
-#include "slipway/base/hints.hpp"
 
 namespace slipway::cluster {
 namespace {
@@ -27,9 +27,9 @@ Path running_file(const Directory& directory) {
 
 Json read_running_file(const Directory& directory) {
   if (!path_exists(running_file(directory))) {
-    throw Error{directory.title() + " has no node",
-                directory.has_name() ? hint_for(Cause::named_cluster_has_no_node)
-                                     : hint_for(Cause::throwaway_has_no_node)};
+    throw Error{directory.title() + " has no node", directory.has_name()
+                                                        ? hint_for(Cause::named_cluster_has_no_node)
+                                                        : hint_for(Cause::throwaway_has_no_node)};
   }
   return parse_json(read_file(running_file(directory)));
 }

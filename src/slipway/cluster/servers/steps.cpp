@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <thread>
 
-#include "slipway/base/text/text.hpp"
 #include "slipway/base/hints.hpp"
+#include "slipway/base/text/text.hpp"
 
 namespace slipway::cluster {
 

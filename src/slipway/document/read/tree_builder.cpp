@@ -6,10 +6,10 @@
 #include <cmath>
 #include <utility>
 
+#include "slipway/base/hints.hpp"
 #include "slipway/base/text/text.hpp"
 #include "slipway/document/limits.hpp"
 #include "slipway/document/scalars.hpp"
-#include "slipway/base/hints.hpp"
 
 namespace slipway::document {
 namespace {

@@ -8,9 +8,9 @@
 #include "slipway/base/crypto/digest.hpp"
 #include "slipway/base/environment.hpp"
 #include "slipway/base/error.hpp"
+#include "slipway/base/hints.hpp"
 #include "slipway/base/text/text.hpp"
 #include "slipway/function/build/image_maker.hpp"
-#include "slipway/base/hints.hpp"
 
 // A build leaves a record of its inputs and its images, so that the next can tell whether it is needed. A
 // record that is lost or damaged costs one build.

@@ -5,13 +5,13 @@
 #include "slipway/base/crypto/digest.hpp"
 #include "slipway/base/environment.hpp"
 #include "slipway/base/error.hpp"
+#include "slipway/base/hints.hpp"
 #include "slipway/base/text/text.hpp"
 #include "slipway/base/text/unicode.hpp"
 #include "slipway/function/build/runtime.hpp"
 #include "slipway/function/build/store.hpp"
 #include "slipway/function/built_in_files.hpp"
 #include "slipway/function/project/placeholder.hpp"
-#include "slipway/base/hints.hpp"
 
 namespace slipway::function {
 namespace {

@@ -6,12 +6,12 @@
 #include <future>
 
 #include "slipway/base/build_info.hpp"
+#include "slipway/base/hints.hpp"
 #include "slipway/base/parallel.hpp"
 #include "slipway/base/text/text.hpp"
 #include "slipway/function/build/base_image.hpp"
 #include "slipway/function/build/revision.hpp"
 #include "slipway/oci/pack/base_files.hpp"
-#include "slipway/base/hints.hpp"
 
 namespace slipway::function {
 namespace {
@@ -61,7 +61,9 @@ class ImageMaker {
       if (!may_fall_back_) {
         throw Error{error.message(), hint_for(Cause::base_unreachable)};
       }
-      options_.progress.notice(with_hint(fmt::format("{} cannot be reached, so the base is made of this machine's files", name), Cause::base_unreachable));
+      options_.progress.notice(
+          with_hint(fmt::format("{} cannot be reached, so the base is made of this machine's files", name),
+                    Cause::base_unreachable));
       return std::nullopt;
     }
   }

@@ -6,9 +6,9 @@
 #include <algorithm>
 
 #include "slipway/base/error.hpp"
+#include "slipway/base/hints.hpp"
 #include "slipway/base/text/text.hpp"
 #include "slipway/function/built_in_files.hpp"
-#include "slipway/base/hints.hpp"
 
 namespace slipway::function {
 namespace {

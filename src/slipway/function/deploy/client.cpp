@@ -4,12 +4,12 @@
 
 #include <algorithm>
 
+#include "slipway/base/hints.hpp"
 #include "slipway/base/parallel.hpp"
 #include "slipway/base/text/text.hpp"
 #include "slipway/function/deploy/core_service.hpp"
 #include "slipway/function/deploy/peers.hpp"
 #include "slipway/function/deploy/references.hpp"
-#include "slipway/base/hints.hpp"
 
 namespace slipway::function {
 namespace {

@@ -4,11 +4,11 @@
 
 #include <future>
 
+#include "slipway/base/hints.hpp"
 #include "slipway/base/text/text.hpp"
 #include "slipway/function/deploy/objects.hpp"
 #include "slipway/function/deploy/route.hpp"
 #include "slipway/function/project/edits.hpp"
-#include "slipway/base/hints.hpp"
 
 namespace slipway::function {
 namespace {
@@ -64,7 +64,8 @@ std::string choose_deployer(const Client& client, const Function& function, cons
   const auto& deployer = live.front().deployer;
   if (!is_one_of(function.deployer, {"", deployer})) {
     client.progress.notice(
-        with_hint(fmt::format("keeping the {} deployer, which has {}", deployer, function.name), Cause::deployer_kept, function.deployer));
+        with_hint(fmt::format("keeping the {} deployer, which has {}", deployer, function.name),
+                  Cause::deployer_kept, function.deployer));
   }
   return deployer;
 }
@@ -147,7 +148,8 @@ std::vector<Json> dry_run(const Client& client, Project project, const DeployOpt
       DeployChoices{client, project.function(), options, Deadline{options.timeout, options.stop}};
   client.deployer(deployer).objects(release);
   const auto published = publish(project, cluster, publishing, Deadline{options.stop});
-  if (!published.is_in_registry) client.progress.notice(with_hint("the image was not pushed", Cause::not_pushed));
+  if (!published.is_in_registry)
+    client.progress.notice(with_hint("the image was not pushed", Cause::not_pushed));
   release.image = published.image;
   // The same image must give the same objects on any day and machine.
   release.built = format_built(project.function().created);

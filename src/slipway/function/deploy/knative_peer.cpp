@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "slipway/base/hints.hpp"
 #include "slipway/base/text/text.hpp"
 #include "slipway/function/deploy/core_service.hpp"
 #include "slipway/function/deploy/objects.hpp"
@@ -12,7 +13,6 @@
 #include "slipway/function/deploy/triggers.hpp"
 #include "slipway/function/deploy/workload.hpp"
 #include "slipway/kube/object.hpp"
-#include "slipway/base/hints.hpp"
 
 namespace slipway::function {
 namespace {
@@ -131,8 +131,7 @@ class KnativePeer : public Peer {
                     .namespace_name = release.namespace_name,
                     .name = release.function.name},
                    deadline, check_owner)) {
-      throw Error{"the cluster does not serve Knative Services",
-                  hint_for(Cause::no_knative)};
+      throw Error{"the cluster does not serve Knative Services", hint_for(Cause::no_knative)};
     }
     if (!release.function.subscriptions.empty()) {
       const auto live = triggers(release.ref(), deadline);

@@ -2,12 +2,12 @@
 
 #include <fmt/core.h>
 
+#include "slipway/base/hints.hpp"
 #include "slipway/base/text/text.hpp"
 #include "slipway/function/deploy/objects.hpp"
 #include "slipway/kube/object.hpp"
 #include "slipway/kube/pod.hpp"
 #include "slipway/kube/pod/trouble.hpp"
-#include "slipway/base/hints.hpp"
 
 namespace slipway::function {
 namespace {
@@ -49,8 +49,7 @@ PodState PodState::of(const Json& pod) {
   state.is_hopeless =
       has_ended ? has_ended_before : own.kind == crash || own.kind == setup || own.kind == image;
   state.trouble = (state.is_hopeless ? own : whole).description;
-  if (own.kind == image)
-    state.hint = hint_for(Cause::pull_failed);
+  if (own.kind == image) state.hint = hint_for(Cause::pull_failed);
   return state;
 }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "slipway/base/hints.hpp"
 #include "slipway/base/text/text.hpp"
 #include "slipway/function/build/runtime.hpp"
 #include "slipway/function/project/edits.hpp"
@@ -11,7 +12,6 @@
 #include "slipway/net/socket/address.hpp"
 #include "slipway/oci/registry/pull.hpp"
 #include "slipway/oci/registry/push.hpp"
-#include "slipway/base/hints.hpp"
 
 namespace slipway::function {
 namespace {
@@ -53,8 +53,7 @@ class Publisher {
 
     language_of(function_);
     if (!name_ && options_.push) {
-      throw Error{"there is no registry for the image",
-                  hint_for(Cause::no_registry)};
+      throw Error{"there is no registry for the image", hint_for(Cause::no_registry)};
     }
     return deliver(build(project_, build_options(), deadline_));
   }
@@ -115,8 +114,7 @@ class Publisher {
     }
     if (!function_.image.empty()) return {pinned(function_.image)};
     if (!function_.deployed.image.empty()) return {function_.deployed.image};
-    throw Error{"the function has not been built, and func.yaml names no image",
-                hint_for(Cause::not_built)};
+    throw Error{"the function has not been built, and func.yaml names no image", hint_for(Cause::not_built)};
   }
 
   /// With a tag, a node would go on running the image that it has.

@@ -2,12 +2,12 @@
 
 #include <fmt/core.h>
 
+#include "slipway/base/hints.hpp"
 #include "slipway/base/text/text.hpp"
 #include "slipway/function/build/runtime.hpp"
 #include "slipway/function/project/placeholder.hpp"
 #include "slipway/net/http/client.hpp"
 #include "slipway/net/socket/sockets.hpp"
-#include "slipway/base/hints.hpp"
 
 namespace slipway::function {
 namespace {

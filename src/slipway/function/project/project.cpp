@@ -4,12 +4,12 @@
 #include <sys/file.h>
 
 #include "slipway/base/crypto/digest.hpp"
+#include "slipway/base/hints.hpp"
 #include "slipway/function/project/edits.hpp"
 #include "slipway/function/project/func_yaml.hpp"
 #include "slipway/function/project/migrations.hpp"
 #include "slipway/function/project/node_notes.hpp"
 #include "slipway/oci/reference.hpp"
-#include "slipway/base/hints.hpp"
 
 namespace slipway::function {
 namespace {

@@ -6,9 +6,9 @@
 #include <optional>
 
 #include "slipway/base/environment.hpp"
+#include "slipway/base/hints.hpp"
 #include "slipway/base/text/text.hpp"
 #include "slipway/kube/config/kubeconfig_entries.hpp"
-#include "slipway/base/hints.hpp"
 
 namespace slipway::kube {
 namespace {

@@ -23,7 +23,7 @@ std::int64_t exit_code_in(const Json& terminated) {
 
 std::string describe_end(const Json& terminated) {
   return with_message(
-      fmt::format("ended with code {} ({})", exit_code_in(terminated), text_at(terminated, {"reason"})),
+      fmt::format("exited with code {} ({})", exit_code_in(terminated), text_at(terminated, {"reason"})),
       terminated);
 }
 

@@ -6,11 +6,11 @@
 
 #include "slipway/base/environment.hpp"
 #include "slipway/base/error.hpp"
+#include "slipway/base/hints.hpp"
 #include "slipway/base/parallel.hpp"
 #include "slipway/base/text/text.hpp"
 #include "slipway/oci/pack/added_links.hpp"
 #include "slipway/oci/pack/base_files.hpp"
-#include "slipway/base/hints.hpp"
 
 namespace slipway::oci {
 namespace {
@@ -44,9 +44,7 @@ Linkage linkage_of_program(const PackOptions& options, const Deadline& deadline)
   }
   if (!linkage) {
     if (options.base && FileSlice::open(options.program).head(2) == "#!") return {host_architecture()};
-    throw Error{
-        name + " is not a Linux program",
-        hint_for(Cause::not_a_program)};
+    throw Error{name + " is not a Linux program", hint_for(Cause::not_a_program)};
   }
   if (linkage->architecture.empty()) throw Error{name + " is for a processor that Slipway does not know"};
   if (!linkage->loader.empty() && linkage->architecture != host_architecture()) {

@@ -1,11 +1,11 @@
 #include "slipway/scorecard/bundle.hpp"
 
 #include "slipway/archive/unpacker.hpp"
+#include "slipway/base/hints.hpp"
 #include "slipway/base/text/text.hpp"
 #include "slipway/oci/registry/pull.hpp"
 #include "slipway/scorecard/bundle/annotations.hpp"
 #include "slipway/scorecard/bundle/files.hpp"
-#include "slipway/base/hints.hpp"
 
 namespace slipway::scorecard {
 namespace {

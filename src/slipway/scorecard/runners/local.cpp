@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 
+#include "slipway/base/hints.hpp"
 #include "slipway/base/text/text.hpp"
 #include "slipway/scorecard/checks/built_in.hpp"
 #include "slipway/scorecard/runners.hpp"
-#include "slipway/base/hints.hpp"
 
 namespace slipway::scorecard {
 namespace {

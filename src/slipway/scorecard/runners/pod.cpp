@@ -2,6 +2,7 @@
 
 #include <random>
 
+#include "slipway/base/hints.hpp"
 #include "slipway/base/text/encoding.hpp"
 #include "slipway/base/text/text.hpp"
 #include "slipway/kube/events.hpp"
@@ -13,7 +14,6 @@
 #include "slipway/scorecard/runners/helper_image.hpp"
 #include "slipway/scorecard/test_pod.hpp"
 #include "slipway/scorecard/unfinished.hpp"
-#include "slipway/base/hints.hpp"
 
 namespace slipway::scorecard {
 namespace {

@@ -6,10 +6,10 @@
 #include <algorithm>
 
 #include "slipway/base/backoff.hpp"
+#include "slipway/base/hints.hpp"
 #include "slipway/cluster/node/access.hpp"
 #include "slipway/cluster/node/config.hpp"
 #include "slipway/cluster/node/images/garbage.hpp"
-#include "slipway/base/hints.hpp"
 
 namespace slipway::cluster {
 namespace {

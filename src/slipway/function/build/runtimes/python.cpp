@@ -4,12 +4,12 @@
 
 #include "slipway/base/environment.hpp"
 #include "slipway/base/error.hpp"
+#include "slipway/base/hints.hpp"
 #include "slipway/base/text/text.hpp"
 #include "slipway/function/build/runtimes/dependencies.hpp"
 #include "slipway/function/built_in_files.hpp"
 #include "slipway/net/http/url.hpp"
 #include "slipway/oci/pack/base_files.hpp"
-#include "slipway/base/hints.hpp"
 
 // The project is not installed but imported from where it is, so an edit leaves the dependencies alone.
 namespace slipway::function {
