@@ -68,7 +68,9 @@ TEST_F(InsideRun, ImagesGoToItsNodeUnlessTheyArePushed) {
   std::filesystem::copy_file(component("busybox"), scratch / "busybox");
   const auto outcome = run_script({"--node"}, R"sh(
     slipway image pack ./busybox --tag box:1 >/dev/null
-    slipway image pack ./busybox --tag "$SLIPWAY_REGISTRY/other:1" --push >/dev/null
+    slipway image pack ./busybox --tag "$SLIPWAY_REGISTRY/other:1" >/dev/null
+    slipway image pack ./busybox --tag registry.invalid/named:1 >/dev/null
+    slipway image pack ./busybox --tag registry.invalid/named:1 --push 2>/dev/null && exit 3
     slipway image load saved.tar >/dev/null
     slipway cluster stop --now
     slipway cluster start
@@ -78,7 +80,27 @@ TEST_F(InsideRun, ImagesGoToItsNodeUnlessTheyArePushed) {
     slipway cluster exec -- sh -c '"$SLIPWAY_PROGRAM" cluster kubeconfig --path; cat /etc/resolv.conf' | grep -c 'kubeconfig\|cluster.local')sh");
   EXPECT_THAT(succeeding(outcome), AllOf(HasSubstr("pod/sleeper created\n"),
                                          testing::EndsWith("saved:1 removed\nPod default/sleeper\n2\n")));
-  EXPECT_THAT(outcome.err, AllOf(HasSubstr("loaded into run"), HasSubstr("pushed: ")));
+  EXPECT_THAT(outcome.err, AllOf(HasSubstr("loaded into run"), HasSubstr("pushed: "),
+                                 HasSubstr("not pushed to registry.invalid")));
+}
+
+TEST_F(InsideRun, AKubeconfigThatLeadsElsewhereIsNotOverruled) {
+  const auto outcome = run_script({"--controllers", "none"}, R"sh(
+    slipway cluster create other --controllers none >/dev/null
+    export KUBECONFIG="$(slipway cluster kubeconfig other --path)"
+    kubectl create configmap of-the-other >/dev/null
+    slipway cluster start other --timeout 1ms
+    grep -rho 'name: of-the-other' "$(slipway cluster diagnose)/objects"
+    slipway cluster addon enable kong)sh");
+  EXPECT_EQ(outcome.out, "cluster/other is already running\nname: of-the-other\n");
+  EXPECT_THAT(outcome.err, HasSubstr("a cluster and an addon must be named"));
+}
+
+TEST_F(InsideRun, ACommandOnTheNodesNetworkIsToldThatAStartMakesAnother) {
+  const auto outcome =
+      run_script({"--node", "--cluster-network"}, "slipway cluster stop --now; slipway cluster start");
+  EXPECT_EQ(outcome.code, 1);
+  EXPECT_THAT(outcome.err, HasSubstr("slipway cluster exec"));
 }
 
 TEST(OutsideRun, AClusterMustBeNamed) {

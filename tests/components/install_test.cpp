@@ -35,6 +35,7 @@ class Install : public testing::Test {
   void use_empty_cache() {
     variables.emplace_back("SLIPWAY_CACHE_DIR", scratch / "cache");
     variables.emplace_back("SLIPWAY_MIRROR", server.url());
+    variables.emplace_back("SLIPWAY_INSTALL_FROM", "makers");
   }
 
   std::string fake(const Path& file, const std::string& version) const {
@@ -134,7 +135,6 @@ TEST_F(Install, KustomizeIsCheckedAgainstItsReleasesList) {
 
 TEST_F(Install, ANodesProgramsComeFromTheirMakersWithTheirCompanions) {
   use_empty_cache();
-  const ScopedVariable source{"SLIPWAY_INSTALL_FROM", "makers"};
   const auto name = fmt::format("containerd-1.6.20-linux-{}.tar.gz", host_architecture());
   const auto file =
       scratch.write("site/github.com/containerd/containerd/releases/download/v1.6.20/" + name, "");

@@ -15,10 +15,10 @@ constexpr auto lease = "/apis/coordination.k8s.io/v1/namespaces/default/leases/t
 /// Stands for election as long as it lives.
 class Candidate {
  public:
-  Candidate(kube::Client& client, const std::string& identity)
-      : thread_{[this, &client, identity](const std::stop_token& stop) {
-          const controller::Candidacy candidacy{"default", "turns", identity, std::chrono::seconds{3},
-                                                2s,        50ms};
+  Candidate(kube::Client& client, const std::string& identity, std::chrono::seconds renew_within)
+      : thread_{[this, &client, identity, renew_within](const std::stop_token& stop) {
+          const controller::Candidacy candidacy{"default",        "turns",      identity,
+                                                2 * renew_within, renew_within, 50ms};
           EXPECT_THROW(controller::take_turns(client, candidacy, log.progress(), stop,
                                               [this](const std::stop_token& term) { lead(term); }),
                        Cancelled);
@@ -41,9 +41,11 @@ class Candidate {
 using Election = ClusterTest;
 
 TEST_F(Election, ALeaderWhoseLeaseIsTakenStopsAndStandsAgainOnceThatOneFallsSilent) {
-  const Candidate candidate{client, "ours"};
+  const Candidate candidate{client, "ours", 10min};
   ASSERT_TRUE(eventually([&] { return candidate.terms_begun > 0; }));
   patch(lease, R"({"spec": {"holderIdentity": "theirs"}})");
+  ASSERT_TRUE(eventually([&] { return candidate.terms_ended == 1; }));
+  patch(lease, R"({"spec": {"leaseDurationSeconds": 1}})");
   ASSERT_TRUE(eventually([&] {
     return text_at(get(lease), {"spec", "holderIdentity"}) == "ours" && candidate.terms_begun > 1;
   }));
@@ -52,7 +54,7 @@ TEST_F(Election, ALeaderWhoseLeaseIsTakenStopsAndStandsAgainOnceThatOneFallsSile
 }
 
 TEST_F(Election, ALeaderThatCannotRenewStops) {
-  const Candidate candidate{client, "ours"};
+  const Candidate candidate{client, "ours", 2s};
   ASSERT_TRUE(eventually([&] { return candidate.terms_begun > 0; }));
   const auto etcd = cluster_processes("etcd").at(0);
   kill(etcd, SIGSTOP);

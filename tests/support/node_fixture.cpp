@@ -39,8 +39,10 @@ bool HostTest::is_root() {
 }
 
 void HostTest::cover(const Path& file, std::string_view content) {
-  umount(file.c_str());  // an earlier cover of this process, whose file may be gone
-  const auto stand_in = scratch.write("covers" / file.filename(), content);
+  // Nothing can be mounted over a cover whose file is gone, and a group's tests share their mounts.
+  static const Scratch lasting;
+  umount(file.c_str());
+  const auto stand_in = lasting.write("covers" / file.filename(), content);
   chmod(stand_in.c_str(), 0644);
   if (mount(stand_in.c_str(), file.c_str(), nullptr, MS_BIND, nullptr) != 0) {
     throw_system_error("cannot cover " + file.string());

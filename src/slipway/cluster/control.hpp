@@ -12,10 +12,12 @@
 // Each sends one message in the form of channel.hpp, with a "protocol", and gets one answer or "failed":
 //
 //   ping                           "alive" or "down"
-//   stop {graceMs}                 pods get so long to shut down. One with no time cuts that of an earlier
-//   one short start                          for a cluster that was stopped while it has an owner delete ends
-//   such a cluster status                         status {phase, restarts} list-images both are answered with
-//   images {images} remove-images {names, force}
+//   status                         status {phase, restarts}
+//   stop {graceMs}                 pods get so long to shut down; 0 cuts an earlier stop short
+//   start {timeoutMs}              for a cluster that was stopped while it has an owner
+//   delete                         ends such a cluster
+//   list-images                    images {images}
+//   remove-images {names, force}   images {images}
 //
 // "ping" and "stop" hold in every protocol, so that any release can stop the clusters of any other.
 namespace slipway::cluster {

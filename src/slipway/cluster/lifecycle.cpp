@@ -10,6 +10,7 @@
 #include "slipway/cluster/state/failure_record.hpp"
 #include "slipway/cluster/supervisor/supervised.hpp"
 #include "slipway/cluster/timeouts.hpp"
+#include "slipway/net/socket/sockets.hpp"
 
 namespace slipway::cluster {
 namespace {
@@ -69,16 +70,21 @@ bool is_in_phase(const Directory& directory, LiveStatus::Phase phase) {
 
 bool Cluster::start(const StartOptions& options) const {
   const auto turn = take_turn(directory_, options.progress, options.stop);
-  const Deadline deadline{start_timeout(options), options.stop};
   if (!directory_.has_name()) {
+    const Deadline deadline{start_timeout(options), options.stop};
     const auto is_running = [this] { return is_in_phase(directory_, LiveStatus::Phase::running); };
     if (is_running()) return false;
-    tell_until(directory_, "start", {}, deadline, is_running);
+    tell_until(directory_, "start", {{"timeoutMs", deadline.timeout() / 1ms}}, deadline, is_running);
+    if (!net::dial("127.0.0.1", record().port, Deadline{1min, options.stop})) {
+      throw Error{"the cluster runs again, but this command is on the network that its node had before",
+                  "reach the new one with: slipway cluster exec -- COMMAND"};
+    }
     return true;
   }
 
   record();  // one that cannot be read is not stopped either
-  if (answers(*this, deadline)) return false;
+  // Not within the start's timeout: a short one must not get a healthy cluster killed.
+  if (answers(*this, Deadline{2min, options.stop})) return false;
   if (const auto failure = FailureRecord{directory_}.read()) {
     options.progress.notice("the cluster had failed: " + *failure);  // the start empties the logs
   }

@@ -7,6 +7,7 @@
 
 #include "slipway/base/error.hpp"
 #include "slipway/base/text/text.hpp"
+#include "slipway/document/fields.hpp"
 #include "slipway/net/socket/fd_message.hpp"
 #include "slipway/net/socket/sockets.hpp"
 #include "slipway/sandbox/init/init.hpp"
@@ -22,9 +23,9 @@ constexpr std::string_view gone = "the node's first process has ended";
 /// Nothing if the first process has ended.
 std::optional<net::FdMessage> receive_answer(const Fd& socket) {
   auto answer = net::receive_message(socket);
-  if (const auto error = answer ? text_at(parse_json(answer->text), {"error"}) : ""; !error.empty()) {
-    throw Error{error};
-  }
+  if (!answer) return std::nullopt;
+  const auto json = parse_json(answer->text);
+  if (const Fields fields{json}; fields.has("error")) throw Error{fields.text("error")};
   return answer;
 }
 
@@ -40,8 +41,8 @@ net::FdMessage await_answer(const Fd& socket, const Deadline& deadline) {
 std::optional<ExitStatus> InnerProcess::wait(const Deadline& deadline) {
   if (!status_ && wait_readable(answer_.get(), deadline)) {
     const auto answer = receive_answer(answer_);
-    const auto raw = answer ? integer_at(parse_json(answer->text), {"status"}) : std::nullopt;
-    status_ = ExitStatus::from_wait(static_cast<int>(raw.value_or(SIGKILL)));
+    const auto json = answer ? parse_json(answer->text) : Json{};
+    status_ = ExitStatus::from_wait(answer ? static_cast<int>(Fields{json}.count("status")) : SIGKILL);
   }
   return status_;
 }

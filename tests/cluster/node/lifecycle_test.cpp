@@ -157,6 +157,7 @@ TEST_F(Lifecycle, ANodeThatLostItsFirstProcessIsMadeAgain) {
   kill(first_process(), SIGKILL);
   ASSERT_TRUE(eventually([] { return servers_that_run_again() > 0; }, 3min));
   EXPECT_THAT(slipway({"cluster", "list"}).out, HasSubstr("test: node-init was killed by signal 9"));
+  EXPECT_FALSE(named().start());  // returns once it serves
   EXPECT_EQ(named().status().server, server);
   apply_and_wait(web_yaml());
   EXPECT_EQ(succeeding(slipway({"cluster", "exec", "test", "--", "curl", "-sS", "--noproxy", "*", "--retry",

@@ -136,8 +136,8 @@ TEST_F(OrdinaryUser, CanReadNoFileOfAnothersClustersAndReachNoServer) {
       "");
 
   // This network is the test's own, so all that listens in it is Slipway's: two API servers and the registry.
-  const auto sockets =
-      succeeding(run({"sh", "-c", "ss -Hlntux | awk '$1 ~ /tcp|udp/ || $5 ~ /^@/ {print $5}'"}));
+  const auto sockets = succeeding(
+      run({"sh", "-c", "ss -Hlntux | awk '$1 ~ /tcp|udp/ || $2 ~ /LISTEN/ && $5 ~ /^@/ {print $5}'"}));
   EXPECT_EQ(split(trim(sockets), '\n').size(), 3U) << sockets;
   for (const auto address : split(trim(sockets), '\n')) {
     EXPECT_THAT(std::string{address}, StartsWith("127.0.0.1:"));

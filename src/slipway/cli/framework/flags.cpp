@@ -140,7 +140,14 @@ void TargetFlags::take_name_from(std::vector<std::string>& words) {
 }
 
 bool TargetFlags::take_enclosing() {
-  if (!is_chosen()) enclosing_ = cluster::Cluster::enclosing();
+  if (is_chosen()) return enclosing_.has_value();
+  enclosing_ = cluster::Cluster::enclosing();
+  try {
+    // A script may have turned KUBECONFIG to another cluster, as it does for kubectl.
+    if (enclosing_ && kube::Kubeconfig{}.connection().ca_pem != enclosing_->admin().ca_pem)
+      enclosing_.reset();
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): it leads to no cluster at all
+  }
   return enclosing_.has_value();
 }
 

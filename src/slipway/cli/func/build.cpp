@@ -27,6 +27,7 @@ class BuildCommand : public BuildingCommand {
     auto options = publish_options();
     options.build = function::PublishOptions::When::always;
     options.push = push.value_or(false);
+    target.take_enclosing();
     auto project = open_project(target.is_chosen() ? cluster_identity() : "");
     const auto cluster = detect_features(project, options);
     const auto published = function::publish(project, cluster, options, Deadline{stop()});

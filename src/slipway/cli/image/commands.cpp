@@ -11,6 +11,7 @@
 #include "slipway/cli/framework/flags.hpp"
 #include "slipway/cli/push_log.hpp"
 #include "slipway/cluster/packing.hpp"
+#include "slipway/net/socket/address.hpp"
 #include "slipway/oci/image_archive.hpp"
 
 namespace slipway::cli {
@@ -110,7 +111,7 @@ class PackCommand {
   int run(const Context& context) {
     const auto& tag = delivery_.tag();
     if (!tag) throw UsageError{"the image has no name", "give it one with --tag REF"};
-    const auto target = choose_target();
+    const auto target = choose_target(*tag, context.console);
     const auto node = target ? std::optional{target->node()} : std::nullopt;
     options_.program = path_exists(program_) && !std::filesystem::is_directory(program_)
                            ? Path{program_}
@@ -122,12 +123,21 @@ class PackCommand {
   }
 
  private:
-  /// Nothing for a push. A run without a node has no use for the image.
-  std::optional<cluster::Cluster> choose_target() const {
+  /// Nothing for a push. Inside a run, an image goes to its node, unless it is for a registry on this
+  /// machine.
+  std::optional<cluster::Cluster> choose_target(const Reference& tag, Console& console) const {
     const auto& choice = delivery_.choice;
     if (pushes_ && choice.is_named()) throw UsageError{"--push cannot go with --cluster"};
-    auto target = pushes_ ? std::nullopt : choice.find();
-    return target && (choice.is_named() || target->has_node()) ? target : std::nullopt;
+    if (choice.is_named()) return choice.get();
+    const auto address = cut(tag.registry, ":");
+    auto target =
+        pushes_ || (address.found && net::is_loopback(address.before)) ? std::nullopt : choice.find();
+    if (!target || !target->has_node()) return std::nullopt;
+    if (tag.registry != "docker.io") {
+      console.progress().notice(
+          fmt::format("the image is loaded, and not pushed to {}; for that, add --push", tag.registry));
+    }
+    return target;
   }
 
   /// The source may hold colons of its own.

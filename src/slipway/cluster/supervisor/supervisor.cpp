@@ -107,11 +107,11 @@ class Supervisor {
     grace_ = grace;
   }
 
-  /// After a stop, or the loss of a node. It keeps trying for less time than a stop waits.
+  /// After a stop, or the loss of a node.
   void start_again() try {
     phase_ = Phase::starting;
     const StopTrigger signalled{{signals_.fd()}};
-    const Deadline deadline{100s, signalled.token()};
+    const Deadline deadline{patience_, signalled.token()};
     const auto attend_to_others = [this] {
       attend();
       if (goal_ != Goal::running) throw Cancelled{};
@@ -207,7 +207,10 @@ class Supervisor {
       const Duration grace = fields.has("graceMs") ? 1ms * fields.count("graceMs") : 0ms;
       call([&] { aim_for(Goal::stopped, grace); });
     } else if (request.type == "start") {
-      call([&] { aim_for(Goal::running); });
+      call([&] {
+        patience_ = std::max<Duration>(patience_, 1ms * fields.count("timeoutMs"));
+        aim_for(Goal::running);
+      });
     } else if (request.type == "delete") {
       call([&] {
         if (goal_ != Goal::gone) owner_.send_failure(Error{"it was deleted"});
@@ -251,6 +254,8 @@ class Supervisor {
   Goal goal_ = Goal::running;
   /// What pods get to shut down, once the goal is another.
   Duration grace_{};
+  /// How long it keeps trying to start the cluster again.
+  Duration patience_ = std::max<Duration>(admission_.timeout, 2min);
   bool is_released_ = false;
   std::optional<ControlServer> control_;
 };

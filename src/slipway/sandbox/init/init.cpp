@@ -13,6 +13,7 @@
 #include "slipway/base/process/process.hpp"
 #include "slipway/base/process/signals.hpp"
 #include "slipway/base/system_error.hpp"
+#include "slipway/document/fields.hpp"
 #include "slipway/net/socket/fd_message.hpp"
 #include "slipway/net/socket/sockets.hpp"
 #include "slipway/sandbox/init/interior.hpp"
@@ -67,19 +68,18 @@ class Init {
     auto& answer = request.descriptors.front();
     try {
       const auto json = parse_json(request.text);
-      if (const auto program = text_at(json, {"kill"}); !program.empty()) {
-        kill_all(program);
+      const Fields fields{json};
+      if (fields.has("kill")) {
+        kill_all(fields.text("kill"));
         net::send_message(answer, "{}");
         return;
       }
-      Command command{.arguments = strings_at(json, {"arguments"})};
-      if (command.arguments.empty()) {
+      if (!fields.has("arguments")) {
         net::send_message(answer, "{}", {net::make_tcp_socket().get()});
         return;
       }
-      for (const auto& [name, value] : string_map_at(json, {"environment"})) {
-        command.environment[name] = value;
-      }
+      Command command{.arguments = fields.texts("arguments")};
+      for (const auto& [name, value] : fields.text_map("environment")) command.environment[name] = value;
       const int output = request.descriptors.at(1).get();
       command.descriptors = {{STDOUT_FILENO, output}, {STDERR_FILENO, output}};
       const auto pid = spawn(command);

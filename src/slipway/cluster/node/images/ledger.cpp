@@ -1,6 +1,7 @@
 #include "slipway/cluster/node/images/ledger.hpp"
 
 #include <fcntl.h>
+#include <fmt/core.h>
 #include <sys/file.h>
 
 #include <cerrno>
@@ -9,6 +10,7 @@
 #include "slipway/base/crypto/digest.hpp"
 #include "slipway/base/error.hpp"
 #include "slipway/base/system_error.hpp"
+#include "slipway/document/fields.hpp"
 #include "slipway/document/json.hpp"
 
 namespace slipway::cluster {
@@ -44,10 +46,17 @@ std::vector<ImageNote> ImageLedger::read() const {
   std::vector<ImageNote> notes;
   for (const auto& file : list_directory(directory_)) {
     if (file.extension() != ".json") continue;
-    const auto json = parse_json_or_null(read_file(file));
-    ImageNote note{text_at(json, {"repository"}), text_at(json, {"digest"}), strings_at(json, {"indexes"}),
-                   flag_at(json, {"pinned"})};
-    if (file_of(note) == file) notes.push_back(std::move(note));  // a loss of power may leave an empty file
+    const auto text = read_file(file);
+    if (text.find_first_not_of('\0') == std::string::npos) continue;  // after a loss of power
+    try {
+      const auto json = parse_json(text);
+      const Fields fields{json};
+      notes.push_back(
+          {fields.text("repository"), fields.text("digest"), fields.texts("indexes"), fields.flag("pinned")});
+    } catch (const Error& error) {
+      throw Error{fmt::format("cannot read {}: {}", file.string(), error.message()),
+                  "delete that file, and load its image again"};
+    }
   }
   return notes;
 }
