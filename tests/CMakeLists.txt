@@ -50,11 +50,26 @@ add_test_program(node cluster/node)
 add_dependencies(node_test webhook sequential_node)  # the second, so that it is known to compile
 gtest_discover_tests(node_test DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 600 COST 20)
 
-# One program for each layer. ctest gives every test a process, and so a cluster, of its own.
+# The tests of these suites pass a control plane on to each other (support/reusable_cluster.hpp), so each runs as one process.
+set(apply_groups Apply Delete Edits Prune Takeover Wait Of/RealManifests)
+set(cli_groups Commands)
+set(faults_groups ApiFaults)
+set(function_groups FuncRedeploy Both/FuncRedeployBy)
+set(kube_groups RealServer)
+set(testkit_groups Addons ExistingCluster SharedCluster)
+set(agent_groups Namespaces)
+
+# One program for each layer. ctest gives every other test a process of its own.
 foreach(layer IN ITEMS base document net archive components gotemplate oci kube controller apply cluster function
-                       scorecard cli fuzz faults compatibility)
+                       scorecard cli fuzz faults compatibility testkit agent)
   add_test_program(${layer} ${layer})
-  gtest_discover_tests(${layer}_test DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 600)
+  set(grouped Kcp.*:KcpProtocol.*)
+  foreach(group IN LISTS ${layer}_groups)
+    add_test(NAME ${group} COMMAND ${layer}_test --gtest_filter=${group}.*)
+    set_tests_properties(${group} PROPERTIES TIMEOUT 1500 COST 10 SKIP_RETURN_CODE 77)
+    string(APPEND grouped :${group}.*)
+  endforeach()
+  gtest_discover_tests(${layer}_test DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES TEST_FILTER -${grouped} PROPERTIES TIMEOUT 600)
 endforeach()
 target_link_libraries(gotemplate_test PRIVATE slipway_gotemplate)
 
@@ -70,18 +85,13 @@ add_executable(fuzzer EXCLUDE_FROM_ALL programs/fuzzer.cpp)
 target_link_libraries(fuzzer PRIVATE fuzz_targets)
 target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
 
-add_test_program(testkit testkit)
 add_dependencies(testkit_test test_namespace)  # so that it is known to compile
-gtest_discover_tests(testkit_test DISCOVERY_MODE PRE_TEST TEST_FILTER -SharedCluster.* PROPERTIES TIMEOUT 600)
-add_test(NAME SharedCluster COMMAND testkit_test --gtest_filter=SharedCluster.*)
 foreach(suite IN ITEMS go pytest)
   add_test(NAME Examples.${suite} COMMAND ${PROJECT_SOURCE_DIR}/tools/check-examples ${suite} $<TARGET_FILE:slipway>)
   set_tests_properties(Examples.${suite} PROPERTIES TIMEOUT 1500 SKIP_RETURN_CODE 77)
 endforeach()
 
 # The tests named Kcp... share a real kcp if KCP_BINARY is set.
-add_test_program(agent agent)
-gtest_discover_tests(agent_test DISCOVERY_MODE PRE_TEST TEST_FILTER -Kcp.*:KcpProtocol.* PROPERTIES TIMEOUT 600)
 foreach(group IN ITEMS Kcp KcpProtocol)
   add_test(NAME Agent.${group} COMMAND agent_test --gtest_filter=${group}.*)
   set_tests_properties(Agent.${group} PROPERTIES TIMEOUT 1500 COST 50)

@@ -29,7 +29,7 @@ TEST(Usage, MistakesExitWithTwoAndSayWhatToDo) {
       {{"create", "-f", "x"}, R"(did you mean "slipway apply"?)"},
       {{"deploy"}, R"(did you mean "slipway func deploy"?)"},
       {{"cluster", "create", "a", "create"}, "unknown argument \"create\"\n"},
-      {{"cluster", "start", "a", "NAME"}, "unknown argument \"NAME\"\n"},
+      {{"cluster", "start", "a", "NAME"}, "too many names: a NAME"},
       {{"apply"}, "no manifests were given"},
       {{"apply", "-f", "x", "--dryrun"}, "did you mean --dry-run?"},
       {{"apply", "-f", "x", "--dry-run=maybe"}, "neither true nor false"},
@@ -71,7 +71,7 @@ TEST(Usage, HelpIsThereAtEachLevelAndShowsOnlyWhatWorks) {
   for (const auto& words : std::vector<Words>{
            {"cluster", "exec", "--help"}, {"help", "cluster", "exec"}, {"cluster", "help", "exec"}}) {
     EXPECT_THAT(succeeding(slipway(words)),
-                HasSubstr("Usage: slipway cluster exec [OPTIONS] CLUSTER -- COMMAND"));
+                HasSubstr("Usage: slipway cluster exec [OPTIONS] [CLUSTER] -- COMMAND"));
   }
   EXPECT_THAT(slipway({"cluster", "stop", "help"}).err, HasSubstr("no cluster named"));
   EXPECT_THAT(succeeding(slipway({"func", "deploy", "--help"})),

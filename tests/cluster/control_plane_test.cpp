@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <future>
 #include <set>
 #include <thread>
 
@@ -9,6 +10,7 @@
 #include "slipway/base/parallel.hpp"
 #include "slipway/base/text/text.hpp"
 #include "slipway/kube/object.hpp"
+#include "slipway/net/socket/sockets.hpp"
 #include "support/cluster_fixture.hpp"
 #include "support/empty_cache.hpp"
 #include "support/places.hpp"
@@ -133,10 +135,19 @@ TEST(ControlPlane, ALostRaceForThePortIsTriedAgain) {
   const Scratch scratch;
   const ScopedVariable real{"REAL", component("kube-apiserver")};
   const ScopedVariable server{"TEST_ASSET_KUBE_APISERVER", scratch.script("server", R"(
-[ "$1" = --version ] || [ -e "$0.lost" ] || { touch "$0.lost"; echo "bind: address already in use"; exit 1; }
+[ "$1" = --version ] || [ -e "$0.taken" ] || { echo "$@" >"$0.part"; mv "$0.part" "$0.flags"; until [ -e "$0.taken" ]; do sleep 0.1; done; }
 exec "$REAL" "$@")")};
-  EXPECT_FALSE(fetch(ControlPlane{}, "/version").is_null());
-  EXPECT_TRUE(path_exists(scratch / "server.lost"));
+  auto rival = std::async(std::launch::async, [&] {
+    EXPECT_TRUE(eventually([&] { return path_exists(scratch / "server.flags"); }));
+    const auto flags = read_file(scratch / "server.flags");
+    const auto address = fmt::format("127.0.0.1:{}", cut(cut(flags, "--secure-port=").after, " ").before);
+    auto listener = net::listen_tcp(address);
+    scratch.write("server.taken", address);
+    return listener;
+  });
+  const ControlPlane cluster;
+  EXPECT_FALSE(fetch(cluster, "/version").is_null());
+  EXPECT_NE(cluster.connection().server, "https://" + read_file(scratch / "server.taken"));
 }
 
 TEST(ControlPlane, ATimeoutOrAStopLeavesNothing) {

@@ -57,14 +57,21 @@ TEST(NamedCluster, KeepsEveryWriteHoweverItEnds) {
 }
 
 // A killed supervisor keeps its socket for a moment. A stopped one does so for as long as the test needs.
+bool is_connected_to(pid_t listener) {
+  return std::ranges::any_of(list_directory("/proc/self/fd"), [&](const Path& descriptor) {
+    ucred peer{};
+    socklen_t size = sizeof peer;
+    return getsockopt(std::stoi(descriptor.filename()), SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 &&
+           peer.pid == listener;
+  });
+}
+
 TEST(NamedCluster, ASupervisorThatIsDyingDoesNotCountAsRunning) {
   const auto dev = NamedCluster::create("dev", bare);
   const auto supervisor = cluster_processes("slipway").at(0);
   kill(supervisor, SIGSTOP);
   const std::jthread killer{[supervisor] {
-    const auto has_a_visitor =
-        "ss -Hxlp | grep pid=" + std::to_string(supervisor) + ", | awk '$3 > 0' | grep -q .";
-    EXPECT_TRUE(eventually([&] { return run({"sh", "-c", has_a_visitor}).code == 0; }));
+    EXPECT_TRUE(eventually([&] { return is_connected_to(supervisor); }));
     kill(supervisor, SIGKILL);
   }};
   EXPECT_TRUE(dev.start());

@@ -4,14 +4,21 @@
 
 #include "slipway/testkit/gtest.hpp"
 #include "support/basics.hpp"
+#include "support/reusable_cluster.hpp"
 
 namespace slipway::test {
 
-/// A test with a real control plane of its own, which `KUBECONFIG` names.
-class ClusterTest : public testkit::ClusterPerTest {
+/// A test that has a real control plane to itself, which `KUBECONFIG` names.
+class ClusterTest : public testkit::Fixture {
+ public:
+  static void TearDownTestSuite() { drop_reusable_cluster(); }  // NOLINT(readability-identifier-naming)
+
  protected:
-  explicit ClusterTest(cluster::Controllers controllers = cluster::Controllers::none)
-      : ClusterPerTest{testkit::Builder{}.options({.controllers = controllers})} {}
+  ClusterTest() : Fixture{pristine_cluster(), false} {}
+  explicit ClusterTest(cluster::Controllers controllers)
+      : Fixture{std::make_shared<testkit::Environment>(
+                    testkit::Builder{}.options({.controllers = controllers}).build()),
+                false} {}
 
   /// The object or list at a URL path; null if there is none.
   Json get(const std::string& path);

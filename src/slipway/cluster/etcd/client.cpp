@@ -68,6 +68,10 @@ void EtcdClient::write_all(std::span<const EtcdEntry> entries) {
   }
 }
 
+void EtcdClient::remove(const std::string& key) {
+  call("deleterange", {{"key", to_base64(key)}});
+}
+
 void EtcdClient::erase(std::initializer_list<std::string_view> paths) {
   std::string revision;
   for (const auto path : paths) {

@@ -25,6 +25,7 @@ class EtcdClient {
   /// Every entry that does not expire, as they all were at one moment, in the order of their keys.
   void read_all(const std::function<void(EtcdEntry)>& visit);
   void write_all(std::span<const EtcdEntry> entries);
+  void remove(const std::string& key);
   /// Removes what is below these paths, from the history too.
   void erase(std::initializer_list<std::string_view> paths);
 
