@@ -51,7 +51,7 @@ add_dependencies(node_test webhook sequential_node)  # the second, so that it is
 gtest_discover_tests(node_test DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 600 COST 20)
 
 # The tests of these suites pass a control plane on to each other (support/reusable_cluster.hpp), so each runs as one process.
-set(apply_groups Apply Delete Edits Prune Takeover Wait Of/RealManifests)
+set(apply_groups Apply Delete Edits Prune Takeover Wait)
 set(cli_groups Commands)
 set(faults_groups ApiFaults)
 set(function_groups FuncRedeploy Both/FuncRedeployBy)
