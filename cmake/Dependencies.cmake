@@ -1,4 +1,4 @@
-# The distribution's libraries. `./dev` lists the Debian packages that hold them. This file is installed too.
+# The distribution's libraries. `./dev` lists the packages that hold them. This file is installed too.
 
 set(Boost_USE_STATIC_LIBS ON)
 find_package(Boost 1.81 REQUIRED CONFIG COMPONENTS json)
@@ -19,9 +19,17 @@ add_library(Slipway::libarchive INTERFACE IMPORTED)
 target_include_directories(Slipway::libarchive INTERFACE ${LibArchive_INCLUDE_DIRS})
 target_link_libraries(Slipway::libarchive INTERFACE ${SLIPWAY_LIBARCHIVE} ZLIB::ZLIB PkgConfig::zstd)
 
-# Static too, so that commands which render no template do not wait for it to load.
-find_path(SLIPWAY_RE2_INCLUDE_DIR re2/re2.h REQUIRED)
-find_library(SLIPWAY_RE2 NAMES libre2.a re2 REQUIRED)
+# Static too, so that commands which render no template do not wait for it to load. Its newer releases need Abseil.
+pkg_check_modules(re2 REQUIRED re2)
+set(slipway_re2_files "")
+foreach(library IN LISTS re2_LIBRARIES)
+  if(library MATCHES "^(re2|absl_)")
+    find_library(SLIPWAY_LIBRARY_${library} NAMES lib${library}.a ${library} HINTS ${re2_LIBRARY_DIRS} REQUIRED)
+    list(APPEND slipway_re2_files ${SLIPWAY_LIBRARY_${library}})
+  else()
+    list(APPEND slipway_re2_files ${library})
+  endif()
+endforeach()
 add_library(Slipway::re2 INTERFACE IMPORTED)
-target_include_directories(Slipway::re2 INTERFACE ${SLIPWAY_RE2_INCLUDE_DIR})
-target_link_libraries(Slipway::re2 INTERFACE ${SLIPWAY_RE2} Threads::Threads)
+target_include_directories(Slipway::re2 INTERFACE ${re2_INCLUDE_DIRS})
+target_link_libraries(Slipway::re2 INTERFACE ${slipway_re2_files} Threads::Threads)

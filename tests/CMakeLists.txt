@@ -21,8 +21,7 @@ list(FILTER support_sources EXCLUDE REGEX "/(main|places)\\.cpp$")
 add_library(test_support STATIC support/main.cpp support/places.cpp)
 slipway_add_sources(test_support ${CMAKE_CURRENT_SOURCE_DIR} ${support_sources})
 target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/src)
-target_link_libraries(test_support PUBLIC slipway_testkit slipway_function slipway_scorecard fmt::fmt GTest::gmock ${RAPIDCHECK_LIBRARY}
-                                   PRIVATE OpenSSL::SSL)
+target_link_libraries(test_support PUBLIC slipway_testkit slipway_function slipway_scorecard fmt::fmt GTest::gmock ${RAPIDCHECK_LIBRARY})
 target_precompile_headers(test_support REUSE_FROM test_headers)
 add_dependencies(test_support slipway)
 set_source_files_properties(support/places.cpp PROPERTIES COMPILE_DEFINITIONS

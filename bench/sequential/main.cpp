@@ -47,7 +47,7 @@ void start_in_sequence(const Directory& directory, int lock_fd) {
   poll_until({2ms, 2ms}, deadline, [&] { return path_exists(directory.path() / etcd_client_socket); });
 
   const HeldProgram program{std::filesystem::read_symlink("/proc/self/exe")};
-  Node node{record, record.nodes.front(), origin, servers, program};
+  Node node{record, record.nodes.front(), origin, servers, program, nullptr};
   for (const auto& step : node.steps({})) {
     if (step.launch) step.launch(deadline);
     if (step.wait) step.wait(deadline);

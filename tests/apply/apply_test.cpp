@@ -69,10 +69,11 @@ TEST_F(Apply, SkipsOnlyWritesThatProvablyChangeNothing) {
   const auto summary = [&](const std::string& yaml, const apply::Options& options = {}) {
     return apply::apply_yaml(environment, yaml, options).summary();
   };
+  const auto earlier = config_map_applies();
   EXPECT_EQ(summary(input), "20 created");
-  ASSERT_TRUE(eventually([&] { return config_map_applies() == 20; }));
+  ASSERT_TRUE(eventually([&] { return config_map_applies() == earlier + 20; }));
   EXPECT_EQ(summary(input), "20 unchanged");
-  EXPECT_EQ(config_map_applies(), 20);
+  EXPECT_EQ(config_map_applies(), earlier + 20);
 
   patch("/api/v1/namespaces/default/configmaps/c1", R"({"data":{"a":null}})");
   patch("/api/v1/namespaces/default/configmaps/c2", R"({"data":{"other":"x"}})");

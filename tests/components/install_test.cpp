@@ -68,6 +68,15 @@ class Install : public testing::Test {
     scratch.write(file + ".sha256", sha256_hex(content));
   }
 
+  void publish_etcd(const std::string& version) const {
+    const auto name = fmt::format("etcd-v{}-linux-{}", version, host_architecture());
+    const auto release = fmt::format("site/github.com/etcd-io/etcd/releases/download/v{}/", version);
+    const auto file = scratch.write(release + name + ".tar.gz", "");
+    fake("stage/" + name + "/etcd", version);
+    run_checked({.arguments = {"tar", "-czf", file, "-C", scratch / "stage", name}}, Deadline{1min});
+    scratch.write(release + "SHA256SUMS", fmt::format("{}  {}.tar.gz\n", sha256_hex(read_file(file)), name));
+  }
+
   void publish_fakes(const std::string& version) {
     for (const auto* name : {"kube-apiserver", "kubectl"}) {
       fake(Path{"stage/controller-tools/envtest"} / name, version);
@@ -110,7 +119,7 @@ TEST_F(Install, TakesTheNewestListedPatchAndTheRestFromTheSameRelease) {
   EXPECT_EQ(version_of("kube-controller-manager"), "1.34.10");
   EXPECT_EQ(downloads_of(".tar.gz"), 1);
   EXPECT_EQ(version_of("kubectl", "1.33"), "1.33.0");
-  EXPECT_THAT(error_of([] { version_of("kubectl", "1.31"); }), HasSubstr("lists no Kubernetes 1.31"));
+  EXPECT_THAT(error_of([] { version_of("kubectl", "1.31"); }), HasSubstr("stable-1.31.txt"));
 }
 
 TEST_F(Install, APatchWithoutAnArchiveComesFromTheKubernetesRelease) {
@@ -119,6 +128,23 @@ TEST_F(Install, APatchWithoutAnArchiveComesFromTheKubernetesRelease) {
   publish_program("1.33.7", "kube-apiserver", read_file(fake("server", "1.33.7")));
   EXPECT_EQ(version_of("kube-apiserver", "1.33.7"), "1.33.7");
   EXPECT_EQ(version_of("etcd", "1.33.7"), "3.6.4");
+}
+
+TEST_F(Install, AVersionThatEnvtestHasNotPackedAndTheLatestComeFromTheirOwnReleases) {
+  use_empty_cache();
+  publish_fakes("1.34.1");
+  publish_etcd("3.6.10");
+  for (const auto* marker : {"stable", "stable-1.37"})
+    scratch.write(fmt::format("site/dl.k8s.io/release/{}.txt", marker), "v1.37.3\n");
+  for (const auto* name : {"kube-apiserver", "kubectl"})
+    publish_program("1.37.3", name, read_file(fake("server", "1.37.3")));
+  EXPECT_EQ(version_of("kube-apiserver", "1.37"), "1.37.3");
+  EXPECT_EQ(version_of("etcd", "1.37"), "3.6.10");
+  const Words latest{"components", "path", "kubectl", "--kubernetes-version", "latest"};
+  EXPECT_THAT(slipway(latest).out, HasSubstr("kubectl/1.37.3/"));
+
+  remove_tree(scratch / "site/dl.k8s.io");
+  EXPECT_THAT(slipway(latest).err, HasSubstr("taking Kubernetes 1.37.3, the latest that can be had"));
 }
 
 TEST_F(Install, KustomizeIsCheckedAgainstItsReleasesList) {
@@ -135,10 +161,10 @@ TEST_F(Install, KustomizeIsCheckedAgainstItsReleasesList) {
 
 TEST_F(Install, ANodesProgramsComeFromTheirMakersWithTheirCompanions) {
   use_empty_cache();
-  const auto name = fmt::format("containerd-1.6.20-linux-{}.tar.gz", host_architecture());
+  const auto name = fmt::format("containerd-2.3.4-linux-{}.tar.gz", host_architecture());
   const auto file =
-      scratch.write("site/github.com/containerd/containerd/releases/download/v1.6.20/" + name, "");
-  for (const auto* each : {"containerd", "containerd-shim-runc-v2"}) fake(Path{"stage/bin"} / each, "1.6.20");
+      scratch.write("site/github.com/containerd/containerd/releases/download/v2.3.4/" + name, "");
+  for (const auto* each : {"containerd", "containerd-shim-runc-v2"}) fake(Path{"stage/bin"} / each, "2.3.4");
   run_checked({.arguments = {"tar", "-czf", file, "-C", scratch / "stage", "bin"}}, Deadline{1min});
   write_file(file + ".sha256sum", fmt::format("{} *{}\n", sha256_hex(read_file(file)), name));
 
@@ -258,22 +284,48 @@ TEST_F(Install, AFailedInstallIsTriedAgainByTheNextCall) {
   EXPECT_EQ(version_of("kube-controller-manager"), "1.34.1");
 }
 
-TEST_F(Install, AnEtcdThatCanLoseWritesIsReplacedAndAClusterStaysWithItsMinorVersion) {
+TEST_F(Install, AFlawedEtcdIsReplacedAndAStoredClusterMovesByOneMinorVersionAtMost) {
   use_empty_cache();
   ProgressLog log;
-  const Toolbox toolbox{{}, log.progress(), {cache_directory(), {components::Source::makers}, server.url()}};
+  const Toolbox toolbox{{}, log.progress()};
   const Deadline deadline{1min};
   fake("cache/components-v1/etcd/3.4.16/etcd", "3.4.16");
   const auto recorded = toolbox.require("etcd", deadline);
-  toolbox.prefer_sound("etcd", deadline);
+  toolbox.mend("etcd", deadline);
   EXPECT_THAT(log.text(), HasSubstr("etcd 3.4.16 can lose its last write"));
 
-  publish_fakes("1.34.1");
-  toolbox.prefer_sound("etcd", deadline);
-  EXPECT_EQ(version_of("etcd"), "3.6.4");
+  publish_etcd("3.6.10");
+  toolbox.mend("etcd", deadline);
+  EXPECT_EQ(version_of("etcd"), "3.6.10");
   EXPECT_EQ(toolbox.recover(recorded, deadline).version.to_string(), "3.4.16");
   fake("cache/components-v1/etcd/3.4.23/etcd", "3.4.23");
   EXPECT_EQ(toolbox.recover(recorded, deadline).version.to_string(), "3.4.23");
+  EXPECT_THAT(log.text(), HasSubstr("etcd 3.4.23 cannot serve streaming lists"));
+  publish_etcd("3.5.29");
+  EXPECT_EQ(toolbox.recover(recorded, deadline).version.to_string(), "3.5.29");
+}
+
+TEST_F(Install, ACondaOnPathDoesNotBringItsOldEtcd) {
+  use_empty_cache();
+  publish_etcd("3.6.10");
+  scratch.script("bin/conda", ": >" + scratch / "asked");
+  const ScopedVariable path{"PATH", scratch / "bin"};
+  const Toolbox toolbox{
+      {}, {}, {cache_directory(), {components::Source::conda, components::Source::makers}, server.url()}};
+  EXPECT_EQ(toolbox.require("etcd", Deadline{1min}).version.to_string(), "3.6.10");
+  EXPECT_FALSE(path_exists(scratch / "asked"));
+}
+
+TEST_F(Install, AStoredClusterNeverGetsAnEarlierContainerd) {
+  use_empty_cache();
+  const ScopedVariable path{"PATH", scratch / "bin"};
+  for (const auto* file : {"containerd", "containerd-shim-runc-v2"})
+    fake(Path{"cache/components-v1/containerd/1.7.24"} / file, "1.7.24");
+  EXPECT_THAT(error_of([&] {
+                Toolbox{}.recover({"containerd", {2, 1, 9}, scratch / "gone/2.1.9/containerd"},
+                                  Deadline{1min});
+              }),
+              HasSubstr("cannot install containerd 2.1 or later"));
 }
 
 TEST_F(Install, AFailingCondaFallsBackToTheMakers) {
@@ -310,9 +362,9 @@ TEST_F(Install, TheMakersPathRunsARealCluster) {
 }
 
 TEST(Version, IsReadFromUsersAndPrograms) {
-  EXPECT_EQ(components::parse_kubernetes_version("v1.33.x").to_string(), "1.33");
+  EXPECT_EQ(components::checked_kubernetes_version("v1.33.x"), "1.33");
   EXPECT_EQ(Version::find_in("k8s v1.35.0-alpha.3")->to_string(), "1.35.0");
-  for (const auto* bad : {"1", "1.x.3", "latest", "1.-3", "1.29"}) {
+  for (const auto* bad : {"1", "1.x.3", "newest", "1.-3", "1.29"}) {
     EXPECT_THROW(components::parse_kubernetes_version(bad), Error) << bad;
   }
 }

@@ -2,8 +2,6 @@
 
 #include <arpa/inet.h>
 #include <fmt/core.h>
-#include <openssl/pem.h>
-#include <openssl/ssl.h>
 #include <sys/socket.h>
 
 #include <array>
@@ -14,24 +12,12 @@
 #include <thread>
 
 #include "slipway/base/error.hpp"
-#include "slipway/base/handle.hpp"
 #include "slipway/base/system_error.hpp"
 #include "slipway/base/text/text.hpp"
 #include "slipway/net/socket/sockets.hpp"
 
 namespace slipway::test {
 namespace {
-
-Handle<SSL_CTX, SSL_CTX_free> make_tls_context(const net::Credential& credential) {
-  const auto pem = credential.certificate_pem + credential.key_pem;
-  const Handle<BIO, BIO_free> reader{BIO_new_mem_buf(pem.data(), static_cast<int>(pem.size()))};
-  const Handle<X509, X509_free> certificate{PEM_read_bio_X509(reader.get(), nullptr, nullptr, nullptr)};
-  const Handle<EVP_PKEY, EVP_PKEY_free> key{PEM_read_bio_PrivateKey(reader.get(), nullptr, nullptr, nullptr)};
-  Handle<SSL_CTX, SSL_CTX_free> context{SSL_CTX_new(TLS_server_method())};
-  SSL_CTX_use_certificate(context.get(), certificate.get());
-  SSL_CTX_use_PrivateKey(context.get(), key.get());
-  return context;
-}
 
 net::ReservedPort bind_to(const std::string& address, int port) {
   auto socket = net::make_tcp_socket();
@@ -46,10 +32,8 @@ net::ReservedPort bind_to(const std::string& address, int port) {
 /// One accepted connection, encrypted or not.
 class Peer {
  public:
-  Peer(int socket, SSL_CTX* tls) : socket_{socket}, session_{tls != nullptr ? SSL_new(tls) : nullptr} {
-    if (session_ && (SSL_set_fd(session_.get(), socket) != 1 || SSL_accept(session_.get()) != 1)) {
-      throw Error{"no handshake"};
-    }
+  Peer(int socket, const std::optional<net::TlsServer>& tls) : socket_{socket} {
+    if (tls) session_.emplace(*tls, socket);
   }
 
   HttpRequest receive() {
@@ -89,21 +73,13 @@ class Peer {
   }
 
  private:
-  void write(std::string_view bytes) {
-    if (!session_) return write_all(socket_, bytes);
-    SSL_write(session_.get(), bytes.data(), static_cast<int>(bytes.size()));
-  }
-
+  void write(std::string_view bytes) { session_ ? session_->write_all(bytes) : write_all(socket_, bytes); }
   bool read_more() {
-    if (!session_) return read_some(socket_, unread_);
-    std::array<char, 16384> chunk{};
-    const int count = SSL_read(session_.get(), chunk.data(), chunk.size());
-    if (count > 0) unread_.append(chunk.data(), count);
-    return count > 0;
+    return session_ ? session_->read_some(unread_, Deadline{}) : read_some(socket_, unread_);
   }
 
   int socket_;
-  Handle<SSL, SSL_free> session_;
+  std::optional<net::TlsSession> session_;
   std::string unread_;
 };
 
@@ -113,7 +89,7 @@ class HttpServer::Listener {
  public:
   Listener(Handler handler, const std::optional<net::Credential>& tls, int port, const std::string& address)
       : handler_{std::move(handler)},
-        tls_{tls ? make_tls_context(*tls) : nullptr},
+        tls_{tls},
         port_{address == "127.0.0.1" ? net::reserve_port(port) : bind_to(address, port)} {
     listen(port_.socket.get(), SOMAXCONN);
     acceptor_ = std::thread{[this] { accept_all(); }};
@@ -128,7 +104,7 @@ class HttpServer::Listener {
 
   void stop_listening() const { shutdown(port_.socket.get(), SHUT_RDWR); }
   int port() const { return port_.number; }
-  bool encrypted() const { return tls_ != nullptr; }
+  bool encrypted() const { return tls_.has_value(); }
   std::vector<HttpRequest> requests() {
     const std::scoped_lock lock{mutex_};
     return requests_;
@@ -153,7 +129,7 @@ class HttpServer::Listener {
   }
 
   void converse(int socket) {
-    for (Peer peer{socket, tls_.get()};;) {
+    for (Peer peer{socket, tls_};;) {
       const auto request = peer.receive();
       {
         const std::scoped_lock lock{mutex_};
@@ -167,7 +143,7 @@ class HttpServer::Listener {
   }
 
   Handler handler_;
-  Handle<SSL_CTX, SSL_CTX_free> tls_;
+  std::optional<net::TlsServer> tls_;
   net::ReservedPort port_;
   std::mutex mutex_;
   std::vector<HttpRequest> requests_;

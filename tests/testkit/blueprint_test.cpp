@@ -63,7 +63,7 @@ TEST(SlipwayYaml, AWrongOneIsRefusedWithItsLineBeforeAnythingStarts) {
            {"cluster: {kind: nod}", ":2: cluster.kind cannot be \"nod\"\n  hint: did you mean node?"},
            {"cluster: {kind: existing, snapshot: a}",
             ":2: cluster.snapshot cannot go with the kind existing"},
-           {"cluster: {kubernetesVersion: latest}", ":2: "},
+           {"cluster: {kubernetesVersion: newest}", ":2: "},
            {"cluster: {featureGates: {A: }}", ":2: cluster.featureGates.A must be true or false"},
            {"manifests: a.yaml", ":2: manifests must be a list, not a string"},
            {"manifests:\n  - gone.yaml", ":3: " + scratch / "gone.yaml does not exist"},

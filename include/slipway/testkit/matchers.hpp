@@ -81,7 +81,7 @@ MATCHER(is_gone, negation ? "is not gone" : "is gone") {
 /// By a JSON Pointer such as "/spec/replicas", to a value that a `Json` can be made of.
 MATCHER_P2(has_field, pointer, value,
            std::string{negation ? "does not have " : "has "} + pointer + " = " + to_json(Json(value))) {
-  boost::json::error_code ignored;
+  boost::system::error_code ignored;
   const auto* found = arg.find_pointer(pointer, ignored);
   return found != nullptr && *found == Json(value);
 }

@@ -1,6 +1,7 @@
 #include "slipway/apply/membership.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

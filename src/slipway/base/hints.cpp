@@ -33,7 +33,7 @@ std::string_view library_hint(Cause cause) {
     case version_is_settled: return "leave out `kubernetes_version`";
     case snapshot_has_no_node: return "leave out `node`, or take it of a node";
     case snapshot_exists: return "pass true for `replace`";
-    case named_cluster_has_no_node: return "make one with `node`";
+    case named_cluster_has_no_node:
     case throwaway_has_no_node: return "make one with `node`";
     case images_need_node: return "ask for a node, in slipway.yaml with: cluster: {{kind: node}}";
     case unnamed_image: return "give it a `tag`";

@@ -9,7 +9,7 @@
 #include "slipway/base/text/text.hpp"
 #include "slipway/cluster/etcd/snapshot_file.hpp"
 #include "slipway/cluster/node/config.hpp"
-#include "slipway/cluster/node/resize_guard.hpp"
+#include "slipway/cluster/node/policies.hpp"
 #include "slipway/cluster/state/node_layout.hpp"
 #include "slipway/cluster/supervisor/diagnosis.hpp"
 #include "slipway/components/toolbox.hpp"
@@ -54,20 +54,28 @@ std::string checked_flag(std::string_view flag, bool node) {
   return fmt::format("--{}{}{}", name, parts.found ? "=" : "", parts.after);
 }
 
+/// Also settles "latest" in the options.
+std::optional<components::Version> chosen_kubernetes(Options& options) {
+  const auto version = components::choose_kubernetes(options.kubernetes_version, options.start.progress,
+                                                     Deadline{options.start.stop});
+  if (version) options.kubernetes_version = version->to_string();
+  return version;
+}
+
 Origin fit_to_snapshot(Options& options) {
   const SnapshotFile snapshot{Snapshot{options.snapshot}};
   const auto& summary = snapshot.summary();
   const auto refuse = [&](std::string_view what, std::string hint) {
     throw Error{fmt::format("the snapshot \"{}\" is of {}", options.snapshot, what), std::move(hint)};
   };
-  const auto release = components::parse_kubernetes_version(summary.kubernetes_version).any_patch();
+  const auto release = components::parse_kubernetes_version(summary.kubernetes_version).value().any_patch();
   if (options.kcp) refuse("Kubernetes", hint_for(Cause::kcp_with_snapshot));
   if (options.node && !summary.node) {
     refuse("a cluster without a node, whose Services have other addresses",
            hint_for(Cause::snapshot_has_no_node));
   }
   if (options.kubernetes_version.empty()) options.kubernetes_version = release.to_string();
-  if (components::parse_kubernetes_version(options.kubernetes_version).any_patch() != release) {
+  if (chosen_kubernetes(options)->any_patch() != release) {
     refuse("Kubernetes " + release.to_string(), hint_for(Cause::version_is_settled));
   }
   options.node = summary.node;
@@ -107,7 +115,14 @@ void add_node(Record& record, const components::Toolbox& toolbox, const Deadline
   for (const auto program : node_programs()) {
     record.components.emplace(program, toolbox.require(program, deadline));
   }
-  require_guarded_resizing(record);
+  // That kubelet is to insist on asking the runtime for its cgroup driver.
+  if (const auto& runtime = record.component("containerd").version;
+      record.component("kubelet").version >= components::Version{1, 38} && runtime.major < 2) {
+    throw Error{
+        fmt::format("Kubernetes 1.38 and later need containerd 2, and this is {}", runtime.to_string()),
+        "see why it cannot be had with: slipway components install containerd"};
+  }
+  require_node_policies(record);
   add_outbound_program(record, toolbox, deadline);
 }
 
@@ -126,8 +141,11 @@ bool has_node(const Options& options) {
   return options.node || (!options.snapshot.empty() && Snapshot{options.snapshot}.summary().node);
 }
 
-void prefer_sound_etcd(const StartOptions& options) {
-  components::Toolbox{{}, options.progress}.prefer_sound("etcd", Deadline{options.stop});
+void mend_components(const Options& options) {
+  const components::Toolbox toolbox{{}, options.start.progress};
+  const Deadline deadline{options.start.stop};
+  toolbox.mend("etcd", deadline);
+  if (has_node(options)) toolbox.mend("containerd", deadline);
 }
 
 Resolution resolve(Options options) {
@@ -140,11 +158,7 @@ Resolution resolve(Options options) {
     record.apiserver_args.push_back(checked_flag(flag, options.node));
   }
 
-  std::optional<components::Version> version;
-  if (!options.kubernetes_version.empty()) {
-    version = components::parse_kubernetes_version(options.kubernetes_version);
-  }
-  const components::Toolbox toolbox{version, options.start.progress};
+  const components::Toolbox toolbox{chosen_kubernetes(options), options.start.progress};
   const Deadline deadline{options.start.stop};
   // No one should wait for downloads only to learn that they are of no use.
   const auto is_there = [&](std::string_view program) { return toolbox.find(program, deadline).has_value(); };

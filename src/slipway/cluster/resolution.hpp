@@ -33,8 +33,9 @@ void check_options(const Options& options);
 /// Whether such a cluster gets a node, which its snapshot may settle.
 bool has_node(const Options& options);
 
-/// Before a durable cluster is resolved: replaces an etcd in the cache that can lose writes.
-void prefer_sound_etcd(const StartOptions& options);
+/// Before a new cluster is resolved: replaces those of its programs that are flawed, if better ones can be
+/// had.
+void mend_components(const Options& options);
 
 /// Checks the options for a new cluster, and finds or installs its programs.
 Resolution resolve(Options options);

@@ -23,15 +23,30 @@ constexpr Program of_kubernetes(std::string_view name, std::string_view conda_pa
   return rest;
 }
 
+constexpr std::array etcd_flaws{
+    Flaw{{3, 5, 13}, "cannot serve streaming lists"},
+    // A lone member acknowledges a write that it has yet to log (etcd-io/etcd#14370).
+    Flaw{{3, 4, 21}, "can lose its last write when it crashes"}};
+
+constexpr std::array containerd_flaws{Flaw{{2, 0}, "is past its end of life"}};
+
+constexpr auto containerd_download =
+    "https://github.com/containerd/containerd/releases/download/v{version}/"
+    "containerd-{version}-linux-{arch}.tar.gz";
+
 constexpr std::array programs{
     Program{.name = "etcd",
-            .maker = Maker::etcd,
-            .pinned = {3, 4, 16},
+            .pinned = {3, 6, 10},
+            .conda_release = Version{3, 4, 16},
             .oldest = {3, 4},
-            // Before this, a lone member acknowledges a write that it has yet to log (etcd-io/etcd#14370).
-            .sound_from = Version{3, 4, 21},
+            .flaws = etcd_flaws,
+            .stores_data = true,
+            .stepping_stone = Version{3, 5, 29},
             .conda_package = "etcd",
             .debian_package = "etcd-server",
+            .download = "https://github.com/etcd-io/etcd/releases/download/v{version}/"
+                        "etcd-v{version}-linux-{arch}.tar.gz",
+            .checksums = "SHA256SUMS",
             .in_envtest_archive = true},
     of_kubernetes("kube-apiserver", "kubernetes-server", {.in_envtest_archive = true}),
     of_kubernetes("kube-controller-manager", "kubernetes-server"),
@@ -66,13 +81,14 @@ constexpr std::array programs{
     of_kubernetes("kubelet", "kubernetes-node", {.from_path = true}),
     of_kubernetes("kube-proxy", "kubernetes-node", {.from_path = true}),
     Program{.name = "containerd",
-            .pinned = {1, 6, 20},
+            .pinned = {2, 3, 4},
             .oldest = {1, 6, 20},
-            .too_new = Version{2, 0},  // it has lost the setting that runs pods without cgroups
+            .too_new = Version{3, 0},
+            .flaws = containerd_flaws,
+            .stores_data = true,
             .file_names = "containerd containerd-shim-runc-v2",
             .debian_package = "containerd",
-            .download = "https://github.com/containerd/containerd/releases/download/v{version}/"
-                        "containerd-{version}-linux-{arch}.tar.gz",
+            .download = containerd_download,
             .checksums = "{url}.sha256sum",
             .from_path = true},
     Program{.name = "runc",
@@ -94,7 +110,8 @@ constexpr std::array programs{
                         "cni-plugins-linux-{arch}-v{version}.tgz",
             .checksums = "{url}.sha256"},
     Program{.name = "coredns",
-            .pinned = {1, 8, 4},
+            .pinned = {1, 13, 1},
+            .conda_release = Version{1, 8, 4},
             .oldest = {1, 8, 4},
             .conda_package = "coredns",
             .download = "https://github.com/coredns/coredns/releases/download/v{version}/"
@@ -102,16 +119,25 @@ constexpr std::array programs{
             .checksums = "{url}.sha256",
             .from_path = true},
     Program{.name = "registry",
-            .pinned = {2, 8, 2},
+            .pinned = {3, 0, 0},
             .oldest = {2, 8},
-            .too_new = Version{3, 0},
+            .too_new = Version{4, 0},
             .debian_package = "docker-registry",
+            .debian_name = "docker-registry",
             .download = "https://github.com/distribution/distribution/releases/download/v{version}/"
                         "registry_{version}_linux_{arch}.tar.gz",
             .checksums = "{url}.sha256",
             .from_path = true},
     Program{.name = "nft", .oldest = {1, 0, 1}, .debian_package = "nftables", .from_path = true},
-    Program{.name = "catatonit", .oldest = {0, 1, 7}, .debian_package = "catatonit", .from_path = true},
+    Program{
+        .name = "catatonit",
+        .pinned = {0, 2, 1},
+        .oldest = {0, 1, 7},
+        .debian_package = "catatonit",
+        .download = "https://github.com/openSUSE/catatonit/releases/download/v{version}/catatonit.{machine}",
+        .checksums = "catatonit.sha256sum",
+        .from_path = true,
+        .places = "/usr/libexec/catatonit/catatonit /usr/libexec/podman/catatonit"},
     Program{.name = "slirp4netns",
             .pinned = {1, 2, 0},
             .oldest = {1, 0},
@@ -120,10 +146,31 @@ constexpr std::array programs{
                         "slirp4netns-{machine}",
             .checksums = "SHA256SUMS",
             .from_path = true},
+    // Not from PATH, where Debian has a build whose shell cannot run the other applets.
     Program{.name = "busybox",
+            .pinned = {1, 35, 0},
             .oldest = {1, 30},
             .version_arguments = "--help",
-            .debian_package = "busybox-static"},
+            .debian_package = "busybox-static",
+            .download = "https://busybox.net/downloads/binaries/{version}-{machine}-linux-musl/busybox",
+            .checksum = "6e123e7f3202a8c1e9b1f94d8941580a25135382b99e8d3e34fb858bba311348",
+            .places = "/usr/sbin/busybox"},
+    Program{.name = "ctr",
+            .pinned = {2, 3, 4},
+            .oldest = {1, 6},
+            .debian_package = "containerd",
+            .download = containerd_download,
+            .checksums = "{url}.sha256sum",
+            .from_path = true,
+            .on_demand = true},
+    Program{.name = "crictl",
+            .pinned = {1, 34, 0},
+            .oldest = {1, 26},
+            .download = "https://github.com/kubernetes-sigs/cri-tools/releases/download/v{version}/"
+                        "crictl-v{version}-linux-{arch}.tar.gz",
+            .checksums = "{url}.sha256",
+            .from_path = true,
+            .on_demand = true},
 };
 
 }  // namespace
@@ -144,6 +191,12 @@ const Program& program_named(std::string_view name) {
 std::vector<std::string> Program::files() const {
   const auto names = split(file_names.empty() ? name : file_names, ' ');
   return {names.begin(), names.end()};
+}
+
+const Flaw* Program::flaw_of(const Version& version) const {
+  const auto found =
+      std::find_if(flaws.rbegin(), flaws.rend(), [&](const Flaw& each) { return version < each.mended_in; });
+  return found == flaws.rend() ? nullptr : &*found;
 }
 
 bool is_supported(const Program& program, const Version& version) {

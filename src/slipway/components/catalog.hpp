@@ -11,7 +11,14 @@
 namespace slipway::components {
 
 /// The project that releases a program, and so decides its version numbers.
-enum class Maker { kubernetes, etcd, other };
+enum class Maker { kubernetes, other };
+
+/// What is wrong with a program's early releases. Such a one is run only while no later one can be had.
+struct Flaw {
+  Version mended_in;
+  /// Follows the program's name and version in a sentence.
+  std::string_view description;
+};
 
 /// What Slipway knows of a program that it runs.
 struct Program {
@@ -19,12 +26,18 @@ struct Program {
   Maker maker = Maker::other;
   /// The release to install when the user names none, and where the source leaves a choice.
   Version pinned;
+  /// The newest that conda-forge has, if that is older.
+  std::optional<Version> conda_release;
   Version oldest;
   /// The first release that no longer fits, if one is known.
   std::optional<Version> too_new;
-  /// For a program that stores data: earlier releases can lose some. They are run, but replaced where that is
-  /// possible.
-  std::optional<Version> sound_from;
+  /// Latest first.
+  std::span<const Flaw> flaws;
+  /// A cluster keeps this program's data, which an earlier minor version may not read.
+  bool stores_data = false;
+  /// For a program whose data must pass through each minor version: the release between the flawed ones and
+  /// `pinned`.
+  std::optional<Version> stepping_stone;
   /// Space-separated arguments that make it print its version. One that cannot is taken to be `pinned`.
   std::string_view version_arguments = "--version";
   /// What stands before its own version, if it prints another first.
@@ -34,23 +47,29 @@ struct Program {
   std::string_view conda_package;
   /// A package whose shared library the conda build needs in a newer release than hosts have.
   std::string_view conda_library;
-  /// The package may call the program by this name too.
   std::string_view debian_package;
+  /// What that package calls the program, if that differs.
+  std::string_view debian_name;
   /// The makers' download and the list that holds its SHA-256. `{version}`, `{arch}` (amd64) and `{machine}`
-  /// (x86_64) are filled in, and in the second also `{url}`. Kubernetes and etcd are found another way.
+  /// (x86_64) are filled in, and in the second also `{url}`. Kubernetes is found another way.
   std::string_view download;
   std::string_view checksums;
+  /// The SHA-256 itself, where the makers publish no list.
+  std::string_view checksum;
   /// controller-tools' envtest archives hold it.
   bool in_envtest_archive = false;
   /// A copy on `PATH` will do, if its version fits.
   bool from_path = false;
+  /// Space-separated files in which Fedora or Arch keep such a copy.
+  std::string_view places;
   /// Names a copy to use. By default it is envtest's kind, such as `TEST_ASSET_ETCD`.
   std::string_view variable;
   /// Few need it, so installing "all" leaves it out.
   bool on_demand = false;
 
   std::vector<std::string> files() const;
-  bool is_sound(const Version& version) const { return !sound_from || version >= *sound_from; }
+  /// The gravest flaw of that release, or null.
+  const Flaw* flaw_of(const Version& version) const;
 };
 
 /// Where a program from conda looks for its library, if that is not in "lib" beside it.

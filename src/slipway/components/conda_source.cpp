@@ -1,8 +1,10 @@
 #include <fmt/core.h>
 
 #include "slipway/base/environment.hpp"
+#include "slipway/base/error.hpp"
 #include "slipway/base/process/process.hpp"
 #include "slipway/components/sources.hpp"
+#include "slipway/document/json.hpp"
 
 namespace slipway::components {
 namespace {
@@ -31,6 +33,13 @@ void take_library(const FetchRequest& request, const Path& prefix) {
   relocate(request.directory / request.program.name, prefix);
 }
 
+/// Without dependencies: the catalog says what else a program needs.
+Command creating(const Path& conda, const Path& prefix, const std::string& package) {
+  return {.arguments = {conda, "create", "--quiet", "--yes", "--no-deps", "--override-channels", "--channel",
+                        "conda-forge", "--prefix", prefix, package},
+          .environment = {{"CONDA_REGISTER_ENVS", "false"}, {"MAMBA_REGISTER_ENVS", "false"}}};
+}
+
 }  // namespace
 
 std::optional<Path> find_conda() {
@@ -40,23 +49,35 @@ std::optional<Path> find_conda() {
   return std::nullopt;
 }
 
-void fetch_from_conda(const Path& conda, const FetchRequest& request, const Deadline& deadline) {
-  const auto& pinned = request.program.pinned;
-  const auto version = !request.version || request.version->admits(pinned) ? pinned : *request.version;
-  const auto prefix = request.directory / "environment";
-  const auto library = request.program.conda_library;
+Version newest_kubernetes_on_conda(const Path& conda, const Deadline& deadline) {
+  const TempDir scratch;
+  auto command = creating(conda, scratch.path() / "environment",
+                          std::string{program_named("kube-apiserver").conda_package});
+  command.arguments.insert(command.arguments.end(), {"--dry-run", "--json"});
+  const auto plan = parse_json(run_checked(command, deadline).output);
+  for (const auto& package : items_at(plan, {"actions", "LINK"})) {
+    if (const auto version = Version::parse(text_at(package, {"version"}))) return *version;
+  }
+  throw Error{"it lists no release"};
+}
 
-  // The catalog says what else a program needs. "name=1.33" takes the newest 1.33 release.
-  Command command{.arguments = {conda, "create", "--quiet", "--yes", "--no-deps", "--override-channels",
-                                "--channel", "conda-forge", "--prefix", prefix,
-                                fmt::format("{}={}", request.program.conda_package, version.to_string())},
-                  .environment = {{"CONDA_REGISTER_ENVS", "false"}, {"MAMBA_REGISTER_ENVS", "false"}}};
+void fetch_from_conda(const Path& conda, const FetchRequest& request, const Deadline& deadline) {
+  const auto& program = request.program;
+  const auto usual = program.conda_release.value_or(program.pinned);
+  const auto asked = program.maker == Maker::kubernetes ? request.wanted.version : std::nullopt;
+  const auto version = asked && !asked->admits(usual) ? *asked : usual;
+  const auto prefix = request.directory / "environment";
+  const auto library = program.conda_library;
+  request.begin(version, "conda-forge");
+
+  // "name=1.33" takes the newest 1.33 release.
+  auto command = creating(conda, prefix, fmt::format("{}={}", program.conda_package, version.to_string()));
   if (!library.empty()) command.arguments.emplace_back(library);
   run_checked(command, deadline);
 
   // Copied, because the environment's files are links into conda's own cache.
-  for (const auto& program : catalog()) {
-    for (const auto& name : program.files()) {
+  for (const auto& each : catalog()) {
+    for (const auto& name : each.files()) {
       for (const auto& file : {prefix / "bin" / name, prefix / "lib/cni" / name}) {
         if (path_exists(file)) copy_path(file, request.directory / name);
       }

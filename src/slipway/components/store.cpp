@@ -15,15 +15,19 @@ namespace slipway::components {
 
 namespace {
 
+constexpr auto store_folder = "components-v1";
+
 std::string_view to_string(Source source) {
   if (source == Source::conda) return "conda-forge";
+  if (source == Source::later_debian) return "Debian's later releases";
   return source == Source::debian ? "the distribution's packages" : "its makers";
 }
 
 bool offers(Source source, const Program& program) {
   if (source == Source::conda) return !program.conda_package.empty();
   if (source == Source::debian) return !program.debian_package.empty();
-  return program.maker != Maker::other || !program.download.empty();
+  if (source == Source::later_debian) return !program.debian_package.empty() && !program.flaws.empty();
+  return program.maker == Maker::kubernetes || !program.download.empty();
 }
 
 std::string way_out(const Program& program) {
@@ -36,11 +40,18 @@ std::string way_out(const Program& program) {
                                    : fmt::format("{} to the program's path", program.variable));
 }
 
-std::string title_of(const Program& program, const std::optional<Version>& version) {
-  return version ? fmt::format("{} {}", program.name, version->to_string()) : std::string{program.name};
+std::string title_of(const Program& program, const Wanted& wanted) {
+  if (wanted.version) return fmt::format("{} {}", program.name, wanted.version->to_string());
+  if (wanted.least == Version{}) return std::string{program.name};
+  return fmt::format("{} {} or later", program.name, wanted.least.to_string());
 }
 
 }  // namespace
+
+bool Component::is_from_store() const {
+  return path.parent_path().string().ends_with(
+      fmt::format("/{}/{}/{}", store_folder, name, version.to_string()));
+}
 
 Path Component::libraries() const {
   const auto directory = path.parent_path() / "lib";
@@ -57,7 +68,9 @@ StoreSettings StoreSettings::from_environment() {
   if (choice == "conda" || (choice == "auto" && settings.mirror.empty())) {
     settings.sources.push_back(Source::conda);
   }
-  if (choice == "debian" || choice == "auto") settings.sources.push_back(Source::debian);
+  if (choice == "debian" || choice == "auto") {
+    settings.sources.insert(settings.sources.end(), {Source::debian, Source::later_debian});
+  }
   if (choice == "makers" || choice == "auto") settings.sources.push_back(Source::makers);
   return settings;
 }
@@ -66,7 +79,7 @@ Store::Store(StoreSettings settings, Progress progress)
     : settings_{std::move(settings)}, progress_{std::move(progress)} {}
 
 Path Store::root() const {
-  return settings_.cache / "components-v1";
+  return settings_.cache / store_folder;
 }
 
 std::vector<Component> Store::installed(const Program& program) const {
@@ -82,9 +95,9 @@ std::vector<Component> Store::installed(const Program& program) const {
   return components;
 }
 
-std::optional<Component> Store::find(const Program& program, const std::optional<Version>& version) const {
+std::optional<Component> Store::find(const Program& program, const Wanted& wanted) const {
   for (auto& component : installed(program)) {
-    if (is_supported(program, component.version) && (!version || version->admits(component.version)) &&
+    if (is_supported(program, component.version) && wanted.admits(component.version) &&
         finds_its_libraries(program, component)) {
       return component;
     }
@@ -92,57 +105,30 @@ std::optional<Component> Store::find(const Program& program, const std::optional
   return std::nullopt;
 }
 
-Component Store::install(const Program& program, const std::optional<Version>& version,
-                         const Version& kubernetes, const Deadline& deadline) const {
-  return install(
-      {program, version, kubernetes}, sources_of(program), [&] { return find(program, version); }, deadline);
-}
-
-Component Store::install_sound(const Program& program, const Version& kubernetes,
-                               const Deadline& deadline) const {
-  auto sources = sources_of(program);
-  if (!program.is_sound(program.pinned)) std::erase(sources, Source::conda);
-  const auto look_up = [&] {
-    const auto newest = find(program, {});
-    return newest && program.is_sound(newest->version) ? newest : std::nullopt;
-  };
-  return install({program, {}, kubernetes}, sources, look_up, deadline);
-}
-
-/// conda-forge gives the pinned release, and is the last resort if that is not sound.
-std::vector<Source> Store::sources_of(const Program& program) const {
-  auto sources = settings_.sources;
-  std::erase_if(sources, [&](Source source) { return !offers(source, program); });
-  if (!program.is_sound(program.pinned))
-    std::ranges::stable_partition(sources, [](Source source) { return source != Source::conda; });
-  return sources;
-}
-
-Component Store::install(const FetchRequest& request, const std::vector<Source>& sources,
-                         const Lookup& look_up, const Deadline& deadline) const {
-  const auto& program = request.program;
-  const auto& version = request.version;
-  if (auto found = look_up()) return *found;
-  if (settings_.sources.empty()) {
+Component Store::install(const Program& program, const Wanted& wanted, const Version& kubernetes,
+                         const Deadline& deadline) const {
+  if (auto found = find(program, wanted)) return *found;
+  if (!may_install()) {
     throw Error{fmt::format("{} is not installed, and SLIPWAY_INSTALL_FROM forbids installing it",
-                            title_of(program, version)),
+                            title_of(program, wanted)),
                 "unset that variable, or name the programs' directory in KUBEBUILDER_ASSETS"};
   }
 
   make_private_directories(root());
   const auto lock = FileLock::acquire(root() / ".lock", {}, deadline,
                                       [&] { progress_.step("waiting for another install to end"); });
-  if (auto found = look_up()) return *found;
+  if (auto found = find(program, wanted)) return *found;
   const auto staging = root() / ".staging";
   remove_tree(staging);  // what a killed install left
 
   std::string reasons;
-  for (const auto source : sources) {
+  for (const auto source : settings_.sources) {
+    if (!offers(source, program)) continue;
     try {
       const TempDir scratch{staging};
-      fetch(source, {program, version, request.kubernetes, scratch.path()}, deadline);
+      fetch(source, {program, wanted, kubernetes, scratch.path(), progress_}, deadline);
       admit_programs(scratch.path(), deadline);
-      if (auto found = look_up()) return *found;
+      if (auto found = find(program, wanted)) return *found;
       if (const auto others = installed(program); !others.empty()) {
         require_supported(program, others[0].version);
       }
@@ -151,19 +137,48 @@ Component Store::install(const FetchRequest& request, const std::vector<Source>&
       reasons += fmt::format("\nfrom {}: {}", to_string(source), error.message());
     }
   }
-  throw Error{fmt::format("cannot install {}{}", title_of(program, version), reasons), way_out(program)};
+  throw Error{fmt::format("cannot install {}{}", title_of(program, wanted), reasons), way_out(program)};
+}
+
+bool Store::uses(Source source) const {
+  return std::ranges::count(settings_.sources, source) > 0;
+}
+
+Version Store::newest_kubernetes(const Deadline& deadline) const {
+  std::string obstacle = "SLIPWAY_INSTALL_FROM leaves out its makers";
+  try {
+    if (uses(Source::makers)) return newest_kubernetes_release(settings_.mirror, deadline);
+  } catch (const Error& error) {
+    obstacle = error.message();
+  }
+
+  std::optional<Version> newest;
+  if (const auto cached = find(program_named("kube-apiserver"), {})) newest = cached->version;
+  try {
+    const auto conda = uses(Source::conda) ? find_conda() : std::nullopt;
+    if (conda) newest = std::max(newest, std::optional{newest_kubernetes_on_conda(*conda, deadline)});
+  } catch (const Error& error) {
+    obstacle += "; from conda-forge: " + error.message();
+  }
+  if (!newest) {
+    throw Error{"cannot tell which release of Kubernetes is the latest: " + obstacle,
+                "name a version, such as 1.34"};
+  }
+  progress_.notice(
+      fmt::format("taking Kubernetes {}, the latest that can be had: {}", newest->to_string(), obstacle));
+  return *newest;
 }
 
 void Store::fetch(Source source, const FetchRequest& request, const Deadline& deadline) const {
-  const auto conda = find_conda();
-  if (source == Source::conda && !conda) throw Error{"none of micromamba, mamba and conda is on PATH"};
-  if (source == Source::debian && !find_program("apt-get")) throw Error{"apt-get is not on PATH"};
-
-  progress_.step(
-      fmt::format("installing {} from {}", title_of(request.program, request.version), to_string(source)));
-  if (conda && source == Source::conda) return fetch_from_conda(*conda, request, deadline);
-  if (source == Source::debian) return fetch_from_debian(request, root() / ".apt-lists", deadline);
-  fetch_from_makers(settings_.mirror, request, progress_, deadline);
+  if (source == Source::makers) return fetch_from_makers(settings_.mirror, request, deadline);
+  if (source == Source::conda) {
+    const auto conda = find_conda();
+    if (!conda) throw Error{"none of micromamba, mamba and conda is on PATH"};
+    return fetch_from_conda(*conda, request, deadline);
+  }
+  if (!find_program("apt-get")) throw Error{"apt-get is not on PATH"};
+  source == Source::debian ? fetch_from_debian(request, root() / ".apt-lists", deadline)
+                           : fetch_from_later_debian(request, deadline);
 }
 
 void Store::admit_programs(const Path& directory, const Deadline& deadline) const {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -21,12 +20,12 @@ struct Component {
   std::string origin;
 
   /// Tells by the path, which is all that a stored cluster keeps.
-  bool is_from_store() const { return path.parent_path().filename() == version.to_string(); }
+  bool is_from_store() const;
   /// A directory of shared libraries that came with it, for `LD_LIBRARY_PATH`. Usually empty.
   Path libraries() const;
 };
 
-enum class Source { conda, debian, makers };
+enum class Source { conda, debian, later_debian, makers };
 
 struct StoreSettings {
   Path cache;
@@ -48,23 +47,21 @@ class Store {
   /// Newest first.
   std::vector<Component> installed(const Program& program) const;
 
-  /// The newest supported release that `version` admits, and that runs on this host.
-  std::optional<Component> find(const Program& program, const std::optional<Version>& version) const;
+  /// The newest supported release that is wanted, and that runs on this host.
+  std::optional<Component> find(const Program& program, const Wanted& wanted) const;
 
   /// As `find`, installing a release if there is none. `kubernetes` is the release that it is for.
   /// Throws an `Error` with each source's reason.
-  Component install(const Program& program, const std::optional<Version>& version, const Version& kubernetes,
+  Component install(const Program& program, const Wanted& wanted, const Version& kubernetes,
                     const Deadline& deadline) const;
+  bool may_install() const { return !settings_.sources.empty(); }
 
-  /// The same for any release that is sound, from the sources that may have one.
-  Component install_sound(const Program& program, const Version& kubernetes, const Deadline& deadline) const;
+  /// What its makers call their newest release. If they cannot be asked, the newest that can be had, with a
+  /// notice.
+  Version newest_kubernetes(const Deadline& deadline) const;
 
  private:
-  using Lookup = std::function<std::optional<Component>()>;
-
-  std::vector<Source> sources_of(const Program& program) const;
-  Component install(const FetchRequest& request, const std::vector<Source>& sources, const Lookup& look_up,
-                    const Deadline& deadline) const;
+  bool uses(Source source) const;
   Path root() const;
   void fetch(Source source, const FetchRequest& request, const Deadline& deadline) const;
   void admit_programs(const Path& directory, const Deadline& deadline) const;

@@ -30,45 +30,47 @@ Toolbox::Toolbox(std::optional<Version> kubernetes, const Progress& progress, St
 std::optional<Component> Toolbox::find(std::string_view name, const Deadline& deadline) const {
   const auto& program = program_named(name);
   if (auto named = from_variables(program, deadline)) return named;
+  std::optional<Component> stored;
   for (const auto& version : acceptable_versions(program, deadline)) {
-    if (auto stored = store_.find(program, version)) return stored;
+    if (!stored) stored = store_.find(program, {version});
   }
-  return from_path(program, deadline);
+  if (stored && program.flaw_of(stored->version) == nullptr) return stored;
+  const auto of_host = from_host(program, deadline);
+  return of_host && (!stored || of_host->version > stored->version) ? of_host : stored;
 }
 
 Component Toolbox::require(std::string_view name, const Deadline& deadline) const {
   if (auto found = find(name, deadline)) return *found;
   const auto& program = program_named(name);
+  if (auto better = install_better(program, program.oldest, false, deadline)) return *better;
   const auto versions = acceptable_versions(program, deadline);
-  const auto release = program.maker == Maker::other ? Version{} : kubernetes_release(deadline);
+  const auto install = [&](const std::optional<Version>& version) {
+    auto installed = store_.install(program, {version}, kubernetes_release(deadline), deadline);
+    warn_if_flawed(program, installed.version);
+    return installed;
+  };
   try {
-    return store_.install(program, versions.front(), release, deadline);
+    return install(versions.front());
   } catch (const Error&) {
     if (versions.size() == 1) throw;
   }
-  return store_.install(program, versions.back(), release, deadline);
+  return install(versions.back());
 }
 
-void Toolbox::prefer_sound(std::string_view name, const Deadline& deadline) const {
+void Toolbox::mend(std::string_view name, const Deadline& deadline) const {
   const auto& program = program_named(name);
   const auto present = find(name, deadline);
-  if (!present || present->origin != "cache" || program.is_sound(present->version)) return;
-  try {
-    store_.install_sound(program, kubernetes_release(deadline), deadline);
-  } catch (const Error& error) {
-    progress_.warning(
-        fmt::format("{} {} can lose its last write when it crashes, and no later release can be had: {}",
-                    name, present->version.to_string(), error.message()));
-  }
+  if (!present || !is_one_of(present->origin, {"cache", "PATH"})) return;
+  if (!install_better(program, present->version, false, deadline)) warn_if_flawed(program, present->version);
 }
 
 Component Toolbox::recover(const Component& recorded, const Deadline& deadline) const {
   const auto& program = program_named(recorded.name);
-  if (recorded.is_from_store() && !program.is_sound(recorded.version)) {
-    prefer_sound(recorded.name, deadline);
-    if (auto later = store_.find(program, recorded.version.any_patch())) return *later;
+  if (recorded.is_from_store()) {
+    if (auto better = install_better(program, recorded.version, true, deadline)) return *better;
+    warn_if_flawed(program, recorded.version);
   }
-  if (auto stored = store_.find(program, recorded.version)) return *stored;
+  if (auto stored = store_.find(program, {recorded.version})) return *stored;
   if (path_exists(recorded.path) && finds_its_libraries(program, recorded) &&
       version_of_file(program, recorded.path, deadline, recorded.libraries()) == recorded.version) {
     return recorded;
@@ -78,10 +80,40 @@ Component Toolbox::recover(const Component& recorded, const Deadline& deadline) 
       return *named;
     }
   }
-  if (program.sound_from)
-    return store_.install(program, recorded.version.any_patch(), kubernetes_release(deadline), deadline);
-  if (!program.debian_package.empty()) return require(recorded.name, deadline);
-  return store_.install(program, recorded.version, kubernetes_release(deadline), deadline);
+  const auto minor = recorded.version.any_patch();
+  Wanted wanted{recorded.version};
+  if (program.stepping_stone) {
+    wanted = {minor};
+  } else if (!program.debian_package.empty()) {
+    wanted = {.least = program.stores_data ? minor : Version{}};
+    if (auto found = find(recorded.name, deadline); found && wanted.admits(found->version)) return *found;
+  }
+  return store_.install(program, wanted, kubernetes_release(deadline), deadline);
+}
+
+/// The release that mends most of the flaws of `present`, if any can be had.
+std::optional<Component> Toolbox::install_better(const Program& program, const Version& present,
+                                                 bool has_data, const Deadline& deadline) const {
+  for (const auto& flaw : program.flaws) {
+    if (present >= flaw.mended_in) break;
+    Wanted wanted{.least = flaw.mended_in};
+    if (has_data && program.stepping_stone) wanted.version = flaw.mended_in.any_patch();
+    try {
+      auto better = store_.install(program, wanted, kubernetes_release(deadline), deadline);
+      warn_if_flawed(program, better.version);
+      return better;
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a lesser release will do
+    }
+  }
+  return std::nullopt;
+}
+
+void Toolbox::warn_if_flawed(const Program& program, const Version& version) const {
+  const auto* flaw = program.flaw_of(version);
+  if (flaw == nullptr || !store_.may_install()) return;
+  progress_.warning(fmt::format(
+      "{} {} {}, and no better release can be had; SLIPWAY_INSTALL_FROM=nowhere ends the search for one",
+      program.name, version.to_string(), flaw->description));
 }
 
 std::optional<Component> Toolbox::from_variables(const Program& program, const Deadline& deadline) const {
@@ -115,11 +147,17 @@ std::optional<Component> Toolbox::from_variables(const Program& program, const D
   }
 }
 
-std::optional<Component> Toolbox::from_path(const Program& program, const Deadline& deadline) const {
-  if (!program.from_path) return std::nullopt;
+std::optional<Component> Toolbox::from_host(const Program& program, const Deadline& deadline) const {
   const auto files = program.files();
-  for (const auto& name : {files[0], std::string{program.debian_package}}) {
-    const auto found = name.empty() ? std::nullopt : find_system_program(name);
+  std::vector<std::optional<Path>> candidates;
+  if (program.from_path) candidates.push_back(find_system_program(files[0]));
+  if (!program.debian_name.empty())
+    candidates.push_back(find_system_program(std::string{program.debian_name}));
+  if (!program.places.empty()) {
+    for (const auto place : split(program.places, ' '))
+      candidates.push_back(find_program(std::string{place}));
+  }
+  for (const auto& found : candidates) {
     if (!found) continue;
     const auto path = canonical(*found);
     const auto is_beside = [&](const std::string& other) { return path_exists(path.parent_path() / other); };
@@ -141,7 +179,7 @@ Version Toolbox::kubernetes_release(const Deadline& deadline) const {
   const auto& api_server = program_named("kube-apiserver");
   const auto wanted = kubernetes_.value_or(api_server.pinned.any_patch());
   auto present = from_variables(api_server, deadline);
-  if (!present) present = store_.find(api_server, wanted);
+  if (!present) present = store_.find(api_server, {wanted});
   return present ? present->version : wanted;
 }
 
@@ -152,6 +190,13 @@ std::vector<std::optional<Version>> Toolbox::acceptable_versions(const Program& 
   const auto release = kubernetes_release(deadline);
   if (!release.patch || program.name == "kube-apiserver" || release == kubernetes_) return {release};
   return {release, release.any_patch()};
+}
+
+std::optional<Version> choose_kubernetes(std::string_view text, const Progress& progress,
+                                         const Deadline& deadline) {
+  if (text.empty()) return std::nullopt;
+  if (const auto version = parse_kubernetes_version(text)) return version;
+  return Store{StoreSettings::from_environment(), progress}.newest_kubernetes(deadline);
 }
 
 }  // namespace slipway::components

@@ -19,23 +19,26 @@ class Toolbox {
   /// Installs nothing.
   std::optional<Component> find(std::string_view name, const Deadline& deadline) const;
 
-  /// Installs the program if it is not found.
+  /// Installs the program if it is not found, in the least flawed release that can be had.
   Component require(std::string_view name, const Deadline& deadline) const;
 
-  /// For a cluster that is to keep its data. If the store's copy of the program is not sound, installs one
-  /// that is, or warns that none can be had.
-  void prefer_sound(std::string_view name, const Deadline& deadline) const;
+  /// If the copy that `find` gives has a flaw, and no variable names it, installs a better one or warns that
+  /// none can be had.
+  void mend(std::string_view name, const Deadline& deadline) const;
 
   /// A stored cluster's program: `recorded` if it is still there, else the same release from the store. A
-  /// distribution moves on, so for the programs that it provides any release that fits will do. One that
-  /// stores data stays within its minor version, and there moves on to a sound release.
+  /// distribution moves on, so for the programs that it provides any release that fits will do. A flawed one
+  /// is replaced by a better one that can read its data.
   Component recover(const Component& recorded, const Deadline& deadline) const;
 
   const Store& store() const { return store_; }
 
  private:
   std::optional<Component> from_variables(const Program& program, const Deadline& deadline) const;
-  std::optional<Component> from_path(const Program& program, const Deadline& deadline) const;
+  std::optional<Component> from_host(const Program& program, const Deadline& deadline) const;
+  std::optional<Component> install_better(const Program& program, const Version& present, bool has_data,
+                                          const Deadline& deadline) const;
+  void warn_if_flawed(const Program& program, const Version& version) const;
   Version kubernetes_release(const Deadline& deadline) const;
   std::vector<std::optional<Version>> acceptable_versions(const Program& program,
                                                           const Deadline& deadline) const;
@@ -44,5 +47,10 @@ class Toolbox {
   Progress progress_;
   Store store_;
 };
+
+/// Reads a user's choice of Kubernetes, and for "latest" looks it up. Nothing for an empty text. Throws
+/// `Error`.
+std::optional<Version> choose_kubernetes(std::string_view text, const Progress& progress,
+                                         const Deadline& deadline);
 
 }  // namespace slipway::components

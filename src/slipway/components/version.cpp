@@ -39,13 +39,20 @@ std::string Version::to_string() const {
   return patch ? fmt::format("{}.{}.{}", major, minor, *patch) : fmt::format("{}.{}", major, minor);
 }
 
-Version parse_kubernetes_version(std::string_view text) {
+std::optional<Version> parse_kubernetes_version(std::string_view text) {
+  if (text == "latest") return std::nullopt;
   const auto version = Version::parse(text);
   if (!version) {
-    throw Error{fmt::format("\"{}\" is not a Kubernetes version", text), "write it like 1.34 or 1.34.3"};
+    throw Error{fmt::format("\"{}\" is not a Kubernetes version", text),
+                "write it like 1.34, 1.34.3 or latest"};
   }
   require_supported(program_named("kube-apiserver"), *version);
-  return *version;
+  return version;
+}
+
+std::string checked_kubernetes_version(std::string_view text) {
+  const auto version = parse_kubernetes_version(text);
+  return version ? version->to_string() : "latest";
 }
 
 }  // namespace slipway::components

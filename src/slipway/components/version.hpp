@@ -26,7 +26,10 @@ struct Version {
   auto operator<=>(const Version&) const = default;
 };
 
-/// Reads a user's choice of Kubernetes, and refuses one that is too old. Throws `Error`.
-Version parse_kubernetes_version(std::string_view text);
+/// Reads a user's choice of Kubernetes, and refuses one that is too old. Nothing for "latest". Throws
+/// `Error`.
+std::optional<Version> parse_kubernetes_version(std::string_view text);
+/// The same choice in its plain spelling.
+std::string checked_kubernetes_version(std::string_view text);
 
 }  // namespace slipway::components

@@ -52,7 +52,7 @@ Json parse_json(std::string_view text) {
   boost::json::parse_options options;
   options.max_depth = max_nesting + 100;  // lists and managed fields wrap a user's document
   options.allow_invalid_utf8 = true;
-  boost::json::error_code problem;
+  boost::system::error_code problem;
   auto value = boost::json::parse(text, problem, {}, options);
   if (problem) throw Error{fmt::format("not valid JSON ({})", problem.message())};
   return value;

@@ -83,10 +83,10 @@ bool Platform::serves(const Platform& wanted) const {
 bool Platform::runs_on_host() const {
   auto best = host();
 #ifdef __x86_64__
-  best.variant = __builtin_cpu_supports("x86-64-v4") != 0   ? "v4"
-                 : __builtin_cpu_supports("x86-64-v3") != 0 ? "v3"
-                 : __builtin_cpu_supports("x86-64-v2") != 0 ? "v2"
-                                                            : "v1";
+  best.variant = "v1";
+  if (__builtin_cpu_supports("x86-64-v2")) best.variant = "v2";
+  if (__builtin_cpu_supports("x86-64-v3")) best.variant = "v3";
+  if (__builtin_cpu_supports("x86-64-v4")) best.variant = "v4";
 #endif
   return serves(best);
 }

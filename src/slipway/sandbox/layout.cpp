@@ -40,11 +40,8 @@ Json Layout::to_json() const {
   for (const auto& [inside, source] : shown) sources[inside.string()] = source.string();
   JsonArray ports;
   for (const int port : reserved_ports) ports.emplace_back(JsonObject{{"port", port}});
-  return JsonObject{{"root", root.string()},
-                    {"shown", sources},
-                    {"hostname", hostname},
-                    {"address", address},
-                    {"virtualNetwork", virtual_network},
+  return JsonObject{{"root", root.string()},     {"shown", sources},   {"hostname", hostname},
+                    {"cgroup", cgroup.string()}, {"address", address}, {"virtualNetwork", virtual_network},
                     {"reservedPorts", ports}};
 }
 
@@ -54,6 +51,7 @@ Layout Layout::from_json(const Json& json) {
   Layout layout{.root = fields.text("root"),
                 .shown = {sources.begin(), sources.end()},
                 .hostname = fields.text("hostname"),
+                .cgroup = fields.text("cgroup"),
                 .address = fields.text("address"),
                 .virtual_network = fields.text("virtualNetwork")};
   for (const auto& each : fields.objects("reservedPorts")) layout.reserved_ports.push_back(each.port("port"));

@@ -22,6 +22,8 @@ struct Layout {
   /// paths, nothing of the host is there.
   std::map<Path, Path> shown;
   std::string hostname;
+  /// A cgroup of the host that is the sandbox's to divide. Without one, its /sys/fs/cgroup is read-only.
+  Path cgroup;
 
   /// The sandbox's own address, in a /24 network.
   std::string address;

@@ -1,15 +1,19 @@
 #include "slipway/sandbox/sandbox.hpp"
 
+#include <arpa/inet.h>
 #include <fmt/core.h>
 #include <sched.h>
+#include <sys/socket.h>
 
 #include <csignal>
 
 #include "slipway/base/error.hpp"
+#include "slipway/base/system_error.hpp"
 #include "slipway/base/text/text.hpp"
 #include "slipway/document/fields.hpp"
 #include "slipway/net/socket/fd_message.hpp"
 #include "slipway/net/socket/sockets.hpp"
+#include "slipway/sandbox/cgroup/delegation.hpp"
 #include "slipway/sandbox/init/init.hpp"
 #include "slipway/sandbox/namespaces.hpp"
 
@@ -52,9 +56,12 @@ Child Sandbox::start(Command init, const Layout& layout, const IdMap& ids, const
   requests_ = std::move(ours);
   init.arguments.emplace_back(init_command);
   init.descriptors[orders_fd] = theirs.get();
-  init.new_namespaces = CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWNET | CLONE_NEWPID | CLONE_NEWUTS |
-                        CLONE_NEWIPC | CLONE_NEWCGROUP;
-  init.on_created = [&](pid_t process) { ids.write_to(process); };
+  init.new_namespaces =
+      CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWNET | CLONE_NEWPID | CLONE_NEWUTS | CLONE_NEWIPC;
+  init.on_created = [&](pid_t process) {
+    ids.write_to(process);
+    if (!layout.cgroup.empty()) move_to_cgroup(layout.cgroup, process);
+  };
   init.prepare = pass_on_capabilities;
   Child first{init};
   theirs.close();
@@ -101,6 +108,17 @@ void Sandbox::kill(const std::string& program, const Deadline& deadline) const {
 std::optional<Fd> Sandbox::connect(const std::string& address, int port, const Deadline& deadline) const {
   auto socket = make_socket(deadline.stop());
   if (!net::connect_tcp(socket, address, port, deadline)) return std::nullopt;
+  return socket;
+}
+
+Fd Sandbox::listen(const std::string& address, int port) const {
+  auto socket = make_socket({});
+  sockaddr_in place{.sin_family = AF_INET, .sin_port = htons(static_cast<std::uint16_t>(port))};
+  if (inet_pton(AF_INET, address.c_str(), &place.sin_addr) != 1 ||
+      bind(socket.get(), reinterpret_cast<const sockaddr*>(&place), sizeof place) != 0 ||
+      ::listen(socket.get(), SOMAXCONN) != 0) {
+    throw_system_error(fmt::format("cannot listen on the node's port {}", port));
+  }
   return socket;
 }
 

@@ -49,10 +49,11 @@ class Sandbox {
   void kill(const std::string& program, const Deadline& deadline) const;
   /// Connects from inside to an IPv4 address. Nothing if no one answers by the deadline.
   std::optional<Fd> connect(const std::string& address, int port, const Deadline& deadline) const;
-  /// A TCP socket of the network inside, neither bound nor connected.
-  Fd make_socket(const std::stop_token& stop) const;
+  /// Listens inside, at an IPv4 address.
+  Fd listen(const std::string& address, int port) const;
 
  private:
+  Fd make_socket(const std::stop_token& stop) const;
   Fd request(const JsonObject& content, std::vector<int> descriptors) const;
 
   Fd requests_;

@@ -94,9 +94,8 @@ class Reader {
           "leave it out");
     }
     if (const auto version = text_of(written["kubernetesVersion"]); !version.empty()) {
-      options.kubernetes_version = at(node["kubernetesVersion"], [&] {
-        return components::parse_kubernetes_version(version).to_string();
-      });
+      options.kubernetes_version =
+          at(node["kubernetesVersion"], [&] { return components::checked_kubernetes_version(version); });
     }
     if (const auto controllers = text_of(node["controllers"]); !controllers.empty()) {
       options.controllers = cluster::parse_controllers(to_lower(controllers));

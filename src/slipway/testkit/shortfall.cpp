@@ -4,7 +4,7 @@
 
 #include "slipway/cluster/cluster.hpp"
 #include "slipway/cluster/timeouts.hpp"
-#include "slipway/components/version.hpp"
+#include "slipway/components/toolbox.hpp"
 
 namespace slipway::testkit {
 namespace {
@@ -13,7 +13,9 @@ bool has_version(const kube::Connection& existing, const cluster::Options& optio
   const auto answer = kube::Client{existing}.request(
       {.path = "/version"}, Deadline{cluster::start_timeout(options.start), options.start.stop});
   const auto version = components::Version::find_in(text_at(answer, {"gitVersion"}));
-  return version && components::parse_kubernetes_version(options.kubernetes_version).admits(*version);
+  return version && components::choose_kubernetes(options.kubernetes_version, options.start.progress,
+                                                  Deadline{options.start.stop})
+                        ->admits(*version);
 }
 
 }  // namespace

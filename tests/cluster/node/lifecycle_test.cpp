@@ -53,7 +53,7 @@ class Lifecycle : public NodeTest {
                 "cat /proc/self/mountinfo /proc/net/route /proc/sys/net/ipv4/ip_forward "
                 "/proc/sys/kernel/panic "
                 "/proc/sys/vm/overcommit_memory; cut -d: -f1 /proc/net/dev; find /sys/fs/cgroup -name "
-                "'*kube*' -o -name k8s.io"})
+                "'slipway-*' -prune -o -name '*kube*' -print -o -name k8s.io -print"})
         .out;
   }
 };
@@ -165,27 +165,12 @@ TEST_F(Lifecycle, ANodeThatLostItsFirstProcessIsMadeAgain) {
             "hello");
 }
 
-TEST_F(Lifecycle, AResizeIsRefusedAndPodsTakeNoKeys) {
+TEST_F(Lifecycle, ItNeedsAdmissionPoliciesAndPodsTakeNoKeys) {
   EXPECT_THAT(slipway({"run", "--node",
                        "--apiserver-arg=--disable-admission-plugins=ValidatingAdmissionPolicy", "--", "true"})
                   .err,
-              HasSubstr("cannot resize pods in place"));
+              HasSubstr("needs the plugin ValidatingAdmissionPolicy"));
   create();
-  const std::string kinds = "validatingadmissionpolicies,validatingadmissionpolicybindings";
-  const auto is_guarded = [&] {
-    return std::ranges::count(kubectl({"get", kinds, "-o", "name"}), '\n') == 2;
-  };
-  ASSERT_TRUE(eventually(is_guarded));
-  kubectl({"delete", kinds, "--all", "--wait=false"});
-  ASSERT_TRUE(eventually(is_guarded));
-  start_pod("first", "sleep 1000", "    resources: {requests: {cpu: 100m}, limits: {cpu: 500m}}");
-  const auto refusal = error_of([] {
-    kubectl({"patch", "pod/first", "--subresource=resize", "--patch",
-             R"({"spec": {"containers": [{"name": "main", "resources": {"requests": {"cpu": "200m"}}}]}})"});
-  });
-  EXPECT_THAT(refusal, HasSubstr("cannot resize a pod in place"));
-  EXPECT_EQ(field("pod/first", ".spec.containers[0].resources.requests.cpu"), "100m");
-
   // runc names each keyring that it makes after its container, and a user may have 200 keys.
   const auto keys =
       output_of("image: 'box:1', securityContext: {privileged: true, runAsUser: 0}, args: [cat, /proc/keys]");

@@ -160,7 +160,7 @@ TEST_F(OrdinaryUser, IsToldWhatIsMissingByDoctorAndByAFailedStart) {
     }
   };
 
-  expect_diagnosis("cp /usr/bin/newuidmap .; {}", "sudo apt-get install --reinstall uidmap");
+  expect_diagnosis("cp /usr/bin/newuidmap .; {}", "install your distribution's package of it again");
   remove_tree(home / "newuidmap");
   expect_diagnosis("unshare -r sh -c 'echo 0 >/proc/sys/user/max_user_namespaces; {}'",
                    "sudo sysctl -w user.max_user_namespaces");

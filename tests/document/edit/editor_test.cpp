@@ -241,7 +241,7 @@ TEST(YamlEditor, AnyMoveReadsBackAndKeepsTheOtherComments) {
 
     editor.move(from, to);
     const auto result = value_of(editor.bytes());
-    boost::json::error_code missing;
+    boost::system::error_code missing;
     RC_ASSERT(result.at_pointer(pointer_to(to)) == value.at_pointer(pointer_to(from)));
     RC_ASSERT(result.find_pointer(pointer_to(from), missing) == nullptr);
     for (const auto& comment : document.comments_outside(from)) RC_ASSERT(contains(editor.bytes(), comment));

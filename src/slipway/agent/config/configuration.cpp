@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 
 #include "slipway/base/parallel.hpp"
 #include "slipway/kube/object.hpp"

@@ -16,7 +16,7 @@ using enum Verdict::State;
 using kube::PodTrouble;
 
 std::string format_requirement(const Json& requirement) {
-  const auto key = text_at(requirement, {"key"});
+  auto key = text_at(requirement, {"key"});
   const auto test = text_at(requirement, {"operator"});
   if (test == "Exists") return key;
   if (test == "DoesNotExist") return "!" + key;

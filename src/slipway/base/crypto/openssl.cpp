@@ -27,6 +27,16 @@ void check(bool succeeded) {
       fmt::format("cannot make a certificate: {}", reason != nullptr ? reason : "OpenSSL gives no reason")};
 }
 
+Certificate read_certificate(std::string_view pem) {
+  const Buffer text{BIO_new_mem_buf(pem.data(), static_cast<int>(pem.size()))};
+  return Certificate{PEM_read_bio_X509(text.get(), nullptr, nullptr, nullptr)};
+}
+
+Key read_key(std::string_view pem) {
+  const Buffer text{BIO_new_mem_buf(pem.data(), static_cast<int>(pem.size()))};
+  return Key{PEM_read_bio_PrivateKey(text.get(), nullptr, nullptr, nullptr)};
+}
+
 std::string to_pem(const Key& key) {
   // The API server reads a public key out of the traditional form alone. Ed25519 has no such form.
   const auto write = EVP_PKEY_is_a(key.get(), "ED25519") == 1 ? PEM_write_bio_PrivateKey

@@ -16,6 +16,10 @@ using Buffer = Handle<BIO, BIO_free>;
 /// Throws with OpenSSL's reason, unless it `succeeded`.
 void check(bool succeeded);
 
+/// The first in the text. Null if there is none.
+Certificate read_certificate(std::string_view pem);
+Key read_key(std::string_view pem);
+
 std::string to_pem(const Key& key);
 std::string to_pem(const Certificate& certificate);
 

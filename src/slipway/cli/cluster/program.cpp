@@ -4,7 +4,6 @@
 
 #include "slipway/base/environment.hpp"
 #include "slipway/base/text/text.hpp"
-#include "slipway/cli/foreground/foreground.hpp"
 #include "slipway/cluster/cluster.hpp"
 
 namespace slipway::cli {
@@ -42,11 +41,11 @@ Command with_cluster(std::vector<std::string> words, const ClusterPlaces& places
   return command;
 }
 
-int hand_over_to(Command command, const Context& context) {
+int hand_over_to(Command command, const Context& context, Containment containment) {
   context.console.clear_status();
   context.interrupts.hand_over();
   Deadline{context.interrupts.token()}.throw_if_cancelled();
-  return run_in_foreground(std::move(command));
+  return run_in_foreground(std::move(command), containment);
 }
 
 }  // namespace slipway::cli

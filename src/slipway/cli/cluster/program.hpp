@@ -6,6 +6,7 @@
 
 #include "slipway/base/process/process.hpp"
 #include "slipway/cli/commands.hpp"
+#include "slipway/cli/foreground/foreground.hpp"
 
 // The user's own program, as `run` and `cluster exec` start it.
 namespace slipway::cli {
@@ -30,6 +31,6 @@ struct ClusterPlaces {
 Command with_cluster(std::vector<std::string> words, const ClusterPlaces& places);
 
 /// Gives the terminal and the signals to the program, and returns its exit code.
-int hand_over_to(Command command, const Context& context);
+int hand_over_to(Command command, const Context& context, Containment containment = Containment::keeper);
 
 }  // namespace slipway::cli

@@ -51,7 +51,8 @@ class RunCommand {
       context.console.tell(fmt::format(
           "slipway: keeping the cluster {0}; remove it with: slipway cluster delete {0}", blueprint.name));
     }
-    const int code = hand_over_to(command_for(environment), context);
+    const int code = hand_over_to(command_for(environment), context,
+                                  environment.registry().empty() ? Containment::keeper : Containment::cgroup);
     if (const auto failure = environment.failure()) {
       context.console.progress().warning("the cluster stopped early: " + failure->message());
     } else if (const auto own = code != 0 ? cluster::Cluster::find(environment.connection()) : std::nullopt) {

@@ -17,6 +17,7 @@
 #include "slipway/cli/foreground/group_witness.hpp"
 #include "slipway/cluster/supervisor/standalone.hpp"
 #include "slipway/net/socket/sockets.hpp"
+#include "slipway/sandbox/cgroup/systemd.hpp"
 
 namespace slipway::cli {
 namespace {
@@ -42,6 +43,12 @@ std::vector<pid_t> children_to_end() {
     }
   }
   return children;
+}
+
+void have_systemd_end_the_rest(pid_t command) try {
+  if (sandbox::has_unified_hierarchy() && sandbox::has_systemd())
+    sandbox::tie_to_this_process(command, grace_period, Deadline{1min});
+} catch (const Error&) {  // NOLINT(bugprone-empty-catch): the keeper alone sees to it
 }
 
 class Keeper {
@@ -120,7 +127,8 @@ class Keeper {
 
 }  // namespace
 
-int run_in_foreground(Command command) {
+int run_in_foreground(Command command, Containment containment) {
+  if (containment == Containment::cgroup) command.on_created = have_systemd_end_the_rest;
   command.inherit_descriptors = true;
   const SignalQueue signals{SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2};
   auto [ours, theirs] = net::make_socket_pair();

@@ -65,10 +65,8 @@ void add_output_flag(Subcommand command, bool& json) {
 void add_kubernetes_version_flag(Subcommand command, std::string& version) {
   command.option(
       "--kubernetes-version", "VERSION",
-      [&version](const std::string& text) {
-        version = components::parse_kubernetes_version(text).to_string();
-      },
-      fmt::format("Such as 1.33 or 1.33.4 (default {})",
+      [&version](const std::string& text) { version = components::checked_kubernetes_version(text); },
+      fmt::format("Such as 1.33, 1.33.4 or latest (default {})",
                   components::program_named("kube-apiserver").pinned.any_patch().to_string()));
 }
 

@@ -26,9 +26,11 @@ std::shared_ptr<Arguments> with_toolbox(Subcommand command, Perform perform) {
   command.action([arguments, perform](const Context& context) {
     // A typo is refused before any download.
     for (const auto& name : arguments->names) check_usage([&] { components::program_named(name); });
-    const Toolbox toolbox{components::Version::parse(arguments->kubernetes_version),
-                          context.console.progress()};
-    perform(*arguments, toolbox, Deadline{context.interrupts.token()}, context.console);
+    const auto progress = context.console.progress();
+    const Deadline deadline{context.interrupts.token()};
+    const Toolbox toolbox{components::choose_kubernetes(arguments->kubernetes_version, progress, deadline),
+                          progress};
+    perform(*arguments, toolbox, deadline, context.console);
     return 0;
   });
   return arguments;
@@ -65,6 +67,7 @@ void install(const Arguments& arguments, const Toolbox& toolbox, const Deadline&
     }
   }
   for (const auto& name : names) {
+    toolbox.mend(name, deadline);
     const auto component = toolbox.require(name, deadline);
     console.print(
         fmt::format("{} {} is at {}\n", name, component.version.to_string(), component.path.string()));
@@ -86,7 +89,7 @@ void add_component_commands(Subcommand root) {
 
   const auto install_command = group.add("install", "Install programs that are missing");
   install_command.optional_arguments("COMPONENT", with_toolbox(install_command, install)->names,
-                                     "Programs to install (default all but kcp)");
+                                     "Programs to install (default all but kcp, ctr and crictl)");
 
   const auto path_command = group.add("path", "Print a program's path, installing it if needed");
   path_command.argument("COMPONENT", with_toolbox(path_command, path)->name, "A program, such as kubectl");

@@ -8,6 +8,7 @@
 #include "slipway/base/environment.hpp"
 #include "slipway/base/text/text.hpp"
 #include "slipway/cli/framework/flags.hpp"
+#include "slipway/cluster/control_plane.hpp"
 #include "slipway/cluster/node/config.hpp"
 #include "slipway/components/toolbox.hpp"
 
@@ -33,10 +34,25 @@ Finding examine_components(const Deadline& deadline) {
           "slipway components install"};
 }
 
+/// No list of checks covers all that a start uses.
+Finding try_a_node(const Context& context) try {
+  const cluster::ControlPlane trial{{.node = true, .start = attached({}, context)}};
+  return {"node", Finding::State::ok, "one has started, and is gone again"};
+} catch (const Error& error) {
+  return {"node", Finding::State::failed, error.message(), error.hint()};
+}
+
 int examine(bool json, const Context& context) {
+  const Deadline deadline{context.interrupts.token()};
   auto findings = sandbox::examine_host(state_directory());
-  findings.push_back(examine_components(Deadline{context.interrupts.token()}));
-  const bool fit = std::ranges::count(findings, Finding::State::failed, &Finding::state) == 0;
+  const auto is_fit = [&] {
+    return std::ranges::count(findings, Finding::State::failed, &Finding::state) == 0;
+  };
+  findings.push_back(sandbox::examine_limits(deadline.at_most(std::chrono::minutes{1})));
+  findings.push_back(examine_components(deadline));
+  const bool can_try = is_fit() && findings.back().state == Finding::State::ok;
+  if (can_try) findings.push_back(try_a_node(context));
+  const bool fit = is_fit();
 
   JsonArray checks;
   std::string text;
@@ -50,7 +66,10 @@ int examine(bool json, const Context& context) {
   if (json) {
     context.console.print_json(JsonObject{{"ok", fit}, {"checks", checks}});
   } else {
-    context.console.print(fmt::format("{}\nThis machine {} run a node.\n", text, fit ? "can" : "cannot"));
+    const auto* if_fit =
+        can_try ? "This machine can run a node."
+                : "No fault was found, but a node can be tried only when its components are installed.";
+    context.console.print(fmt::format("{}\n{}\n", text, fit ? if_fit : "This machine cannot run a node."));
   }
   return fit ? 0 : 1;
 }

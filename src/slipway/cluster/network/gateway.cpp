@@ -1,13 +1,10 @@
 #include "slipway/cluster/network/gateway.hpp"
 
 #include <fmt/core.h>
-#include <netinet/in.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
 #include "slipway/base/backoff.hpp"
 #include "slipway/base/error.hpp"
-#include "slipway/base/system_error.hpp"
 #include "slipway/base/text/text.hpp"
 #include "slipway/cluster/cri/container_runtime.hpp"
 #include "slipway/cluster/servers/flags.hpp"
@@ -40,18 +37,6 @@ net::Acceptor::Handler leading_to_registry(const Sandbox& sandbox, int port, Reg
     });
     if (registry) traffic.relay(client, *registry, stop);
   };
-}
-
-Fd listen_on_loopback_of(const Sandbox& sandbox, int port) {
-  auto socket = sandbox.make_socket({});
-  const sockaddr_in address{.sin_family = AF_INET,
-                            .sin_port = htons(static_cast<std::uint16_t>(port)),
-                            .sin_addr = {htonl(INADDR_LOOPBACK)}};
-  if (bind(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0 ||
-      listen(socket.get(), SOMAXCONN) != 0) {
-    throw_system_error(fmt::format("cannot listen on the node's port {}", port));
-  }
-  return socket;
 }
 
 /// The first line of an HTTP request, once its whole head has come.
@@ -121,7 +106,7 @@ net::Acceptor::Handler leading_to_runtime(pid_t init) {
 Gateway::Gateway(const Directory& directory, const Sandbox& sandbox, const std::string& pod_range,
                  net::ReservedPort api, net::ReservedPort registry)
     : api_{std::move(api.socket), leading_inside(sandbox, api.number)},
-      registry_inside_{listen_on_loopback_of(sandbox, registry.number),
+      registry_inside_{sandbox.listen("127.0.0.1", registry.number),
                        leading_to_registry(sandbox, registry.number, traffic_)},
       registry_{std::move(registry.socket),
                 for_owner_alone(leading_to_registry(sandbox, registry.number, traffic_))},

@@ -189,6 +189,10 @@ std::vector<NodeImage> NodeAccess::remove_images(const std::vector<oci::Referenc
 void NodeAccess::put_on_network(Command& command) const {
   const auto files = directory_.node_directory();
   command.prepare = sandbox::visiting_network(init_, files / "resolv.conf", files / "nsswitch.conf");
+  const auto runtime = runtime_relay_in(directory_.path()).string();
+  command.environment.insert({{"CONTAINER_RUNTIME_ENDPOINT", "unix://" + runtime},
+                              {"CONTAINERD_ADDRESS", runtime},
+                              {"CONTAINERD_NAMESPACE", "k8s.io"}});
 }
 
 }  // namespace slipway::cluster

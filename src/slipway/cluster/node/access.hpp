@@ -40,7 +40,8 @@ class NodeAccess {
   std::vector<NodeImage> remove_images(const std::vector<oci::Reference>& names, bool force,
                                        const Deadline& deadline) const;
 
-  /// Makes `command` run on the cluster's network, with the cluster's names.
+  /// Makes `command` run on the cluster's network, with the cluster's names, and leads crictl and ctr to the
+  /// node's containerd.
   void put_on_network(Command& command) const;
 
  private:

@@ -1,13 +1,16 @@
 #include "slipway/cluster/node/config.hpp"
 
 #include <fmt/core.h>
+#include <linux/magic.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 
 #include <array>
 
 #include "slipway/base/crypto/digest.hpp"
 #include "slipway/base/environment.hpp"
 #include "slipway/base/text/text.hpp"
+#include "slipway/cluster/node/runtime_config.hpp"
 #include "slipway/cluster/state/keys.hpp"
 #include "slipway/cluster/state/node_layout.hpp"
 #include "slipway/kube/kubeconfig.hpp"
@@ -30,42 +33,6 @@ void write_setting(const Directory& directory, const Path& file, std::string_vie
   chmod(path.parent_path().c_str(), 0755);
   write_file(path, content);
   ids.give_to_root(path);
-}
-
-std::string containerd_config() {
-  return fmt::format(
-      R"(version = 2
-disabled_plugins = [
-  "io.containerd.internal.v1.opt",
-  "io.containerd.snapshotter.v1.aufs",
-  "io.containerd.snapshotter.v1.btrfs",
-  "io.containerd.snapshotter.v1.devmapper",
-  "io.containerd.snapshotter.v1.zfs",
-]
-
-[grpc]
-address = "{socket}"
-
-[plugins."io.containerd.grpc.v1.cri"]
-sandbox_image = "{pause}"
-stream_server_address = "127.0.0.1"
-stream_server_port = "10010"
-disable_cgroup = true
-disable_apparmor = true
-disable_hugetlb_controller = true
-restrict_oom_score_adj = true
-enable_unprivileged_ports = true
-cni = {{ bin_dir = "{programs}", conf_dir = "{configuration}/cni" }}
-registry = {{ config_path = "{configuration}/hosts" }}
-
-[plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc]
-runtime_type = "io.containerd.runc.v2"
-# A keyring for each container would use up the user's quota of 200 keys. They share the node's.
-options = {{ BinaryName = "{runc}/runc", NoNewKeyring = true }}
-)",
-      fmt::arg("runc", layout::runc_directory), fmt::arg("socket", layout::runtime_socket),
-      fmt::arg("pause", layout::pause_image), fmt::arg("programs", layout::programs),
-      fmt::arg("configuration", layout::configuration));
 }
 
 /// With the bridge plugin, pods would reach Services only on a host that has loaded br_netfilter.
@@ -95,7 +62,15 @@ std::string own_oom_score() {
   return std::string{trim(read_file("/proc/self/oom_score_adj"))};
 }
 
-std::string kubelet_config(const NodeRecord& node) {
+/// A kubelet that is to measure a disk does not start unless it finds its device, as it would not on Btrfs or
+/// ZFS.
+bool can_measure_disk_of(const Path& directory) {
+  struct statfs disk{};
+  return statfs(directory.c_str(), &disk) == 0 &&
+         (disk.f_type == EXT4_SUPER_MAGIC || disk.f_type == XFS_SUPER_MAGIC);
+}
+
+std::string kubelet_config(const NodeRecord& node, bool has_cgroups, bool measures_disk) {
   return fmt::format(R"(apiVersion: kubelet.config.k8s.io/v1beta1
 kind: KubeletConfiguration
 featureGates: {{KubeletInUserNamespace: true}}
@@ -114,21 +89,23 @@ registryPullQPS: 0
 kubeAPIQPS: 1000
 kubeAPIBurst: 1000
 oomScoreAdj: {oom_score}
-
-# The node has no cgroups and no firewall chains of its own, and shares its disk and memory with the host.
 cgroupDriver: cgroupfs
-cgroupsPerQOS: false
+cgroupsPerQOS: {has_cgroups}
+podPidsLimit: 4096
+localStorageCapacityIsolation: {measures_disk}
+
+# The node has no firewall chains of its own, and shares its disk and memory with the host.
 enforceNodeAllocatable: []
 failSwapOn: false
 makeIPTablesUtilChains: false
-localStorageCapacityIsolation: false
 evictionHard: {{memory.available: 0%, nodefs.available: 0%, nodefs.inodesFree: 0%, imagefs.available: 0%}}
 imageGCHighThresholdPercent: 100
 )",
                      fmt::arg("address", node.address), fmt::arg("configuration", layout::configuration),
                      fmt::arg("oom_score", own_oom_score()), fmt::arg("certificate", key_files::kubelet),
                      fmt::arg("key", key_files::kubelet_key), fmt::arg("authority", key_files::authority),
-                     fmt::arg("socket", layout::runtime_socket));
+                     fmt::arg("socket", layout::runtime_socket), fmt::arg("has_cgroups", has_cgroups),
+                     fmt::arg("measures_disk", measures_disk));
 }
 
 /// The zeros keep it from setting sysctls that belong to the host.
@@ -192,7 +169,8 @@ Path directory_with_runc(const Directory& directory, const Record& record) {
   remove_tree(own);
   make_private_directories(own);
   copy_path(record.component("runc").path, own / "runc");
-  for (const auto& each : {own, own / "runc"}) chmod(each.c_str(), 0755);
+  write_file(own / runc_without_cgroups, runc_without_cgroups_script());
+  for (const auto& each : {own, own / "runc", own / runc_without_cgroups}) chmod(each.c_str(), 0755);
   return own;
 }
 
@@ -214,7 +192,7 @@ std::span<const std::string_view> node_programs() {
 }
 
 sandbox::Layout configure_node(const Directory& directory, const Record& record, const NodeRecord& node,
-                               const sandbox::IdMap& ids, const Deadline& deadline) {
+                               const sandbox::IdMap& ids, const Path& cgroup, const Deadline& deadline) {
   const auto write = [&](const Path& file, std::string_view content) {
     write_setting(directory, file, content, ids);
   };
@@ -223,10 +201,10 @@ sandbox::Layout configure_node(const Directory& directory, const Record& record,
   for (const auto file : {key_files::authority, key_files::kubelet, key_files::kubelet_key}) {
     write(file, read_file(directory.path() / file));
   }
-  write("containerd.toml", containerd_config());
+  write("containerd.toml", containerd_config(record.component("containerd").version, !cgroup.empty()));
   write("cni/10-slipway.conflist", cni_config(node));
   write("registry.yaml", registry_config(record));
-  write("kubelet.yaml", kubelet_config(node));
+  write("kubelet.yaml", kubelet_config(node, !cgroup.empty(), can_measure_disk_of(directory.path())));
   write("kube-proxy.yaml", proxy_config(record, node));
   write("resolv.conf", fmt::format("nameserver {}\n", layout::outbound_resolver));
   if (const auto file = chosen_authorities()) write("authorities.pem", read_file(*file));
@@ -243,6 +221,7 @@ sandbox::Layout configure_node(const Directory& directory, const Record& record,
                                  {"/etc/resolv.conf", configuration / "resolv.conf"},
                                  {"/etc/machine-id", configuration / "machine-id"}},
                        .hostname = node.name,
+                       .cgroup = cgroup,
                        .address = node.address,
                        .virtual_network = std::string{cut(layout::service_range, "/").before},
                        .reserved_ports = {record.port, record.registry_port}};
@@ -283,7 +262,11 @@ sandbox::InnerCommand tool_command(std::vector<std::string> arguments) {
 
 sandbox::InnerCommand server_command(const std::string& program, const Record& record,
                                      const NodeRecord& node) {
-  if (program == "registry") return tool_command({program, "serve", inside("registry.yaml")});
+  if (program == "registry") {
+    auto command = tool_command({program, "serve", inside("registry.yaml")});
+    command.environment["OTEL_TRACES_EXPORTER"] = "none";  // version 3 would send them to a port of the node
+    return command;
+  }
   if (program == "coredns") return tool_command({program, "-conf", inside("Corefile")});
 
   auto command =

@@ -12,9 +12,9 @@ namespace slipway::cluster {
 std::span<const std::string_view> node_programs();
 
 /// Writes the files that the node's servers read, for the record's ports, and returns the sandbox that shows
-/// them.
+/// them. `cgroup` is empty if the host delegates none.
 sandbox::Layout configure_node(const Directory& directory, const Record& record, const NodeRecord& node,
-                               const sandbox::IdMap& ids, const Deadline& deadline);
+                               const sandbox::IdMap& ids, const Path& cgroup, const Deadline& deadline);
 /// Without outbound traffic, names outside the cluster fail at once.
 void configure_dns(const Directory& directory, const NodeRecord& node, bool outbound,
                    const sandbox::IdMap& ids);

@@ -55,12 +55,13 @@ Progress logging_to(Fd log) {
 }  // namespace
 
 Node::Node(Record& cluster, NodeRecord& record, const Origin& origin, ServerGroup& servers,
-           const HeldProgram& slipway)
+           const HeldProgram& slipway, const sandbox::Delegation* cgroups)
     : directory_{servers.directory()},
       cluster_{cluster},
       record_{record},
       servers_{servers},
       slipway_{slipway},
+      cgroups_{cgroups},
       is_new_{origin.is_new()},
       has_past_{!is_new_ || origin.kind == Origin::Kind::snapshot},
       api_port_{take_port(cluster.port)},
@@ -137,7 +138,18 @@ std::vector<Step> Node::agent_steps() {
 }
 
 std::vector<Step> Node::readiness_steps(const Progress& progress) {
-  return {{.name = "objects",
+  const auto keep_policies = [this](const Deadline&) {
+    policies_.emplace(client(), cgroups_ != nullptr, logging_to(servers_.open_log("node-policies")));
+  };
+  const auto await_policies = [this](const Deadline& deadline) {
+    if (!has_past_) policies_->await_effect(deadline);
+  };
+  return {{.name = "policies", .after = {"api-answers"}, .launch = keep_policies},
+          {.name = "admission",
+           .after = {"policies", "api-server"},
+           .wait = await_policies,
+           .server = "kube-apiserver"},
+          {.name = "objects",
            .after = {"api-server", "registration"},
            .wait = std::bind_front(&Node::write_objects, this, progress),
            .server = "kube-apiserver"},
@@ -156,9 +168,13 @@ std::vector<Step> Node::readiness_steps(const Progress& progress) {
            .after = {"node-ready", "coredns"},
            .wait = awaiting_port(record_.address, 53),
            .server = "coredns"},
+          {.name = "metrics",
+           .after = {"objects"},
+           .wait = std::bind_front(&Node::offer_metrics, this, progress),
+           .server = "kube-proxy"},
           // The controller manager, which starts next, would sleep for a second if this failed.
           {.name = "node",
-           .after = {"services", "dns", "scheduler"},
+           .after = {"services", "dns", "scheduler", "admission", "metrics"},
            .wait = awaiting_answer("/healthz"),
            .server = "kube-apiserver"}};
 }
@@ -189,11 +205,14 @@ std::function<bool()> Node::joining_network() const {
 void Node::make_sandbox(const Deadline& deadline) {
   const std::string init{sandbox::init_command};
   const auto log = servers_.open_log(init);
+  const auto cgroup = cgroups_ != nullptr ? cgroups_->make_room_for("node-" + record_.name, ids_) : Path{};
   servers_.adopt_node_init(
-      init, sandbox_.start(slipway_.as_program_of(servers_.command_for(init, {}, log)),
-                           configure_node(directory_, cluster_, record_, ids_, deadline), ids_, deadline));
+      init,
+      sandbox_.start(slipway_.as_program_of(servers_.command_for(init, {}, log)),
+                     configure_node(directory_, cluster_, record_, ids_, cgroup, deadline), ids_, deadline));
   gateway_.emplace(directory_, sandbox_, record_.pod_range, std::move(api_port_), std::move(registry_port_));
   client_.emplace(admin_connection(directory_, cluster_));
+  if (cgroups_ != nullptr) metrics_.emplace(directory_, sandbox_, record_, client());
 }
 
 void Node::load_pause_image(const Deadline& deadline) const {
@@ -231,11 +250,22 @@ void Node::write_objects(const Progress& progress, const Deadline& deadline) {
 }
 
 void Node::start_controllers() {
-  const auto log = logging_to(servers_.open_log("node-controllers"));
-  resize_guard_.emplace(client(), log);
-  controllers_.emplace(client(), sandbox_, log);
+  controllers_.emplace(client(), sandbox_, logging_to(servers_.open_log("node-controllers")));
   images_.emplace(directory_, client(), sandbox_, gateway_->registry_traffic(),
                   logging_to(servers_.open_log("node-images")));
+}
+
+void Node::offer_metrics(const Progress& progress, const Deadline& deadline) try {
+  if (metrics_) {
+    await_listener(sandbox_, metrics_->publish(deadline), 443, deadline);
+    metrics_->register_api(deadline);
+  } else if (has_past_) {
+    MetricsService::withdraw(client(), deadline);
+  }
+} catch (const kube::ApiError& error) {
+  // A webhook for these objects may be a pod that is yet to start.
+  if (!has_past_) throw;
+  progress.warning("cannot set up the metrics API: " + error.message());
 }
 
 void Node::shut_down_pods(const Deadline& grace) {

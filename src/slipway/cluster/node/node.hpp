@@ -6,11 +6,13 @@
 #include "slipway/cluster/node/access.hpp"
 #include "slipway/cluster/node/controllers.hpp"
 #include "slipway/cluster/node/images/keeper.hpp"
-#include "slipway/cluster/node/resize_guard.hpp"
+#include "slipway/cluster/node/metrics/service.hpp"
+#include "slipway/cluster/node/policies.hpp"
 #include "slipway/cluster/resolution.hpp"
 #include "slipway/cluster/servers/held_program.hpp"
 #include "slipway/cluster/servers/steps.hpp"
 #include "slipway/cluster/startup_probe.hpp"
+#include "slipway/sandbox/cgroup/delegation.hpp"
 
 namespace slipway::cluster {
 
@@ -21,9 +23,9 @@ namespace slipway::cluster {
 class Node {
  public:
   /// Takes the ports, and notes them and the owner of its files in the records. All the references must
-  /// outlive this object.
+  /// outlive this object. Without `cgroups`, its pods have no limits.
   Node(Record& cluster, NodeRecord& record, const Origin& origin, ServerGroup& servers,
-       const HeldProgram& slipway);
+       const HeldProgram& slipway, const sandbox::Delegation* cgroups);
 
   /// They follow the control plane's steps "data" and "api-server". The API server needs "sandbox", and
   /// "node" ends when a pod can be created and run.
@@ -58,12 +60,14 @@ class Node {
   void recall_past(const Deadline& deadline);
   void write_objects(const Progress& progress, const Deadline& deadline);
   void start_controllers();
+  void offer_metrics(const Progress& progress, const Deadline& deadline);
 
   Directory directory_;
   const Record& cluster_;
   const NodeRecord& record_;
   ServerGroup& servers_;
   const HeldProgram& slipway_;
+  const sandbox::Delegation* cgroups_;
   /// It has not run in this directory before.
   const bool is_new_;
   /// Its objects tell of an earlier run.
@@ -75,7 +79,8 @@ class Node {
   std::optional<Gateway> gateway_;
   std::optional<kube::Client> client_;
   std::optional<NodeAccess> access_;
-  std::optional<ResizeGuard> resize_guard_;
+  std::optional<MetricsService> metrics_;
+  std::optional<NodePolicies> policies_;
   std::optional<NodeControllers> controllers_;
   std::optional<ImageKeeper> images_;
 };

@@ -115,8 +115,7 @@ class PodShutdown {
     if (const auto* request = find_at(hook, {"httpGet"})) send(*request, container);
     if (const auto seconds = integer_at(hook, {"sleep", "seconds"}))
       grace_.pause_for(std::chrono::seconds{*seconds});
-  } catch (
-      const Error&) {  // NOLINT(bugprone-empty-catch): after a failed hook, too, the kubelet sends the signal
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the kubelet, too, goes on to the signal
   }
 
   void send(const Json& request, const Json& container) const {

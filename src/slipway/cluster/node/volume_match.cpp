@@ -50,7 +50,7 @@ bool is_free_for(const Json& volume, const Json& claim) {
       find_at(claim, {"metadata", "annotations", "volume.kubernetes.io/selected-node"}) != nullptr;
   return find_at(volume, {"spec", "claimRef"}) == nullptr &&
          storage_class_of(volume) == storage_class_of(claim) &&
-         !(scheduled && find_at(volume, {"spec", "nodeAffinity"}) != nullptr);
+         (!scheduled || find_at(volume, {"spec", "nodeAffinity"}) == nullptr);
 }
 
 }  // namespace

@@ -11,6 +11,7 @@
 #include "slipway/base/stop_trigger.hpp"
 #include "slipway/base/text/text.hpp"
 #include "slipway/cluster/pool/pool.hpp"
+#include "slipway/cluster/supervisor/standalone.hpp"
 #include "slipway/kube/kubeconfig.hpp"
 #include "slipway/net/socket/fd_message.hpp"
 #include "slipway/net/socket/sockets.hpp"
@@ -195,6 +196,7 @@ void keep_pool(const std::string& id, const Preloader& preloader) {
   if (!has_owner() || !FileLock::is_held(pool_file(id, ".lock"))) {
     throw Error{"only Slipway itself can start this", "use: slipway pool start"};
   }
+  const auto cgroup = take_own_cgroup("A pool of Slipway's");
   Keeper{id, preloader}.run();
 }
 

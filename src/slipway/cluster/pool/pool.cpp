@@ -121,7 +121,7 @@ bool has_content(const Directory& directory) {
 }
 
 PoolStatus start_pool(const PoolOptions& options) {
-  prefer_sound_etcd(options.cluster.start);
+  mend_components(options.cluster);
   const auto resolution = resolve(options.cluster);
   require_fit_for_spares(resolution.record);
   const auto id = spare_identity(resolution, options.content);

@@ -15,6 +15,9 @@ constexpr auto outbound_resolver = "10.0.2.3";
 /// Only containerd goes there directly. All others reach the registry at 127.0.0.1, through the gateway.
 constexpr auto registry_address = "127.0.0.2";
 
+/// Where the supervisor serves the resource metrics API, on the node's address.
+constexpr int metrics_port = 10299;
+
 /// No pull of it can leave the node.
 constexpr auto pause_image = "slipway.invalid/pause:1";
 

@@ -15,7 +15,7 @@ using namespace std::chrono_literals;
 Resolution resolve_request(const Request& request, const Directory& directory) {
   // Without that directory, a relative path is reported as missing.
   std::ignore = chdir(request.working_directory.c_str());
-  if (!request.is_stored && !request.name.empty()) prefer_sound_etcd(request.options.start);
+  if (!request.is_stored && !request.spare) mend_components(request.options);
   auto resolution =
       request.is_stored ? Resolution{Record::read(directory.record_file())} : resolve(request.options);
   if (request.is_stored) recover_components(resolution.record, request.options.start);

@@ -7,6 +7,7 @@
 #include "slipway/base/environment.hpp"
 #include "slipway/base/text/encoding.hpp"
 #include "slipway/cluster/etcd/client.hpp"
+#include "slipway/cluster/node/policies.hpp"
 #include "slipway/cluster/startup_probe.hpp"
 #include "slipway/cluster/state/keys.hpp"
 #include "slipway/cluster/supervisor/startup.hpp"
@@ -16,10 +17,11 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::string seed_name(const Record& record) {
+std::string seed_name(const Record& record, const std::vector<PolicyObject>& policies) {
+  auto settings = record.service_range + " " + record.feature_gates;
+  for (const auto& each : policies) settings += to_json(each.object);
   return fmt::format("kubernetes-{}-etcd-{}-{}", record.component("kube-apiserver").version.to_string(),
-                     record.component("etcd").version.to_string(),
-                     sha256_hex(record.service_range + " " + record.feature_gates).substr(0, 12));
+                     record.component("etcd").version.to_string(), sha256_hex(settings).substr(0, 12));
 }
 
 void hash_tree(const Path& directory, Hasher& hasher) {
@@ -61,8 +63,8 @@ void trim_log(const Path& data) {
   }
 }
 
-void make_seed(const Directory& scratch, Record record, int lock_fd, const Path& seed,
-               const Deadline& deadline) {
+void make_seed(const Directory& scratch, Record record, const std::vector<PolicyObject>& policies,
+               int lock_fd, const Path& seed, const Deadline& deadline) {
   record.controllers = Controllers::none;
   record.nodes.clear();
   {
@@ -71,6 +73,7 @@ void make_seed(const Directory& scratch, Record record, int lock_fd, const Path&
     // The server makes it only a second after it is ready.
     kube::Client client{admin_connection(scratch, record)};
     await_success(client, {.path = kube::builtin::services().path("default", "kubernetes")}, deadline);
+    for (const auto& each : policies) client.apply(each.resource, each.object, deadline);
     servers.group().stop("kube-apiserver");
     // Clones must not share namespace UIDs, nor publish the first cluster's client CA in a ConfigMap.
     EtcdClient{scratch, deadline}.erase({"/registry/namespaces", "/registry/configmaps", "/registry/leases"});
@@ -87,23 +90,25 @@ void make_seed(const Directory& scratch, Record record, int lock_fd, const Path&
 
 }  // namespace
 
-bool plant_seed(const Directory& directory, const Record& record, int lock_fd, const Progress& progress,
-                const Deadline& deadline) {
+bool plant_seed(const Directory& directory, const Record& record, bool has_cgroups, int lock_fd,
+                const Progress& progress, const Deadline& deadline) {
   if (record.is_kcp() || !record.apiserver_args.empty()) return false;
   const auto seeds = cache_directory() / "seeds-v2";
-  const auto seed = seeds / seed_name(record);
+  auto policies = record.has_nodes() ? node_policy_objects(has_cgroups) : std::vector<PolicyObject>{};
+  std::erase_if(policies, [](const PolicyObject& each) { return !each.is_wanted; });
+  const auto seed = seeds / seed_name(record, policies);
   if (copy_if_intact(seed, directory.etcd_data())) return true;
 
   std::error_code ignored;
   fs::create_directories(seeds, ignored);
   if (access(seeds.c_str(), W_OK) != 0) return false;
-  const auto lock = FileLock::acquire(seeds / ".lock", seed_name(record), deadline);
+  const auto lock = FileLock::acquire(seeds / ".lock", seed.filename().string(), deadline);
   if (copy_if_intact(seed, directory.etcd_data())) return true;
 
   progress.step(fmt::format("preparing Kubernetes {} for fast starts (once)",
                             record.component("kube-apiserver").version.to_string()));
   const TempDir scratch{directory.path()};
-  make_seed(Directory{scratch.path()}, record, lock_fd, seed, deadline);
+  make_seed(Directory{scratch.path()}, record, policies, lock_fd, seed, deadline);
   return copy_if_intact(seed, directory.etcd_data());
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "slipway/base/environment.hpp"
+#include "slipway/base/error.hpp"
 #include "slipway/base/process/own_program.hpp"
 
 namespace slipway::cluster {
@@ -32,6 +33,12 @@ bool is_standalone(pid_t process) {
   std::error_code absent;
   const auto target = std::filesystem::read_symlink(fmt::format("/proc/{}/fd/{}", process, mark_fd), absent);
   return target.string().starts_with(fmt::format("/memfd:{}", mark_name));
+}
+
+std::unique_ptr<sandbox::Delegation> take_own_cgroup(const std::string& description) try {
+  return std::make_unique<sandbox::Delegation>(description, Deadline{std::chrono::minutes{1}});
+} catch (const Error&) {
+  return nullptr;  // `slipway doctor` gives the reason
 }
 
 }  // namespace slipway::cluster

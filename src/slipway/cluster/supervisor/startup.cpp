@@ -16,11 +16,13 @@ namespace slipway::cluster {
 
 using namespace std::chrono_literals;
 
-Servers::Servers(Directory directory, Record& record, Durability durability, int lock_fd)
+Servers::Servers(Directory directory, Record& record, Durability durability, int lock_fd,
+                 const sandbox::Delegation* cgroups)
     : directory_{std::move(directory)},
       record_{record},
       durability_{durability},
       lock_fd_{lock_fd},
+      cgroups_{cgroups},
       group_{directory_, record, durability, lock_fd} {}
 
 Servers::~Servers() {
@@ -30,7 +32,7 @@ Servers::~Servers() {
 void Servers::start(const Origin& origin, const Progress& progress, const Deadline& deadline, Duties duties) {
   constexpr int most_ports_tried = 5;
   if (record_.has_nodes())
-    node_ = std::make_unique<Node>(record_, record_.nodes.front(), origin, group_, own_program_);
+    node_ = std::make_unique<Node>(record_, record_.nodes.front(), origin, group_, own_program_, cgroups_);
   const auto steps = steps_for(origin, progress);
   StepRunner runner{group_, progress, std::move(duties)};
   for (int tries = 1;; ++tries) {
@@ -76,7 +78,7 @@ void Servers::prepare_data(const Origin& origin, const Progress& progress, const
                 "restore that directory, or delete the cluster"};
   }
   is_bootstrapped_ = origin.kind == Origin::Kind::seed
-                         ? plant_seed(directory_, record_, lock_fd_, progress, deadline)
+                         ? plant_seed(directory_, record_, cgroups_ != nullptr, lock_fd_, progress, deadline)
                          : origin.kind != Origin::Kind::nothing;
 }
 

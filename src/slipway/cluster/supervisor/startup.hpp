@@ -7,6 +7,7 @@
 #include "slipway/cluster/servers/steps.hpp"
 #include "slipway/kube/client.hpp"
 #include "slipway/net/socket/sockets.hpp"
+#include "slipway/sandbox/cgroup/delegation.hpp"
 
 namespace slipway::cluster {
 
@@ -16,8 +17,9 @@ class Node;
 /// this object.
 class Servers {
  public:
-  /// Every server inherits `lock_fd`.
-  Servers(Directory directory, Record& record, Durability durability, int lock_fd);
+  /// Every server inherits `lock_fd`. A node gets a part of `cgroups`, if there are any.
+  Servers(Directory directory, Record& record, Durability durability, int lock_fd,
+          const sandbox::Delegation* cgroups = nullptr);
   Servers(const Servers&) = delete;
   Servers& operator=(const Servers&) = delete;
   ~Servers();
@@ -50,6 +52,7 @@ class Servers {
   Record& record_;
   Durability durability_;
   int lock_fd_;
+  const sandbox::Delegation* cgroups_;
   const HeldProgram own_program_{std::filesystem::read_symlink("/proc/self/exe")};
   /// etcd holds the built-in roles already.
   bool is_bootstrapped_ = false;

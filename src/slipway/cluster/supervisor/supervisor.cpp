@@ -17,6 +17,7 @@
 #include "slipway/cluster/supervisor/admission.hpp"
 #include "slipway/cluster/supervisor/control_server.hpp"
 #include "slipway/cluster/supervisor/diagnosis.hpp"
+#include "slipway/cluster/supervisor/standalone.hpp"
 #include "slipway/cluster/supervisor/startup.hpp"
 
 namespace slipway::cluster {
@@ -248,7 +249,12 @@ class Supervisor {
   Channel& owner_;
   const SignalQueue& signals_;
   Record record_ = admission_.resolution.record;
-  Servers servers_{directory_, record_, admission_.durability, admission_.lock.fd()};
+  /// For a node's limits, and for a cluster that may outlast the session that started it.
+  const std::unique_ptr<sandbox::Delegation> cgroups_ =
+      record_.has_nodes() || admission_.durability == Durability::durable
+          ? take_own_cgroup("A cluster of Slipway's")
+          : nullptr;
+  Servers servers_{directory_, record_, admission_.durability, admission_.lock.fd(), cgroups_.get()};
 
   Phase phase_ = Phase::starting;
   Goal goal_ = Goal::running;

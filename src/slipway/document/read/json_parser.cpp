@@ -12,7 +12,7 @@
 namespace slipway::document {
 namespace {
 
-using boost::json::error_code;
+using boost::system::error_code;
 
 /// Passes Boost.JSON's events on to a builder, or with none only checks the syntax.
 struct Handler {

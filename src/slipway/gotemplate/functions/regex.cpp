@@ -6,6 +6,7 @@
 #include "slipway/base/text/text.hpp"
 #include "slipway/base/text/unicode.hpp"
 #include "slipway/gotemplate/functions.hpp"
+#include "slipway/gotemplate/functions/re2_text.hpp"
 #include "slipway/gotemplate/runtime/runes.hpp"
 
 namespace slipway::gotemplate {
@@ -15,7 +16,7 @@ namespace {
 class Matches {
  public:
   Matches(const Value& pattern, const Value& text)
-      : regex_{affordable(pattern.text()), RE2::Quiet}, text_{text.text()} {
+      : regex_{for_re2(affordable(pattern.text())), RE2::Quiet}, text_{text.text()} {
     // RE2 marks an absent group by a null address.
     if (text_.empty()) text_ = "";
 
@@ -33,7 +34,7 @@ class Matches {
     groups_.resize(group_count());
     while (from_ <= text_.size()) {
       spend(groups_.size() + cost_of_search() / 64);  // few searches read all that is left
-      if (!regex_.Match(text_, from_, text_.size(), RE2::UNANCHORED, groups_.data(),
+      if (!regex_.Match(for_re2(text_), from_, text_.size(), RE2::UNANCHORED, groups_.data(),
                         static_cast<int>(groups_.size()))) {
         break;
       }

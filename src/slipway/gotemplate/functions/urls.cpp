@@ -5,6 +5,7 @@
 
 #include "slipway/base/text/text.hpp"
 #include "slipway/gotemplate/functions.hpp"
+#include "slipway/gotemplate/functions/re2_text.hpp"
 #include "slipway/gotemplate/runtime/strings.hpp"
 
 namespace slipway::gotemplate {
@@ -35,7 +36,7 @@ std::string unescaped(std::string_view text) {
 
 std::string normal_user(std::string_view user) {
   static const RE2 valid{R"([\w.:~!$&'()*+,;=%@-]*)"};
-  require_valid(RE2::FullMatch(user, valid));
+  require_valid(RE2::FullMatch(for_re2(user), valid));
   const auto [name, password, found] = cut(user, ":");
   return percent_escaped(unescaped(name), kept_in_user) + (found ? ":" : "") +
          percent_escaped(unescaped(password), kept_in_user);
@@ -50,7 +51,7 @@ void read_authority(std::string_view authority, Dict& parts) {
   }
   std::string address;
   std::string name;
-  require_valid(RE2::FullMatch(authority, valid_host, &address, &name));
+  require_valid(RE2::FullMatch(for_re2(authority), valid_host, &address, &name));
   parts.set("host", unescaped(authority));
   parts.set("hostname", unescaped(address) + name);
 }
@@ -66,7 +67,7 @@ Value parse_url(Values in) {
   const auto at_query = cut(at_fragment.before, "?");
   auto rest = at_query.before;
   std::string scheme;
-  if (RE2::PartialMatch(rest, scheme_prefix, &scheme)) rest.remove_prefix(scheme.size() + 1);
+  if (RE2::PartialMatch(for_re2(rest), scheme_prefix, &scheme)) rest.remove_prefix(scheme.size() + 1);
   parts.set("scheme", to_lower(scheme));
   parts.set("query", at_query.after);
   parts.set("fragment", unescaped(at_fragment.after));

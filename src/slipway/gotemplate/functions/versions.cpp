@@ -6,6 +6,7 @@
 
 #include "slipway/base/text/text.hpp"
 #include "slipway/gotemplate/functions.hpp"
+#include "slipway/gotemplate/functions/re2_text.hpp"
 #include "slipway/gotemplate/runtime/literals.hpp"
 
 namespace slipway::gotemplate {
@@ -84,8 +85,8 @@ Version read_version(std::string_view text) {
   Version version;
   version.original = text;
   std::array<std::string, 3> digits;
-  bool is_valid = RE2::FullMatch(text, pattern, &digits[0], &digits[1], &digits[2], &version.prerelease,
-                                 &version.metadata);
+  bool is_valid = RE2::FullMatch(for_re2(text), pattern, &digits[0], &digits[1], &digits[2],
+                                 &version.prerelease, &version.metadata);
   for (std::size_t at = 0; at < digits.size(); ++at) {
     version.numbers[at] = parse_integer("0" + digits[at]).value_or(-1);
     is_valid &= version.numbers[at] >= 0;
@@ -166,7 +167,7 @@ Value satisfies(Values in) {
   bool any_holds = false;
   for (Cut choice{.after = constraint, .found = true}; choice.found;) {
     choice = cut(choice.after, "||");
-    re2::StringPiece rest = choice.before;
+    auto rest = for_re2(choice.before);
     bool all_hold = true;
     do {
       const auto condition = take_condition(rest);

@@ -1,6 +1,7 @@
 #include "slipway/gotemplate/runtime/json_values.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <charconv>

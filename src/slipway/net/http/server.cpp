@@ -14,18 +14,23 @@ using namespace std::chrono_literals;
 
 constexpr std::size_t largest_body = 65'536;
 
-void answer(const Fd& connection, const HttpServer::Handler& handler, const Deadline& deadline) {
+void answer(const Fd& connection, const std::optional<TlsServer>& tls, const HttpServer::Handler& handler,
+            const Deadline& deadline) {
+  std::optional<TlsSession> session;
+  if (tls) session.emplace(*tls, connection.get());
   std::string unread;
-  const auto request = read_request(
-      unread,
-      [&] { return wait_readable(connection.get(), deadline) && read_some(connection.get(), unread); },
-      largest_body);
+  const auto read_more = [&] {
+    return session ? session->read_some(unread, deadline)
+                   : wait_readable(connection.get(), deadline) && read_some(connection.get(), unread);
+  };
+  const auto request = read_request(unread, read_more, largest_body);
   const auto response = handler(request);
   auto bytes = fmt::format("HTTP/1.1 {} {}\r\nConnection: close\r\nContent-Length: {}\r\n", response.status,
                            std::string{http::obsolete_reason(http::int_to_status(response.status))},
                            response.body.size());
   for (const auto& [name, value] : response.headers) bytes += fmt::format("{}: {}\r\n", name, value);
-  write_all(connection.get(), bytes + "\r\n" + (request.method == "HEAD" ? "" : response.body));
+  bytes += "\r\n" + (request.method == "HEAD" ? "" : response.body);
+  session ? session->write_all(bytes) : write_all(connection.get(), bytes);
 }
 
 }  // namespace
@@ -54,10 +59,10 @@ IncomingRequest read_request(std::string& unread, const std::function<bool()>& r
   return request;
 }
 
-HttpServer::HttpServer(Fd listener, Handler handler)
-    : acceptor_{std::move(listener),
-                [handler = std::move(handler)](const Fd& connection, const std::stop_token& stop) {
-                  answer(connection, handler, Deadline{10s, stop});
+HttpServer::HttpServer(Fd listener, Handler handler, std::optional<TlsServer> tls)
+    : acceptor_{std::move(listener), [handler = std::move(handler), tls = std::move(tls)](
+                                         const Fd& connection, const std::stop_token& stop) {
+                  answer(connection, tls, handler, Deadline{10s, stop});
                 }} {}
 
 }  // namespace slipway::net

@@ -6,6 +6,7 @@
 
 #include "slipway/net/http/client.hpp"
 #include "slipway/net/socket/relay.hpp"
+#include "slipway/net/tls/server_session.hpp"
 
 namespace slipway::net {
 
@@ -25,14 +26,14 @@ struct IncomingRequest {
 /// Throws `Error` if none comes whole, or its body is larger than `limit`.
 IncomingRequest read_request(std::string& unread, const std::function<bool()>& read_more, std::size_t limit);
 
-/// Answers plain HTTP for as long as it lives, one small request to a connection: enough for probes and
+/// Answers HTTP/1 for as long as it lives, one small request to a connection: enough for probes and
 /// metrics.
 class HttpServer {
  public:
   /// It is called on many threads.
   using Handler = std::function<Response(const IncomingRequest&)>;
 
-  HttpServer(Fd listener, Handler handler);
+  HttpServer(Fd listener, Handler handler, std::optional<TlsServer> tls = {});
 
  private:
   Acceptor acceptor_;

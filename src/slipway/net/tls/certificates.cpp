@@ -24,10 +24,6 @@ Key generate_key() {
   return key;
 }
 
-Buffer reading(const std::string& text) {
-  return Buffer{BIO_new_mem_buf(text.data(), static_cast<int>(text.size()))};
-}
-
 /// A certificate being filled in, with its new key.
 class Draft {
  public:
@@ -94,9 +90,8 @@ Credential make_authority(const std::string& name) {
 }
 
 Credential issue_certificate(const Credential& authority, const Subject& subject) {
-  const Certificate issuer{
-      PEM_read_bio_X509(reading(authority.certificate_pem).get(), nullptr, nullptr, nullptr)};
-  const Key issuer_key{PEM_read_bio_PrivateKey(reading(authority.key_pem).get(), nullptr, nullptr, nullptr)};
+  const auto issuer = read_certificate(authority.certificate_pem);
+  const auto issuer_key = read_key(authority.key_pem);
   check(issuer && issuer_key);
 
   const Draft draft{subject};
@@ -108,7 +103,7 @@ Credential issue_certificate(const Credential& authority, const Subject& subject
 }
 
 std::string subject_of(const std::string& pem) {
-  const Certificate certificate{PEM_read_bio_X509(reading(pem).get(), nullptr, nullptr, nullptr)};
+  const auto certificate = read_certificate(pem);
   ERR_clear_error();
   if (!certificate) return {};
   std::array<char, 256> text{};

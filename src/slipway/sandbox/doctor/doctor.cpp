@@ -16,6 +16,8 @@
 #include "slipway/base/error.hpp"
 #include "slipway/base/process/process.hpp"
 #include "slipway/base/text/text.hpp"
+#include "slipway/sandbox/cgroup/delegation.hpp"
+#include "slipway/sandbox/doctor/apparmor.hpp"
 #include "slipway/sandbox/doctor/probes.hpp"
 #include "slipway/sandbox/id_map.hpp"
 
@@ -33,6 +35,12 @@ constexpr auto other_state_directory =
 std::string sysctl(const Path& name) {
   const auto path = "/proc/sys" / name;
   return access(path.c_str(), R_OK) == 0 ? std::string{trim(read_file(path))} : "";
+}
+
+std::string how_to_install(const std::string& on_debian, const std::string& on_fedora,
+                           const std::string& on_arch) {
+  if (find_program("dnf")) return "sudo dnf install " + on_fedora;
+  return find_program("pacman") ? "sudo pacman -S " + on_arch : "sudo apt-get install " + on_debian;
 }
 
 Finding from_probe(std::string name, int problem, std::string_view action, std::string remedy) {
@@ -56,8 +64,8 @@ Finding examine_namespaces() {
   constexpr auto name = "user namespaces";
   const int problem = probe::namespaces();
   if (problem != 0 && sysctl("kernel/apparmor_restrict_unprivileged_userns") == "1" && problem != ENOSPC) {
-    return {name, failed, "AppArmor restricts them",
-            "sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0"};
+    return {name, failed, "AppArmor allows them only to programs that have a profile for it",
+            how_to_install_profile(std::filesystem::read_symlink("/proc/self/exe"))};
   }
   if (problem != 0 && sysctl("kernel/unprivileged_userns_clone") == "0") {
     return {name, failed, "only root may make them", "sudo sysctl -w kernel.unprivileged_userns_clone=1"};
@@ -79,14 +87,15 @@ Finding examine_uidmap() {
   for (const auto* program : {"newuidmap", "newgidmap"}) {
     const auto path = find_system_program(program);
     if (!path) {
-      return {name, failed, fmt::format("{} is not installed", program), "sudo apt-get install uidmap"};
+      return {name, failed, fmt::format("{} is not installed", program),
+              how_to_install("uidmap", "shadow-utils", "shadow")};
     }
     struct stat file{};
     stat(path->c_str(), &file);
     const bool is_setuid_root = file.st_uid == 0 && (file.st_mode & S_ISUID) != 0;
     if (!is_setuid_root && getxattr(path->c_str(), "security.capability", nullptr, 0) <= 0) {
       return {name, failed, fmt::format("{} has no privileges: root must install it", path->string()),
-              "sudo apt-get install --reinstall uidmap"};
+              "install your distribution's package of it again: uidmap, shadow-utils or shadow"};
     }
   }
   return {name, ok, "newuidmap and newgidmap are installed"};
@@ -115,7 +124,8 @@ Finding examine_mounts() {
   const int problem = std::max(probe::kernel_file_system("proc"), probe::kernel_file_system("sysfs"));
   auto finding = from_probe("mounts", problem, "mount /proc and /sys", in_a_container);
   if (finding.state == ok && !find_program("mount", "/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin")) {
-    return {"mounts", failed, "the kubelet needs the program mount", "sudo apt-get install mount"};
+    return {"mounts", failed, "the kubelet needs the program mount",
+            how_to_install("mount", "util-linux", "util-linux")};
   }
   return finding;
 }
@@ -172,6 +182,22 @@ Finding examine_tun() {
           problem == EACCES ? "sudo chmod 666 /dev/net/tun" : "sudo modprobe tun"};
 }
 
+Finding examine_limits(const Deadline& deadline) try {
+  const Delegation cgroup{"slipway doctor", deadline};
+  // containerd takes one for each container, to learn when it runs out of memory.
+  constexpr int enough = 512;
+  if (const auto watchers = sysctl("fs/inotify/max_user_instances"); parse_integer(watchers) < enough) {
+    return {
+        "limits", warning,
+        fmt::format("they hold, but with {} inotify instances only some 40 pods can run before those run out",
+                    watchers),
+        fmt::format("sudo sysctl -w fs.inotify.max_user_instances={}", 2 * enough)};
+  }
+  return {"limits", ok, "the host delegates the cgroup controllers cpu, memory and pids"};
+} catch (const Error& error) {
+  return {"limits", warning, "pods run without limits and metrics, because " + error.message(), error.hint()};
+}
+
 std::vector<Finding> examine_host(const Path& state) {
   const auto existing = nearest_existing(state);
   const auto namespaces = examine_namespaces();
@@ -186,7 +212,7 @@ std::vector<Finding> examine_host(const Path& state) {
                     "boot with systemd.unified_cgroup_hierarchy=1, or: sudo mount -t cgroup2 none /mnt"),
          from_probe("interfaces", std::max(probe::link("bridge"), probe::link("veth")),
                     "make a bridge and a veth pair", "sudo modprobe -a bridge veth"),
-         from_probe("nftables", probe::nftables(), "use nftables",
+         from_probe("nftables", probe::address_translation(), "translate addresses with nftables",
                     "sudo modprobe -a nf_tables nft_chain_nat nft_ct nft_fib_ipv4 nft_masq nft_nat "
                     "nft_numgen nft_reject_ipv4"),
          examine_overlay(existing)});

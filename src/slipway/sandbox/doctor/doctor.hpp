@@ -31,6 +31,9 @@ std::string_view to_string(Finding::State state);
 /// one that failed are left out. `state` is the directory that will hold the nodes' files.
 std::vector<Finding> examine_host(const Path& state);
 
+/// Whether the host delegates a cgroup. To find out, this process moves into one.
+Finding examine_limits(const Deadline& deadline);
+
 /// Whether slirp4netns can open its device.
 Finding examine_tun();
 

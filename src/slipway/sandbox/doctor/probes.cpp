@@ -1,6 +1,7 @@
 #include "slipway/sandbox/doctor/probes.hpp"
 
 #include <arpa/inet.h>
+#include <linux/netfilter.h>
 #include <linux/netfilter/nf_tables.h>
 #include <linux/netfilter/nfnetlink.h>
 #include <linux/rtnetlink.h>
@@ -11,10 +12,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <array>
 #include <cerrno>
 #include <csignal>
-#include <cstring>
+#include <span>
 
 #include "slipway/sandbox/namespaces.hpp"
 
@@ -37,18 +37,47 @@ int in_new_namespaces(const std::function<bool()>& attempt) {
   return WIFEXITED(status) ? WEXITSTATUS(status) : EPERM;
 }
 
-bool ask_kernel(int protocol, const auto& request) {
+bool ask_kernel(int protocol, std::span<const std::byte> request) {
   struct {
     nlmsghdr header;
     nlmsgerr refusal;
   } answer{};
   const Fd kernel{socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, protocol)};
-  if (!kernel || send(kernel.get(), &request, sizeof request, 0) < 0 ||
+  if (!kernel || send(kernel.get(), request.data(), request.size(), 0) < 0 ||
       recv(kernel.get(), &answer, sizeof answer, 0) < 0) {
     return false;
   }
   errno = answer.header.nlmsg_type == NLMSG_ERROR ? -answer.refusal.error : 0;
   return errno == 0;
+}
+
+using Bytes = std::string;
+
+Bytes bytes_of(const auto& value) {
+  return {reinterpret_cast<const char*>(&value), sizeof value};
+}
+
+Bytes attribute(int type, Bytes content) {
+  const nlattr header{static_cast<std::uint16_t>(sizeof(nlattr) + content.size()),
+                      static_cast<std::uint16_t>(type)};
+  content.resize(NLA_ALIGN(content.size()));
+  return bytes_of(header) + content;
+}
+
+Bytes text_attribute(int type, const std::string& text) {
+  return attribute(type, text + '\0');
+}
+
+Bytes message(int type, int flags, const Bytes& content) {
+  return bytes_of(nlmsghdr{static_cast<std::uint32_t>(sizeof(nlmsghdr) + content.size()),
+                           static_cast<std::uint16_t>(type),
+                           static_cast<std::uint16_t>(NLM_F_REQUEST | flags)}) +
+         content;
+}
+
+/// The first answer counts, so only the last message of a request asks for one.
+int try_request(int protocol, const Bytes& request) {
+  return in_new_namespaces([&] { return ask_kernel(protocol, std::as_bytes(std::span{request})); });
 }
 
 }  // namespace
@@ -79,25 +108,34 @@ int overlay(const Path& directory) {
 }
 
 int link(const char* kind) {
-  struct {
-    nlmsghdr header;
-    ifinfomsg interface;
-    rtattr information;
-    rtattr kind_header;
-    std::array<char, 16> kind;
-  } request{.header = {sizeof request, RTM_NEWLINK, NLM_F_REQUEST | NLM_F_CREATE | NLM_F_ACK},
-            .information = {RTA_LENGTH(RTA_LENGTH(sizeof request.kind)), IFLA_LINKINFO},
-            .kind_header = {RTA_LENGTH(sizeof request.kind), IFLA_INFO_KIND}};
-  std::strncpy(request.kind.data(), kind, request.kind.size() - 1);
-  return in_new_namespaces([&] { return ask_kernel(NETLINK_ROUTE, request); });
+  return try_request(
+      NETLINK_ROUTE,
+      message(RTM_NEWLINK, NLM_F_CREATE | NLM_F_ACK,
+              bytes_of(ifinfomsg{}) + attribute(IFLA_LINKINFO, text_attribute(IFLA_INFO_KIND, kind))));
 }
 
-int nftables() {
-  struct {
-    nlmsghdr header;
-    nfgenmsg family;
-  } const request{.header = {sizeof request, NFNL_SUBSYS_NFTABLES << 8 | NFT_MSG_GETGEN, NLM_F_REQUEST}};
-  return in_new_namespaces([&] { return ask_kernel(NETLINK_NETFILTER, request); });
+int address_translation() {
+  const auto creating = [](int type, const Bytes& attributes, int flags = 0) {
+    return message(NFNL_SUBSYS_NFTABLES << 8 | type, NLM_F_CREATE | flags,
+                   bytes_of(nfgenmsg{NFPROTO_IPV4}) + attributes);
+  };
+  const auto edge = [](int type) {
+    return message(type, 0, bytes_of(nfgenmsg{.res_id = htons(NFNL_SUBSYS_NFTABLES)}));
+  };
+  const auto hook = attribute(NFTA_HOOK_HOOKNUM, bytes_of(htonl(NF_INET_POST_ROUTING))) +
+                    attribute(NFTA_HOOK_PRIORITY, bytes_of(htonl(0)));
+  const auto masquerade = attribute(NFTA_LIST_ELEM, text_attribute(NFTA_EXPR_NAME, "masq"));
+  return try_request(
+      NETLINK_NETFILTER,
+      edge(NFNL_MSG_BATCH_BEGIN) + creating(NFT_MSG_NEWTABLE, text_attribute(NFTA_TABLE_NAME, "t")) +
+          creating(NFT_MSG_NEWCHAIN,
+                   text_attribute(NFTA_CHAIN_TABLE, "t") + text_attribute(NFTA_CHAIN_NAME, "c") +
+                       text_attribute(NFTA_CHAIN_TYPE, "nat") + attribute(NFTA_CHAIN_HOOK, hook)) +
+          creating(NFT_MSG_NEWRULE,
+                   text_attribute(NFTA_RULE_TABLE, "t") + text_attribute(NFTA_RULE_CHAIN, "c") +
+                       attribute(NFTA_RULE_EXPRESSIONS, masquerade),
+                   NLM_F_ACK) +
+          edge(NFNL_MSG_BATCH_END));
 }
 
 }  // namespace slipway::sandbox::probe

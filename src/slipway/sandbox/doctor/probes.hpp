@@ -13,6 +13,7 @@ int kernel_file_system(const char* type);
 int overlay(const Path& directory);
 /// A network interface: "bridge", "veth".
 int link(const char* kind);
-int nftables();
+/// A chain of nftables that masquerades.
+int address_translation();
 
 }  // namespace slipway::sandbox::probe

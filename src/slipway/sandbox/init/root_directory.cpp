@@ -1,6 +1,7 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <grp.h>
+#include <sched.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
@@ -11,6 +12,8 @@
 
 #include "slipway/base/error.hpp"
 #include "slipway/base/system_error.hpp"
+#include "slipway/sandbox/cgroup/delegation.hpp"
+#include "slipway/sandbox/cgroup/systemd.hpp"
 #include "slipway/sandbox/init/interior.hpp"
 
 namespace slipway::sandbox {
@@ -72,7 +75,7 @@ void become_root() {
   }
 }
 
-void mount_kernel_file_systems() {
+void mount_kernel_file_systems(bool has_cgroup) {
   constexpr auto inert = MS_NOSUID | MS_NODEV | MS_NOEXEC;
   mount_at("/proc", "proc", inert);
   // A container that we run in may have its own read-only, and then ours must be too.
@@ -81,18 +84,20 @@ void mount_kernel_file_systems() {
   } catch (const Error&) {
     mount_at("/sys", "sysfs", inert | MS_RDONLY);
   }
+  // The namespace's root is the cgroup that this process is in by now.
+  if (unshare(CLONE_NEWCGROUP) != 0) throw_system_error("cannot make a cgroup namespace");
   // Programs that find it read-only do without cgroups. This works on a host that uses version 1, too.
-  mount_at("/sys/fs/cgroup", "cgroup2", inert | MS_RDONLY);
+  mount_at(cgroup_root, "cgroup2", has_cgroup ? inert : inert | MS_RDONLY);
   mount_at("/run", "tmpfs", MS_NOSUID | MS_NODEV, "mode=755");
   mount_at("/dev", "tmpfs", MS_NOSUID, "mode=755");
   mount_at("/dev/shm", "tmpfs", MS_NOSUID | MS_NODEV, "mode=1777");
   mount_at("/dev/pts", "devpts", MS_NOSUID | MS_NOEXEC, "newinstance,ptmxmode=666,mode=620,gid=5");
 }
 
-/// On a host with cgroup v2 alone, every container is in the caller's own cgroup. containerd would watch this
-/// file for each, and so use up the user's inotify instances, and report any process of that cgroup that runs
-/// out of memory as every container's death. A link to nowhere makes it do without, as it does on other
-/// hosts.
+/// On a host with cgroup v2 alone that does not delegate, every container is in the caller's own cgroup.
+/// containerd would watch this file for each, and so use up the user's inotify instances, and report any
+/// process of that cgroup that runs out of memory as every container's death. A link to nowhere makes it do
+/// without, as it does on other hosts.
 void hide_memory_events() {
   constexpr auto events = "/sys/fs/cgroup/memory.events";
   constexpr auto link = "/run/nowhere";
@@ -140,10 +145,10 @@ void enter_root(const Layout& layout) {
   }
 
   // The kernel allows a new /proc and /sys only while the host's are still in the namespace.
-  mount_kernel_file_systems();
+  mount_kernel_file_systems(!layout.cgroup.empty());
   shown.show(true);
   device_files.show(false);
-  hide_memory_events();
+  layout.cgroup.empty() ? hide_memory_events() : divide_cgroup(cgroup_root, "init");
   make_usual_files();
   if (umount2(old_root, MNT_DETACH) != 0) throw_system_error("cannot leave the host's root directory");
   rmdir(old_root);

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "slipway/apply/wait/readiness_judge.hpp"
 #include "slipway/base/parallel.hpp"

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "slipway/cluster/state/directory.hpp"
+#include "slipway/cluster/state/record.hpp"
+#include "slipway/kube/client.hpp"
+#include "slipway/net/http/server.hpp"
+#include "slipway/sandbox/sandbox.hpp"
+
+namespace slipway::cluster {
+
+/// Serves the resource metrics API on a node's network, to the API server alone, for the life of this object.
+/// Calls throw `Error`.
+class MetricsService {
+ public:
+  /// `client` must outlive this object.
+  MetricsService(const Directory& directory, const sandbox::Sandbox& sandbox, const NodeRecord& node,
+                 kube::Client& client);
+
+  /// Makes the Service that leads here, and returns its address.
+  std::string publish(const Deadline& deadline) const;
+  /// Once that address answers: has the API server pass requests on, unless the user has installed a metrics
+  /// server of their own.
+  void register_api(const Deadline& deadline) const;
+
+  /// For a cluster that has had this service and now goes without. An APIService that does not answer would
+  /// keep every namespace from being deleted.
+  static void withdraw(kube::Client& client, const Deadline& deadline);
+
+ private:
+  kube::Client& client_;
+  std::string address_;
+  net::HttpServer server_;
+};
+
+}  // namespace slipway::cluster
