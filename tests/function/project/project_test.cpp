@@ -137,6 +137,20 @@ TEST_F(FuncYaml, SavingKeepsTheModeALinkAndAnEditMadeMeanwhile) {
   EXPECT_EQ(std::filesystem::status(real).permissions(), std::filesystem::perms{0640});
 }
 
+TEST_F(FuncYaml, AnEditMadeDuringASaveIsNeitherLostNorOverridden) {
+  for (const std::string cluster : {"", "a node"}) {
+    scratch.write("func.yaml", std::string{head} + "domain: one.example\n");
+    Project project{scratch.path(), {}, cluster};
+    int calls = 0;  // the save repeats each edit
+    project.edit([&](Json& file) {
+      set_at(file, {"deploy", "image"}, Json("a:1"));
+      if (++calls == 2) scratch.write("func.yaml", std::string{head} + "domain: two.example\n");
+    });
+    cluster.empty() ? project.save() : project.save_for_node();
+    EXPECT_EQ(project.function().domain, "two.example");
+  }
+}
+
 TEST_F(FuncYaml, TheOldestFormIsMigratedWithItsComments) {
   const std::string old = R"(name: hello
 namespace: shop

@@ -48,7 +48,7 @@ Project::Project(const Path& directory, const Progress& progress, std::string cl
   if (!written) throw Error{name.string() + " is empty", "remove it, and run: slipway func create"};
   document::YamlEditor editor{bytes, name};
   migrate(editor);
-  text_ = editor.bytes();
+  text_ = stored_text_ = editor.bytes();
   function_ = read(text_, name, {&*written, progress});
 
   const auto notes = read_notes(notes_file(directory_, cluster_));
@@ -90,7 +90,7 @@ void Project::save_for_node() {
 
 void Project::save(const std::string& cluster) {
   // The directory is locked, since the file is replaced.
-  const auto lock = open_file(directory_, O_RDONLY | O_DIRECTORY);
+  auto lock = open_file(directory_, O_RDONLY | O_DIRECTORY);
   flock(lock.get(), LOCK_EX);
   const Project saved{directory_, {}, cluster};
   auto current = saved;
@@ -109,7 +109,12 @@ void Project::save(const std::string& cluster) {
   if (insecure && !insecure->empty()) set_at(notes, {"insecureRegistry"}, Json(*insecure));
   if (!current.function_.registry_insecure) erase_at(notes, {"insecureRegistry"});
   if (!cluster.empty()) {
-    set_at(notes, {"settings"}, notes_between(Project{directory_}.values(), current.values()));
+    set_at(notes, {"settings"}, notes_between(values_in(saved.stored_text_), values_in(current.text_)));
+  }
+  // An editor takes no lock.
+  if (Project{directory_}.stored_text_ != saved.stored_text_) {
+    lock.close();
+    return save(cluster);
   }
   if (notes != old_notes) {
     work_directory();  // so that Git ignores them
@@ -120,8 +125,8 @@ void Project::save(const std::string& cluster) {
   *this = Project{directory_, {}, cluster_};
 }
 
-Json Project::values() const {
-  return document::YamlEditor{text_, file()}.value();
+Json Project::values_in(const std::string& text) const {
+  return document::YamlEditor{text, file()}.value();
 }
 
 Path Project::work_directory() const {

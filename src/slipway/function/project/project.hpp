@@ -45,10 +45,12 @@ class Project {
 
  private:
   void save(const std::string& cluster);
-  Json values() const;
+  Json values_in(const std::string& text) const;
 
   Path directory_;
   std::string cluster_;
+  /// Without notes and edits.
+  std::string stored_text_;
   std::string text_;
   Function function_;
   std::vector<Edit> edits_;
