@@ -1,5 +1,6 @@
 #include "slipway/cluster/supervisor/supervisor.hpp"
 
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/resource.h>
 
@@ -284,6 +285,8 @@ void supervise(const std::filesystem::path& path) {
   const Directory directory{path};
   try {
     auto admission = admit(owner, directory, signals.fd());
+    // Never closed: a free lock is to mean that this process has ended, too.
+    std::ignore = fcntl(admission.lock.fd(), F_DUPFD_CLOEXEC, 0);
     allow_many_connections();
     Supervisor{directory, std::move(admission), owner, signals}.run();
   } catch (const Cancelled&) {  // NOLINT(bugprone-empty-catch): no one is left to tell
