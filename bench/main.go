@@ -20,9 +20,11 @@ func main() {
 	flag.StringVar(&b.sequential, "sequential", "", "the program built from ./sequential")
 	flag.StringVar(&b.namespacer, "namespace", "", "the program built from ./namespace")
 	flag.IntVar(&b.rounds, "rounds", 5, "runs of each contender")
-	only := flag.String("only", "start,thousand,two,scale,node,images,scorecard,bundle,functions,list,workspaces,namespaces,pool,snapshot,cleaner", "the benchmarks to run")
+	only := flag.String("only", "start,thousand,two,scale,node,nodes,throughput,images,scorecard,bundle,functions,list,workspaces,namespaces,pool,snapshot,cleaner", "the benchmarks to run")
 	await := flag.String("await", "", "measure nothing, but ask this URL until it answers with the argument")
 	chart := flag.String("chart", "", "measure nothing, but draw the table of this page as SVG")
+	discard := flag.Bool("discard", false, "measure nothing, but read the streams of -send")
+	send := flag.String("send", "", "measure only a TCP stream to this host")
 	flag.Parse()
 	var err error
 	switch {
@@ -30,6 +32,10 @@ func main() {
 		err = awaitAnswer(*await, flag.Arg(0))
 	case *chart != "":
 		err = drawChart(*chart)
+	case *discard:
+		err = discardStreams()
+	case *send != "":
+		err = sendStream(*send)
 	default:
 		err = b.runAll(strings.Split(*only, ","))
 	}
@@ -58,7 +64,8 @@ func (b *bench) runAll(only []string) error {
 	benchmarks := []struct {
 		name string
 		run  func() ([]row, error)
-	}{{"start", b.start}, {"thousand", b.thousand}, {"two", b.two}, {"scale", b.scale}, {"node", b.node}, {"images", b.images},
+	}{{"start", b.start}, {"thousand", b.thousand}, {"two", b.two}, {"scale", b.scale}, {"node", b.node},
+		{"nodes", b.nodes}, {"throughput", b.throughput}, {"images", b.images},
 		{"scorecard", b.scorecard}, {"bundle", b.largeBundle}, {"functions", b.functions}, {"list", b.listFunctions},
 		{"workspaces", b.workspaces}, {"namespaces", b.namespaces}, {"pool", b.pool}, {"snapshot", b.snapshot}, {"cleaner", b.testNamespace}}
 

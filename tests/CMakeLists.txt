@@ -27,9 +27,13 @@ add_dependencies(test_support slipway)
 set_source_files_properties(support/places.cpp PROPERTIES COMPILE_DEFINITIONS
   "SOURCE_DIRECTORY=\"${PROJECT_SOURCE_DIR}\";PROGRAM=\"${PROJECT_BINARY_DIR}/slipway\"")
 
-# The tests pack this into an image.
+# The tests pack these into images.
 add_executable(webhook programs/webhook.cpp)
 target_link_libraries(webhook PRIVATE test_support)
+
+add_executable(probe programs/probe.cpp)
+target_include_directories(probe PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(probe PRIVATE slipway_net)
 
 # tools/check-install builds this as a project of its own. Here it is only for the linters.
 add_executable(consumer EXCLUDE_FROM_ALL consumer/main.cpp)
@@ -46,7 +50,7 @@ foreach(group IN ITEMS Loop Knative Raw Recorded RealKnative BesideFunc)
 endforeach()
 
 add_test_program(node cluster/node)
-add_dependencies(node_test webhook sequential_node)  # the second, so that it is known to compile
+add_dependencies(node_test probe webhook sequential_node)  # the last, so that it is known to compile
 gtest_discover_tests(node_test DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 600 COST 20)
 
 # The tests of these suites pass a control plane on to each other (support/reusable_cluster.hpp), so each runs as one process.

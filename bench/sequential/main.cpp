@@ -5,7 +5,7 @@
 #include <fmt/core.h>
 
 #include "slipway/base/backoff.hpp"
-#include "slipway/cluster/node/node.hpp"
+#include "slipway/cluster/node/data_plane.hpp"
 #include "slipway/cluster/resolution.hpp"
 #include "slipway/cluster/servers/flags.hpp"
 #include "slipway/cluster/startup_probe.hpp"
@@ -29,13 +29,25 @@ void await_fitness_for_pods(kube::Client& client, const Deadline& deadline) {
   });
 }
 
-void start_control_plane(const Record& record, Node& node, ServerGroup& servers, const Deadline& deadline) {
-  servers.launch("kube-apiserver", Role::vital, apiserver_flags(record), node.joining_network());
-  await_startup(node.client(), {}, deadline);
+void start_control_plane(const Record& record, DataPlane& plane, ServerGroup& servers,
+                         const Deadline& deadline) {
+  auto& client = plane.node_context().client;
+  servers.launch("kube-apiserver", Role::vital, apiserver_flags(record), plane.joining_network());
+  await_startup(client, {}, deadline);
   write_file(servers.directory().path() / controllers_kubeconfig,
-             kube::format_kubeconfig(node.client().connection(), "baseline"));
+             kube::format_kubeconfig(client.connection(), "baseline"));
   servers.launch("kube-controller-manager", Role::auxiliary, controller_manager_flags(record),
-                 node.joining_network());
+                 plane.joining_network());
+}
+
+/// One after another, those of `steps` that have these names.
+void take_steps(const std::vector<Step>& steps, std::initializer_list<std::string_view> names,
+                const Deadline& deadline) {
+  for (const auto name : names) {
+    const auto& step = *std::ranges::find(steps, name, &Step::name);
+    if (step.launch) step.launch(deadline);
+    if (step.wait) step.wait(deadline);
+  }
 }
 
 void start_in_sequence(const Directory& directory, int lock_fd) {
@@ -47,14 +59,16 @@ void start_in_sequence(const Directory& directory, int lock_fd) {
   poll_until({2ms, 2ms}, deadline, [&] { return path_exists(directory.path() / etcd_client_socket); });
 
   const HeldProgram program{std::filesystem::read_symlink("/proc/self/exe")};
-  Node node{record, record.nodes.front(), origin, servers, program, nullptr};
-  for (const auto& step : node.steps({})) {
-    if (step.launch) step.launch(deadline);
-    if (step.wait) step.wait(deadline);
-    if (step.name == "sandbox") start_control_plane(record, node, servers, deadline);
-    if (step.name == "kube-proxy") break;
-  }
-  await_fitness_for_pods(node.client(), deadline);
+  DataPlane plane{record, origin, servers, program, nullptr, {}};
+  const auto steps = plane.steps({});
+  take_steps(steps, {"hub", "hub-rules"}, deadline);
+  start_control_plane(record, plane, servers, deadline);
+  take_steps(steps, {"registry", "outbound", "scheduler", "coredns"}, deadline);
+  Node node{plane.node_context(), record.data_plane->nodes.front(), origin, servers, deadline};
+  take_steps(node.steps({}),
+             {"registry", "containerd", "firewall", "images", "kubelet", "registration", "kube-proxy"},
+             deadline);
+  await_fitness_for_pods(plane.node_context().client, deadline);
   fmt::print("{:.6f}\n",
              std::chrono::duration<double>{std::chrono::system_clock::now().time_since_epoch()}.count());
 }

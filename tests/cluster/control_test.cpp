@@ -41,7 +41,7 @@ TEST(Channel, AnUnknownMessageIsNoProgress) {
 TEST(StoredRecord, AMemberThatIsMissingOrOfAnotherTypeIsNamed) {
   const Scratch scratch;
   const cluster::Record whole{.name = "dev",
-                              .nodes = {cluster::NodeRecord::first()},
+                              .data_plane = cluster::DataPlaneRecord::with_one_node(),
                               .components = {{"etcd", {"etcd", {3, 5, 0}, "/etcd"}},
                                              {"kube-apiserver", {"kube-apiserver", {1, 34, 0}, "/server"}}},
                               .apiserver_args = {"--v=2"},
@@ -58,7 +58,7 @@ TEST(StoredRecord, AMemberThatIsMissingOrOfAnotherTypeIsNamed) {
     EXPECT_THAT(error_of([&] { read(changed); }),
                 AllOf(HasSubstr("cluster.json: " + key + " is "), HasSubstr("must be")));
     erase_at(changed, {key});
-    if (key == "node") continue;
+    if (key == "dataPlane") continue;
     EXPECT_THAT(error_of([&] { read(changed); }), HasSubstr("it has no " + key));
   }
 }

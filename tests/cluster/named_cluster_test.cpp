@@ -143,8 +143,8 @@ TEST(NamedCluster, ANewerFormatIsRefusedAndLeftAlone) {
   const auto dev = NamedCluster::create("dev", bare);
   dev.stop();
   auto description = parse_json(read_file(dev.directory() / "cluster.json"));
-  EXPECT_EQ(description.at("formatVersion"), 1);
-  set_at(description, {"formatVersion"}, 2);
+  EXPECT_EQ(description.at("formatVersion"), 2);
+  set_at(description, {"formatVersion"}, 3);
   write_file(dev.directory() / "cluster.json", to_json(description));
 
   EXPECT_THAT(error_of([&] { dev.start(); }), HasSubstr("upgrade Slipway"));

@@ -74,9 +74,9 @@ TEST_F(NodeImages, OnlyTheRegistrysOwnNamesLeadToItsRepositories) {
 
 TEST_F(NodeImages, TheFirstReleasesRoutesTellTheRegistrysEarlierNames) {
   for (const auto* host : {"localhost:1000", "localhost:2000", "localhost:6000", "host.test"}) {
-    scratch.write(Path{"node/configuration/hosts"} / host / "hosts.toml", "");
+    scratch.write(Path{"hub/hosts"} / host / "hosts.toml", "");
   }
-  make_private_directories(storage_in(directory.node_root()) / "repositories/loaded/localhost_6000/app");
+  make_private_directories(storage_in(directory.hub().root()) / "repositories/loaded/localhost_6000/app");
   const auto moved = ImageRoutes::from_json(directory, JsonObject{{"registryPort", 2000}}).moved_to(3000);
   EXPECT_THAT(strings_at(moved.to_json(), {"registryNames"}),
               ElementsAre("localhost:1000", "localhost:2000", "localhost:3000"));

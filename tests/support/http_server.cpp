@@ -20,7 +20,7 @@ namespace slipway::test {
 namespace {
 
 net::ReservedPort bind_to(const std::string& address, int port) {
-  auto socket = net::make_tcp_socket();
+  auto socket = net::make_socket(AF_INET, SOCK_STREAM);
   sockaddr_in place{.sin_family = AF_INET, .sin_port = htons(static_cast<std::uint16_t>(port))};
   inet_pton(AF_INET, address.c_str(), &place.sin_addr);
   if (bind(socket.get(), reinterpret_cast<const sockaddr*>(&place), sizeof place) != 0) {

@@ -97,6 +97,17 @@ std::string NodeTest::field(const std::string& object, const std::string& json_p
   return kubectl({"get", object, "-o", "jsonpath={" + json_path + "}"});
 }
 
+std::string NodeTest::fetch(const std::string& url) {
+  std::string body;
+  eventually([&] {
+    body = slipway({"cluster", "exec", "test", "--", "curl", "-fsg", "--noproxy", "*", "--connect-timeout",
+                    "2", url})
+               .out;
+    return !body.empty();
+  });
+  return body;
+}
+
 std::string succeeding(const Outcome& outcome) {
   if (outcome.code != 0) {
     throw Error{fmt::format("exit code {}: {}{}", outcome.code, outcome.out, outcome.err)};

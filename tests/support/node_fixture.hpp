@@ -4,6 +4,7 @@
 #include <string>
 
 #include "slipway/cluster/named_cluster.hpp"
+#include "slipway/cluster/nodes.hpp"
 #include "slipway/document/json.hpp"
 #include "slipway/kube/pod.hpp"
 #include "support/basics.hpp"
@@ -42,6 +43,9 @@ class NodeTest : public HostTest {
   std::string output_of(const std::string& container_fields);
 
   static std::string field(const std::string& object, const std::string& json_path);
+  /// What a URL says on the cluster's network, once it says anything.
+  static std::string fetch(const std::string& url);
+  static cluster::Nodes nodes() { return cluster::Nodes{named()}; }
   static cluster::NamedCluster named() { return cluster::NamedCluster::open("test"); }
 
  private:

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "slipway/base/crypto/digest.hpp"
 #include "slipway/base/text/encoding.hpp"
 #include "slipway/base/text/text.hpp"
 #include "slipway/cluster/etcd/snapshot_file.hpp"
@@ -86,8 +87,9 @@ TEST(Snapshots, ClustersFromOneHaveItsObjectsAndNoneOfItsCredentials) {
 
 TEST(Snapshots, OneThatIsDamagedForeignOrUnfitIsRefusedAndStaysAsItWas) {
   const Scratch scratch;
-  const auto good =
-      cluster::SnapshotFile::format({"1.34.3"}, std::vector<cluster::EtcdEntry>{{"/registry/a", "value"}});
+  std::string good;
+  cluster::SnapshotFile::write(
+      {{"1.34.3"}, {{"/registry/a", "value"}}}, [&](std::string_view bytes) { good += bytes; }, Deadline{});
   const auto changed = [&](std::string_view from, std::string_view to) {
     return std::string{good}.replace(good.find(from), from.size(), to);
   };
@@ -103,7 +105,7 @@ TEST(Snapshots, OneThatIsDamagedForeignOrUnfitIsRefusedAndStaysAsItWas) {
                          {good.substr(0, good.find('\n')), "damaged"},
                          {changed(to_base64("value"), to_base64("other")), "damaged"},
                          {changed("1.34.3", "1.33.3"), "damaged"},
-                         {changed("\"formatVersion\":1", "\"formatVersion\":2"), "upgrade Slipway"},
+                         {changed("\"formatVersion\":2", "\"formatVersion\":3"), "upgrade Slipway"},
                          {good, "without a node", "--node"},
                          {good, "is of Kubernetes 1.34", "--kubernetes-version=1.33"},
                          {good, "--kcp", "--kcp"}}) {
@@ -121,18 +123,27 @@ TEST(Snapshots, OneThatIsDamagedForeignOrUnfitIsRefusedAndStaysAsItWas) {
 
 using NodeSnapshots = NodeTest;
 
-TEST_F(NodeSnapshots, ItsWorkloadsRunAgainOnceTheirImagesAreThere) {
-  apply_and_wait(web_yaml() +
-                 pod_yaml("keeper", "sleep 1000", R"(    volumeMounts: [{name: data, mountPath: /data}]
-  volumes: [{name: data, persistentVolumeClaim: {claimName: data}}]
+TEST_F(NodeSnapshots, OneOfTheFirstReleaseGetsEmptyVolumesOnItsFirstNode) {
+  const auto keeper = pod_yaml("keeper", "sleep 1000", R"(    volumeMounts: [{name: data, mountPath: /data}]
+  volumes: [{name: data, persistentVolumeClaim: {claimName: data}}])");
+  apply_and_wait(web_yaml() + keeper + R"(---
+{apiVersion: v1, kind: PersistentVolume, metadata: {name: old, annotations: {pv.kubernetes.io/provisioned-by: slipway.dev/directory}},
+ spec: {capacity: {storage: 1Mi}, accessModes: [ReadWriteOnce], storageClassName: old, hostPath: {path: /var/lib/slipway/volumes/old}}}
 ---
-{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Mi}}}})"));
+{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data},
+ spec: {storageClassName: old, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Mi}}}})");
   Snapshot{"node"}.take(named());
   named().remove();
-  create({"--from", "node"});
+  const auto entries = cluster::SnapshotFile{Snapshot{"node"}}.entries();
+  auto text = fmt::format(
+      R"({{"kind":"SlipwaySnapshot","formatVersion":1,"kubernetesVersion":"1.34.3","node":true,"featureGates":"","created":"","objects":{}}})"
+      "\n",
+      entries.size());
+  for (const auto& [key, value] : entries) text += fmt::format("{} {}\n", to_base64(key), to_base64(value));
+  create({"--from", scratch.write("first.snapshot", text + sha256_hex(text) + "\n"), "--nodes", "2"});
+
   apply_and_wait(web_yaml());
-  EXPECT_EQ(kubectl({"get", "pods", "-l", "app=web", "-o", "jsonpath={..containerStatuses[0].ready}"}),
-            "true");
+  EXPECT_EQ(field("pv/old", ".spec.nodeAffinity..values[0]"), "slipway");
   kubectl({"wait", "--for=condition=Ready", "pod/keeper", "--timeout=2m"});
   EXPECT_TRUE(eventually([&] {
     return shell_in({named(), "keeper"}, "echo >/data/a && /busybox wget -qO- http://web") == "hello";

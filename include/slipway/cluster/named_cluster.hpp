@@ -31,6 +31,7 @@ struct ClusterStatus {
   std::string registry;
   /// Of a running cluster.
   std::vector<ServerRestarts> restarts;
+  std::size_t nodes = 0;
 };
 
 std::string_view to_string(ClusterStatus::State state);

@@ -10,6 +10,7 @@
 
 #include "slipway/base/duration.hpp"
 #include "slipway/base/progress.hpp"
+#include "slipway/cluster/node_options.hpp"
 
 namespace slipway::cluster {
 
@@ -62,8 +63,24 @@ struct Options {
   std::vector<std::string> apiserver_args;
   /// Each "Name=true", or several with commas.
   std::vector<std::string> feature_gates;
-  /// A `Snapshot` to start from. It settles the minor version, the node and the first feature gates.
+  /// A `Snapshot` to start from. It settles the minor version, the first nodes, their addresses and the first
+  /// feature gates.
   std::string snapshot;
+  /// As `apiserver_args`.
+  std::vector<std::string> controller_manager_args;
+  std::vector<std::string> scheduler_args;
+
+  /// Run these nodes, whatever `node` says.
+  std::vector<NodeOptions> nodes;
+  /// For every node, later ones too.
+  std::vector<Mount> mounts;
+  IpFamily ip_family = IpFamily::automatic;
+  /// "10.244.0.0/16", or one range of each family with a comma. The first Service range is the primary one.
+  std::string pod_range;
+  std::string service_range;
+  /// For a named cluster. Pods of the clusters on one network reach each one's API server at
+  /// https://NAME.slipway.internal.
+  std::string network;
 
   StartOptions start;
 };

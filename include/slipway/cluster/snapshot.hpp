@@ -15,10 +15,11 @@ struct SnapshotSummary {
   /// RFC 3339.
   std::string created;
   std::size_t objects = 0;
+  std::size_t nodes = 0;
 };
 
-/// A cluster's API objects at one moment, without its credentials, in one file. `Options::snapshot` starts
-/// clusters from it. This object is only its name. Calls throw `Error`.
+/// A cluster's API objects, nodes, volumes and loaded images at one moment, without its credentials, in one
+/// file. `Options::snapshot` starts clusters from it. This object is only its name. Calls throw `Error`.
 class Snapshot {
  public:
   /// A name in the state directory, or with a "/" in it the path of a file.
@@ -30,8 +31,8 @@ class Snapshot {
   /// Checks the whole file.
   SnapshotSummary summary() const;
 
-  /// The cluster is a running one of Slipway's, named or not. Only with `replace` may the snapshot exist
-  /// already.
+  /// The cluster is a running one of Slipway's, named or not. Its nodes stand still while their files are
+  /// copied. Only with `replace` may the snapshot exist already.
   void take(const kube::Connectable& source, bool replace = false, const std::stop_token& stop = {}) const;
   void remove() const;
 

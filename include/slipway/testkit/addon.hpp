@@ -41,6 +41,8 @@ class Addon {
   virtual std::string name() const = 0;
   /// Those that must be ready before it is deployed.
   virtual std::vector<std::string> dependencies() const { return {}; }
+  /// Those that it can do without, but that go first if they are enabled together with it.
+  virtual std::vector<std::string> predecessors() const { return {}; }
 
   /// It may have been deployed before.
   virtual void deploy(const AddonContext& context) const = 0;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "slipway/apply/report.hpp"
+#include "slipway/cluster/nodes.hpp"
 #include "slipway/testkit/blueprint.hpp"
 #include "slipway/testkit/diagnostics.hpp"
 #include "slipway/testkit/webhook_endpoint.hpp"
@@ -30,6 +31,8 @@ class Environment : public kube::Connectable {
   std::filesystem::path programs() const;
   std::string registry() const;
   std::optional<Error> failure();
+  /// To add nodes and to make them fail. Throws unless the cluster is Slipway's, and has nodes.
+  cluster::Nodes nodes() const { return cluster::Nodes{*this}; }
 
   /// Null unless the blueprint has webhooks or conversions.
   const WebhookEndpoint* webhook_endpoint() const;
@@ -63,9 +66,13 @@ class Builder {
   }
 
   // Which cluster. By default it is a new control plane.
-  /// Replaces what `node` and `snapshot` have set, so call it first.
+  /// Replaces what the next four have set, so call it first.
   Builder& options(cluster::Options options);
   Builder& node();
+  /// Adds one to the list of nodes.
+  Builder& node(cluster::NodeOptions options);
+  /// Fills that list up to `count`.
+  Builder& nodes(std::size_t count);
   Builder& snapshot(std::string name);
   Builder& existing(const kube::Connectable& cluster);
 

@@ -31,6 +31,8 @@ std::string_view library_hint(Cause cause) {
     case kcp_with_node: return "leave out `kcp` or `node`";
     case kcp_with_snapshot: return "leave out `kcp`";
     case version_is_settled: return "leave out `kubernetes_version`";
+    case node_holds_volumes:
+      return "delete those claims first, or remove the node with their files by `force`";
     case snapshot_has_no_node: return "leave out `node`, or take it of a node";
     case snapshot_exists: return "pass true for `replace`";
     case named_cluster_has_no_node:

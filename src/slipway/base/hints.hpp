@@ -39,6 +39,7 @@ enum class Cause {
   named_cluster_has_no_node,
   throwaway_has_no_node,
   images_need_node,
+  node_holds_volumes,
 
   // Images
   unnamed_image,

@@ -32,6 +32,7 @@ void add_component_commands(Subcommand root);
 void add_doctor_command(Subcommand root);
 void add_self_commands(Subcommand root);
 
+void add_node_commands(Subcommand cluster);
 void add_snapshot_commands(Subcommand cluster);
 void add_addon_commands(Subcommand cluster);
 void add_diagnose_command(Subcommand cluster);

@@ -7,6 +7,7 @@
 #include "slipway/base/text/text.hpp"
 #include "slipway/cli/commands.hpp"
 #include "slipway/cli/framework/hints.hpp"
+#include "slipway/cluster/network/firewall/cni.hpp"
 #include "slipway/cluster/pool/keeper.hpp"
 #include "slipway/cluster/pool/pool.hpp"
 #include "slipway/cluster/supervisor/supervisor.hpp"
@@ -64,6 +65,11 @@ int dispatch(std::vector<std::string> arguments, Console& console, int& failure_
   if (!arguments.empty() && scorecard::is_helper_name(arguments[0])) {
     scorecard::run_helper(arguments, [&](std::string_view bytes) { console.print_verbatim(bytes); });
     _exit(0);  // a test's log is its result, and must not end with what a sanitizer says at exit
+  }
+  if (!arguments.empty() && Path{arguments[0]}.filename() == cluster::cni_plugin_name) {
+    const auto outcome = cluster::run_cni_plugin();
+    console.print_verbatim(outcome.output);
+    _exit(outcome.exit_code);  // a pod's start waits for this
   }
   if (!arguments.empty() && Path{arguments[0]}.filename() == "init-agent") {
     arguments[0] = "agent";  // so that an image of it takes init-agent's arguments

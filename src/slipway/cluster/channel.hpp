@@ -23,7 +23,7 @@
 // The cluster goes when the socket closes unreleased. control.hpp has what any other process can ask.
 namespace slipway::cluster {
 
-constexpr int protocol_version = 2;
+constexpr int protocol_version = 3;
 
 /// The descriptor on which a supervisor or a pool hears the process that started it.
 constexpr int owner_socket_fd = 3;

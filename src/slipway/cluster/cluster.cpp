@@ -107,7 +107,8 @@ ClusterStatus Cluster::status() const {
                          .kcp_version = stored.is_kcp() ? version : "",
                          .etcd_version = stored.component("etcd").version.to_string(),
                          .controllers = stored.controllers,
-                         .registry = stored.has_nodes() ? registry_name(stored.registry_port) : ""};
+                         .registry = stored.data_plane ? registry_name(stored.data_plane->registry_port) : "",
+                         .nodes = stored.data_plane ? stored.data_plane->nodes.size() : 0};
     if (status.state == running) {
       status.restarts = ask_for_status(directory_).value_or(LiveStatus{}).restarts;
       status.reason = lack_of_space(directory_).value_or("");
@@ -166,7 +167,7 @@ NodeAccess Cluster::node() const {
 }
 
 std::string Cluster::registry() const {
-  return has_node() ? NodeAccess{directory_}.registry() : "";
+  return has_node() ? registry_name(record().data_plane->registry_port) : "";
 }
 
 }  // namespace slipway::cluster

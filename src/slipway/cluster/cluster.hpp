@@ -52,7 +52,7 @@ class Cluster : public kube::Connectable {
   kube::Connection user(const std::string& name, const std::vector<std::string>& groups) const;
   Path programs(const StartOptions& options) const;
 
-  bool has_node() const { return path_exists(directory_.node_directory()); }
+  bool has_node() const { return path_exists(directory_.hub().path) || path_exists(directory_.node(0).path); }
   /// Throws if the cluster has none, or is not running.
   NodeAccess node() const;
   /// Empty without a node.

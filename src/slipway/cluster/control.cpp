@@ -36,6 +36,17 @@ std::optional<Message> ask_supervisor(const Directory& directory, std::string_vi
   return supervisor->receive(deadline);
 }
 
+Message ask_about_nodes(const Directory& directory, std::string_view type, JsonObject body,
+                        std::string_view expected, const Deadline& deadline) {
+  auto answer = ask_supervisor(directory, type, std::move(body), deadline);
+  if (!answer) {
+    throw Error{directory.title() + " does not answer",
+                "try again; if an earlier release of Slipway started it, stop it and start it again"};
+  }
+  answer->require_type(expected);
+  return std::move(*answer);
+}
+
 std::optional<LiveStatus> ask_for_status(const Directory& directory) try {
   const auto answer = ask_supervisor(directory, "status", {}, Deadline{5s});
   if (!answer) return std::nullopt;

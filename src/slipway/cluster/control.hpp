@@ -18,6 +18,8 @@
 //   delete                         ends such a cluster
 //   list-images                    images {images}
 //   remove-images {names, force}   images {images}
+//   unpack-images {names}          every node that can is to pull them from the registry
+//   nodes {action, ...}            node/requests.hpp
 //
 // "ping" and "stop" hold in every protocol, so that any release can stop the clusters of any other.
 namespace slipway::cluster {
@@ -38,6 +40,11 @@ std::optional<Channel> visit_supervisor(const Directory& directory);
 /// Nothing if no supervisor listens, or it hangs up without an answer. Throws as `Channel::receive` does.
 std::optional<Message> ask_supervisor(const Directory& directory, std::string_view type, JsonObject body,
                                       const Deadline& deadline);
+
+/// For a request that only a running cluster with nodes can answer, with a message of the type `expected`.
+/// Throws `Error`.
+Message ask_about_nodes(const Directory& directory, std::string_view type, JsonObject body,
+                        std::string_view expected, const Deadline& deadline);
 
 /// Nothing if no supervisor answers within moments.
 std::optional<LiveStatus> ask_for_status(const Directory& directory);

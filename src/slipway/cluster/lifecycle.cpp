@@ -10,6 +10,7 @@
 #include "slipway/cluster/state/failure_record.hpp"
 #include "slipway/cluster/supervisor/supervised.hpp"
 #include "slipway/cluster/timeouts.hpp"
+#include "slipway/cluster/user_kubeconfig.hpp"
 #include "slipway/net/socket/sockets.hpp"
 
 namespace slipway::cluster {
@@ -36,8 +37,8 @@ bool answers(const Cluster& cluster, const Deadline& deadline) {
   return is_alive;
 }
 
-/// Sends a message until it has had its effect, since a supervisor hangs up on its clients when it remakes a
-/// node.
+/// Sends a message until it has had its effect, since a supervisor hangs up on its clients when it remakes
+/// the hub.
 void tell_until(const Directory& directory, std::string_view type, JsonObject body, const Deadline& deadline,
                 const std::function<bool()>& is_done) {
   body["protocol"] = protocol_version;
@@ -76,7 +77,7 @@ bool Cluster::start(const StartOptions& options) const {
     if (is_running()) return false;
     tell_until(directory_, "start", {{"timeoutMs", deadline.timeout() / 1ms}}, deadline, is_running);
     if (!net::dial("127.0.0.1", record().port, Deadline{1min, options.stop})) {
-      throw Error{"the cluster runs again, but this command is on the network that its node had before",
+      throw Error{"the cluster runs again, but this command is on the network that it had before",
                   "reach the new one with: slipway cluster exec -- COMMAND"};
     }
     return true;
@@ -91,6 +92,7 @@ bool Cluster::start(const StartOptions& options) const {
   end_supervisor(directory_, 0s, options.stop);
   Supervised{directory_, {.options = {.start = options}, .name = name(), .is_stored = true}}.release(
       directory_);
+  report_outdated_kubeconfigs(*this, options.progress);
   return true;
 }
 
@@ -116,6 +118,7 @@ void Cluster::remove(const Progress& progress, const std::stop_token& stop) cons
   // A throwaway cluster that has failed has only its logs left, which go with its owner.
   if (!directory_.has_name() && FailureRecord{directory_}.read()) return;
   end_supervisor(directory_, 0s, stop);
+  withdraw_from_kubeconfigs(directory_, progress, stop);
   directory_.discard();
 }
 

@@ -10,7 +10,6 @@
 #include "slipway/cluster/etcd/snapshot_file.hpp"
 #include "slipway/cluster/node/config.hpp"
 #include "slipway/cluster/node/policies.hpp"
-#include "slipway/cluster/state/node_layout.hpp"
 #include "slipway/cluster/supervisor/diagnosis.hpp"
 #include "slipway/components/toolbox.hpp"
 
@@ -33,17 +32,16 @@ std::string checked_gates(const std::vector<std::string>& lists) {
 }
 
 /// Servers run in the cluster's directory, so paths are made absolute.
-std::string checked_flag(std::string_view flag, bool node) {
+std::string checked_flag(std::string_view flag, std::string_view server,
+                         const std::vector<std::string_view>& reserved) {
   const auto parts = cut(flag.substr(std::min(flag.find_first_not_of('-'), flag.size())), "=");
   const auto name = parts.before;
   if (name.empty() || contains(name, " ")) {
-    throw Error{fmt::format("\"{}\" is not an API server flag", flag), "write it like --name=value"};
+    throw Error{fmt::format("\"{}\" is not {} {} flag", flag, server.starts_with('A') ? "an" : "a", server),
+                "write it like --name=value"};
   }
-  if (is_one_of(name, {"secure-port", "bind-address", "etcd-servers", "client-ca-file", "tls-cert-file",
-                       "tls-private-key-file"}) ||
-      (node && is_one_of(name, {"service-cluster-ip-range", "egress-selector-config-file",
-                                "endpoint-reconciler-type"}))) {
-    throw Error{fmt::format("Slipway needs to set the API server's --{} itself", name),
+  if (std::ranges::count(reserved, name) > 0) {
+    throw Error{fmt::format("Slipway needs to set the {}'s --{} itself", server, name),
                 "leave that flag out"};
   }
   const bool takes_path = name != "runtime-config" && (name.ends_with("-file") || name.ends_with("-path") ||
@@ -54,6 +52,76 @@ std::string checked_flag(std::string_view flag, bool node) {
   return fmt::format("--{}{}{}", name, parts.found ? "=" : "", parts.after);
 }
 
+bool asks_for_nodes(const Options& options) {
+  return options.node || !options.nodes.empty();
+}
+
+/// All that takes no file to check.
+Record checked_record(const Options& options) {
+  Record record{.provider = options.kcp ? ApiProvider::kcp : ApiProvider::kubernetes,
+                .peer_network = options.network,
+                .controllers = options.kcp ? Controllers::none : options.controllers,
+                .feature_gates = checked_gates(options.feature_gates)};
+  std::vector<std::string_view> reserved{"secure-port",    "bind-address",  "etcd-servers",
+                                         "client-ca-file", "tls-cert-file", "tls-private-key-file"};
+  if (asks_for_nodes(options)) {
+    reserved.insert(reserved.end(),
+                    {"service-cluster-ip-range", "egress-selector-config-file", "endpoint-reconciler-type"});
+  }
+  for (const auto& flag : options.apiserver_args)
+    record.apiserver_args.push_back(checked_flag(flag, "API server", reserved));
+  for (const auto& flag : options.controller_manager_args) {
+    record.controller_manager_args.push_back(
+        checked_flag(flag, "controller manager", {"kubeconfig", "allocate-node-cidrs"}));
+  }
+  for (const auto& flag : options.scheduler_args)
+    record.scheduler_args.push_back(checked_flag(flag, "scheduler", {"kubeconfig"}));
+  return record;
+}
+
+bool chooses_addresses(const Options& options) {
+  return options.ip_family != IpFamily::automatic || !options.pod_range.empty() ||
+         !options.service_range.empty();
+}
+
+void require_servers_for(const Options& options) {
+  const auto require_node = [&](bool is_asked, std::string_view what) {
+    if (is_asked && !asks_for_nodes(options))
+      throw Error{fmt::format("only a cluster with nodes has {}", what), hint_for(Cause::images_need_node)};
+  };
+  require_node(!options.mounts.empty(), "mounts");
+  require_node(chooses_addresses(options), "an IP family and ranges to choose");
+  require_node(!options.scheduler_args.empty(), "a scheduler");
+  if (!options.controller_manager_args.empty() && !asks_for_nodes(options) &&
+      (options.kcp || options.controllers == Controllers::none)) {
+    throw Error{"this cluster has no controller manager", "leave out the flags for one"};
+  }
+}
+
+/// The options' nodes may add to the snapshot's. Mounts and ports belong to a host, and are in no snapshot.
+std::vector<NodeRecord> fit_nodes(std::vector<NodeRecord> stored, Options& options) {
+  if (options.nodes.size() > 1 && options.nodes.size() < stored.size()) {
+    throw Error{fmt::format("the snapshot \"{}\" has {}", options.snapshot, count_of(stored.size(), "node")),
+                "ask for at least as many, or leave the number out"};
+  }
+  const auto common = std::min(stored.size(), options.nodes.size());
+  for (std::size_t index = 0; index < common; ++index) {
+    auto& node = stored[index];
+    const auto& asked = options.nodes[index];
+    const auto agree_on = [&](auto field) { return (asked.*field).empty() || asked.*field == node.*field; };
+    if (!agree_on(&NodeOptions::name) || !agree_on(&NodeOptions::labels) || !agree_on(&NodeOptions::taints)) {
+      throw Error{fmt::format("the snapshot \"{}\" settles the name, labels and taints of the node {}",
+                              options.snapshot, node.name),
+                  "leave them out"};
+    }
+    if (!asked.kubelet.empty()) node.kubelet = asked.kubelet;
+    node.mounts = resolved_mounts(asked.mounts);
+    node.ports = asked.ports;
+  }
+  options.nodes.erase(options.nodes.begin(), options.nodes.begin() + static_cast<std::ptrdiff_t>(common));
+  return stored;
+}
+
 /// Also settles "latest" in the options.
 std::optional<components::Version> chosen_kubernetes(Options& options) {
   const auto version = components::choose_kubernetes(options.kubernetes_version, options.start.progress,
@@ -62,7 +130,8 @@ std::optional<components::Version> chosen_kubernetes(Options& options) {
   return version;
 }
 
-Origin fit_to_snapshot(Options& options) {
+/// Takes those of the options' nodes that are the snapshot's, and gives them to `nodes`.
+Origin fit_to_snapshot(Options& options, std::vector<NodeRecord>& nodes) {
   const SnapshotFile snapshot{Snapshot{options.snapshot}};
   const auto& summary = snapshot.summary();
   const auto refuse = [&](std::string_view what, std::string hint) {
@@ -70,7 +139,7 @@ Origin fit_to_snapshot(Options& options) {
   };
   const auto release = components::parse_kubernetes_version(summary.kubernetes_version).value().any_patch();
   if (options.kcp) refuse("Kubernetes", hint_for(Cause::kcp_with_snapshot));
-  if (options.node && !summary.node) {
+  if (asks_for_nodes(options) && !summary.node) {
     refuse("a cluster without a node, whose Services have other addresses",
            hint_for(Cause::snapshot_has_no_node));
   }
@@ -78,9 +147,24 @@ Origin fit_to_snapshot(Options& options) {
   if (chosen_kubernetes(options)->any_patch() != release) {
     refuse("Kubernetes " + release.to_string(), hint_for(Cause::version_is_settled));
   }
+  if (const auto& plane = snapshot.data_plane()) {
+    if (chooses_addresses(options) && Network::choose(options) != plane->network) {
+      refuse("a cluster with other addresses", "leave out the IP family and the ranges");
+    }
+    plane->network.put_into(options);
+    nodes = fit_nodes(plane->nodes, options);
+  }
   options.node = summary.node;
   options.feature_gates.insert(options.feature_gates.begin(), summary.feature_gates);
   return {Origin::Kind::snapshot, Snapshot{options.snapshot}.file(), snapshot.digest()};
+}
+
+DataPlaneRecord plan_data_plane(const Options& options, std::vector<NodeRecord> nodes) {
+  DataPlaneRecord plane{Network::choose(options), std::move(nodes), resolved_mounts(options.mounts)};
+  for (const auto& each : options.nodes)
+    plane.nodes.push_back(NodeRecord::beside(plane.nodes, each, plane.network.capacity()));
+  if (plane.nodes.empty()) plane.nodes.push_back(NodeRecord::beside({}, {}, 1));
+  return plane;
 }
 
 /// A node starts without it, and says so.
@@ -98,7 +182,7 @@ void add_controllers(Record& record, const components::Toolbox& toolbox, const P
     record.components.emplace(program, toolbox.require(program, deadline));
     if (!were_asked_for) record.controllers = Controllers::core;
   } catch (Error& error) {
-    if (were_asked_for) {
+    if (were_asked_for || !record.controller_manager_args.empty()) {
       error.add_context(fmt::format("cannot run the controllers \"{}\"", to_string(record.controllers)));
       throw;
     }
@@ -108,10 +192,7 @@ void add_controllers(Record& record, const components::Toolbox& toolbox, const P
   }
 }
 
-void add_node(Record& record, const components::Toolbox& toolbox, const Deadline& deadline) {
-  record.nodes.push_back(NodeRecord::first());
-  record.controllers = Controllers::all;
-  record.service_range = node_layout::service_range;
+void add_node_programs(Record& record, const components::Toolbox& toolbox, const Deadline& deadline) {
   for (const auto program : node_programs()) {
     record.components.emplace(program, toolbox.require(program, deadline));
   }
@@ -128,17 +209,29 @@ void add_node(Record& record, const components::Toolbox& toolbox, const Deadline
 
 }  // namespace
 
+SnapshotFile open_snapshot_of(const Origin& origin) {
+  SnapshotFile snapshot{Snapshot{origin.snapshot}};
+  if (snapshot.digest() == origin.snapshot_digest) return snapshot;
+  throw Error{origin.snapshot.string() + " has been replaced meanwhile", "start the cluster again"};
+}
+
 void check_options(const Options& options) {
-  if (options.kcp && (options.node || !options.kubernetes_version.empty())) {
-    throw Error{options.node ? "kcp has no nodes" : "kcp has a Kubernetes version of its own",
-                options.node ? hint_for(Cause::kcp_with_node) : hint_for(Cause::version_is_settled)};
+  const bool has_nodes = asks_for_nodes(options);
+  if (options.kcp && (has_nodes || !options.kubernetes_version.empty())) {
+    throw Error{has_nodes ? "kcp has no nodes" : "kcp has a Kubernetes version of its own",
+                has_nodes ? hint_for(Cause::kcp_with_node) : hint_for(Cause::version_is_settled)};
   }
-  checked_gates(options.feature_gates);
-  for (const auto& flag : options.apiserver_args) checked_flag(flag, options.node);
+  checked_record(options);
+  if (options.snapshot.empty()) require_servers_for(options);
+  Network::choose(options);
+  std::ranges::for_each(options.nodes, check_node_options);
+  std::ranges::for_each(options.mounts, check_mount);
+  if (!options.network.empty()) check_name(options.network, "network");
 }
 
 bool has_node(const Options& options) {
-  return options.node || (!options.snapshot.empty() && Snapshot{options.snapshot}.summary().node);
+  return asks_for_nodes(options) ||
+         (!options.snapshot.empty() && SnapshotFile{Snapshot{options.snapshot}}.summary().node);
 }
 
 void mend_components(const Options& options) {
@@ -149,26 +242,28 @@ void mend_components(const Options& options) {
 }
 
 Resolution resolve(Options options) {
-  const auto origin = options.snapshot.empty() ? Origin{Origin::Kind::seed} : fit_to_snapshot(options);
+  std::vector<NodeRecord> nodes;
+  const auto origin = options.snapshot.empty() ? Origin{Origin::Kind::seed} : fit_to_snapshot(options, nodes);
   check_options(options);
-  Record record{.provider = options.kcp ? ApiProvider::kcp : ApiProvider::kubernetes,
-                .controllers = options.kcp ? Controllers::none : options.controllers,
-                .feature_gates = checked_gates(options.feature_gates)};
-  for (const auto& flag : options.apiserver_args) {
-    record.apiserver_args.push_back(checked_flag(flag, options.node));
+  require_servers_for(options);
+  auto record = checked_record(options);
+  if (asks_for_nodes(options)) {
+    record.data_plane = plan_data_plane(options, std::move(nodes));
+    record.service_range = join(to_strings(record.data_plane->network.service_ranges), ",");
+    record.controllers = Controllers::all;
   }
 
   const components::Toolbox toolbox{chosen_kubernetes(options), options.start.progress};
   const Deadline deadline{options.start.stop};
   // No one should wait for downloads only to learn that they are of no use.
   const auto is_there = [&](std::string_view program) { return toolbox.find(program, deadline).has_value(); };
-  if (options.node && !std::ranges::all_of(node_programs(), is_there)) require_fit_host();
+  if (record.has_nodes() && !std::ranges::all_of(node_programs(), is_there)) require_fit_host();
 
   for (const std::string& program : {record.api_server(), std::string{"etcd"}}) {
     record.components[program] = toolbox.require(program, deadline);
   }
-  options.node ? add_node(record, toolbox, deadline)
-               : add_controllers(record, toolbox, options.start.progress, deadline);
+  record.has_nodes() ? add_node_programs(record, toolbox, deadline)
+                     : add_controllers(record, toolbox, options.start.progress, deadline);
   return {std::move(record), origin};
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "slipway/cluster/etcd/snapshot_file.hpp"
 #include "slipway/cluster/options.hpp"
 #include "slipway/cluster/state/record.hpp"
 
@@ -21,6 +22,9 @@ struct Origin {
 
   bool is_new() const { return kind != Kind::stored; }
 };
+
+/// Throws if the file is no longer the one that was resolved.
+SnapshotFile open_snapshot_of(const Origin& origin);
 
 struct Resolution {
   Record record;

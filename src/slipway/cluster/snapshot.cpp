@@ -7,6 +7,7 @@
 #include "slipway/base/text/text.hpp"
 #include "slipway/cluster/cluster.hpp"
 #include "slipway/cluster/etcd/snapshot_file.hpp"
+#include "slipway/cluster/node/archives.hpp"
 #include "slipway/kube/client.hpp"
 #include "slipway/kube/object.hpp"
 
@@ -93,7 +94,9 @@ std::vector<Snapshot> Snapshot::list() {
 }
 
 SnapshotSummary Snapshot::summary() const {
-  return SnapshotFile{*this}.summary();
+  const SnapshotFile file{*this};
+  file.check_archives();
+  return file.summary();
 }
 
 void Snapshot::take(const kube::Connectable& source, bool replace, const std::stop_token& stop) const {
@@ -109,15 +112,19 @@ void Snapshot::take(const kube::Connectable& source, bool replace, const std::st
     throw Error{fmt::format("there is already a snapshot \"{}\"", name_), hint_for(Cause::snapshot_exists)};
   };
   refuse_to_replace();
-  const auto entries = read_content(*cluster, Deadline{10min, stop});
-  const auto content =
-      SnapshotFile::format({record.component("kube-apiserver").version.to_string(), record.has_nodes(),
-                            record.feature_gates, format_timestamp(std::chrono::system_clock::now())},
-                           entries);
+  const Deadline deadline{stop};
+  SnapshotFile::Content content{{record.component("kube-apiserver").version.to_string(), record.has_nodes(),
+                                 record.feature_gates, format_timestamp(std::chrono::system_clock::now())}};
+  const auto read_entries = [&] { content.entries = read_content(*cluster, deadline.at_most(10min)); };
+  record.data_plane ? capture_nodes(cluster->directory(), *record.data_plane, read_entries, content, deadline)
+                    : read_entries();
   for (const auto& each : {snapshots_root(), file_.parent_path()}) make_private_directories(each);
-  const auto turn = FileLock::acquire(snapshots_root() / ".lock", file_.string(), Deadline{1min, stop});
-  refuse_to_replace();
-  write_file_durably(file_, content);
+  std::optional<FileLock> turn;
+  write_file_durably(file_, [&](int fd) {
+    SnapshotFile::write(content, [&](std::string_view bytes) { write_all(fd, bytes); }, deadline);
+    if (!turn) turn = FileLock::acquire(snapshots_root() / ".lock", file_.string(), deadline.at_most(10min));
+    refuse_to_replace();
+  });
 }
 
 void Snapshot::remove() const {

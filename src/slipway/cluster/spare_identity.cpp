@@ -1,5 +1,6 @@
 #include "slipway/cluster/spare_identity.hpp"
 
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -49,6 +50,14 @@ class NamedFiles {
  public:
   void add_program(const Path& file) { files_.emplace(file.string(), stamp_of(file)); }
 
+  /// A mount shows what is written later, but not another directory that takes the place.
+  void add_mount(const Path& source) {
+    struct statx status{};
+    statx(AT_FDCWD, source.c_str(), 0, STATX_INO | STATX_BTIME, &status);
+    files_.emplace(source.string(), fmt::format("{} {}.{}", status.stx_ino, status.stx_btime.tv_sec,
+                                                status.stx_btime.tv_nsec));
+  }
+
   /// `file` may be any text. A configuration names further files, such as an admission plugin's own
   /// configuration or a webhook's authority, by strings that start at its directory.
   void add(const Path& file) {
@@ -80,12 +89,21 @@ class NamedFiles {
 StringMap shaping_files(const Record& record) {
   NamedFiles files;
   for (const auto& [name, component] : record.components) files.add_program(component.path);
-  for (const auto& flag : record.apiserver_args) {
+  auto flags = record.apiserver_args;
+  for (const auto* more : {&record.controller_manager_args, &record.scheduler_args})
+    flags.insert(flags.end(), more->begin(), more->end());
+  for (const auto& flag : flags) {
     const auto value = cut(flag, "=").after;
     if (value.starts_with('/')) files.add(value);
     // As in --tls-sni-cert-key=CERTIFICATE,KEY:NAME.
     for (const auto part : split(value, ',')) {
       if (part.starts_with('/')) files.add(cut(part, ":").before);
+    }
+  }
+  if (const auto& plane = record.data_plane) {
+    for (const auto& mount : plane->mounts) files.add_mount(mount.host);
+    for (const auto& node : plane->nodes) {
+      for (const auto& mount : node.mounts) files.add_mount(mount.host);
     }
   }
   if (const auto authorities = chosen_authorities()) files.add(*authorities);
@@ -110,6 +128,13 @@ std::string spare_identity(const Resolution& cluster, const std::string& content
 }
 
 void require_fit_for_spares(const Record& record) {
+  if (!record.peer_network.empty())
+    throw Error{"a pool's spares have no names to go by on a network", "start such clusters without a pool"};
+  if (record.data_plane && std::ranges::any_of(record.data_plane->nodes,
+                                               [](const NodeRecord& each) { return !each.ports.empty(); })) {
+    throw Error{"a pool's spares cannot all publish the same port",
+                "start such clusters without a pool, or use a LoadBalancer's port"};
+  }
   for (const auto& flag : record.apiserver_args) {
     const auto parts = cut(flag, "=");
     if (parts.before != "--audit-log-path" ||

@@ -38,11 +38,14 @@ bool is_system_path(const Path& path) {
 Json Layout::to_json() const {
   JsonObject sources;
   for (const auto& [inside, source] : shown) sources[inside.string()] = source.string();
-  JsonArray ports;
-  for (const int port : reserved_ports) ports.emplace_back(JsonObject{{"port", port}});
-  return JsonObject{{"root", root.string()},     {"shown", sources},   {"hostname", hostname},
-                    {"cgroup", cgroup.string()}, {"address", address}, {"virtualNetwork", virtual_network},
-                    {"reservedPorts", ports}};
+  JsonArray shared;
+  for (const auto& [inside, share] : shares) {
+    shared.emplace_back(JsonObject{
+        {"inside", inside.string()}, {"source", share.source.string()}, {"readOnly", share.is_read_only}});
+  }
+  return JsonObject{{"root", root.string()},     {"shown", sources},
+                    {"shares", shared},          {"hostname", hostname},
+                    {"cgroup", cgroup.string()}, {"sysctls", to_json_object(sysctls)}};
 }
 
 Layout Layout::from_json(const Json& json) {
@@ -52,9 +55,9 @@ Layout Layout::from_json(const Json& json) {
                 .shown = {sources.begin(), sources.end()},
                 .hostname = fields.text("hostname"),
                 .cgroup = fields.text("cgroup"),
-                .address = fields.text("address"),
-                .virtual_network = fields.text("virtualNetwork")};
-  for (const auto& each : fields.objects("reservedPorts")) layout.reserved_ports.push_back(each.port("port"));
+                .sysctls = fields.text_map("sysctls")};
+  for (const auto& each : fields.objects("shares"))
+    layout.shares[each.text("inside")] = {each.text("source"), each.flag("readOnly")};
   return layout;
 }
 

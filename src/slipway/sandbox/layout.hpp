@@ -16,21 +16,23 @@ bool is_system_path(const Path& path);
 
 /// What a sandbox looks like from inside.
 struct Layout {
+  struct Share {
+    Path source;
+    bool is_read_only = false;
+  };
+
   /// The directory that becomes "/". It belongs to the sandbox's root, and keeps all that is written there.
   Path root;
   /// Files and directories of the host to show read-only, by their paths inside. Beside these and the system
   /// paths, nothing of the host is there.
   std::map<Path, Path> shown;
+  /// The user's own, by their paths inside. Their files have the same owners as to the user.
+  std::map<Path, Share> shares;
   std::string hostname;
   /// A cgroup of the host that is the sandbox's to divide. Without one, its /sys/fs/cgroup is read-only.
   Path cgroup;
-
-  /// The sandbox's own address, in a /24 network.
-  std::string address;
-  /// A /16 network that needs a route for its packets to reach the firewall, which will redirect them.
-  std::string virtual_network;
-  /// Never given to outgoing connections.
-  std::vector<int> reserved_ports;
+  /// By their paths below /proc/sys.
+  StringMap sysctls;
 
   Json to_json() const;
   static Layout from_json(const Json& json);

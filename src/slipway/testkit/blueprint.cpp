@@ -2,7 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "slipway/base/text/text.hpp"
+#include "slipway/cluster/resolution.hpp"
 #include "slipway/components/catalog.hpp"
 #include "slipway/net/http/url.hpp"
 #include "slipway/oci/reference.hpp"
@@ -78,13 +81,17 @@ class Reader {
 
   void read_cluster(const Node& node, const Node& written) {
     auto& options = blueprint_.cluster;
-    const auto kind = to_lower(text_of(node["kind"]));
+    auto kind = to_lower(text_of(node["kind"]));
+    if (kind.empty() && !node["nodes"].value().is_null()) kind = "node";
     options.node = kind == "node";
     options.kcp = kind == "kcp";
     if (kind == "existing") blueprint_.use_kubeconfig = true;
     for (const auto& member : members_at(node.value(), {})) {
       const bool is_settled =
           kind == "existing" ||
+          (!kind.empty() && !options.node &&
+           is_one_of(member.key(),
+                     {"nodes", "mounts", "ipFamily", "podRange", "serviceRange", "schedulerArgs"})) ||
           (options.kcp && is_one_of(member.key(), {"controllers", "kubernetesVersion", "snapshot"})) ||
           (options.node && member.key() == "controllers" && to_lower(text_of(node["controllers"])) != "all");
       if (member.key() == "kind" || member.value().is_null() || !is_settled) continue;
@@ -107,6 +114,65 @@ class Reader {
     }
     options.snapshot = text_of(node["snapshot"]);
     if (contains(options.snapshot, "/")) options.snapshot = existing_path_in(node["snapshot"]);
+    options.controller_manager_args = strings_at(node.value(), {"controllerManagerArgs"});
+    options.scheduler_args = strings_at(node.value(), {"schedulerArgs"});
+    read_network(node);
+    read_nodes(node["nodes"], written["nodes"]);
+    options.mounts = mounts_in(node["mounts"]);
+  }
+
+  void read_network(const Node& node) {
+    auto& options = blueprint_.cluster;
+    if (const auto family = text_of(node["ipFamily"]); !family.empty())
+      options.ip_family = cluster::parse_ip_family(family);
+    options.pod_range = text_of(node["podRange"]);
+    options.service_range = text_of(node["serviceRange"]);
+    options.network = text_of(node["network"]);
+    at(node[options.pod_range.empty() ? "serviceRange" : "podRange"],
+       [&] { return cluster::Network::choose(options); });
+  }
+
+  void read_nodes(const Node& node, const Node& written) {
+    auto& nodes = blueprint_.cluster.nodes;
+    if (node.value().is_null()) return;
+    const auto listed = node.elements();
+    const auto count =
+        node.value().is_array() ? std::ssize(listed) : integer_at(node.value(), {}).value_or(0);
+    if (count < 1 || count > cluster::most_nodes) {
+      throw error_at(node.location(), fmt::format("a cluster has from 1 to {} nodes", cluster::most_nodes));
+    }
+    nodes.resize(count);
+    for (std::size_t index = 0; index < listed.size(); ++index) {
+      auto one = read_node(listed[index], written.elements().at(index));
+      if (!one.name.empty() && std::ranges::count(nodes, one.name, &cluster::NodeOptions::name) > 0) {
+        throw error_at(listed[index].location(),
+                       fmt::format("there is already a node named \"{}\"", one.name));
+      }
+      nodes[index] = std::move(one);
+    }
+  }
+
+  cluster::NodeOptions read_node(const Node& node, const Node& written) const {
+    cluster::NodeOptions options{text_of(node["name"]), string_map_at(written.value(), {"labels"}),
+                                 strings_at(node.value(), {"taints"}), members_at(node.value(), {"kubelet"}),
+                                 mounts_in(node["mounts"])};
+    for (const auto& each : written["ports"].elements())
+      options.ports.push_back(at(each, [&] { return cluster::PublishedPort::parse(text_of(each)); }));
+    at(node, [&] { cluster::check_node_options(options); });
+    return options;
+  }
+
+  std::vector<cluster::Mount> mounts_in(const Node& list) const {
+    std::vector<cluster::Mount> mounts;
+    for (const auto& each : list.elements()) {
+      at(each, [&] {
+        auto mount = cluster::Mount::parse(text_of(each));
+        mount.host = base_ / mount.host;
+        cluster::check_mount(mount);
+        mounts.push_back(cluster::resolved_mounts({mount}).front());
+      });
+    }
+    return mounts;
   }
 
   ImageSource read_image(const Node& node) const {

@@ -12,6 +12,16 @@ Builder& Builder::node() {
   return *this;
 }
 
+Builder& Builder::node(cluster::NodeOptions options) {
+  blueprint.cluster.nodes.push_back(std::move(options));
+  return *this;
+}
+
+Builder& Builder::nodes(std::size_t count) {
+  if (count > blueprint.cluster.nodes.size()) blueprint.cluster.nodes.resize(count);
+  return *this;
+}
+
 Builder& Builder::snapshot(std::string name) {
   blueprint.cluster.snapshot = std::move(name);
   return *this;

@@ -22,7 +22,16 @@ bool has_version(const kube::Connection& existing, const cluster::Options& optio
 
 std::optional<std::string> shortfall_of(const kube::Connection& existing, const cluster::Options& options) {
   if (options.kcp) return "kcp";
-  if (!options.apiserver_args.empty() || !options.feature_gates.empty()) return "flags or feature gates";
+  if (!options.apiserver_args.empty() || !options.feature_gates.empty() ||
+      !options.controller_manager_args.empty() || !options.scheduler_args.empty()) {
+    return "flags or feature gates";
+  }
+  // A test that lists nodes may stop them, and needs them to itself.
+  if (!options.nodes.empty()) return "nodes of its own";
+  if (!options.mounts.empty() || options.ip_family != cluster::IpFamily::automatic ||
+      !options.pod_range.empty() || !options.service_range.empty()) {
+    return "its mounts and addresses";
+  }
   if (!options.kubernetes_version.empty() && !has_version(existing, options)) {
     return "Kubernetes " + options.kubernetes_version;
   }

@@ -50,10 +50,12 @@ class ImageStore : public NodeTest {
   /// How many of the registry and containerd hold the image's own layer.
   static int copies_of(const oci::Image& content) {
     const auto& digest = content.layers.back().blob->descriptor().digest;
-    const auto root = cluster::Directory{named().directory()}.node_root();
-    const auto unpacked =
-        root / "var/lib/containerd/io.containerd.content.v1.content/blobs/sha256" / digest.substr(7);
-    return static_cast<int>(path_exists(cluster::storage_in(root) / cluster::blob_path(digest))) +
+    const cluster::Directory directory{named().directory()};
+    const auto unpacked = directory.node(0).root() /
+                          "var/lib/containerd/io.containerd.content.v1.content/blobs/sha256" /
+                          digest.substr(7);
+    return static_cast<int>(
+               path_exists(cluster::storage_in(directory.hub().root()) / cluster::blob_path(digest))) +
            static_cast<int>(path_exists(unpacked));
   }
 
@@ -231,11 +233,21 @@ TEST_F(ImageStore, TheImagesOfTheFirstReleasesClusterStay) {
   push(version("pushed"), registry + "/app:1");
   named().stop({.grace = 0s});
 
-  // Release 0.1 filled the registry and containerd in the same way, but kept no notes.
-  const auto node = cluster::Directory{named().directory()}.node_directory();
-  remove_tree(node / "images-v1");
-  write_file(node / "running.json",
-             fmt::format(R"({{"pid": 1, "registryPort": {}}})", cut(registry, ":").after));
+  // Release 0.1 filled the registry and containerd in the same way, but had no hub and kept no notes.
+  const cluster::Directory directory{named().directory()};
+  const auto node = directory.node(0);
+  rename_path(directory.hub().root() / "var/lib/registry", node.root() / "var/lib/registry");
+  rename_path(directory.image_routes(), node.configuration() / "hosts");
+  remove_tree(directory.hub().path);
+  const auto port = parse_integer(cut(registry, ":").after).value();
+  write_file(node.path / "running.json", to_json(JsonObject{{"pid", 1}, {"registryPort", port}}));
+  auto record = parse_json(read_file(directory.record_file()));
+  set_at(record, {"node"},
+         JsonObject{{"registryPort", port}, {"idMap", text_at(record, {"dataPlane", "idMap"})}});
+  set_at(record, {"formatVersion"}, Json(1));
+  for (const auto* later : {"dataPlane", "network", "schedulerFlags", "controllerManagerFlags"})
+    erase_at(record, {later});
+  write_file(directory.record_file(), to_json(record));
   named().start();
   load(replaced, "app:2");
   load(version("newest"), "app:2");

@@ -18,9 +18,16 @@ class Lifecycle : public NodeTest {
  protected:
   void SetUp() override { HostTest::SetUp(); }
 
-  static pid_t first_process() {
-    const auto running = parse_json(read_file(cluster_directories().at(0) / "node/running.json"));
-    return static_cast<pid_t>(running.at("pid").as_int64());
+  /// Of the sandbox whose directory has this name.
+  static pid_t first_process(const std::string& sandbox = "node") {
+    const auto root = cluster_directories().at(0) / sandbox / "root";
+    for (const auto& entry : list_directory("/proc")) {
+      std::error_code gone;
+      if (equivalent(entry / "root", root, gone) &&
+          contains(run({"cat", entry / "cmdline"}).out, "node-init"))
+        return std::stoi(entry.filename());
+    }
+    throw Error{"the sandbox has no first process"};
   }
 
   static std::size_t servers_that_run_again() {
@@ -32,13 +39,15 @@ class Lifecycle : public NodeTest {
         eventually([] { return run({component("kubectl"), "get", "--raw", "/readyz"}).code == 0; }, 3min));
   }
 
-  /// Every process of the node, found by its user namespace.
+  /// Every process of the node and the hub, found by their user namespaces.
   static std::vector<pid_t> inner_processes(const std::string& program = {}) {
-    const auto users = std::filesystem::read_symlink(fmt::format("/proc/{}/ns/user", first_process()));
+    std::set<Path> users;
+    for (const auto* each : {"node", "hub"})
+      users.insert(std::filesystem::read_symlink(fmt::format("/proc/{}/ns/user", first_process(each))));
     std::vector<pid_t> found;
     for (const auto& entry : list_directory("/proc")) {
       std::error_code gone;
-      if (read_symlink(entry / "ns/user", gone) != users) continue;
+      if (!users.contains(read_symlink(entry / "ns/user", gone))) continue;
       // The kernel adds "(deleted)" to the name of a program whose file is gone.
       if (program.empty() ||
           cut(read_symlink(entry / "exe", gone).filename().string(), " ").before == program) {
@@ -132,7 +141,7 @@ TEST_F(Lifecycle, EveryServerComesBackAlsoWithoutTheCache) {
 
   std::vector<pid_t> victims;
   for (const auto* program : {"containerd", "registry", "kubelet", "kube-proxy", "coredns"}) {
-    victims.push_back(inner_processes(program).at(0));
+    std::ranges::copy(inner_processes(program), std::back_inserter(victims));
   }
   for (const auto* program :
        {"etcd", "kube-apiserver", "kube-scheduler", "kube-controller-manager", "slirp4netns"}) {
@@ -150,19 +159,24 @@ TEST_F(Lifecycle, EveryServerComesBackAlsoWithoutTheCache) {
   EXPECT_EQ(field("pod/steady", ".status.containerStatuses[0].containerID"), container);
 }
 
-TEST_F(Lifecycle, ANodeThatLostItsFirstProcessIsMadeAgain) {
+TEST_F(Lifecycle, ANodeOrTheHubThatLostItsFirstProcessIsMadeAgain) {
   create();
   apply_and_wait(web_yaml());
   const auto server = named().status().server;
-  kill(first_process(), SIGKILL);
-  ASSERT_TRUE(eventually([] { return servers_that_run_again() > 0; }, 3min));
-  EXPECT_THAT(slipway({"cluster", "list"}).out, HasSubstr("test: node-init was killed by signal 9"));
-  EXPECT_FALSE(named().start());  // returns once it serves
-  EXPECT_EQ(named().status().server, server);
-  apply_and_wait(web_yaml());
-  EXPECT_EQ(succeeding(slipway({"cluster", "exec", "test", "--", "curl", "-sS", "--noproxy", "*", "--retry",
-                                "30", "--retry-all-errors", "--retry-delay", "1", "http://web.default.svc"})),
-            "hello");
+  for (const std::string sandbox : {"node", "hub"}) {
+    kill(first_process(sandbox), SIGKILL);
+    ASSERT_TRUE(eventually(
+        [&] {
+          return contains(
+              slipway({"cluster", "list"}).out,
+              fmt::format("test: {}-init was killed by signal 9 (SIGKILL), and runs again", sandbox));
+        },
+        3min));
+    EXPECT_FALSE(named().start());  // returns once it serves
+    EXPECT_EQ(named().status().server, server);
+    apply_and_wait(web_yaml());
+    EXPECT_EQ(fetch("http://web.default.svc"), "hello");
+  }
 }
 
 TEST_F(Lifecycle, ItNeedsAdmissionPoliciesAndPodsTakeNoKeys) {

@@ -57,12 +57,15 @@ TEST_F(OrdinaryUser, RunsANodeAndRemovesEveryFile) {
   const HttpServer site{HttpServer::in_turn({{.body = "from outside"}}), {}, 80, outside};
   const auto created =
       as_user(R"sh(
-slipway cluster create own --node
 mkdir www && printf hello >www/index.html
+slipway cluster create own --nodes 2 --mount www:/shared
+slipway cluster exec own -- slipway cluster node exec own slipway-2 -- cp /shared/index.html /shared/copy
+test "$(stat -c %u www/copy)" = 65534
 slipway cluster exec own -- slipway image pack "$(slipway components path busybox)" --tag box:1 --cluster own --add www:/www
 slipway apply --cluster own --wait --timeout 90s -f -)sh",
               web_yaml() + pod_yaml("writer", "mkdir -m 700 /data/own; touch /data/own/file; sleep 1000", R"(
     volumeMounts: [{name: data, mountPath: /data}]
+  nodeSelector: {kubernetes.io/hostname: slipway}
   volumes: [{name: data, persistentVolumeClaim: {claimName: data}}]
 ---
 {apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}})"));
@@ -81,6 +84,14 @@ slipway apply --cluster own --wait --timeout 90s -f -)sh",
   EXPECT_EQ(as_user(fmt::format("curl -sS http://{}/v2/", registry)).out, "{}");
   EXPECT_THAT(slipway({"image", "pack", "true", "--tag", registry + "/theirs"}).err,
               HasSubstr("answers only the user who started its cluster"));
+
+  EXPECT_EQ(as_user(R"sh(
+slipway cluster node stop own slipway >&2
+slipway cluster snapshot own saved >&2
+slipway cluster node remove own slipway-2 >&2
+slipway run --from saved -- slipway cluster node exec slipway -- find /var/lib/slipway -name file -printf %U)sh")
+                .out,
+            "65532");
 
   succeeding(as_user("slipway cluster stop own"));
   give_range("nobody:500000:65536\n");
@@ -107,12 +118,22 @@ slipway image remove box:2 --cluster own)sh"));
   EXPECT_EQ(names, "NAME\ndocker.io/library/box:1\n");
 }
 
-TEST_F(OrdinaryUser, CannotUseRootsRegistry) {
+TEST_F(OrdinaryUser, CannotUseRootsRegistryOrLoadBalancersNorPublishALowPort) {
   const auto registry = text_at(
       parse_json(succeeding(slipway({"cluster", "create", "roots", "--node", "-o", "json"}))), {"registry"});
   const auto url = fmt::format("http://{}/v2/app/blobs/uploads/", registry);
   EXPECT_THAT(as_user("curl -si -X POST " + url).out, StartsWith("HTTP/1.1 403"));
   EXPECT_THAT(run({"curl", "-si", "--noproxy", "*", "-X", "POST", url}).out, StartsWith("HTTP/1.1 202"));
+
+  succeeding(slipway({"image", "pack", component("busybox"), "--tag", "box:1", "--cluster", "roots", "--add",
+                      scratch.write("index.html", "hello") + ":/www/"}));
+  succeeding(slipway({"apply", "--cluster", "roots", "--wait", "-f", "-"}, web_yaml("LoadBalancer")));
+  const auto address = cluster::Nodes{cluster::NamedCluster::open("roots")}.ports().at(0).address;
+  EXPECT_TRUE(eventually([&] { return run({"curl", "-s", "--noproxy", "*", address}).out == "hello"; }));
+  EXPECT_EQ(as_user("curl -s " + address).out, "");
+
+  EXPECT_THAT(as_user("slipway run --node --publish 80:30080 -- true").err,
+              AllOf(HasSubstr("too low for this user"), HasSubstr("ip_unprivileged_port_start=80")));
 }
 
 TEST_F(OrdinaryUser, CanReadNoFileOfAnothersClustersAndReachNoServer) {
@@ -127,7 +148,8 @@ TEST_F(OrdinaryUser, CanReadNoFileOfAnothersClustersAndReachNoServer) {
   umask(mask);
 
   auto paths = succeeding(run({"find", state_directory(), "-type", "f,s"}));
-  EXPECT_THAT(paths, AllOf(HasSubstr("ca.key"), HasSubstr("node/runtime\n"), HasSubstr("saved")));
+  EXPECT_THAT(paths, AllOf(HasSubstr("ca.key"), HasSubstr("node/runtime\n"), HasSubstr("node/door\n"),
+                           HasSubstr("saved")));
   for (const auto pid : cluster_processes()) paths += fmt::format("/proc/{0}/cwd/.\n/proc/{0}/ns/net\n", pid);
   EXPECT_EQ(
       as_user(R"(while read -r path; do if [ -r "$path" ] || [ -w "$path" ]; then echo "$path"; fi; done)",

@@ -26,11 +26,15 @@ bool give_name(const Fd& file, const Path& name) {
   return linkat(AT_FDCWD, source.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) == 0;
 }
 
-void replace_file(const Path& path, std::string_view content, mode_t mode, bool durably) {
+FileWriter writing(std::string_view content) {
+  return [content](int fd) { write_all(fd, content); };
+}
+
+void replace_file(const Path& path, const FileWriter& write, mode_t mode, bool durably) {
   const auto draft = path.parent_path() / fmt::format(".{}.{}", path.filename().string(), random_hex(8));
   const auto directory = fs::absolute(path).parent_path();
   const auto fill = [&](const Fd& file) {
-    write_all(file.get(), content);
+    write(file.get());
     fchmod(file.get(), mode);  // a file system without modes is no reason to fail
     if (durably && fsync(file.get()) != 0) throw_system_error("cannot flush");
   };
@@ -94,17 +98,21 @@ std::string quote_log(const Path& path, std::size_t count) {
 }
 
 void write_file(const Path& path, std::string_view content, mode_t mode) {
-  replace_file(path, content, mode, false);
+  replace_file(path, writing(content), mode, false);
 }
 
 void write_file_durably(const Path& path, std::string_view content) {
-  replace_file(path, content, 0600, true);
+  replace_file(path, writing(content), 0600, true);
+}
+
+void write_file_durably(const Path& path, const FileWriter& write) {
+  replace_file(path, write, 0600, true);
 }
 
 void rewrite_file(const Path& path, std::string_view content) {
   struct stat status{};
   if (stat(path.c_str(), &status) != 0 || access(path.c_str(), W_OK) != 0) fail("write", path);
-  replace_file(fs::canonical(path), content, status.st_mode & 0777U, true);
+  replace_file(fs::canonical(path), writing(content), status.st_mode & 0777U, true);
 }
 
 void sync_file(const Path& path) {

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -34,6 +35,9 @@ void write_file(const Path& path, std::string_view content, mode_t mode = 0600);
 
 /// As `write_file`, and the content survives a loss of power once this returns.
 void write_file_durably(const Path& path, std::string_view content);
+/// The same for content that is too large for memory. It may be asked for a second time.
+using FileWriter = std::function<void(int fd)>;
+void write_file_durably(const Path& path, const FileWriter& write);
 /// As `write_file_durably`, for an existing file of the user's: it keeps its mode, and a link to it stays a
 /// link.
 void rewrite_file(const Path& path, std::string_view content);

@@ -9,6 +9,8 @@
 #include "slipway/cli/framework/cluster_choice.hpp"
 #include "slipway/cli/report_format.hpp"
 #include "slipway/cluster/control.hpp"
+#include "slipway/cluster/state/keys.hpp"
+#include "slipway/cluster/user_kubeconfig.hpp"
 #include "slipway/testkit/environment.hpp"
 
 namespace slipway::cli {
@@ -24,6 +26,9 @@ struct Arguments {
   bool now = false;
   EnvironmentFlags environment;
   bool json = false;
+  std::vector<std::string> names;
+  bool all = false;
+  bool internal = false;
   bool path_only = false;
   std::optional<std::string> user;
   std::vector<std::string> groups;
@@ -60,6 +65,7 @@ JsonObject to_json(const Cluster& each, const cluster::ClusterStatus& status) {
                {"etcdVersion", status.etcd_version},
                {"controllers", to_string(status.controllers)},
                {"node", !status.registry.empty()},
+               {"nodes", status.nodes},
                {"registry", status.registry}});
   json["restarts"] = cluster::restarts_to_json(status.restarts);
   return json;
@@ -103,24 +109,67 @@ void stop(const Arguments& arguments, const Context& context) {
       fmt::format("cluster/{} {}\n", chosen.name(), stopped ? "stopped" : "is already stopped"));
 }
 
-void remove(const Arguments& arguments, const Context& context) {
+/// A name that is wrong stops it before anything has gone.
+std::vector<Cluster> clusters_to_remove(const Arguments& arguments, const Context& context) {
+  if (arguments.all && !arguments.names.empty()) throw UsageError{"--all cannot go with names"};
+  if (arguments.all) return Cluster::all_named(context.interrupts.token());
+  if (arguments.names.empty()) return {arguments.choice.get()};
+  std::vector<Cluster> chosen;
+  for (const auto& name : arguments.names) {
+    ClusterChoice choice;
+    choice.choose(name);
+    if (std::ranges::count(chosen, name, &Cluster::name) == 0) chosen.push_back(choice.get());
+  }
+  return chosen;
+}
+
+int remove(const Arguments& arguments, const Context& context) {
+  int code = 0;
+  for (const auto& each : clusters_to_remove(arguments, context)) {
+    try {
+      each.remove(context.console.progress(), context.interrupts.token());
+      context.console.print(fmt::format("cluster/{} deleted\n", each.name()));
+    } catch (const Error& error) {
+      context.console.error(error);
+      code = 1;
+    }
+  }
+  return code;
+}
+
+void use(const Arguments& arguments, const Context& context) {
   const auto chosen = arguments.choice.get();
-  chosen.remove(context.console.progress(), context.interrupts.token());
-  context.console.print(fmt::format("cluster/{} deleted\n", chosen.name()));
+  const auto file = cluster::use_cluster(chosen, context.console.progress(), context.interrupts.token());
+  context.console.print(fmt::format("{} is the current context in {}\n",
+                                    cluster::context_name_of(chosen.name()), file.string()));
+  if (const auto trouble = chosen.describe_trouble()) context.console.progress().warning(*trouble);
+}
+
+kube::Connection from_its_network(const Cluster& chosen, kube::Connection connection) {
+  const auto record = chosen.record();
+  if (record.peer_network.empty())
+    throw Error{chosen.directory().title() + " is on no network", "create it with --network NAME"};
+  connection.server =
+      "https://" + cluster::peer_host_of(record.name) + (record.is_kcp() ? "/clusters/root" : "");
+  return connection;
 }
 
 void kubeconfig(const Arguments& arguments, const Context& context) {
   if (!arguments.user && !arguments.groups.empty()) throw UsageError{"--group needs --user"};
-  if (arguments.user && arguments.path_only) {
-    throw UsageError{"another user's kubeconfig is not stored, and has no --path"};
+  const bool is_stored = !arguments.user && !arguments.internal;
+  if (!is_stored && arguments.path_only) {
+    throw UsageError{fmt::format("{} kubeconfig is not stored, and has no --path",
+                                 arguments.user ? "another user's" : "the internal")};
   }
   const auto chosen = arguments.choice.get();
-  if (arguments.user) {
-    return context.console.print(kube::format_kubeconfig(chosen.user(*arguments.user, arguments.groups),
-                                                         *arguments.user + "@slipway-" + chosen.name()));
+  if (is_stored) {
+    const auto path = chosen.directory().kubeconfig();
+    return context.console.print(arguments.path_only ? path.string() + "\n" : read_file(path));
   }
-  const auto path = chosen.directory().kubeconfig();
-  context.console.print(arguments.path_only ? path.string() + "\n" : read_file(path));
+  auto connection = arguments.user ? chosen.user(*arguments.user, arguments.groups) : chosen.admin();
+  if (arguments.internal) connection = from_its_network(chosen, std::move(connection));
+  context.console.print(kube::format_kubeconfig(
+      connection, (arguments.user ? *arguments.user + "@" : "") + cluster::context_name_of(chosen.name())));
 }
 
 std::vector<std::string> row_of(const Cluster& each, const cluster::ClusterStatus& status) {
@@ -221,14 +270,23 @@ void add_cluster_commands(Subcommand root) {
   const auto starting = on_cluster(start_command, start);
   add_timeout_flag(start_command, starting->start, "the start");
   add_output_flag(start_command, starting->json);
-  on_cluster(group.add("delete", "Stop a cluster and remove all its files"), remove);
 
-  declare<ExecCommand>(group.add("exec", "Run a program of this machine on a node's network"),
+  const auto delete_command = group.add("delete", "Stop clusters and remove all their files");
+  const auto deletion = std::make_shared<Arguments>();
+  delete_command.optional_arguments("CLUSTER", deletion->names,
+                                    "The clusters' names (default: that of the enclosing slipway run)");
+  delete_command.flag("--all", deletion->all, "Delete every named cluster");
+  delete_command.action([deletion](const Context& context) { return remove(*deletion, context); });
+  on_cluster(group.add("use", "Make a cluster the current context of your kubeconfig"), use);
+
+  declare<ExecCommand>(group.add("exec", "Run a program of this machine on a cluster's network"),
                        slipway_failed);
 
   const auto kubeconfig_command = group.add("kubeconfig", "Print a cluster's kubeconfig");
   const auto whose = on_cluster(kubeconfig_command, kubeconfig);
   kubeconfig_command.flag("--path", whose->path_only, "Print where it is instead");
+  kubeconfig_command.flag("--internal", whose->internal,
+                          "Make one for the pods of the clusters on its network");
   kubeconfig_command.option(
       "--user", "NAME", [whose](const std::string& name) { whose->user = not_empty(name); },
       "Make one for this user, who has no rights but those of RBAC");
@@ -236,6 +294,7 @@ void add_cluster_commands(Subcommand root) {
       "--group", "NAME", [whose](const std::string& name) { whose->groups.push_back(name); },
       "One of the user's groups; repeatable");
 
+  add_node_commands(group);
   add_snapshot_commands(group);
   add_addon_commands(group);
   add_diagnose_command(group);

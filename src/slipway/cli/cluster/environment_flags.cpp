@@ -1,7 +1,10 @@
 #include "slipway/cli/cluster/environment_flags.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
+#include "slipway/base/text/text.hpp"
 #include "slipway/cluster/resolution.hpp"
 #include "slipway/cluster/timeouts.hpp"
 
@@ -24,9 +27,45 @@ void check_combination(const cluster::Options& options, std::optional<cluster::C
 
 }  // namespace
 
+void add_mount_flag(Subcommand command, std::vector<cluster::Mount>& mounts, const std::string& where) {
+  command.option(
+      "--mount", "HOST:NODE[:ro]",
+      [&mounts](const std::string& text) { mounts.push_back(cluster::Mount::parse(text)); },
+      fmt::format("Show a directory of the host in {}; repeatable", where));
+}
+
+void add_publish_flag(Subcommand command, std::vector<cluster::PublishedPort>& ports,
+                      const std::string& where) {
+  command.option(
+      "--publish", "[ADDRESS:]HOSTPORT:NODEPORT[/udp]",
+      [&ports](const std::string& text) { ports.push_back(cluster::PublishedPort::parse(text)); },
+      fmt::format("Lead a port of the host to one of {}; repeatable", where));
+}
+
+void EnvironmentFlags::add_node_flags(Subcommand command) {
+  command.flag("--node", cluster_.node, "Also run a node, with pods, Services and a registry");
+  const auto take_count = [this](const std::string& text) {
+    const auto count = parse_integer(text).value_or(0);
+    if (count < 1 || count > cluster::most_nodes)
+      throw Error{fmt::format("\"{}\" is not a number from 1 to {}", text, cluster::most_nodes)};
+    node_count_ = count;
+  };
+  command.option("--nodes", "N", take_count, "Run so many nodes");
+  add_mount_flag(command, cluster_.mounts, "every node");
+  add_publish_flag(command, published_, "the first node");
+  command.option(
+      "--ip-family", "ipv4|ipv6|dual",
+      [this](const std::string& text) { cluster_.ip_family = cluster::parse_ip_family(text); },
+      "The addresses of nodes, pods and Services (default ipv4)");
+  command.option("--pod-range", "CIDR[,CIDR]", cluster_.pod_range,
+                 "The pods' addresses (default 10.244.0.0/16)");
+  command.option("--service-range", "CIDR[,CIDR]", cluster_.service_range,
+                 "The Services' addresses (default 10.96.0.0/16)");
+}
+
 void EnvironmentFlags::add_cluster_flags(Subcommand command) {
   add_kubernetes_version_flag(command, cluster_.kubernetes_version);
-  command.flag("--node", cluster_.node, "Also run a node, with pods, Services and a registry");
+  add_node_flags(command);
   command.flag("--kcp", cluster_.kcp, "Run kcp in the API server's place");
   command.option(
       "--from", "SNAPSHOT", [this](const std::string& name) { cluster_.snapshot = not_empty(name); },
@@ -39,6 +78,14 @@ void EnvironmentFlags::add_cluster_flags(Subcommand command) {
       "--apiserver-arg", "--NAME=VALUE",
       [this](const std::string& flag) { cluster_.apiserver_args.push_back(flag); },
       "An extra flag for the API server; repeatable");
+  command.option(
+      "--controller-manager-arg", "--NAME=VALUE",
+      [this](const std::string& flag) { cluster_.controller_manager_args.push_back(flag); },
+      "The same for the controller manager");
+  command.option(
+      "--scheduler-arg", "--NAME=VALUE",
+      [this](const std::string& flag) { cluster_.scheduler_args.push_back(flag); },
+      "The same for the scheduler");
   command.option(
       "--feature-gates", "NAME=BOOL,...",
       [this](const std::string& gates) { cluster_.feature_gates.push_back(gates); },
@@ -59,6 +106,9 @@ void EnvironmentFlags::add_extras_to(Subcommand command) {
       "--config", "FILE", [this](const std::string& file) { config_ = not_empty(file); },
       "A slipway.yaml; flags go on top of it");
   command.option(
+      "--network", "NAME", [this](const std::string& name) { cluster_.network = not_empty(name); },
+      "For a cluster that stays: let the pods of this network's clusters reach each other's API servers");
+  command.option(
       "--addon", "ADDON", [this](const std::string& name) { addons_.push_back(name); },
       "A shipped addon to enable; repeatable");
   command.option(
@@ -66,21 +116,43 @@ void EnvironmentFlags::add_extras_to(Subcommand command) {
       "Where to write diagnostics after a failure");
 }
 
+void EnvironmentFlags::lay_over(cluster::Options& options) const {
+  options.node = options.node || cluster_.node;
+  options.kcp = options.kcp || cluster_.kcp;
+  options.controllers = controllers_.value_or(options.controllers);
+  if (cluster_.ip_family != cluster::IpFamily::automatic) options.ip_family = cluster_.ip_family;
+  using cluster::Options;
+  for (const auto text : {&Options::kubernetes_version, &Options::snapshot, &Options::pod_range,
+                          &Options::service_range, &Options::network}) {
+    if (!(cluster_.*text).empty()) options.*text = cluster_.*text;
+  }
+  for (const auto list : {&Options::apiserver_args, &Options::feature_gates,
+                          &Options::controller_manager_args, &Options::scheduler_args}) {
+    append(options.*list, cluster_.*list);
+  }
+  append(options.mounts, cluster_.mounts);
+
+  if (node_count_ != 0 && node_count_ < options.nodes.size()) {
+    throw UsageError{fmt::format("{} lists {}", config_, count_of(options.nodes.size(), "node")),
+                     "give --nodes at least that number"};
+  }
+  options.nodes.resize(std::max(options.nodes.size(), node_count_));
+  if (published_.empty()) return;
+  if (!cluster::has_node(options)) throw UsageError{"only a node has ports to publish", "add --node"};
+  if (options.nodes.empty()) options.nodes.emplace_back();
+  append(options.nodes.front().ports, published_);
+}
+
 testkit::Blueprint EnvironmentFlags::blueprint(const Context& context) const {
   auto blueprint = config_.empty() ? testkit::Blueprint{} : testkit::Blueprint::read(config_);
   blueprint.use_kubeconfig = blueprint.use_kubeconfig.value_or(false);
   auto& options = blueprint.cluster;
-  options.node = options.node || cluster_.node;
-  options.kcp = options.kcp || cluster_.kcp;
-  if (!cluster_.kubernetes_version.empty()) options.kubernetes_version = cluster_.kubernetes_version;
-  if (!cluster_.snapshot.empty()) options.snapshot = cluster_.snapshot;
-  options.controllers = controllers_.value_or(options.controllers);
-  append(options.apiserver_args, cluster_.apiserver_args);
-  append(options.feature_gates, cluster_.feature_gates);
+  lay_over(options);
   options.start = attached(cluster_.start, context);
-  if (*blueprint.use_kubeconfig &&
-      (options.node || options.kcp || controllers_ || !options.kubernetes_version.empty() ||
-       !options.apiserver_args.empty() || !options.feature_gates.empty())) {
+  if (*blueprint.use_kubeconfig && (options.node || !options.nodes.empty() || !options.network.empty() ||
+                                    !options.controller_manager_args.empty() || options.kcp || controllers_ ||
+                                    !options.kubernetes_version.empty() || !options.apiserver_args.empty() ||
+                                    !options.feature_gates.empty())) {
     throw UsageError{config_ + " asks for an existing cluster",
                      "leave out the flags that describe a new one"};
   }

@@ -5,6 +5,11 @@
 
 namespace slipway::cli {
 
+// `where` is like "every node".
+void add_mount_flag(Subcommand command, std::vector<cluster::Mount>& mounts, const std::string& where);
+void add_publish_flag(Subcommand command, std::vector<cluster::PublishedPort>& ports,
+                      const std::string& where);
+
 /// What `run`, `cluster create` and `pool start` share: which cluster, and what goes into it.
 class EnvironmentFlags {
  public:
@@ -18,10 +23,14 @@ class EnvironmentFlags {
 
  private:
   void add_cluster_flags(Subcommand command);
+  void add_node_flags(Subcommand command);
+  void lay_over(cluster::Options& options) const;
 
   std::string config_;
   cluster::Options cluster_;
   std::optional<cluster::Controllers> controllers_;
+  std::size_t node_count_ = 0;
+  std::vector<cluster::PublishedPort> published_;
   InputFlags input_;
   apply::Options applying_;
   std::vector<std::string> addons_;

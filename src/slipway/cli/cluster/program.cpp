@@ -10,12 +10,11 @@ namespace slipway::cli {
 
 std::optional<int> refuse_unrunnable(const std::string& name, Console& console) {
   constexpr int not_runnable = 126;
-  constexpr int not_found = 127;
   if (find_program(name) || is_one_of(name, {"kubectl", "etcd", "kube-apiserver"})) return std::nullopt;
   const bool exists = contains(name, "/") && path_exists(name);
   console.error(
       Error{fmt::format("cannot run {}: {}", name, exists ? "it is not a program" : "command not found")});
-  return exists ? not_runnable : not_found;
+  return exists ? not_runnable : command_not_found;
 }
 
 Command with_cluster(std::vector<std::string> words, const ClusterPlaces& places) {

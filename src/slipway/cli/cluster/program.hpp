@@ -13,6 +13,7 @@ namespace slipway::cli {
 
 /// As env(1) and timeout(1) have it, to tell our failures from the program's.
 constexpr int slipway_failed = 125;
+constexpr int command_not_found = 127;
 
 /// Before anything is started: if the program cannot be run, says so and returns the exit code for that.
 std::optional<int> refuse_unrunnable(const std::string& name, Console& console);

@@ -19,7 +19,7 @@ class RunCommand {
     flags_.add_to(command);
     flags_.add_extras_to(command);
     command.flag("--keep", keep_, "Leave the cluster running, under a name that is printed");
-    command.flag("--cluster-network", on_cluster_network_, "Run the command on the node's network");
+    command.flag("--cluster-network", on_cluster_network_, "Run the command on the cluster's network");
     command.option(std::string{testkit::webhook_guard_flag}, "RUN", guarded_run_, "");
     command.hide(std::string{testkit::webhook_guard_flag});
     command.trailing_command(words_);

@@ -45,16 +45,17 @@ class ListSnapshotsCommand {
 
   int run(const Context& context) const {
     JsonArray snapshots;
-    std::vector<std::vector<std::string>> rows{{"NAME", "KUBERNETES", "NODE", "OBJECTS", "CREATED"}};
+    std::vector<std::vector<std::string>> rows{{"NAME", "KUBERNETES", "NODES", "OBJECTS", "CREATED"}};
     for (const auto& each : Snapshot::list()) {
       JsonObject json{{"name", each.name()}, {"file", each.file().string()}};
       try {
         const auto summary = each.summary();
         json.insert({{"kubernetesVersion", summary.kubernetes_version},
                      {"node", summary.node},
+                     {"nodes", summary.nodes},
                      {"objects", summary.objects},
                      {"created", summary.created}});
-        rows.push_back({each.name(), summary.kubernetes_version, summary.node ? "yes" : "no",
+        rows.push_back({each.name(), summary.kubernetes_version, std::to_string(summary.nodes),
                         std::to_string(summary.objects), summary.created});
       } catch (const Error& error) {
         json["reason"] = error.message();
@@ -89,7 +90,8 @@ class DeleteCommand {
 }  // namespace
 
 void add_snapshot_commands(Subcommand cluster) {
-  declare<TakeCommand>(cluster.add("snapshot", "Save a cluster's objects, for new clusters to start --from"));
+  declare<TakeCommand>(cluster.add(
+      "snapshot", "Save a cluster's objects, volumes and images, for new clusters to start --from"));
   const auto group = cluster.add("snapshots", "List and delete snapshots");
   declare<ListSnapshotsCommand>(group);
   declare<ListSnapshotsCommand>(group.add("list", "List the snapshots"));

@@ -31,6 +31,8 @@ std::string_view command_line_hint(Cause cause) {
     case kcp_with_node: return "leave out --kcp or --node";
     case kcp_with_snapshot: return "leave out --kcp";
     case version_is_settled: return "leave out --kubernetes-version";
+    case node_holds_volumes:
+      return "delete those claims first, or remove the node with their files by --force";
     case snapshot_has_no_node: return "leave out --node, or take it of a node";
     case snapshot_exists: return "replace it with --force";
     case named_cluster_has_no_node: return "make one that has: slipway cluster create NAME --node";

@@ -12,7 +12,8 @@ namespace slipway::cluster {
 
 /// The socket of the node whose first process is `init`.
 Path runtime_socket_of(pid_t init);
-/// Where the supervisor passes that socket on. A command on the cluster's network may not look into `init`.
+/// Where the supervisor passes on that socket of the first node that runs. A command on the cluster's network
+/// may not look into `init`.
 Path runtime_relay_in(const Path& cluster_directory);
 
 /// An image that containerd has unpacked.

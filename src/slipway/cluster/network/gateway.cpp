@@ -6,11 +6,11 @@
 #include "slipway/base/backoff.hpp"
 #include "slipway/base/error.hpp"
 #include "slipway/base/text/text.hpp"
-#include "slipway/cluster/cri/container_runtime.hpp"
 #include "slipway/cluster/servers/flags.hpp"
 #include "slipway/cluster/state/node_layout.hpp"
 #include "slipway/net/socket/address.hpp"
 #include "slipway/net/socket/peer_user.hpp"
+#include "slipway/net/tls/server_session.hpp"
 
 namespace slipway::cluster {
 namespace {
@@ -20,21 +20,17 @@ using sandbox::Sandbox;
 
 constexpr std::size_t largest_head = 16'384;
 
-net::Acceptor::Handler leading_inside(const Sandbox& sandbox, int port) {
-  return [&sandbox, port](const Fd& outside, const std::stop_token& stop) {
-    if (const auto inside = sandbox.connect("127.0.0.1", port, Deadline{30s, stop})) {
-      net::relay(outside, *inside, stop);
-    }
-  };
+net::SocketAddress on_loopback(int port) {
+  return {net::IpAddress::of("127.0.0.1"), port};
 }
 
 /// A client of a registry that is being restarted waits for it.
-net::Acceptor::Handler leading_to_registry(const Sandbox& sandbox, int port, RegistryTraffic& traffic) {
-  return [&sandbox, port, &traffic](const Fd& client, const std::stop_token& stop) {
+net::Acceptor::Handler leading_to_registry(const Sandbox& sandbox, const net::SocketAddress& place,
+                                           RegistryTraffic& traffic) {
+  return [&sandbox, place, &traffic](const Fd& client, const std::stop_token& stop) {
     const Deadline deadline{1min, stop};
-    const auto registry = poll_until({10ms, 250ms}, deadline, [&] {
-      return sandbox.connect(node_layout::registry_address, port, deadline);
-    });
+    const auto registry =
+        poll_until({10ms, 250ms}, deadline, [&] { return sandbox.connect(place, deadline); });
     if (registry) traffic.relay(client, *registry, stop);
   };
 }
@@ -64,54 +60,76 @@ net::Acceptor::Handler for_owner_alone(net::Acceptor::Handler serve) {
 
 /// A webhook on loopback may be served on either side: by a command on the cluster's network, or by any other
 /// process of the host. The side that belongs to this cluster is asked first.
-std::optional<Fd> reach_webhook(const Sandbox& sandbox, const std::string& pod_range, std::string host,
-                                int port, const Deadline& deadline) {
-  if (net::is_in_range(host, pod_range) || net::is_in_range(host, node_layout::service_range)) {
-    return sandbox.connect(host, port, deadline);
+std::optional<Fd> reach_webhook(const Sandbox& hub, const Network& network, std::string host, int port,
+                                const Deadline& deadline) {
+  const auto address = net::IpAddress::parse(host);
+  const auto holds_it = [&](const net::IpRange& range) { return range.contains(*address); };
+  if (address &&
+      (holds_it(hub_range(address->version())) || std::ranges::any_of(network.pod_ranges, holds_it) ||
+       std::ranges::any_of(network.service_ranges, holds_it))) {
+    return hub.connect({*address, port}, deadline);
   }
   if (net::is_loopback(host)) {
-    if (auto inside =
-            sandbox.connect(net::is_in_range(host, "127.0.0.0/8") ? host : "127.0.0.1", port, deadline)) {
-      return inside;
-    }
+    const auto place =
+        net::is_in_range(host, "127.0.0.0/8") ? net::SocketAddress{*address, port} : on_loopback(port);
+    if (auto inside = hub.connect(place, deadline)) return inside;
   }
   if (host.starts_with('[')) host = host.substr(1, host.size() - 2);
   return net::dial(host, port, deadline);
 }
 
 /// The API server sends "CONNECT HOST:PORT HTTP/1.1", and nothing more until it has the answer.
-net::Acceptor::Handler tunnelling(const Sandbox& sandbox, const std::string& pod_range) {
-  return [&sandbox, pod_range](const Fd& api_server, const std::stop_token& stop) {
+net::Acceptor::Handler tunnelling(const Sandbox& hub, const Network& network, net::Forwarder& forwarder) {
+  return [&hub, &network, &forwarder](const Fd& api_server, const std::stop_token& stop) {
     const Deadline deadline{30s, stop};
     const auto line = read_request_line(api_server, deadline);
     const auto target = cut(cut(line, "CONNECT ").after, " ").before;
     const auto colon = target.rfind(':');
     const auto port = static_cast<int>(parse_integer(target.substr(colon + 1)).value_or(0));
-    const auto webhook =
-        reach_webhook(sandbox, pod_range, std::string{target.substr(0, colon)}, port, deadline);
+    auto webhook = reach_webhook(hub, network, std::string{target.substr(0, colon)}, port, deadline);
     write_all(api_server.get(),
               webhook ? "HTTP/1.1 200 OK\r\n\r\n" : "HTTP/1.1 502 nothing answers at that address\r\n\r\n");
-    if (webhook) net::relay(api_server, *webhook, stop);
+    if (webhook) forwarder.join(api_server.duplicate(), std::move(*webhook));
   };
 }
 
-net::Acceptor::Handler leading_to_runtime(pid_t init) {
-  return [init](const Fd& outside, const std::stop_token& stop) {
-    if (const auto inside = net::connect_unix(runtime_socket_of(init))) net::relay(outside, *inside, stop);
+/// All peers have one address, and a client's first TLS message tells which it means. So a cluster may join,
+/// stop or change its port at any time, and no other needs to know.
+net::Acceptor::Handler leading_to_peers(const std::string& network, net::Forwarder& forwarder) {
+  return [network, &forwarder](const Fd& client, const std::stop_token& stop) {
+    const Deadline deadline{30s, stop};
+    std::string greeting;
+    const auto host = to_lower(net::read_server_name(client.get(), greeting, deadline));
+    const auto peer = Directory::existing(std::string{cut(host, peer_host_of("")).before});
+    const auto record = Record::read(peer.record_file());
+    if (record.peer_network != network || !FileLock::is_held(peer.lock_file())) return;
+    auto server = net::dial("127.0.0.1", record.port, deadline);
+    if (!server) return;
+    write_all(server->get(), greeting);
+    forwarder.join(client.duplicate(), std::move(*server));
   };
 }
 
 }  // namespace
 
-Gateway::Gateway(const Directory& directory, const Sandbox& sandbox, const std::string& pod_range,
-                 net::ReservedPort api, net::ReservedPort registry)
-    : api_{std::move(api.socket), leading_inside(sandbox, api.number)},
-      registry_inside_{sandbox.listen("127.0.0.1", registry.number),
-                       leading_to_registry(sandbox, registry.number, traffic_)},
-      registry_{std::move(registry.socket),
-                for_owner_alone(leading_to_registry(sandbox, registry.number, traffic_))},
-      webhooks_{net::listen_unix(directory.path() / egress_socket), tunnelling(sandbox, pod_range)},
-      runtime_{net::listen_unix(runtime_relay_in(directory.path())), leading_to_runtime(sandbox.pid())} {
+Gateway::Gateway(const Directory& directory, const Record& record, const Hub& hub, net::Forwarder& forwarder,
+                 Fd api, Fd registry)
+    : registry_place_{hub.registry()},
+      api_{forwarder.open(std::move(api), {on_loopback(node_layout::api_port),
+                                           [&hub](int family, int type) {
+                                             return hub.sandbox().make_socket(family, type);
+                                           }})},
+      registry_inside_{offer_registry_in(hub.sandbox())},
+      registry_{std::move(registry),
+                for_owner_alone(leading_to_registry(hub.sandbox(), registry_place_, traffic_))},
+      webhooks_{net::listen_unix(directory.path() / egress_socket),
+                tunnelling(hub.sandbox(), record.data_plane->network, forwarder)} {
+  if (!record.peer_network.empty()) {
+    for (const auto& range : record.data_plane->network.routed_ranges()) {
+      peers_.emplace_back(hub.sandbox().listen({address_of(HubAddress::peers, range.version()), 443}),
+                          leading_to_peers(record.peer_network, forwarder));
+    }
+  }
   write_file(directory.path() / egress_config, fmt::format(R"(apiVersion: apiserver.k8s.io/v1beta1
 kind: EgressSelectorConfiguration
 egressSelections:
@@ -119,6 +137,11 @@ egressSelections:
     connection: {{proxyProtocol: HTTPConnect, transport: {{uds: {{udsName: {}}}}}}}
 )",
                                                            egress_socket));
+}
+
+std::unique_ptr<net::Acceptor> Gateway::offer_registry_in(const Sandbox& sandbox) {
+  return std::make_unique<net::Acceptor>(sandbox.listen(on_loopback(registry_place_.port)),
+                                         leading_to_registry(sandbox, registry_place_, traffic_));
 }
 
 }  // namespace slipway::cluster

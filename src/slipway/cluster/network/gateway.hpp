@@ -1,35 +1,35 @@
 #pragma once
 
+#include "slipway/cluster/network/hub.hpp"
 #include "slipway/cluster/network/registry_traffic.hpp"
-#include "slipway/cluster/state/directory.hpp"
-#include "slipway/net/socket/relay.hpp"
 #include "slipway/net/socket/sockets.hpp"
-#include "slipway/sandbox/sandbox.hpp"
 
 namespace slipway::cluster {
 
-/// The ways between a node's network and the host's, for the life of this object.
+/// The ways between a cluster's network and the host's, for the life of this object.
 ///
-/// The API server's and the registry's ports of the host's loopback lead to the same ports inside, so one
-/// kubeconfig and one image name serve both sides. The registry has no passwords, and answers our own user
-/// alone. In the other direction, the API server asks here for a way to each webhook that is named by URL.
-///
-/// The registry's port on the node's own loopback is served here as well, so that every push is seen.
+/// The API server's and the registry's ports of the host's loopback lead to the same ports of the hub's, so
+/// one kubeconfig and one image name serve both sides. The registry has no passwords, and answers our own
+/// user alone. In the other direction, the API server asks here for a way to each webhook that is named by
+/// URL, and pods for one to the API servers of the network's other clusters.
 class Gateway {
  public:
-  /// Both ports are listening already. `sandbox` must outlive this object.
-  Gateway(const Directory& directory, const sandbox::Sandbox& sandbox, const std::string& pod_range,
-          net::ReservedPort api, net::ReservedPort registry);
+  /// Both ports are listening already. The references must outlive this object.
+  Gateway(const Directory& directory, const Record& record, const Hub& hub, net::Forwarder& forwarder, Fd api,
+          Fd registry);
 
   RegistryTraffic& registry_traffic() { return traffic_; }
+  /// Serves the registry's port on a sandbox's own loopback. That way every push is seen.
+  std::unique_ptr<net::Acceptor> offer_registry_in(const sandbox::Sandbox& sandbox);
 
  private:
   RegistryTraffic traffic_;
-  net::Acceptor api_;
-  net::Acceptor registry_inside_;
+  const net::SocketAddress registry_place_;
+  net::Forwarder::Port api_;
+  std::unique_ptr<net::Acceptor> registry_inside_;
   net::Acceptor registry_;
   net::Acceptor webhooks_;
-  net::Acceptor runtime_;
+  std::list<net::Acceptor> peers_;
 };
 
 }  // namespace slipway::cluster

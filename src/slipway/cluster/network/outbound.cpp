@@ -28,7 +28,7 @@ void require_means(const Record& record) {
 
 /// A copy of those that came with the component, for a restart after the cache was deleted.
 Path libraries_in(const Directory& directory) {
-  return directory.node_directory() / "slirp4netns-libraries";
+  return directory.hub().path / "slirp4netns-libraries";
 }
 
 Child launch(const HeldProgram& file, pid_t init, ServerGroup& servers, const std::stop_token& stop) {

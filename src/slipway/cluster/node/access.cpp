@@ -11,7 +11,6 @@
 #include "slipway/cluster/node/images/requests.hpp"
 #include "slipway/document/fields.hpp"
 #include "slipway/net/http/url.hpp"
-#include "slipway/net/socket/sockets.hpp"
 #include "slipway/oci/registry/pull.hpp"
 #include "slipway/oci/registry/session.hpp"
 #include "slipway/sandbox/namespaces.hpp"
@@ -21,17 +20,16 @@ namespace {
 
 constexpr int most_deliveries = 3;
 
-Path running_file(const Directory& directory) {
-  return directory.node_directory() / "running.json";
-}
-
-Json read_running_file(const Directory& directory) {
-  if (!path_exists(running_file(directory))) {
-    throw Error{directory.title() + " has no node", directory.has_name()
-                                                        ? hint_for(Cause::named_cluster_has_no_node)
-                                                        : hint_for(Cause::throwaway_has_no_node)};
+Json read_announcement(const Directory& directory) {
+  const auto file = NodeAccess::announcement_in(directory);
+  if (path_exists(file)) return parse_json(read_file(file));
+  if (path_exists(directory.node(0).path)) {
+    throw Error{directory.title() + " was last started by an earlier release of Slipway",
+                "stop it, and start it again"};
   }
-  return parse_json(read_file(running_file(directory)));
+  throw Error{directory.title() + " has no node", directory.has_name()
+                                                      ? hint_for(Cause::named_cluster_has_no_node)
+                                                      : hint_for(Cause::throwaway_has_no_node)};
 }
 
 std::string with_plain_lookups(const Path& file) {
@@ -93,24 +91,21 @@ NodeAccess::NodeAccess(Directory directory, const Json& running)
       init_{static_cast<pid_t>(Fields{running}.count("pid"))},
       routes_{ImageRoutes::from_json(directory_, running)} {}
 
-NodeAccess::NodeAccess(const Directory& directory) : NodeAccess{directory, read_running_file(directory)} {}
+NodeAccess::NodeAccess(const Directory& directory) : NodeAccess{directory, read_announcement(directory)} {}
 
-NodeAccess NodeAccess::announce(Directory directory, const NodeRecord& record, pid_t init,
-                                int registry_port) {
-  const auto last =
-      path_exists(running_file(directory)) ? parse_json_or_null(read_file(running_file(directory))) : Json{};
-  auto running = ImageRoutes::from_json(directory, last).moved_to(registry_port).to_json();
+void NodeAccess::announce(const Directory& directory, const Record& record, pid_t init) {
+  const auto file = announcement_in(directory);
+  const auto last = path_exists(file) ? parse_json_or_null(read_file(file)) : Json{};
+  const auto routes = ImageRoutes::from_json(directory, last).moved_to(record.data_plane->registry_port);
+  auto running = routes.to_json();
   running["pid"] = init;
-  write_file(running_file(directory), to_json(running));
-  write_file(directory.node_directory() / "resolv.conf",
+  write_file(file, to_json(running));
+  write_file(directory.hub().path / "resolv.conf",
              fmt::format("nameserver {}\nsearch default.svc.cluster.local svc.cluster.local "
                          "cluster.local\noptions ndots:5\n",
-                         record.address));
-  write_file(directory.node_directory() / "nsswitch.conf", with_plain_lookups("/etc/nsswitch.conf"));
-
-  NodeAccess node{std::move(directory), Json(running)};
-  node.routes_.write_all();
-  return node;
+                         address_of(HubAddress::dns).to_string()));
+  write_file(directory.hub().path / "nsswitch.conf", with_plain_lookups("/etc/nsswitch.conf"));
+  routes.write_all();
 }
 
 oci::Reference NodeAccess::place_of(const oci::Reference& name) const {
@@ -118,7 +113,8 @@ oci::Reference NodeAccess::place_of(const oci::Reference& name) const {
 }
 
 oci::PushReport NodeAccess::load(const oci::ArchivedImage& image, const oci::Reference& name,
-                                 const Progress& progress, const Deadline& deadline) const {
+                                 const Progress& progress, const Deadline& deadline, Unpack unpack) const {
+  if (!unpack) unpack = std::bind_front(ask_to_unpack, directory_);
   if (const auto digests = image.digests();
       !name.digest.empty() && std::ranges::count(digests, name.digest) == 0) {
     throw Error{fmt::format("wrong digest in {}: the image's is {}", name.to_string(), digests.front()),
@@ -129,7 +125,7 @@ oci::PushReport NodeAccess::load(const oci::ArchivedImage& image, const oci::Ref
   // When the registry or containerd is restarted halfway, what comes back may be any kind of error.
   for (int tries = 1;; ++tries) {
     try {
-      return deliver(usable, name, progress, deadline);
+      return deliver(usable, name, progress, deadline, unpack);
     } catch (const TimedOut&) {
       throw;
     } catch (const Error&) {
@@ -139,10 +135,8 @@ oci::PushReport NodeAccess::load(const oci::ArchivedImage& image, const oci::Ref
 }
 
 oci::PushReport NodeAccess::deliver(const oci::ArchivedImage& image, const oci::Reference& name,
-                                    const Progress& progress, const Deadline& deadline) const {
-  const net::SocketPath relay{runtime_relay_in(directory_.path())};
-  const bool sees_inside = path_exists(fmt::format("/proc/{}/root", init_));
-  const ContainerRuntime runtime{sees_inside ? runtime_socket_of(init_).string() : relay.string()};
+                                    const Progress& progress, const Deadline& deadline,
+                                    const Unpack& unpack) const {
   const ImageLedger ledger{directory_};
   const auto digests = image.digests();
   const auto aliases = routes_.open_to(name);
@@ -154,9 +148,11 @@ oci::PushReport NodeAccess::deliver(const oci::ArchivedImage& image, const oci::
   auto report = oci::push(image.image, place.at(note.digest), progress, deadline);
   for (const auto& index : image.indexes) push_as_blob(index, place, deadline);
   progress.status("unpacking " + name.to_string());
+  std::vector<std::string> names;
   for (const auto& alias : aliases) {
-    for (const auto& digest : digests) runtime.pull(alias.at(digest).to_string(), deadline);
+    for (const auto& digest : digests) names.push_back(alias.at(digest).to_string());
   }
+  unpack(std::exchange(names, {}), deadline);
   if (name.tag.empty()) {
     note.pinned = true;
     ledger.add(note);
@@ -164,7 +160,8 @@ oci::PushReport NodeAccess::deliver(const oci::ArchivedImage& image, const oci::
   }
 
   oci::push(image.image, {place.registry, place.repository, place.tag}, progress, deadline);
-  for (const auto& alias : aliases) runtime.pull(alias.name() + ":" + name.tag, deadline);
+  for (const auto& alias : aliases) names.push_back(alias.name() + ":" + name.tag);
+  unpack(names, deadline);
   return report;
 }
 
@@ -187,7 +184,7 @@ std::vector<NodeImage> NodeAccess::remove_images(const std::vector<oci::Referenc
 }
 
 void NodeAccess::put_on_network(Command& command) const {
-  const auto files = directory_.node_directory();
+  const auto files = directory_.hub().path;
   command.prepare = sandbox::visiting_network(init_, files / "resolv.conf", files / "nsswitch.conf");
   const auto runtime = runtime_relay_in(directory_.path()).string();
   command.environment.insert({{"CONTAINER_RUNTIME_ENDPOINT", "unix://" + runtime},

@@ -1,88 +1,72 @@
 #pragma once
 
-#include <optional>
+#include <memory>
 
+#include "slipway/cluster/network/firewall/firewall.hpp"
 #include "slipway/cluster/network/gateway.hpp"
-#include "slipway/cluster/node/access.hpp"
-#include "slipway/cluster/node/controllers.hpp"
-#include "slipway/cluster/node/images/keeper.hpp"
-#include "slipway/cluster/node/metrics/service.hpp"
-#include "slipway/cluster/node/policies.hpp"
+#include "slipway/cluster/node/config.hpp"
+#include "slipway/cluster/node/images/supply.hpp"
+#include "slipway/cluster/node/node_object.hpp"
 #include "slipway/cluster/resolution.hpp"
-#include "slipway/cluster/servers/held_program.hpp"
 #include "slipway/cluster/servers/steps.hpp"
-#include "slipway/cluster/startup_probe.hpp"
 #include "slipway/sandbox/cgroup/delegation.hpp"
 
 namespace slipway::cluster {
 
-/// A supervisor's node. Its processes join `servers`, and this object must go before they do.
-///
-/// What runs containers lives wholly in the sandbox. The control plane only joins its network, and so keeps
-/// reading the user's files as the user.
+/// What a node needs of its cluster. All of it outlives every node.
+struct NodeContext {
+  const Directory& directory;
+  /// Its list of nodes is that of the cluster's start.
+  const Record& record;
+  const sandbox::IdMap& ids;
+  const HeldProgram& slipway;
+  /// Without them, pods have no limits.
+  const sandbox::Delegation* cgroups;
+  const Hub& hub;
+  Gateway& gateway;
+  /// As an administrator.
+  kube::Client& client;
+  PodFirewall& firewall;
+  ImageSupply& images;
+};
+
+/// One boot of a node: a sandbox with containerd, the kubelet and kube-proxy.
 class Node {
  public:
-  /// Takes the ports, and notes them and the owner of its files in the records. All the references must
-  /// outlive this object. Without `cgroups`, its pods have no limits.
-  Node(Record& cluster, NodeRecord& record, const Origin& origin, ServerGroup& servers,
-       const HeldProgram& slipway, const sandbox::Delegation* cgroups);
+  /// Makes the sandbox and plugs it into the hub. Its processes join `servers`, and all the references must
+  /// outlive this object. `origin` is the cluster's if the node starts with it, and else `stored`. Throws
+  /// `Error`.
+  Node(const NodeContext& context, const NodeRecord& record, Origin origin, ServerGroup& servers,
+       const Deadline& deadline);
+  Node(const Node&) = delete;
+  Node& operator=(const Node&) = delete;
+  ~Node();
 
-  /// They follow the control plane's steps "data" and "api-server". The API server needs "sandbox", and
-  /// "node" ends when a pod can be created and run.
+  /// They may begin before the API server does, and end when a pod can run.
   std::vector<Step> steps(const Progress& progress);
 
-  // These need the step "sandbox".
-  /// For `Command::prepare`.
-  std::function<bool()> joining_network() const;
-  /// As an administrator.
-  kube::Client& client() { return *client_; }
-  void await_api_server(StartupProbe probe, const Deadline& deadline);
-
-  /// Null until the node runs.
-  ImageKeeper* images() { return images_ ? &*images_ : nullptr; }
-
-  /// Before a stop: kills the kubelet, and lets the pods shut down. Any thread may call it.
-  void shut_down_pods(const Deadline& grace);
+  std::shared_ptr<const ClusterSandbox> sandbox() const { return sandbox_; }
 
  private:
   using Action = std::function<void(const Deadline&)>;
 
-  std::vector<Step> runtime_steps(const Progress& progress);
-  std::vector<Step> agent_steps();
-  std::vector<Step> readiness_steps(const Progress& progress);
+  Action launching(const std::string& program);
+  Action awaiting(net::SocketAddress place) const;
 
-  Action launching(std::string program);
-  Action awaiting_port(std::string address, int port) const;
-  Action awaiting_answer(std::string path);
+  void restore_files(const Deadline& deadline);
+  void recall_past(const Deadline& deadline) const;
+  void take_images(const Progress& progress, const Deadline& deadline) const;
 
-  void make_sandbox(const Deadline& deadline);
-  void load_pause_image(const Deadline& deadline) const;
-  void recall_past(const Deadline& deadline);
-  void write_objects(const Progress& progress, const Deadline& deadline);
-  void start_controllers();
-  void offer_metrics(const Progress& progress, const Deadline& deadline);
-
-  Directory directory_;
-  const Record& cluster_;
+  const NodeContext& context_;
   const NodeRecord& record_;
+  const Origin origin_;
   ServerGroup& servers_;
-  const HeldProgram& slipway_;
-  const sandbox::Delegation* cgroups_;
-  /// It has not run in this directory before.
-  const bool is_new_;
-  /// Its objects tell of an earlier run.
-  const bool has_past_;
-  const sandbox::IdMap ids_ = sandbox::IdMap::for_this_user();
-  net::ReservedPort api_port_;
-  net::ReservedPort registry_port_;
-  sandbox::Sandbox sandbox_;
-  std::optional<Gateway> gateway_;
-  std::optional<kube::Client> client_;
-  std::optional<NodeAccess> access_;
-  std::optional<MetricsService> metrics_;
-  std::optional<NodePolicies> policies_;
-  std::optional<NodeControllers> controllers_;
-  std::optional<ImageKeeper> images_;
+  const NodeObject object_{context_.client, record_};
+  const NodeConfiguration configuration_;
+  std::shared_ptr<const ClusterSandbox> sandbox_;
+  bool lacks_volume_files_ = false;
+  std::unique_ptr<net::Acceptor> registry_;
+  std::unique_ptr<net::Acceptor> cni_;
 };
 
 }  // namespace slipway::cluster

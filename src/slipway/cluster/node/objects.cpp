@@ -3,55 +3,35 @@
 #include <fmt/core.h>
 
 #include "slipway/base/parallel.hpp"
-#include "slipway/base/text/text.hpp"
-#include "slipway/cluster/node/access.hpp"
-#include "slipway/cluster/node/controllers.hpp"
+#include "slipway/cluster/network/dns.hpp"
+#include "slipway/cluster/node/images/routes.hpp"
 #include "slipway/cluster/state/node_layout.hpp"
 #include "slipway/document/read/document.hpp"
 #include "slipway/kube/local_registry.hpp"
 #include "slipway/kube/object.hpp"
-#include "slipway/kube/watch.hpp"
 
 namespace slipway::cluster {
 namespace {
 
 namespace builtin = kube::builtin;
 
-struct NodeObject {
-  const kube::Resource& resource;
-  Json object;
-};
+constexpr auto dns_ports = "[{name: dns, port: 53, protocol: UDP}, {name: dns-tcp, port: 53, protocol: TCP}]";
 
-Json from_yaml(std::string text) {
-  return document::read_values(std::move(text), "a built-in object").at(0);
+/// Writes an object if it is missing, or differs in one of `fields`.
+void correct(kube::Client& client, const kube::Resource& resource, const Json& object,
+             std::initializer_list<std::string_view> fields, const Deadline& deadline) {
+  const auto live = client.get(resource, kube::namespace_of(object), kube::name_of(object), deadline);
+  if (live && std::ranges::all_of(fields, [&](std::string_view each) {
+        return value_at(*live, {each}) == value_at(object, {each});
+      }))
+    return;
+  client.apply(resource, object, deadline);
 }
 
-/// The endpoint of a Service that a server of the node itself provides.
-Json endpoint_slice(const NodeRecord& node, std::string_view namespace_name, std::string_view service,
-                    std::string_view ports) {
-  return from_yaml(fmt::format(R"(
-metadata: {{namespace: {0}, name: {1}, labels: {{kubernetes.io/service-name: {1}}}}}
-addressType: IPv4
-endpoints: [{{addresses: [{2}], conditions: {{ready: true}}}}]
-ports: {3})",
-                               namespace_name, service, node.address, ports));
+void do_all(const std::vector<std::function<void()>>& tasks) {
+  parallel_for_each(tasks, tasks.size(), [](const auto& task) { task(); });
 }
 
-Json authority_config_map(std::string_view namespace_name, const std::string& ca_pem) {
-  return JsonObject{{"metadata", JsonObject{{"namespace", namespace_name}, {"name", "kube-root-ca.crt"}}},
-                    {"data", JsonObject{{"ca.crt", ca_pem}}}};
-}
-
-void mark_not_ready(kube::Client& client, const std::string& object_path, const Deadline& deadline) {
-  client.send(
-      {.method = "PATCH",
-       .path = object_path + "/status",
-       .body = R"({"status":{"conditions":[{"type":"Ready","status":"False","reason":"NodeRestarted"}]}})",
-       .content_type = "application/strategic-merge-patch+json"},
-      deadline);
-}
-
-/// Until their controllers run, workloads would count pods that are not ready any more.
 void mark_none_ready(kube::Client& client, const kube::Resource& workloads, const Deadline& deadline) {
   const bool are_daemons = workloads.plural == "daemonsets";
   const auto* ready = are_daemons ? "numberReady" : "readyReplicas";
@@ -65,103 +45,62 @@ void mark_none_ready(kube::Client& client, const kube::Resource& workloads, cons
   }
 }
 
-/// A kubelet that does not police it states none, and a pod that asks for some would never be scheduled.
-void offer_ephemeral_storage(kube::Client& client, const NodeRecord& node, const Path& directory,
-                             const Deadline& deadline) {
-  const JsonObject amount{{"ephemeral-storage", std::to_string(std::filesystem::space(directory).capacity)}};
-  client.request(
-      kube::merge_patch(builtin::nodes().path({}, node.name) + "/status",
-                        JsonObject{{"status", JsonObject{{"capacity", amount}, {"allocatable", amount}}}}),
-      deadline);
-}
-
-/// Returns whether there were none.
-bool remove_startup_taints(kube::Client& client, const Json& node, const Deadline& deadline) {
-  const auto taints = items_at(node, {"spec", "taints"});
-  JsonArray kept;
-  for (const auto& taint : taints) {
-    if (!is_one_of(text_at(taint, {"key"}),
-                   {"node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable"})) {
-      kept.push_back(taint);
-    }
-  }
-  if (kept.size() == taints.size()) return true;
-
-  // After a conflict, the watch brings the newer node.
-  const JsonObject patch{{"metadata", JsonObject{{"resourceVersion", kube::resource_version_of(node)}}},
-                         {"spec", JsonObject{{"taints", kept}}}};
-  client.send(kube::merge_patch(builtin::nodes().path({}, kube::name_of(node)), patch), deadline);
-  return false;
-}
-
 }  // namespace
 
-void create_node_objects(kube::Client& client, const NodeRecord& node, const Path& directory,
-                         const Deadline& deadline) {
-  offer_ephemeral_storage(client, node, directory, deadline);
-  constexpr auto dns_ports =
-      "[{name: dns, port: 53, protocol: UDP}, {name: dns-tcp, port: 53, protocol: TCP}]";
-  const auto& ca_pem = client.connection().ca_pem;
-  const std::vector<NodeObject> all{
-      {builtin::config_maps(), authority_config_map("default", ca_pem)},
-      {builtin::storage_classes(), from_yaml(fmt::format(R"(
-metadata: {{name: standard, annotations: {{storageclass.kubernetes.io/is-default-class: "true"}}}}
-provisioner: {})",
-                                                         volume_provisioner))},
-      {builtin::services(), from_yaml(fmt::format(R"(
-metadata: {{namespace: kube-system, name: kube-dns, labels: {{k8s-app: kube-dns}}}}
-spec: {{clusterIP: {}, ports: {}}})",
-                                                  node_layout::dns_service_address, dns_ports))},
-      {builtin::endpoint_slices(), endpoint_slice(node, "kube-system", "kube-dns", dns_ports)}};
-  parallel_for_each(all, all.size(),
-                    [&](const NodeObject& each) { client.apply(each.resource, each.object, deadline); });
+Json object_from_yaml(std::string text) {
+  return document::read_values(std::move(text), "a built-in object").at(0);
 }
 
-void publish_ports(kube::Client& client, const Record& record, const NodeRecord& node,
-                   const Deadline& deadline) {
-  const std::vector<NodeObject> all{
-      {builtin::endpoint_slices(),
-       endpoint_slice(node, "default", "kubernetes",
-                      fmt::format("[{{name: https, port: {}, protocol: TCP}}]", record.port))},
-      {builtin::config_maps(), kube::announce_own_registry(registry_name(record.registry_port))}};
-  parallel_for_each(all, all.size(), [&](const NodeObject& each) {
-    const auto& [resource, object] = each;
-    const auto live = client.get(resource, kube::namespace_of(object), kube::name_of(object), deadline);
-    const auto* content = object.as_object().contains("ports") ? "ports" : "data";
-    if (!live || value_at(*live, {content}) != value_at(object, {content})) {
-      client.apply(resource, object, deadline);
-    }
-  });
-}
-
-void withdraw_readiness(kube::Client& client, const NodeRecord& node, const Deadline& deadline) {
-  std::vector paths{builtin::nodes().path({}, node.name)};
-  const auto note = [&](const Json& pod) {
-    if (text_at(pod, {"spec", "nodeName"}) == node.name && kube::condition_of(pod, "Ready").is_true()) {
-      paths.push_back(builtin::pods().path(kube::namespace_of(pod), kube::name_of(pod)));
-    }
-    return false;
+void publish_endpoint(kube::Client& client, const std::string& namespace_name, const std::string& service,
+                      const net::IpAddress& address, std::string_view ports, const Deadline& deadline) {
+  const auto object = [&](std::string_view label, std::string_view content) {
+    return object_from_yaml(fmt::format("metadata: {{namespace: {}, name: {}, labels: {{{}}}}}\n{}",
+                                        namespace_name, service, label, content));
   };
-  client.list({builtin::pods()}, deadline, {.keep = note});
-  constexpr std::size_t at_once = 16;
-  parallel_for_each(paths, at_once, [&](const std::string& path) { mark_not_ready(client, path, deadline); });
+  correct(client, builtin::endpoint_slices(),
+          object("kubernetes.io/service-name: " + service,
+                 fmt::format("addressType: IPv{}\nendpoints: [{{addresses: ['{}'], conditions: {{ready: "
+                             "true}}}}]\nports: {}",
+                             address.version() == net::IpVersion::v4 ? 4 : 6, address.to_string(), ports)),
+          {"endpoints", "ports"}, deadline);
+  // Scripts look here, and so does an API server before 1.34.
+  correct(
+      client, {"", "v1", "Endpoints", "endpoints", true},
+      object("endpointslice.kubernetes.io/skip-mirror: 'true'",
+             fmt::format("subsets: [{{addresses: [{{ip: '{}'}}], ports: {}}}]", address.to_string(), ports)),
+      {"subsets"}, deadline);
+}
+
+void create_cluster_objects(kube::Client& client, const Network& network, const Deadline& deadline) {
+  const JsonObject authority{{"metadata", JsonObject{{"namespace", "default"}, {"name", "kube-root-ca.crt"}}},
+                             {"data", JsonObject{{"ca.crt", client.connection().ca_pem}}}};
+  const auto dns = object_from_yaml(fmt::format(R"(
+metadata: {{namespace: kube-system, name: kube-dns, labels: {{k8s-app: kube-dns}}}}
+spec: {{clusterIP: '{}', ports: {}}})",
+                                                network.dns_service().to_string(), dns_ports));
+  do_all({[&] { client.apply(builtin::config_maps(), authority, deadline); },
+          [&] { correct(client, builtin::services(), dns, {}, deadline); }});
+}
+
+void publish_servers(kube::Client& client, const Record& record, const Deadline& deadline) {
+  const auto version = record.data_plane->network.primary();
+  const auto api_ports = fmt::format("[{{name: https, port: {}, protocol: TCP}}]", node_layout::api_port);
+  const auto registry = kube::announce_own_registry(registry_name(record.data_plane->registry_port));
+  do_all({[&] {
+            publish_endpoint(client, "default", "kubernetes", address_of(HubAddress::control_plane, version),
+                             api_ports, deadline);
+          },
+          [&] {
+            publish_endpoint(client, "kube-system", "kube-dns", address_of(HubAddress::dns, version),
+                             dns_ports, deadline);
+          },
+          [&] { correct(client, builtin::config_maps(), registry, {"data"}, deadline); },
+          [&] { correct(client, builtin::config_maps(), ClusterDns::config_map(), {}, deadline); }});
+}
+
+void withdraw_workload_readiness(kube::Client& client, const Deadline& deadline) {
   for (const auto* plural : {"replicasets", "deployments", "statefulsets", "daemonsets"}) {
     mark_none_ready(client, {"apps", "v1", {}, plural, true}, deadline);
-  }
-}
-
-void await_node(kube::Client& client, const NodeRecord& node, const Deadline& deadline) {
-  std::string state = "it has not registered the node";
-  try {
-    kube::watch(client, {.resource = builtin::nodes(), .name = node.name}, deadline,
-                [&](const kube::WatchEvent& event) {
-                  if (event.objects.empty() || event.type == kube::WatchEvent::Type::deleted) return true;
-                  const auto ready = kube::condition_of(event.objects.front(), "Ready");
-                  state = "the node has " + ready.describe();
-                  return !ready.is_true() || !remove_startup_taints(client, event.objects.front(), deadline);
-                });
-  } catch (const TimedOut&) {
-    throw TimedOut{state};
   }
 }
 

@@ -3,25 +3,25 @@
 #include "slipway/cluster/state/record.hpp"
 #include "slipway/kube/client.hpp"
 
-// What Slipway itself writes to a cluster that has a node.
+// What Slipway itself writes to a cluster that has nodes, apart from the Nodes themselves.
 namespace slipway::cluster {
 
-/// For a new cluster: the size of `directory`'s disk as the node's, the default StorageClass, the DNS
-/// Service, and the authority's ConfigMap, without which no pod could start before the controllers have.
-void create_node_objects(kube::Client& client, const NodeRecord& node, const Path& directory,
-                         const Deadline& deadline);
+Json object_from_yaml(std::string text);
 
-/// The objects that hold the ports of this start: the API server's endpoint, and the registry's announcement.
-/// Those that are right are not written, since a webhook for them may be a pod that is yet to start.
-void publish_ports(kube::Client& client, const Record& record, const NodeRecord& node,
-                   const Deadline& deadline);
+/// Leads a Service to a server of the hub. `ports` is a list in YAML.
+void publish_endpoint(kube::Client& client, const std::string& namespace_name, const std::string& service,
+                      const net::IpAddress& address, std::string_view ports, const Deadline& deadline);
 
-/// Before the kubelet starts again: takes back the last run's word that the node, its pods and their
-/// workloads are ready.
-void withdraw_readiness(kube::Client& client, const NodeRecord& node, const Deadline& deadline);
+/// For a new cluster: the DNS Service, and the authority's ConfigMap, without which no pod could start before
+/// the controllers have.
+void create_cluster_objects(kube::Client& client, const Network& network, const Deadline& deadline);
 
-/// Returns when the node is ready and takes pods. The taints that say otherwise are removed here, a second
-/// before the controllers would. Throws `TimedOut` with the node's condition.
-void await_node(kube::Client& client, const NodeRecord& node, const Deadline& deadline);
+/// At each start: the endpoints of the API server and of DNS, the registry's announcement, and CoreDNS's
+/// ConfigMap if there is none. Those that are right are not written, since a webhook for them may be a pod
+/// that is yet to start.
+void publish_servers(kube::Client& client, const Record& record, const Deadline& deadline);
+
+/// Until their controllers run, workloads would count the pods that were ready in the last run.
+void withdraw_workload_readiness(kube::Client& client, const Deadline& deadline);
 
 }  // namespace slipway::cluster

@@ -29,7 +29,7 @@ disable_hugetlb_controller = true
 restrict_oom_score_adj = true
 enable_unprivileged_ports = true
 cni = {{ bin_dir = "{programs}", conf_dir = "{configuration}/cni" }}
-registry = {{ config_path = "{configuration}/hosts" }}
+registry = {{ config_path = "{routes}" }}
 
 [plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc]
 {runtime})";
@@ -56,7 +56,7 @@ disable = true
 
 [plugins."io.containerd.cri.v1.images"]
 pinned_images = {{ sandbox = "{pause}" }}
-registry = {{ config_path = "{configuration}/hosts" }}
+registry = {{ config_path = "{routes}" }}
 use_local_image_pull = true
 
 [plugins."io.containerd.cri.v1.runtime"]
@@ -81,11 +81,12 @@ std::string containerd_config(const components::Version& containerd, bool has_cg
   const auto cni_programs = containerd < components::Version{2, 1}
                                 ? fmt::format(R"(bin_dir = "{}")", node_layout::programs)
                                 : fmt::format(R"(bin_dirs = ["{}"])", node_layout::programs);
-  return fmt::format(
-      fmt::runtime(is_first ? for_containerd_1 : for_containerd_2), fmt::arg("runtime", runtime),
-      fmt::arg("lacks_cgroups", !has_cgroups), fmt::arg("socket", node_layout::runtime_socket),
-      fmt::arg("pause", node_layout::pause_image), fmt::arg("programs", node_layout::programs),
-      fmt::arg("cni_programs", cni_programs), fmt::arg("configuration", node_layout::configuration));
+  return fmt::format(fmt::runtime(is_first ? for_containerd_1 : for_containerd_2),
+                     fmt::arg("runtime", runtime), fmt::arg("routes", node_layout::image_routes),
+                     fmt::arg("lacks_cgroups", !has_cgroups), fmt::arg("socket", node_layout::runtime_socket),
+                     fmt::arg("pause", node_layout::pause_image), fmt::arg("programs", node_layout::programs),
+                     fmt::arg("cni_programs", cni_programs),
+                     fmt::arg("configuration", node_layout::configuration));
 }
 
 /// runc is called five times for a pod's start, and a shell starts ten times as fast as `slipway`.

@@ -23,8 +23,8 @@ std::string describe(const Record& record, const PoolOptions& options) {
   std::vector parts{fmt::format("{} {}", record.is_kcp() ? "kcp" : "Kubernetes",
                                 record.component(record.api_server()).version.to_string())};
   if (!record.is_kcp()) {
-    parts.push_back(record.has_nodes() ? "node"
-                                       : fmt::format("controllers {}", to_string(record.controllers)));
+    parts.push_back(record.data_plane ? count_of(record.data_plane->nodes.size(), "node")
+                                      : fmt::format("controllers {}", to_string(record.controllers)));
   }
   if (!record.apiserver_args.empty() || !record.feature_gates.empty()) parts.emplace_back("extra flags");
   if (!options.cluster.snapshot.empty()) parts.push_back("from " + options.cluster.snapshot);

@@ -45,6 +45,12 @@ std::optional<std::string> describe_exit(ServerProcess& process) try {
 
 }  // namespace
 
+std::unique_ptr<ServerGroup> ServerGroup::make_sibling(Directory directory) const {
+  auto group = std::make_unique<ServerGroup>(std::move(directory), record_, durability_, lock_fd_);
+  group->attached_ = attached_;
+  return group;
+}
+
 Fd ServerGroup::open_log(const std::string& program) {
   if (attached_) {
     return Fd::checked(fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0), "cannot pass on standard error");
@@ -79,7 +85,7 @@ void ServerGroup::launch(const std::string& program, Role role, std::function<Se
   servers_.push_back({program, role, std::move(start), std::move(process)});
 }
 
-void ServerGroup::adopt_node_init(std::string program, Child process) {
+void ServerGroup::adopt_init(std::string program, Child process) {
   servers_.push_back({std::move(program), Role::vital, nullptr, std::move(process)});
 }
 
@@ -114,6 +120,7 @@ void ServerGroup::tend(Phase phase) {
 void ServerGroup::note_exit(Server& server, const std::string& how, bool is_starting) {
   server.process.reset();
   ++exits_;
+  if (server.role == Role::vital) last_vital_exit_ = Clock::now();
   auto& history = histories_[server.program];
   const auto no_space = lack_of_space(directory_);
   history.last_exit = fmt::format("{} {}{}", server.program, how, no_space ? ": " + *no_space : "");
@@ -129,7 +136,7 @@ void ServerGroup::note_exit(Server& server, const std::string& how, bool is_star
 void ServerGroup::restart(Server& server, bool is_starting) {
   auto& history = histories_[server.program];
   ++history.restarts;
-  if (!server.start) throw NodeLost{history.last_exit + log_ending(server.program)};
+  if (!server.start) throw SandboxLost{history.last_exit + log_ending(server.program)};
   server.time = Clock::now();
   try {
     server.process.emplace(server.start());
@@ -158,8 +165,11 @@ std::string ServerGroup::hint_for(const std::string& program) const {
   if (program == "kcp" && !net::has_default_route()) {
     return "kcp insists on a default route; offline, add one with: ip route add default dev lo";
   }
-  const bool customized = (program.starts_with("kube") || program == "kcp") &&
-                          !(record_.apiserver_args.empty() && record_.feature_gates.empty());
+  const auto& flags = program == "kube-scheduler"            ? record_.scheduler_args
+                      : program == "kube-controller-manager" ? record_.controller_manager_args
+                                                             : record_.apiserver_args;
+  const bool customized =
+      (program.starts_with("kube") || program == "kcp") && !(flags.empty() && record_.feature_gates.empty());
   return customized ? "check the extra flags and feature gates" : "";
 }
 

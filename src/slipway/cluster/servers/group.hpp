@@ -1,8 +1,10 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <list>
 #include <map>
+#include <memory>
 #include <optional>
 #include <set>
 #include <variant>
@@ -19,15 +21,15 @@ namespace slipway::cluster {
 
 using ServerProcess = std::variant<Child, sandbox::InnerProcess>;
 
-/// A node's first process has ended and taken the node's network with it. Only making the node again, with
-/// all servers that are on that network, brings it back.
-class NodeLost : public Error {
+/// A sandbox's first process has ended and taken its network with it. Only making the sandbox again, with all
+/// servers that are on that network, brings it back.
+class SandboxLost : public Error {
  public:
   using Error::Error;
 };
 
-/// The processes of one cluster, each with a log under its program's name. One that ends is started again as
-/// its `RestartPolicy` says. They die with the thread that starts them, and with this object.
+/// The processes of a control plane or of one node, each with a log under its name. One that ends is started
+/// again as its `RestartPolicy` says. They die with the thread that starts them, and with this object.
 class ServerGroup {
  public:
   /// While the cluster is starting, a server that ends is given up sooner.
@@ -38,6 +40,9 @@ class ServerGroup {
   ServerGroup(const ServerGroup&) = delete;
   ServerGroup& operator=(const ServerGroup&) = delete;
   ~ServerGroup() { stop_all(); }
+
+  /// An empty group of the same cluster, for another thread.
+  std::unique_ptr<ServerGroup> make_sibling(Directory directory) const;
 
   const Directory& directory() const { return directory_; }
   /// In place of the files.
@@ -55,8 +60,8 @@ class ServerGroup {
               std::function<bool()> prepare = {});
   /// Calls `start` now, and for each restart.
   void launch(const std::string& program, Role role, std::function<ServerProcess()> start);
-  /// When a restart of this one is due, `NodeLost` is thrown.
-  void adopt_node_init(std::string program, Child process);
+  /// When a restart of this one is due, `SandboxLost` is thrown.
+  void adopt_init(std::string program, Child process);
 
   /// `tend` has work when one of these becomes readable, and at the next restart.
   std::vector<int> exit_fds() const;
@@ -70,6 +75,8 @@ class ServerGroup {
   bool has_all_servers() const { return exit_fds().size() == servers_.size(); }
   /// How many have ended unasked.
   int exits() const { return exits_; }
+  /// Of a vital server. Any thread may ask.
+  Clock::time_point last_vital_exit() const { return last_vital_exit_; }
   std::vector<ServerRestarts> restarts() const;
 
   /// For the end of a message: the last lines of a server's log, if it has any.
@@ -87,7 +94,7 @@ class ServerGroup {
     /// When it was started, or with no process when it will be.
     Clock::time_point time = Clock::now();
   };
-  /// It outlasts the `Server`, which goes when the node is made again.
+  /// It outlasts the `Server`, which goes when its sandbox is made again.
   struct History {
     RestartPolicy policy;
     int restarts = 0;
@@ -104,6 +111,7 @@ class ServerGroup {
   int lock_fd_;
   bool attached_ = false;
   int exits_ = 0;
+  std::atomic<Clock::time_point> last_vital_exit_{};
   std::set<std::string> opened_logs_;
   std::list<Server> servers_;
   std::map<std::string, History> histories_;

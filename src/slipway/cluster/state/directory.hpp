@@ -13,6 +13,17 @@ namespace slipway::cluster {
 bool is_allowed_name(const std::string& name);
 void check_name(const std::string& name, std::string_view of_what);
 
+/// The part of a cluster's directory that is the hub's, or a node's.
+struct SandboxDirectory {
+  Path path;
+
+  /// Its "/". That holds files of many users, and nothing in it can be trusted.
+  Path root() const { return path / "root"; }
+  Path configuration() const { return path / "configuration"; }
+  /// Where the supervisor admits visitors while the sandbox runs.
+  Path door() const { return path / "door"; }
+};
+
 /// The private directory that holds all of one cluster, and in which its servers run.
 ///
 /// Its lock file is held for as long as any of the cluster's processes lives. Until `commit`, the directory
@@ -45,10 +56,12 @@ class Directory {
   Path lock_file() const { return path_ / "lock"; }
   Path control_socket() const { return path_ / "control"; }
   Path etcd_data() const { return path_ / "etcd"; }
-  Path node_directory() const { return path_ / "node"; }
-  /// The node's "/". It holds files of many users, and nothing in it can be trusted.
-  Path node_root() const { return node_directory() / "root"; }
-  Path node_configuration() const { return node_directory() / "configuration"; }
+  SandboxDirectory hub() const { return {path_ / "hub"}; }
+  SandboxDirectory node(int slot) const {
+    return {path_ / (slot == 0 ? "node" : "node-" + std::to_string(slot + 1))};
+  }
+  /// The files that lead every node's containerd to the registry.
+  Path image_routes() const { return hub().path / "hosts"; }
   Path log_of(std::string_view program) const { return path_ / (std::string{program} + ".log"); }
 
   /// Sweeps, and makes the directory, provisional and locked. Throws `Error` if it exists.

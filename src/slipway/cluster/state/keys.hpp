@@ -5,6 +5,7 @@
 #include "slipway/cluster/state/directory.hpp"
 #include "slipway/cluster/state/record.hpp"
 #include "slipway/kube/connection.hpp"
+#include "slipway/net/tls/certificates.hpp"
 
 namespace slipway::cluster {
 
@@ -17,9 +18,7 @@ constexpr std::string_view server_key = "apiserver.key";
 constexpr std::string_view admin = "admin.crt";
 constexpr std::string_view admin_key = "admin.key";
 constexpr std::string_view token_key = "service-account.key";
-// For a node. The front proxy is the API server, when it passes a request on to an APIService.
-constexpr std::string_view kubelet = "kubelet.crt";
-constexpr std::string_view kubelet_key = "kubelet.key";
+// With nodes. The front proxy is the API server, when it passes a request on to an APIService.
 constexpr std::string_view front_proxy_authority = "front-proxy-ca.crt";
 constexpr std::string_view front_proxy = "front-proxy.crt";
 constexpr std::string_view front_proxy_key = "front-proxy.key";
@@ -27,6 +26,13 @@ constexpr std::string_view front_proxy_key = "front-proxy.key";
 
 /// Gives a new cluster its own authority, certificates and token key.
 void write_keys(const Directory& directory, const Record& record);
+/// Gives the API server a certificate for the record's addresses.
+void write_server_certificate(const Directory& directory, const Record& record);
+/// By the cluster's authority.
+net::Credential issue_certificate(const Directory& directory, const net::Subject& subject);
+
+/// In kubeconfigs. A throwaway cluster has an empty name.
+std::string context_name_of(const std::string& cluster_name);
 
 /// As a member of system:masters, or of kcp's administrators.
 kube::Connection admin_connection(const Directory& directory, const Record& record);

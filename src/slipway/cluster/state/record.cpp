@@ -8,10 +8,28 @@
 namespace slipway::cluster {
 namespace {
 
-constexpr int record_format = 1;
+constexpr int record_format = 2;
+
+void read_format_1(const Fields& fields, Record& record) {
+  if (!fields.has("node")) return;
+  auto& plane = record.data_plane.emplace(DataPlaneRecord::with_one_node());
+  plane.id_map = fields.object("node").text("idMap");
+  plane.registry_port = fields.object("node").port("registryPort");
+}
+
+void read_format_2(const Fields& fields, Record& record) {
+  record.peer_network = fields.text("network");
+  record.controller_manager_args = fields.texts("controllerManagerFlags");
+  record.scheduler_args = fields.texts("schedulerFlags");
+  if (!fields.has("dataPlane")) return;
+  const auto plane = fields.object("dataPlane");
+  record.data_plane = {Network::from(plane), nodes_in(plane), mounts_in(plane), plane.text("idMap"),
+                       plane.port("registryPort")};
+}
 
 Record record_in(const Fields& fields) {
-  fields.require_format(record_format);
+  const bool is_first_format = fields.count("formatVersion") == 1;
+  if (!is_first_format) fields.require_format(record_format);
   const auto programs = fields.object("components");
   Record record{.name = fields.text("name"),
                 .provider = programs.has("kcp") ? ApiProvider::kcp : ApiProvider::kubernetes,
@@ -20,11 +38,7 @@ Record record_in(const Fields& fields) {
                 .feature_gates = fields.text("featureGates"),
                 .service_range = fields.text("serviceRange"),
                 .port = fields.port("port")};
-  if (fields.has("node")) {
-    record.nodes.push_back(NodeRecord::first());
-    record.nodes.front().id_map = fields.object("node").text("idMap");
-    record.registry_port = fields.object("node").port("registryPort");
-  }
+  is_first_format ? read_format_1(fields, record) : read_format_2(fields, record);
   for (const auto& name : programs.keys()) {
     const auto program = programs.object(name);
     const auto version = components::Version::parse(program.text("version"));
@@ -62,11 +76,20 @@ Json Record::to_json() const {
                   {"components", programs},
                   {"controllers", to_string(controllers)},
                   {"apiserverFlags", to_json_array(apiserver_args)},
+                  {"controllerManagerFlags", to_json_array(controller_manager_args)},
+                  {"schedulerFlags", to_json_array(scheduler_args)},
+                  {"network", peer_network},
                   {"featureGates", feature_gates},
                   {"serviceRange", service_range},
                   {"port", port}};
-  if (has_nodes())
-    json["node"] = JsonObject{{"registryPort", registry_port}, {"idMap", nodes.front().id_map}};
+  if (data_plane) {
+    auto plane = data_plane->network.to_json();
+    plane.insert({{"nodes", nodes_to_json(data_plane->nodes)},
+                  {"mounts", mounts_to_json(data_plane->mounts)},
+                  {"idMap", data_plane->id_map},
+                  {"registryPort", data_plane->registry_port}});
+    json["dataPlane"] = plane;
+  }
   return json;
 }
 

@@ -5,6 +5,8 @@
 #include <vector>
 
 #include "slipway/cluster/options.hpp"
+#include "slipway/cluster/state/network.hpp"
+#include "slipway/cluster/state/node_record.hpp"
 #include "slipway/components/store.hpp"
 #include "slipway/document/json.hpp"
 
@@ -12,17 +14,19 @@ namespace slipway::cluster {
 
 enum class ApiProvider { kubernetes, kcp };
 
-struct NodeRecord {
-  /// The one node that a cluster can have so far. Its network is its own, so no two clusters collide.
-  static NodeRecord first() {
-    return {.name = "slipway", .address = "10.244.0.1", .pod_range = "10.244.0.0/24"};
-  }
-
-  std::string name;
-  std::string address;
-  std::string pod_range;
-  /// Who owns its files, as `IdMap::to_string` gives it.
+/// What a cluster with nodes has beyond a control plane.
+struct DataPlaneRecord {
+  Network network;
+  /// Never empty.
+  std::vector<NodeRecord> nodes;
+  /// For every node.
+  std::vector<Mount> mounts;
+  /// Who owns the nodes' files, as `IdMap::to_string` gives it.
   std::string id_map;
+  int registry_port = 0;
+
+  /// What every cluster with a node had in release 0.1.
+  static DataPlaneRecord with_one_node() { return {Network::choose({}), {NodeRecord::beside({}, {}, 1)}}; }
 };
 
 /// What a cluster is made of: all that must be the same at its next start. Its supervisor keeps it in
@@ -31,20 +35,23 @@ struct Record {
   /// Empty for a throwaway cluster.
   std::string name;
   ApiProvider provider = ApiProvider::kubernetes;
-  std::vector<NodeRecord> nodes;
+  std::optional<DataPlaneRecord> data_plane;
+  /// The network of clusters that it is on, if any.
+  std::string peer_network;
 
   std::map<std::string, components::Component, std::less<>> components;
   Controllers controllers = Controllers::none;
   std::vector<std::string> apiserver_args;
+  std::vector<std::string> controller_manager_args;
+  std::vector<std::string> scheduler_args;
   std::string feature_gates;
   std::string service_range = "10.0.0.0/16";
 
-  /// The last ones used, which the next start tries first. Only a cluster with nodes has a registry.
+  /// The last one used, which the next start tries first. The same goes for the registry's.
   int port = 0;
-  int registry_port = 0;
 
   bool is_kcp() const { return provider == ApiProvider::kcp; }
-  bool has_nodes() const { return !nodes.empty(); }
+  bool has_nodes() const { return data_plane.has_value(); }
   /// The program that serves the API.
   std::string api_server() const { return is_kcp() ? "kcp" : "kube-apiserver"; }
   /// Its version, unless that is kcp.

@@ -6,6 +6,7 @@
 
 #include "slipway/base/stop_trigger.hpp"
 #include "slipway/cluster/spare_identity.hpp"
+#include "slipway/kube/syntax.hpp"
 
 namespace slipway::cluster {
 namespace {
@@ -15,6 +16,10 @@ using namespace std::chrono_literals;
 Resolution resolve_request(const Request& request, const Directory& directory) {
   // Without that directory, a relative path is reported as missing.
   std::ignore = chdir(request.working_directory.c_str());
+  if (!request.options.network.empty() && !kube::is_dns_subdomain(request.name)) {
+    throw Error{"a cluster on a network needs a name that can be a host's",
+                R"(create it under a name of lower-case letters, digits, "-" and ".")"};
+  }
   if (!request.is_stored && !request.spare) mend_components(request.options);
   auto resolution =
       request.is_stored ? Resolution{Record::read(directory.record_file())} : resolve(request.options);

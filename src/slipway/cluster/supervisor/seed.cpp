@@ -66,7 +66,8 @@ void trim_log(const Path& data) {
 void make_seed(const Directory& scratch, Record record, const std::vector<PolicyObject>& policies,
                int lock_fd, const Path& seed, const Deadline& deadline) {
   record.controllers = Controllers::none;
-  record.nodes.clear();
+  record.data_plane.reset();
+  record.peer_network.clear();
   {
     Servers servers{scratch, record, Durability::durable, lock_fd};
     servers.start({.kind = Origin::Kind::nothing}, {}, deadline);

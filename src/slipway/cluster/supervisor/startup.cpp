@@ -5,7 +5,7 @@
 
 #include "slipway/base/text/text.hpp"
 #include "slipway/cluster/etcd/snapshot_file.hpp"
-#include "slipway/cluster/node/node.hpp"
+#include "slipway/cluster/node/data_plane.hpp"
 #include "slipway/cluster/servers/flags.hpp"
 #include "slipway/cluster/startup_probe.hpp"
 #include "slipway/cluster/state/keys.hpp"
@@ -17,12 +17,13 @@ namespace slipway::cluster {
 using namespace std::chrono_literals;
 
 Servers::Servers(Directory directory, Record& record, Durability durability, int lock_fd,
-                 const sandbox::Delegation* cgroups)
+                 const sandbox::Delegation* cgroups, SaveNodes save_nodes)
     : directory_{std::move(directory)},
       record_{record},
       durability_{durability},
       lock_fd_{lock_fd},
       cgroups_{cgroups},
+      save_nodes_{std::move(save_nodes)},
       group_{directory_, record, durability, lock_fd} {}
 
 Servers::~Servers() {
@@ -32,13 +33,14 @@ Servers::~Servers() {
 void Servers::start(const Origin& origin, const Progress& progress, const Deadline& deadline, Duties duties) {
   constexpr int most_ports_tried = 5;
   if (record_.has_nodes())
-    node_ = std::make_unique<Node>(record_, record_.nodes.front(), origin, group_, own_program_, cgroups_);
+    plane_ = std::make_unique<DataPlane>(record_, origin, group_, own_program_, cgroups_, save_nodes_);
   const auto steps = steps_for(origin, progress);
   StepRunner runner{group_, progress, std::move(duties)};
   for (int tries = 1;; ++tries) {
     try {
       runner.run(steps, deadline);
-      return write_file(directory_.log_of("start"), runner.timings());
+      return write_file(directory_.log_of("start"),
+                        runner.timings() + (plane_ ? plane_->node_timings() : ""));
     } catch (const Error&) {
       if (tries == most_ports_tried || !has_lost_its_port(deadline)) throw;
       record_.port = 0;
@@ -46,7 +48,7 @@ void Servers::start(const Origin& origin, const Progress& progress, const Deadli
   }
 }
 
-/// The API server takes longest, so all of a node that can do without it starts while it does.
+/// The API server takes longest, so all of the nodes that can do without it starts while it does.
 std::vector<Step> Servers::steps_for(const Origin& origin, const Progress& progress) {
   const Step data{.name = "data", .launch = std::bind_front(&Servers::prepare_data, this, origin, progress)};
   Step etcd{.name = "etcd",
@@ -59,14 +61,14 @@ std::vector<Step> Servers::steps_for(const Origin& origin, const Progress& progr
                   .wait = std::bind_front(&Servers::await_api_server, this, origin.is_new()),
                   .server = record_.api_server()};
   const Step controllers{.name = "controllers",
-                         .after = {node_ ? "node" : "api-server"},
+                         .after = {plane_ ? "data-plane" : "api-server"},
                          .launch = [this](const Deadline&) { launch_controllers(); }};
   if (origin.kind == Origin::Kind::snapshot)
     etcd.wait = std::bind_front(&Servers::restore_snapshot, this, origin);
-  if (node_) api_server.after.emplace_back("sandbox");
+  if (plane_) api_server.after.emplace_back("hub");
 
   std::vector steps{data, etcd, api_server, controllers};
-  if (node_) std::ranges::move(node_->steps(progress), std::back_inserter(steps));
+  if (plane_) std::ranges::move(plane_->steps(progress), std::back_inserter(steps));
   return steps;
 }
 
@@ -93,31 +95,27 @@ void Servers::launch_etcd() {
 }
 
 void Servers::restore_snapshot(const Origin& origin, const Deadline& deadline) const {
-  const SnapshotFile snapshot{Snapshot{origin.snapshot}};
-  if (snapshot.digest() != origin.snapshot_digest) {
-    throw Error{origin.snapshot.string() + " has been replaced meanwhile", "start the cluster again"};
-  }
-  const auto entries = snapshot.entries();
+  const auto entries = open_snapshot_of(origin).entries();
   EtcdClient etcd{directory_, deadline};
   etcd.await();
   etcd.write_all(entries);
 }
 
 void Servers::launch_api_server() {
-  if (!node_) {
+  if (!plane_) {
     port_ = net::reserve_port(record_.port);
     record_.port = port_.number;
   }
   group_.launch(record_.api_server(), Role::vital,
                 record_.is_kcp() ? kcp_arguments(record_) : apiserver_flags(record_),
-                node_ ? node_->joining_network() : nullptr);
+                plane_ ? plane_->joining_network() : nullptr);
   write_kubeconfigs();
 }
 
 void Servers::await_api_server(bool is_new, const Deadline& deadline) const {
   const StartupProbe probe{.bootstrapped = is_bootstrapped_,
                            .precedes_controllers = is_new && record_.controllers != Controllers::none};
-  if (node_) return node_->await_api_server(probe, deadline);
+  if (plane_) return plane_->await_api_server(probe, deadline);
   kube::Client client{admin_connection(directory_, record_)};
   record_.is_kcp() ? await_kcp(client, deadline) : await_startup(client, probe, deadline);
 }
@@ -125,21 +123,20 @@ void Servers::await_api_server(bool is_new, const Deadline& deadline) const {
 void Servers::launch_controllers() {
   if (record_.controllers == Controllers::none) return;
   group_.launch("kube-controller-manager", Role::auxiliary, controller_manager_flags(record_),
-                node_ ? node_->joining_network() : nullptr);
+                plane_ ? plane_->joining_network() : nullptr);
 }
 
-/// A reserved port is safe from whoever asks for any port, but not from one who names it. A node's is
+/// A reserved port is safe from whoever asks for any port, but not from one who names it. With nodes it is
 /// listening already.
 bool Servers::has_lost_its_port(const Deadline& deadline) {
-  if (node_ || !port_.socket) return false;
+  if (plane_ || !port_.socket) return false;
   group_.stop(record_.api_server());
   return net::dial("127.0.0.1", port_.number, deadline.at_most(1s)).has_value();
 }
 
 void Servers::write_kubeconfigs() const {
   const auto admin = admin_connection(directory_, record_);
-  const auto text =
-      kube::format_kubeconfig(admin, record_.name.empty() ? "slipway" : "slipway-" + record_.name);
+  const auto text = kube::format_kubeconfig(admin, context_name_of(record_.name));
   write_file(directory_.path() / controllers_kubeconfig, text);
   // Users and their tools edit the other one, so it is replaced only when it no longer leads here.
   const auto path = directory_.kubeconfig();
@@ -153,8 +150,14 @@ void Servers::note_move(const Directory& directory) {
   write_kubeconfigs();
 }
 
+std::vector<ServerRestarts> Servers::restarts() const {
+  auto all = group_.restarts();
+  if (plane_) std::ranges::move(plane_->restarts(), std::back_inserter(all));
+  return all;
+}
+
 void Servers::stop_all() {
-  node_.reset();
+  plane_.reset();
   group_.stop_all();
 }
 

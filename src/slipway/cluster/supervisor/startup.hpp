@@ -11,27 +11,32 @@
 
 namespace slipway::cluster {
 
-class Node;
+class DataPlane;
 
 /// A cluster's servers, and the steps that start them. They die with the thread that starts them, and with
 /// this object.
 class Servers {
  public:
-  /// Every server inherits `lock_fd`. A node gets a part of `cgroups`, if there are any.
+  using SaveNodes = std::function<void(const std::vector<NodeRecord>&)>;
+
+  /// Every server inherits `lock_fd`. Each node gets a part of `cgroups`, if there are any. `save_nodes` is
+  /// called on the thread of a request that adds or removes one.
   Servers(Directory directory, Record& record, Durability durability, int lock_fd,
-          const sandbox::Delegation* cgroups = nullptr);
+          const sandbox::Delegation* cgroups = nullptr, SaveNodes save_nodes = {});
   Servers(const Servers&) = delete;
   Servers& operator=(const Servers&) = delete;
   ~Servers();
 
-  /// Returns when requests can be made and, with a node, when a pod can run. It writes the kubeconfig and
+  /// Returns when requests can be made and, with nodes, when a pod can run. It writes the kubeconfig and
   /// start.log, and notes in the record which ports it took. Throws an `Error` that quotes the failed
   /// server's log.
   void start(const Origin& origin, const Progress& progress, const Deadline& deadline, Duties duties = {});
   void stop_all();
 
-  /// Null without one.
-  Node* node() { return node_.get(); }
+  /// Null without nodes.
+  DataPlane* data_plane() { return plane_.get(); }
+  /// The nodes' too.
+  std::vector<ServerRestarts> restarts() const;
   ServerGroup& group() { return group_; }
 
   /// The directory has a new place, and the record a name.
@@ -53,12 +58,13 @@ class Servers {
   Durability durability_;
   int lock_fd_;
   const sandbox::Delegation* cgroups_;
+  SaveNodes save_nodes_;
   const HeldProgram own_program_{std::filesystem::read_symlink("/proc/self/exe")};
   /// etcd holds the built-in roles already.
   bool is_bootstrapped_ = false;
   net::ReservedPort port_;
   ServerGroup group_;
-  std::unique_ptr<Node> node_;
+  std::unique_ptr<DataPlane> plane_;
 };
 
 }  // namespace slipway::cluster

@@ -12,8 +12,8 @@
 #include "slipway/base/stop_trigger.hpp"
 #include "slipway/base/text/text.hpp"
 #include "slipway/cluster/control.hpp"
+#include "slipway/cluster/node/data_plane.hpp"
 #include "slipway/cluster/node/images/requests.hpp"
-#include "slipway/cluster/node/node.hpp"
 #include "slipway/cluster/state/failure_record.hpp"
 #include "slipway/cluster/supervisor/admission.hpp"
 #include "slipway/cluster/supervisor/control_server.hpp"
@@ -89,7 +89,7 @@ class Supervisor {
     // Before any question is answered.
     servers_.group().tend(ServerGroup::Phase::running);
     attend();
-  } catch (const NodeLost&) {
+  } catch (const SandboxLost&) {
     phase_ = Phase::starting;
   }
 
@@ -109,7 +109,7 @@ class Supervisor {
     grace_ = grace;
   }
 
-  /// After a stop, or the loss of a node.
+  /// After a stop, or the loss of the hub.
   void start_again() try {
     phase_ = Phase::starting;
     const StopTrigger signalled{{signals_.fd()}};
@@ -130,8 +130,16 @@ class Supervisor {
   }
 
   void note_running() {
+    const std::scoped_lock lock{record_mutex_};
     save_record();
     phase_ = Phase::running;
+  }
+
+  /// Runs on a client's thread.
+  void save_nodes(const std::vector<NodeRecord>& nodes) {
+    const std::scoped_lock lock{record_mutex_};
+    record_.data_plane->nodes = nodes;
+    save_record();
   }
 
   void save_record() const {
@@ -142,17 +150,17 @@ class Supervisor {
 
   void stop() {
     const bool has_pods =
-        std::exchange(phase_, Phase::stopping) == Phase::running && servers_.node() != nullptr;
-    if (has_pods && grace_ > 0s) let_pods_shut_down(*servers_.node());
+        std::exchange(phase_, Phase::stopping) == Phase::running && servers_.data_plane() != nullptr;
+    if (has_pods && grace_ > 0s) let_pods_shut_down(*servers_.data_plane());
     kill_servers();
     phase_ = Phase::stopped;
   }
 
-  void let_pods_shut_down(Node& node) {
+  void let_pods_shut_down(DataPlane& plane) {
     auto ended = make_pipe();
     const std::jthread shutdown{[&, grace = grace_](const std::stop_token& stop) {
       try {
-        node.shut_down_pods(Deadline{grace, stop});
+        plane.shut_down_pods(Deadline{grace, stop});
       } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): what still runs is killed next
       }
       ended.write.close();
@@ -163,7 +171,7 @@ class Supervisor {
   }
 
   void kill_servers() {
-    if (servers_.node() != nullptr) control_->drop_clients();  // some may be using it
+    if (servers_.data_plane() != nullptr) control_->drop_clients();  // some may be using it
     servers_.stop_all();
   }
 
@@ -182,6 +190,7 @@ class Supervisor {
   }
 
   void move_to(const Directory& home) {
+    const std::scoped_lock lock{record_mutex_};
     home.clear_the_way({});
     directory_.move_to(home);
     directory_ = home;
@@ -204,7 +213,7 @@ class Supervisor {
     if (request.type == "ping") {
       call([&] { reply.type = health(); });
     } else if (request.type == "status") {
-      call([&] { reply = {"status", LiveStatus{phase_, servers_.group().restarts()}.to_json()}; });
+      call([&] { reply = {"status", LiveStatus{phase_, servers_.restarts()}.to_json()}; });
     } else if (request.type == "stop") {
       const Duration grace = fields.has("graceMs") ? 1ms * fields.count("graceMs") : 0ms;
       call([&] { aim_for(Goal::stopped, grace); });
@@ -218,13 +227,11 @@ class Supervisor {
         if (goal_ != Goal::gone) owner_.send_failure(Error{"it was deleted"});
         aim_for(Goal::gone);
       });
-    } else if (is_about_images(request)) {
-      ImageKeeper* images = nullptr;
-      call([&] {
-        images = phase_ == Phase::running && servers_.node() != nullptr ? servers_.node()->images() : nullptr;
-      });
-      if (images == nullptr) throw Error{"the cluster has no node that is running", "try again when it is"};
-      return answer_about_images(*images, request, deadline);
+    } else if (request.type == "nodes" || is_about_images(request)) {
+      DataPlane* plane = nullptr;
+      call([&] { plane = phase_ == Phase::running ? servers_.data_plane() : nullptr; });
+      if (plane == nullptr) throw Error{"the cluster has no node that is running", "try again when it is"};
+      return plane->answer(request, deadline);
     } else {
       throw Error{fmt::format("the cluster does not know the request \"{}\"", request.type)};
     }
@@ -249,13 +256,16 @@ class Supervisor {
   Admission admission_;
   Channel& owner_;
   const SignalQueue& signals_;
+  /// For `directory_` and `record_`, while clients are served.
+  std::mutex record_mutex_;
   Record record_ = admission_.resolution.record;
   /// For a node's limits, and for a cluster that may outlast the session that started it.
   const std::unique_ptr<sandbox::Delegation> cgroups_ =
       record_.has_nodes() || admission_.durability == Durability::durable
           ? take_own_cgroup("A cluster of Slipway's")
           : nullptr;
-  Servers servers_{directory_, record_, admission_.durability, admission_.lock.fd(), cgroups_.get()};
+  Servers servers_{directory_,           record_,        admission_.durability,
+                   admission_.lock.fd(), cgroups_.get(), std::bind_front(&Supervisor::save_nodes, this)};
 
   Phase phase_ = Phase::starting;
   Goal goal_ = Goal::running;
@@ -267,7 +277,7 @@ class Supervisor {
   std::optional<ControlServer> control_;
 };
 
-/// Each connection into a node takes two descriptors here.
+/// Each connection into the cluster takes two descriptors here.
 void allow_many_connections() {
   rlimit limit{};
   getrlimit(RLIMIT_NOFILE, &limit);

@@ -9,7 +9,7 @@
 namespace slipway::net {
 namespace {
 
-constexpr std::size_t most_descriptors = 4;
+constexpr std::size_t most_descriptors = 8;
 
 struct alignas(cmsghdr) Attachments : std::array<char, CMSG_SPACE(most_descriptors * sizeof(int))> {};
 

@@ -17,7 +17,7 @@ struct FdMessage {
   std::vector<Fd> descriptors;
 };
 
-/// `text` is not empty, and there are at most four descriptors. Returns false if the other side has gone.
+/// `text` is not empty, and there are at most eight descriptors. Returns false if the other side has gone.
 bool send_message(const Fd& socket, std::string_view text, const std::vector<int>& descriptors = {});
 /// Blocks. Nothing once the other side has gone.
 std::optional<FdMessage> receive_message(const Fd& socket);

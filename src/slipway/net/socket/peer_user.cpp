@@ -7,6 +7,7 @@
 #include <netinet/in.h>
 #include <sys/socket.h>
 
+#include <set>
 #include <sstream>
 
 #include "slipway/base/error.hpp"
@@ -74,6 +75,27 @@ std::optional<uid_t> peer_user(const Fd& connection) {
   if (const auto user = search_socket_table("/proc/net/tcp", "", peer, local)) return user;
   // Java, for one, reaches an IPv4 address from an IPv6 socket.
   return search_socket_table("/proc/net/tcp6", fmt::format("{:024X}", htonl(0xFFFF)), peer, local);
+}
+
+std::optional<uid_t> udp_port_user(int port) {
+  const auto loopback = fmt::format("{:08X}", htonl(INADDR_LOOPBACK));
+  std::set<uid_t> users;
+  for (const auto* file : {"/proc/net/udp", "/proc/net/udp6"}) {
+    std::istringstream table{path_exists(file) ? read_file(file) : ""};
+    for (std::string row; std::getline(table, row);) {
+      std::istringstream columns{row};
+      std::string skipped;
+      std::string local;
+      uid_t user = 0;
+      columns >> skipped >> local >> skipped >> skipped >> skipped >> skipped >> skipped >> user;
+      const auto [address, number, found] = cut(local, ":");
+      if (columns && number == fmt::format("{:04X}", port) &&
+          (address.ends_with(loopback) || consists_of(address, "0"))) {
+        users.insert(user);
+      }
+    }
+  }
+  return users.size() == 1 ? std::optional{*users.begin()} : std::nullopt;
 }
 
 }  // namespace slipway::net

@@ -24,8 +24,11 @@ int type_for(Framing framing) {
   return (framing == Framing::stream ? SOCK_STREAM : SOCK_SEQPACKET) | SOCK_CLOEXEC;
 }
 
-Fd make_socket(int family, Framing framing = Framing::stream) {
-  return Fd::checked(socket(family, type_for(framing), 0), "cannot make a socket");
+int with_abstract_address(const std::string& name, const Fd& socket,
+                          int (*call)(int, const sockaddr*, socklen_t)) {
+  sockaddr_un address{.sun_family = AF_UNIX};
+  name.copy(address.sun_path + 1, sizeof address.sun_path - 1);
+  return call(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address);
 }
 
 /// Calls bind or connect.
@@ -50,14 +53,39 @@ bool connect_within(const Fd& socket, const sockaddr* address, socklen_t size, c
 
 }  // namespace
 
-Fd make_tcp_socket() {
-  return make_socket(AF_INET);
+Fd make_socket(int family, int type) {
+  return Fd::checked(socket(family, type | SOCK_CLOEXEC, 0), "cannot make a socket");
 }
 
-bool connect_tcp(const Fd& socket, const std::string& address, int port, const Deadline& deadline) {
-  sockaddr_in target{.sin_family = AF_INET, .sin_port = htons(static_cast<std::uint16_t>(port))};
-  return inet_pton(AF_INET, address.c_str(), &target.sin_addr) == 1 &&
-         connect_within(socket, reinterpret_cast<const sockaddr*>(&target), sizeof target, deadline);
+bool bind_to(const Fd& socket, const SocketAddress& place) {
+  const auto name = place.bytes();
+  return bind(socket.get(), reinterpret_cast<const sockaddr*>(name.data()),
+              static_cast<socklen_t>(name.size())) == 0;
+}
+
+bool serve_at(const Fd& socket, const SocketAddress& place) {
+  int type = 0;
+  socklen_t size = sizeof type;
+  getsockopt(socket.get(), SOL_SOCKET, SO_TYPE, &type, &size);
+  const int on = 1;
+  // For UDP, this would let others share the port.
+  if (type == SOCK_STREAM) setsockopt(socket.get(), SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
+  if (place.address.version() == IpVersion::v6)
+    setsockopt(socket.get(), IPPROTO_IPV6, IPV6_V6ONLY, &on, sizeof on);
+  return bind_to(socket, place) && (type != SOCK_STREAM || listen(socket.get(), SOMAXCONN) == 0);
+}
+
+int port_of(const Fd& socket) {
+  sockaddr_in6 address{};  // an IPv4 address has its port in the same place
+  socklen_t size = sizeof address;
+  getsockname(socket.get(), reinterpret_cast<sockaddr*>(&address), &size);
+  return ntohs(address.sin6_port);
+}
+
+bool connect_tcp(const Fd& socket, const SocketAddress& target, const Deadline& deadline) {
+  const auto name = target.bytes();
+  return connect_within(socket, reinterpret_cast<const sockaddr*>(name.data()),
+                        static_cast<socklen_t>(name.size()), deadline);
 }
 
 std::optional<Fd> dial(const std::string& host, int port, const Deadline& deadline) {
@@ -79,7 +107,7 @@ void start_listening(const ReservedPort& port) {
 }
 
 ReservedPort reserve_port(int preferred) {
-  auto socket = make_tcp_socket();
+  auto socket = make_socket(AF_INET, SOCK_STREAM);
   const int on = 1;
   setsockopt(socket.get(), SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
   sockaddr_in address{.sin_family = AF_INET,
@@ -116,7 +144,7 @@ Fd listen_tcp(const std::string& address) {
   for (auto* each = found; each != nullptr; each = each->ai_next) {
     if (each->ai_family == AF_INET) found = each;
   }
-  auto listener = make_socket(found->ai_family);
+  auto listener = make_socket(found->ai_family, SOCK_STREAM);
   const int on = 1;
   const int off = 0;
   setsockopt(listener.get(), SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
@@ -142,7 +170,7 @@ SocketPath::SocketPath(const Path& path)
 
 Fd listen_unix(const Path& path, Framing framing) {
   remove_tree(path);
-  auto socket = make_socket(AF_UNIX, framing);
+  auto socket = make_socket(AF_UNIX, type_for(framing));
   if (with_unix_address(path, socket, bind) != 0 || listen(socket.get(), SOMAXCONN) != 0) {
     throw_system_error(fmt::format("cannot listen on {}", path.string()));
   }
@@ -150,9 +178,19 @@ Fd listen_unix(const Path& path, Framing framing) {
 }
 
 std::optional<Fd> connect_unix(const Path& path, Framing framing) {
-  auto socket = make_socket(AF_UNIX, framing);
+  auto socket = make_socket(AF_UNIX, type_for(framing));
   if (!path_exists(path) || with_unix_address(path, socket, connect) != 0) return std::nullopt;
   return socket;
+}
+
+void listen_abstract(const Fd& socket, const std::string& name) {
+  if (with_abstract_address(name, socket, bind) != 0 || listen(socket.get(), SOMAXCONN) != 0) {
+    throw_system_error("cannot listen on @" + name);
+  }
+}
+
+void connect_abstract(const Fd& socket, const std::string& name) {
+  if (with_abstract_address(name, socket, connect) != 0) throw_system_error("cannot reach @" + name);
 }
 
 }  // namespace slipway::net

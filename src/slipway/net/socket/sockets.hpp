@@ -5,6 +5,7 @@
 
 #include "slipway/base/fs/fd.hpp"
 #include "slipway/base/fs/files.hpp"
+#include "slipway/net/socket/address.hpp"
 
 namespace slipway::net {
 
@@ -28,10 +29,18 @@ Fd listen_tcp(const std::string& address);
 enum class Framing { stream, packets };
 
 std::pair<Fd, Fd> make_socket_pair(Framing framing = Framing::stream);
-Fd make_tcp_socket();
 
-/// Connects `socket` to an IPv4 address. Returns false if that fails, or takes until the deadline.
-bool connect_tcp(const Fd& socket, const std::string& address, int port, const Deadline& deadline);
+/// socket(2), closed on exec. Throws `Error`.
+Fd make_socket(int family, int type);
+
+// Both fail by setting `errno`. The second also makes a stream's socket accept connections.
+bool bind_to(const Fd& socket, const SocketAddress& place);
+bool serve_at(const Fd& socket, const SocketAddress& place);
+/// The port that a socket is bound to.
+int port_of(const Fd& socket);
+
+/// Returns false if that fails, or takes until the deadline.
+bool connect_tcp(const Fd& socket, const SocketAddress& target, const Deadline& deadline);
 /// Connects to a host by name or address, trying each of its addresses. Nothing if none answers.
 std::optional<Fd> dial(const std::string& host, int port, const Deadline& deadline);
 
@@ -52,5 +61,10 @@ Fd listen_unix(const Path& path, Framing framing = Framing::stream);
 
 /// Nothing if no one listens there.
 std::optional<Fd> connect_unix(const Path& path, Framing framing = Framing::stream);
+
+// A socket in the abstract namespace, which belongs to a network and not to a file system. Both take a Unix
+// socket of that network, and throw `Error`.
+void listen_abstract(const Fd& socket, const std::string& name);
+void connect_abstract(const Fd& socket, const std::string& name);
 
 }  // namespace slipway::net

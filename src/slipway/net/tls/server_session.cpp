@@ -1,10 +1,12 @@
 #include "slipway/net/tls/server_session.hpp"
 
+#include <openssl/err.h>
 #include <openssl/ssl.h>
 
 #include <array>
 
 #include "slipway/base/crypto/openssl.hpp"
+#include "slipway/base/handle.hpp"
 
 namespace slipway::net {
 
@@ -60,6 +62,31 @@ void TlsSession::flush() {
   std::string encrypted(BIO_ctrl_pending(pending), '\0');
   BIO_read(pending, encrypted.data(), static_cast<int>(encrypted.size()));
   slipway::write_all(socket_, encrypted);
+}
+
+std::string read_server_name(int socket, std::string& bytes, const Deadline& deadline) {
+  const Handle<SSL_CTX, SSL_CTX_free> context{SSL_CTX_new(TLS_server_method())};
+  openssl::check(context != nullptr);
+  const auto note_name = [](SSL* session, int*, void* result) {
+    const auto* name = SSL_get_servername(session, TLSEXT_NAMETYPE_host_name);
+    *static_cast<std::string*>(result) = name != nullptr ? name : "";
+    return SSL_TLSEXT_ERR_ALERT_FATAL;
+  };
+  std::string name;
+  SSL_CTX_callback_ctrl(context.get(), SSL_CTRL_SET_TLSEXT_SERVERNAME_CB,
+                        reinterpret_cast<void (*)()>(+note_name));
+  SSL_CTX_set_tlsext_servername_arg(context.get(), &name);
+  const Handle<SSL, SSL_free> session{SSL_new(context.get())};
+  openssl::check(session != nullptr);
+  SSL_set_bio(session.get(), BIO_new(BIO_s_mem()), BIO_new(BIO_s_mem()));
+  while (SSL_get_error(session.get(), SSL_accept(session.get())) == SSL_ERROR_WANT_READ) {
+    std::string more;
+    if (!wait_readable(socket, deadline) || !read_some(socket, more)) break;
+    BIO_write(SSL_get_rbio(session.get()), more.data(), static_cast<int>(more.size()));
+    bytes += more;
+  }
+  ERR_clear_error();
+  return name;
 }
 
 }  // namespace slipway::net

@@ -40,4 +40,8 @@ class TlsSession {
   std::shared_ptr<ssl_st> session_;
 };
 
+/// Reads a client's first message into `bytes`, to be passed on, and returns the host that it asks for. That
+/// is empty if it names none.
+std::string read_server_name(int socket, std::string& bytes, const Deadline& deadline);
+
 }  // namespace slipway::net

@@ -14,12 +14,14 @@
 
 #include <cerrno>
 #include <csignal>
-#include <span>
 
 #include "slipway/sandbox/namespaces.hpp"
+#include "slipway/sandbox/netlink.hpp"
 
 namespace slipway::sandbox::probe {
 namespace {
+
+using namespace netlink;
 
 /// `attempt` runs in a copy of this process that has only one of its threads, so it must not allocate.
 int in_new_namespaces(const std::function<bool()>& attempt) {
@@ -37,47 +39,12 @@ int in_new_namespaces(const std::function<bool()>& attempt) {
   return WIFEXITED(status) ? WEXITSTATUS(status) : EPERM;
 }
 
-bool ask_kernel(int protocol, std::span<const std::byte> request) {
-  struct {
-    nlmsghdr header;
-    nlmsgerr refusal;
-  } answer{};
-  const Fd kernel{socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, protocol)};
-  if (!kernel || send(kernel.get(), request.data(), request.size(), 0) < 0 ||
-      recv(kernel.get(), &answer, sizeof answer, 0) < 0) {
-    return false;
-  }
-  errno = answer.header.nlmsg_type == NLMSG_ERROR ? -answer.refusal.error : 0;
-  return errno == 0;
-}
-
-using Bytes = std::string;
-
-Bytes bytes_of(const auto& value) {
-  return {reinterpret_cast<const char*>(&value), sizeof value};
-}
-
-Bytes attribute(int type, Bytes content) {
-  const nlattr header{static_cast<std::uint16_t>(sizeof(nlattr) + content.size()),
-                      static_cast<std::uint16_t>(type)};
-  content.resize(NLA_ALIGN(content.size()));
-  return bytes_of(header) + content;
-}
-
-Bytes text_attribute(int type, const std::string& text) {
-  return attribute(type, text + '\0');
-}
-
-Bytes message(int type, int flags, const Bytes& content) {
-  return bytes_of(nlmsghdr{static_cast<std::uint32_t>(sizeof(nlmsghdr) + content.size()),
-                           static_cast<std::uint16_t>(type),
-                           static_cast<std::uint16_t>(NLM_F_REQUEST | flags)}) +
-         content;
-}
-
 /// The first answer counts, so only the last message of a request asks for one.
-int try_request(int protocol, const Bytes& request) {
-  return in_new_namespaces([&] { return ask_kernel(protocol, std::as_bytes(std::span{request})); });
+int try_request(int protocol, const std::string& request) {
+  return in_new_namespaces([&] {
+    const Fd kernel{socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, protocol)};
+    return kernel && ask(kernel, request);
+  });
 }
 
 }  // namespace
@@ -115,7 +82,7 @@ int link(const char* kind) {
 }
 
 int address_translation() {
-  const auto creating = [](int type, const Bytes& attributes, int flags = 0) {
+  const auto creating = [](int type, const std::string& attributes, int flags = 0) {
     return message(NFNL_SUBSYS_NFTABLES << 8 | type, NLM_F_CREATE | flags,
                    bytes_of(nfgenmsg{NFPROTO_IPV4}) + attributes);
   };

@@ -2,12 +2,18 @@
 
 #include <string_view>
 
-// A sandbox's first process takes requests as JSON messages. The first is the `Layout`, and is answered on
-// the same socket with {} or {error}. Each later one brings a socket of its own for the answer:
+// A sandbox's first process takes requests as JSON messages. The first is the `Layout`, followed by a {} for
+// each of its shares, which may bring a mount. That is answered on the same socket with {} or {error}. Each
+// later request brings a socket of its own for the answer, which may always be {error}:
 //
-//   {arguments, environment} + answer, output    starts a program; when it ends: {status}, or at once:
-//   {error}
-//   {} + answer                                  {} + a TCP socket of the sandbox's network
+//   spawn {arguments, environment, descriptors, attached}   brings the descriptors. When the program ends:
+//   {status}.
+//                                                           An attached one is sent each {signal} that comes
+//                                                           on the socket, and is killed when that closes
+//   signal {program, signal}                                {}
+//   socket {family, type}                                   {}, and a socket of the sandbox's network
+//   freeze                                                  {}; all processes stand still until the socket
+//   closes
 namespace slipway::sandbox {
 
 /// The hidden command of the `slipway` program that runs `run_init`.

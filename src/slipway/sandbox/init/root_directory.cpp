@@ -48,6 +48,31 @@ void make_read_only(const Path& target) {
                MS_REMOUNT | MS_BIND | MS_RDONLY | (status.f_flag & (ST_NOSUID | ST_NODEV | ST_NOEXEC)));
 }
 
+void make_mount_point(const Path& inside, const Fd& source) {
+  const bool is_directory = fs::is_directory(fmt::format("/proc/self/fd/{}", source.get()));
+  std::error_code failure;
+  fs::create_directories(is_directory ? inside : inside.parent_path(), failure);
+  if (failure) throw_system_error("cannot make a place for " + inside.string(), failure.value());
+  if (!path_exists(inside)) open_file(inside, O_WRONLY | O_CREAT);
+}
+
+Fd detached_copy_of(const Path& source) {
+  const auto action = "cannot mount " + source.string();
+  return Fd::checked(open_tree(AT_FDCWD, source.c_str(), OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_RECURSIVE),
+                     action);
+}
+
+void attach(const Fd& tree, const Path& inside, bool is_read_only) {
+  make_mount_point(inside, tree);
+  mount_attr settings{.attr_set = MOUNT_ATTR_RDONLY};
+  if ((is_read_only &&
+       mount_setattr(tree.get(), "", AT_EMPTY_PATH | AT_RECURSIVE, &settings, sizeof settings) != 0) ||
+      move_mount(tree.get(), "", AT_FDCWD, inside.c_str(), MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_SYMLINKS) !=
+          0) {
+    throw_system_error("cannot mount " + inside.string());
+  }
+}
+
 /// Host files, opened while this process can still reach them.
 class HostFiles {
  public:
@@ -56,8 +81,7 @@ class HostFiles {
   void show(bool read_only) const {
     for (const auto& [inside, file] : files_) {
       const auto source = fmt::format("/proc/self/fd/{}", file.get());
-      fs::create_directories(fs::is_directory(source) ? inside : inside.parent_path());
-      if (!path_exists(inside)) open_file(inside, O_WRONLY | O_CREAT);
+      make_mount_point(inside, file);
       if (mount(source.c_str(), inside.c_str(), nullptr, MS_BIND | MS_REC, nullptr) != 0) {
         throw_system_error("cannot mount " + inside.string());
       }
@@ -112,16 +136,24 @@ void hide_memory_events() {
 void make_usual_files() {
   for (const auto* directory : {"/tmp", "/root", "/var/lib", "/var/log"}) fs::create_directories(directory);
   chmod("/tmp", 01777);
-  for (const auto& [link, target] :
-       {std::pair{"/var/run", "/run"}, {"/dev/ptmx", "pts/ptmx"}, {"/dev/fd", "/proc/self/fd"}}) {
+  for (const auto& [link, target] : {std::pair{"/var/run", "/run"},
+                                     {"/dev/ptmx", "pts/ptmx"},
+                                     {"/dev/fd", "/proc/self/fd"},
+                                     {"/dev/stdin", "fd/0"},
+                                     {"/dev/stdout", "fd/1"},
+                                     {"/dev/stderr", "fd/2"}}) {
     if (!path_exists(link)) fs::create_symlink(target, link);
   }
 }
 
 }  // namespace
 
-void enter_root(const Layout& layout) {
+void enter_root(const Layout& layout, std::map<Path, Fd> mapped_shares) {
   change_mount("/", MS_REC | MS_PRIVATE);
+  auto shares = std::move(mapped_shares);
+  for (const auto& [inside, share] : layout.shares) {
+    if (!shares.contains(inside)) shares[inside] = detached_copy_of(share.source);
+  }
   HostFiles shown;
   HostFiles device_files;
   for (const auto* path : system_paths()) {
@@ -150,6 +182,7 @@ void enter_root(const Layout& layout) {
   device_files.show(false);
   layout.cgroup.empty() ? hide_memory_events() : divide_cgroup(cgroup_root, "init");
   make_usual_files();
+  for (const auto& [inside, tree] : shares) attach(tree, inside, layout.shares.at(inside).is_read_only);
   if (umount2(old_root, MNT_DETACH) != 0) throw_system_error("cannot leave the host's root directory");
   rmdir(old_root);
   change_mount("/", MS_REC | MS_SHARED);

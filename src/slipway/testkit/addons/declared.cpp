@@ -10,6 +10,7 @@
 #include "slipway/kube/discovery.hpp"
 #include "slipway/kube/object.hpp"
 #include "slipway/testkit/addons/helm.hpp"
+#include "slipway/testkit/addons/ingress.hpp"
 #include "slipway/testkit/addons/record.hpp"
 #include "slipway/testkit/addons/removal.hpp"
 #include "slipway/testkit/addons/shipped.hpp"
@@ -75,12 +76,18 @@ class DeclaredAddon : public Addon {
 
   std::string name() const override { return definition_.name; }
   std::vector<std::string> dependencies() const override { return definition_.dependencies; }
+  std::vector<std::string> predecessors() const override {
+    return is_shipped_ingress(definition_) ? std::vector<std::string>{"gateway-api"}
+                                           : std::vector<std::string>{};
+  }
 
   void deploy(const AddonContext& context) const override {
     const auto place = definition_.namespace_name.empty() ? context.connection().default_namespace
                                                           : definition_.namespace_name;
     const auto discover = [&] { return kube::Discovery::fetch(context.client, context.deadline); };
-    auto own = installable(placed(manifests_, place, discover()), context);
+    auto own = manifests_;
+    if (is_shipped_ingress(definition_)) std::ranges::move(prepare_ingress(context), std::back_inserter(own));
+    own = installable(placed(std::move(own), place, discover()), context);
     auto record = note_intent(own, place, context);
 
     auto options = options_for(context);
@@ -123,6 +130,8 @@ class DeclaredAddon : public Addon {
       const auto lack = lack_of(checks[index], context);
       if (!lack.empty()) pending[index] = fmt::format("{} ({})", checks[index].object.describe(), lack);
     });
+    if (!checks.empty() && std::ranges::all_of(pending, &std::string::empty))
+      pending.push_back(lack_of_webhook(name(), context));
     std::erase(pending, "");
     return {pending};
   }

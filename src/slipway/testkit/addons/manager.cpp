@@ -124,7 +124,10 @@ void enable_addons(const Addons& addons, const AddonContext& context) {
   }
   for (const auto& addon : addons) {
     ready.erase(addon->name());
-    whole[addon->name()] = addon->dependencies();
+    auto& earlier = whole[addon->name()] = addon->dependencies();
+    std::ranges::copy_if(addon->predecessors(), std::back_inserter(earlier), [&](const std::string& name) {
+      return std::ranges::count(addons, name, &Addon::name) > 0;
+    });
   }
   check_dependencies(addons, ready);
   in_order(whole);

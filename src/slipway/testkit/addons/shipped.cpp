@@ -8,6 +8,7 @@
 #include "slipway/base/text/text.hpp"
 #include "slipway/kube/syntax.hpp"
 #include "slipway/net/http/url.hpp"
+#include "slipway/testkit/addons/ingress.hpp"
 
 namespace slipway::testkit {
 namespace {
@@ -24,6 +25,7 @@ constexpr std::array shipped{
             "https://github.com/cert-manager/cert-manager/releases/download/v{0}/cert-manager.yaml"},
     Shipped{"gateway-api", "1.6.1",
             "https://github.com/kubernetes-sigs/gateway-api/releases/download/v{0}/standard-install.yaml"},
+    Shipped{"ingress", "3", ""},
     Shipped{"knative", "1.21.0",
             "https://github.com/knative/serving/releases/download/knative-v{0}/serving-core.yaml "
             "https://github.com/knative/eventing/releases/download/knative-v{0}/eventing-core.yaml"},
@@ -53,11 +55,32 @@ AddonDefinition completed(AddonDefinition definition) {
   }
   if (definition.version.empty()) definition.version = found->version;
   if (definition.version.starts_with('v')) definition.version.erase(0, 1);
+  if (definition.name == "ingress") {
+    if (definition.version != found->version)
+      throw Error{"the addon ingress has the version of the component traefik", "leave the version out"};
+    definition.manifests.push_back(ingress_manifests());
+  }
   for (const auto url : split(found->urls, ' ')) {
     definition.manifests.push_back(
         {apply::Source::Kind::url, fmt::format(fmt::runtime(url), net::percent_encode(definition.version))});
   }
   return definition;
+}
+
+/// Its pod is ready a while before the API server trusts its certificate.
+std::string lack_of_webhook(const std::string& addon, const AddonContext& context) {
+  if (addon != "cert-manager") return {};
+  const auto response = context.client.send(
+      {.method = "POST",
+       .path = "/apis/cert-manager.io/v1/namespaces/default/issuers",
+       .query = {{"dryRun", "All"}},
+       .body =
+           R"({"apiVersion": "cert-manager.io/v1", "kind": "Issuer", "metadata": {"generateName": "probe-"}, "spec": {"selfSigned": {}}})",
+       .quiet = true},
+      context.deadline);
+  return response.status < 500
+             ? ""
+             : fmt::format("its webhook ({})", text_at(parse_json_or_null(response.body), {"message"}));
 }
 
 std::vector<AddonDefinition> shipped_addons() {

@@ -108,6 +108,29 @@ std::vector<NodeImage> ImageInventory::list() const {
   return images;
 }
 
+StringMap ImageInventory::loaded_names() const {
+  StringMap names;
+  for (const auto& [repository, stored] : registry.repositories) {
+    const auto name = routes.name_of(repository);
+    std::set<std::string> loaded;
+    for (const auto& note : notes) {
+      if (note.repository == repository && stored.manifests.contains(note.digest)) loaded.insert(note.digest);
+    }
+    for (const auto& alias : routes.aliases_of(name)) {
+      for (const auto& manifest : loaded) {
+        for (const auto& digest : digests_of(repository, manifest))
+          names[alias.at(digest).to_string()] = digest;
+      }
+      // Release 0.1 kept no notes, but only a load puts an image on a shelf.
+      for (const auto& [tag, digest] : stored.tags) {
+        if (loaded.contains(digest) || name.registry != routes.registry())
+          names[alias.name() + ":" + tag] = digest;
+      }
+    }
+  }
+  return names;
+}
+
 Removals ImageInventory::removal_of(const NodeImage& image) const {
   const auto& name = image.name;
   const auto repository = routes.repository_of(name);

@@ -37,6 +37,8 @@ struct ImageInventory {
 
   /// In the order of their names, and without their users.
   std::vector<NodeImage> list() const;
+  /// The names that loads have given to containerd, each with the digest that it means now.
+  StringMap loaded_names() const;
   /// Takes one name of `list` away. Its content is then garbage, unless something else keeps it.
   Removals removal_of(const NodeImage& image) const;
 

@@ -1,6 +1,5 @@
 #include "slipway/cluster/node/images/keeper.hpp"
 
-#include <fcntl.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -8,8 +7,8 @@
 #include "slipway/base/backoff.hpp"
 #include "slipway/base/hints.hpp"
 #include "slipway/cluster/node/access.hpp"
-#include "slipway/cluster/node/config.hpp"
 #include "slipway/cluster/node/images/garbage.hpp"
+#include "slipway/cluster/servers/sandboxed.hpp"
 
 namespace slipway::cluster {
 namespace {
@@ -58,12 +57,12 @@ std::vector<NodeImage> select_images(const std::vector<NodeImage>& all,
 
 }  // namespace
 
-ImageKeeper::ImageKeeper(const Directory& directory, kube::Client& client, const sandbox::Sandbox& sandbox,
-                         RegistryTraffic& traffic, Progress progress)
-    : anchor_{open_file(directory.path(), O_PATH)},
-      directory_{fmt::format("/proc/self/fd/{}", anchor_.get())},
+ImageKeeper::ImageKeeper(const Directory& directory, kube::Client& client, const sandbox::Sandbox& hub,
+                         ImageSupply& nodes, RegistryTraffic& traffic, Progress progress)
+    : directory_{directory},
       client_{client},
-      sandbox_{sandbox},
+      hub_{hub},
+      nodes_{nodes},
       traffic_{traffic},
       progress_{std::move(progress)},
       routes_{NodeAccess{directory_}.routes()},
@@ -174,7 +173,7 @@ bool ImageKeeper::free_garbage(const Deadline& deadline) {
   const auto no_loads = ledger_.try_lock(ImageLedger::Purpose::freeing);
   if (!no_loads) return false;
   // Pushes and pulls have gone on meanwhile. What they have made garbage waits for the next look.
-  const auto running = runtime_.images_in_use(deadline);
+  const auto running = images_in_use(deadline);
   const auto is_needed = [&](const std::string& mention) {
     return !asked.contains(mention) || is_used(mention) || running.contains(mention);
   };
@@ -185,21 +184,34 @@ bool ImageKeeper::free_garbage(const Deadline& deadline) {
   return !has_uploads && find_garbage(take_inventory(deadline), is_used).empty();
 }
 
+std::set<std::string> ImageKeeper::images_in_use(const Deadline& deadline) const {
+  std::mutex mutex;
+  std::set<std::string> all;
+  nodes_.for_each(deadline, [&](const ContainerRuntime& runtime, const Deadline& while_present) {
+    auto own = runtime.images_in_use(while_present);
+    const std::scoped_lock lock{mutex};
+    all.merge(own);
+  });
+  return all;
+}
+
 ImageInventory ImageKeeper::take_inventory(const Deadline& deadline) const {
-  auto unpacked = runtime_.images(deadline);
-  return {routes_, RegistryContents::read(storage_in(directory_.node_root())), ledger_.read(),
+  auto unpacked = nodes_.images(deadline);
+  return {routes_, RegistryContents::read(storage_in(directory_.hub().root())), ledger_.read(),
           std::move(unpacked)};
 }
 
 void ImageKeeper::carry_out(const Removals& removals, const Deadline& deadline) const {
   for (const auto& note : removals.new_notes) ledger_.add(note);
-  for (const auto& name : removals.runtime_names) runtime_.remove_name(name, deadline);
-  for (const auto& id : removals.runtime_images) runtime_.remove_image(id, deadline);
+  nodes_.for_each(deadline, [&](const ContainerRuntime& runtime, const Deadline& while_present) {
+    for (const auto& name : removals.runtime_names) runtime.remove_name(name, while_present);
+    for (const auto& id : removals.runtime_images) runtime.remove_image(id, while_present);
+  });
   for (std::span paths{removals.paths}; !paths.empty();) {
     const auto batch = paths.first(std::min(paths.size(), paths_at_once));
     auto command = tool_command({"rm", "-rf"});
     for (const auto& path : batch) command.arguments.push_back(storage_in("/") / path);
-    sandbox_.run(command, deadline);
+    hub_.run(command, deadline);
     paths = paths.subspan(batch.size());
   }
   for (const auto& note : removals.old_notes) ledger_.remove(note);

@@ -19,13 +19,21 @@ namespace {
 using namespace std::chrono_literals;
 
 std::string format_note(const ImageNote& note) {
-  return to_json(JsonObject{{"repository", note.repository},
-                            {"digest", note.digest},
-                            {"indexes", to_json_array(note.indexes)},
-                            {"pinned", note.pinned}});
+  return to_json(note.to_json());
 }
 
 }  // namespace
+
+JsonObject ImageNote::to_json() const {
+  return {{"repository", repository},
+          {"digest", digest},
+          {"indexes", to_json_array(indexes)},
+          {"pinned", pinned}};
+}
+
+ImageNote ImageNote::from(const Fields& fields) {
+  return {fields.text("repository"), fields.text("digest"), fields.texts("indexes"), fields.flag("pinned")};
+}
 
 std::optional<Fd> ImageLedger::try_lock(Purpose purpose) const {
   make_private_directories(directory_);
@@ -50,9 +58,7 @@ std::vector<ImageNote> ImageLedger::read() const {
     if (text.find_first_not_of('\0') == std::string::npos) continue;  // after a loss of power
     try {
       const auto json = parse_json(text);
-      const Fields fields{json};
-      notes.push_back(
-          {fields.text("repository"), fields.text("digest"), fields.texts("indexes"), fields.flag("pinned")});
+      notes.push_back(ImageNote::from(Fields{json}));
     } catch (const Error& error) {
       throw Error{fmt::format("cannot read {}: {}", file.string(), error.message()),
                   "delete that file, and load its image again"};

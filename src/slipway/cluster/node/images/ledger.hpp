@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "slipway/cluster/state/directory.hpp"
+#include "slipway/document/fields.hpp"
 
 namespace slipway::cluster {
 
@@ -20,6 +21,9 @@ struct ImageNote {
   std::vector<std::string> indexes;
   bool pinned = false;
 
+  JsonObject to_json() const;
+  static ImageNote from(const Fields& fields);
+
   bool operator==(const ImageNote&) const = default;
 };
 
@@ -28,7 +32,7 @@ class ImageLedger {
  public:
   enum class Purpose : std::uint8_t { loading, freeing };
 
-  explicit ImageLedger(const Directory& directory) : directory_{directory.node_directory() / "images-v1"} {}
+  explicit ImageLedger(const Directory& directory) : directory_{directory.hub().path / "images-v1"} {}
 
   /// Any number of loads go together, but none with freeing. The lock lasts as long as the descriptor.
   Fd lock(Purpose purpose, const Deadline& deadline) const;

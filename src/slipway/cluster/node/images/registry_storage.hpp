@@ -50,7 +50,7 @@ struct RegistryContents {
   static RegistryContents read(const Path& storage);
 };
 
-/// The storage's directory, given the node's "/".
+/// The storage's directory, given the hub's "/".
 Path storage_in(const Path& root);
 
 // Directories, relative to that.

@@ -9,14 +9,9 @@ namespace {
 
 std::vector<NodeImage> ask_about_images(const Directory& directory, std::string_view type,
                                         JsonObject question, const Deadline& deadline) {
-  const auto answer = ask_supervisor(directory, type, std::move(question), deadline);
-  if (!answer) {
-    throw Error{"the node of " + directory.title() + " does not answer",
-                "try again; if an earlier release of Slipway started it, stop it and start it again"};
-  }
-  answer->require_type("images");
+  const auto answer = ask_about_nodes(directory, type, std::move(question), "images", deadline);
   std::vector<NodeImage> images;
-  for (const auto& each : answer->fields().objects("images")) images.push_back(NodeImage::from(each));
+  for (const auto& each : answer.fields().objects("images")) images.push_back(NodeImage::from(each));
   return images;
 }
 
@@ -39,11 +34,21 @@ std::vector<NodeImage> ask_to_remove(const Directory& directory, const std::vect
   return ask_about_images(directory, "remove-images", {{"names", texts}, {"force", force}}, deadline);
 }
 
-bool is_about_images(const Message& request) {
-  return is_one_of(request.type, {"list-images", "remove-images"});
+void ask_to_unpack(const Directory& directory, const std::vector<std::string>& names,
+                   const Deadline& deadline) {
+  ask_about_nodes(directory, "unpack-images", {{"names", to_json_array(names)}}, "done", deadline);
 }
 
-Message answer_about_images(ImageKeeper& keeper, const Message& request, const Deadline& deadline) {
+bool is_about_images(const Message& request) {
+  return is_one_of(request.type, {"list-images", "remove-images", "unpack-images"});
+}
+
+Message answer_about_images(ImageKeeper& keeper, ImageSupply& supply, const Message& request,
+                            const Deadline& deadline) {
+  if (request.type == "unpack-images") {
+    supply.unpack(request.fields().texts("names"), deadline);
+    return {"done"};
+  }
   JsonArray images;
   for (const auto& each : request.type == "list-images"
                               ? keeper.list(deadline)

@@ -6,7 +6,7 @@
 #include "slipway/base/error.hpp"
 #include "slipway/base/text/text.hpp"
 #include "slipway/cluster/node/images/registry_storage.hpp"
-#include "slipway/cluster/state/node_layout.hpp"
+#include "slipway/cluster/state/network.hpp"
 #include "slipway/document/fields.hpp"
 #include "slipway/kube/local_registry.hpp"
 
@@ -17,35 +17,29 @@ std::string registry_name(int port) {
 }
 
 ImageRoutes ImageRoutes::from_json(const Directory& directory, const Json& json) {
-  ImageRoutes routes{directory.node_configuration() / "hosts"};
+  ImageRoutes routes{directory.image_routes()};
   if (!json.is_null()) routes.port_ = Fields{json}.port("registryPort");
   if (find_at(json, {"registryNames"}) != nullptr) {
-    const Fields fields{json};
-    routes.address_ = fields.text("registryAddress");
-    for (auto& name : fields.texts("registryNames")) routes.own_names_.insert(std::move(name));
+    for (auto& name : Fields{json}.texts("registryNames")) routes.own_names_.insert(std::move(name));
     return routes;
   }
 
   // Release 0.1 stored only the port. A route that no load has made is one of the registry's earlier names.
-  routes.address_ = "127.0.0.1";
   if (routes.port_ != 0) routes.own_names_.insert(routes.registry());
   for (const auto& host : routes.hosts()) {
     const auto shelf =
-        storage_in(directory.node_root()) / repository_path(kube::shelf_for_loaded_images(host));
+        storage_in(directory.hub().root()) / repository_path(kube::shelf_for_loaded_images(host));
     if (host.starts_with("localhost:") && !path_exists(shelf)) routes.own_names_.insert(host);
   }
   return routes;
 }
 
 JsonObject ImageRoutes::to_json() const {
-  return {{"registryPort", port_},
-          {"registryAddress", address_},
-          {"registryNames", JsonArray(own_names_.begin(), own_names_.end())}};
+  return {{"registryPort", port_}, {"registryNames", JsonArray(own_names_.begin(), own_names_.end())}};
 }
 
 ImageRoutes ImageRoutes::moved_to(int port) const {
   auto routes = *this;
-  routes.address_ = node_layout::registry_address;
   routes.port_ = port;
   routes.own_names_.insert(routes.registry());
   return routes;
@@ -92,6 +86,12 @@ std::vector<oci::Reference> ImageRoutes::open_to(const oci::Reference& name) con
   if (spelt.found && spelt.after != name.repository) {
     aliases.push_back({std::string{spelt.before}, std::string{spelt.after}});
   }
+  std::ranges::move(aliases_of(name), std::back_inserter(aliases));
+  return aliases;
+}
+
+std::vector<oci::Reference> ImageRoutes::aliases_of(const oci::Reference& name) const {
+  std::vector<oci::Reference> aliases;
   for (const auto& host : hosts()) {
     if (canonical_host(host) == canonical_host(name.registry)) aliases.push_back({host, name.repository});
   }
@@ -108,7 +108,7 @@ void ImageRoutes::write(const std::string& host) const {
   const auto add = [&](std::string_view path) {
     mirrors += fmt::format(
         "[host.\"http://{}:{}/v2{}\"]\ncapabilities = [\"pull\", \"resolve\"]\noverride_path = true\n",
-        address_, port_, path);
+        address_of(HubAddress::registry).to_string(), port_, path);
   };
   const auto meant = canonical_host(host);
   const auto path = meant == registry() ? "" : "/" + kube::shelf_for_loaded_images(meant);

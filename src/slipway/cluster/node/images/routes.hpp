@@ -37,18 +37,20 @@ class ImageRoutes {
   /// Leads containerd to the repository of `name`. Returns all the names, as containerd spells them, that
   /// lead there.
   std::vector<oci::Reference> open_to(const oci::Reference& name) const;
+  /// The same for a name that was opened before.
+  std::vector<oci::Reference> aliases_of(const oci::Reference& name) const;
+  /// The registries that have a route.
+  std::vector<std::string> hosts() const;
   /// Renews every route, since the port may have changed.
   void write_all() const;
 
  private:
   explicit ImageRoutes(Path directory) : directory_{std::move(directory)} {}
 
-  std::vector<std::string> hosts() const;
   std::string canonical_host(const std::string& host) const;
   void write(const std::string& host) const;
 
   Path directory_;
-  std::string address_;
   int port_ = 0;
   std::set<std::string> own_names_;
 };

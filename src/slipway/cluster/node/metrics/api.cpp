@@ -47,8 +47,10 @@ std::optional<JsonObject> pod_figures(const Json& stats) {
 /// By the UID of each node and pod. A node that does not answer has none.
 std::map<std::string, JsonObject> gather_figures(kube::Client& cluster, const Deadline& deadline) {
   std::map<std::string, JsonObject> figures;
-  for (const auto& node :
-       cluster.list({.resource = kube::builtin::nodes(), .metadata_only = true}, deadline).items) {
+  const auto is_heard = [](const Json& node) {
+    return kube::condition_of(node, "Ready").status != "Unknown";
+  };
+  for (const auto& node : cluster.list({kube::builtin::nodes()}, deadline, {.keep = is_heard}).items) {
     const auto response =
         cluster.send({.path = kube::builtin::nodes().path({}, kube::name_of(node)) + "/proxy/stats/summary",
                       .query = {{"only_cpu_and_memory", "true"}}},

@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 
 #include "slipway/cluster/node/metrics/api.hpp"
+#include "slipway/cluster/node/objects.hpp"
 #include "slipway/cluster/startup_probe.hpp"
 #include "slipway/cluster/state/keys.hpp"
 #include "slipway/cluster/state/node_layout.hpp"
-#include "slipway/document/read/document.hpp"
 
 namespace slipway::cluster {
 namespace {
@@ -23,51 +23,32 @@ bool is_ours(const Json& api_service) {
 
 net::TlsServer for_api_server_alone(const Directory& directory) {
   const auto read = [&](std::string_view file) { return read_file(directory.path() / file); };
-  return net::TlsServer{{read(key_files::kubelet), read(key_files::kubelet_key)},
+  return net::TlsServer{{read(key_files::server), read(key_files::server_key)},
                         read(key_files::front_proxy_authority)};
-}
-
-Json apply_yaml(kube::Client& client, const kube::Resource& resource, std::string yaml,
-                const Deadline& deadline) {
-  return client.apply(resource, document::read_values(std::move(yaml), "a built-in object").at(0), deadline);
 }
 
 }  // namespace
 
-MetricsService::MetricsService(const Directory& directory, const sandbox::Sandbox& sandbox,
-                               const NodeRecord& node, kube::Client& client)
+MetricsService::MetricsService(const Directory& directory, const sandbox::Sandbox& hub,
+                               const Network& network, kube::Client& client)
     : client_{client},
-      address_{node.address},
-      server_{sandbox.listen(address_, node_layout::metrics_port),
+      address_{address_of(HubAddress::control_plane, network.primary())},
+      server_{hub.listen({address_, node_layout::metrics_port}),
               [&client](const net::IncomingRequest& request) {
                 return answer_metrics_request(client, request, Deadline{30s});
               },
               for_api_server_alone(directory)} {}
 
-std::string MetricsService::publish(const Deadline& deadline) const {
-  const auto metadata = [](std::string_view label) {
-    return fmt::format("metadata: {{namespace: kube-system, name: {}, labels: {{{}}}}}\n", service_name,
-                       label);
-  };
-  const auto ports = fmt::format("ports: [{{name: https, port: {}}}]", node_layout::metrics_port);
-  apply_yaml(
-      client_, kube::builtin::endpoint_slices(),
-      metadata(fmt::format("kubernetes.io/service-name: {}", service_name)) +
-          fmt::format("addressType: IPv4\nendpoints: [{{addresses: [{}], conditions: {{ready: true}}}}]\n{}",
-                      address_, ports),
-      deadline);
-  // Before 1.34, the API server looks here.
-  apply_yaml(client_, {"", "v1", "Endpoints", "endpoints", true},
-             metadata("endpointslice.kubernetes.io/skip-mirror: 'true'") +
-                 fmt::format("subsets: [{{addresses: [{{ip: {}}}], {}}}]", address_, ports),
-             deadline);
-  const auto service =
-      apply_yaml(client_, kube::builtin::services(),
-                 metadata("app.kubernetes.io/managed-by: slipway") +
-                     fmt::format("spec: {{ports: [{{name: https, port: 443, targetPort: {}}}]}}",
-                                 node_layout::metrics_port),
-                 deadline);
-  return text_at(service, {"spec", "clusterIP"});
+net::IpAddress MetricsService::publish(const Deadline& deadline) const {
+  publish_endpoint(client_, "kube-system", service_name, address_,
+                   fmt::format("[{{name: https, port: {}, protocol: TCP}}]", node_layout::metrics_port),
+                   deadline);
+  const auto service = object_from_yaml(fmt::format(R"(
+metadata: {{namespace: kube-system, name: {}, labels: {{app.kubernetes.io/managed-by: slipway}}}}
+spec: {{ports: [{{name: https, port: 443, targetPort: {}}}]}})",
+                                                    service_name, node_layout::metrics_port));
+  return net::IpAddress::of(
+      text_at(client_.apply(kube::builtin::services(), service, deadline), {"spec", "clusterIP"}));
 }
 
 void MetricsService::register_api(const Deadline& deadline) const {
@@ -75,8 +56,8 @@ void MetricsService::register_api(const Deadline& deadline) const {
   if (present && !is_ours(*present)) return;
   // It has the fields of metrics-server's own APIService and no others, so that applying that one replaces
   // it.
-  apply_yaml(client_, api_services,
-             fmt::format(R"(
+  client_.apply(api_services,
+                object_from_yaml(fmt::format(R"(
 metadata: {{name: {}}}
 spec:
   group: {}
@@ -85,8 +66,8 @@ spec:
   insecureSkipTLSVerify: true
   groupPriorityMinimum: 100
   versionPriority: 100)",
-                         api_service_name, metrics_group, metrics_version, service_name),
-             deadline);
+                                             api_service_name, metrics_group, metrics_version, service_name)),
+                deadline);
   await_success(client_, {.path = kube::GroupVersion{metrics_group, metrics_version}.path()}, deadline);
 }
 

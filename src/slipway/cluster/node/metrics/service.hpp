@@ -8,16 +8,16 @@
 
 namespace slipway::cluster {
 
-/// Serves the resource metrics API on a node's network, to the API server alone, for the life of this object.
+/// Serves the resource metrics API in the hub, to the API server alone, for the life of this object.
 /// Calls throw `Error`.
 class MetricsService {
  public:
   /// `client` must outlive this object.
-  MetricsService(const Directory& directory, const sandbox::Sandbox& sandbox, const NodeRecord& node,
+  MetricsService(const Directory& directory, const sandbox::Sandbox& hub, const Network& network,
                  kube::Client& client);
 
   /// Makes the Service that leads here, and returns its address.
-  std::string publish(const Deadline& deadline) const;
+  net::IpAddress publish(const Deadline& deadline) const;
   /// Once that address answers: has the API server pass requests on, unless the user has installed a metrics
   /// server of their own.
   void register_api(const Deadline& deadline) const;
@@ -28,7 +28,7 @@ class MetricsService {
 
  private:
   kube::Client& client_;
-  std::string address_;
+  net::IpAddress address_;
   net::HttpServer server_;
 };
 
