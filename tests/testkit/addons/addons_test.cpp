@@ -216,6 +216,25 @@ TEST_F(Addons, ShippedOnesApplyFromAnotherSource) {
   EXPECT_EQ(kubectl({"get", "crds", "-o", "name"}), "");
 }
 
+TEST(CertManager, IsReadyOnlyWhenItsWebhookAnswers) {
+  const Scratch scratch;
+  const auto stand_in = scratch.write("cert-manager.yaml", R"(
+{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: issuers.cert-manager.io},
+ spec: {group: cert-manager.io, scope: Namespaced, names: {kind: Issuer, plural: issuers}, versions: [
+   {name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]}})");
+  auto environment = Builder{}
+                         .addon(testkit::AddonDefinition{
+                             .name = "cert-manager", .manifests = {apply::Source::from_argument(stand_in)}})
+                         .build();
+  EXPECT_TRUE(environment.addons().at(0).readiness);
+  apply::apply_yaml(environment, R"(
+{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration, metadata: {name: silent}, webhooks: [
+  {name: webhook.cert-manager.io, sideEffects: None, admissionReviewVersions: [v1], clientConfig: {url: 'https://127.0.0.1:1'},
+   rules: [{apiGroups: [cert-manager.io], apiVersions: [v1], resources: [issuers], operations: [CREATE]}]}]})");
+  EXPECT_TRUE(eventually(
+      [&] { return contains(join(environment.addons().at(0).readiness.pending, ""), "its webhook"); }));
+}
+
 using AddonsThatRun = HostTest;
 
 TEST_F(AddonsThatRun, ComeFromManifestsAKustomizationAndAChart) {
