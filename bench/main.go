@@ -67,7 +67,7 @@ func (b *bench) runAll(only []string) error {
 	}{{"start", b.start}, {"thousand", b.thousand}, {"two", b.two}, {"scale", b.scale}, {"node", b.node},
 		{"nodes", b.nodes}, {"throughput", b.throughput}, {"images", b.images},
 		{"scorecard", b.scorecard}, {"bundle", b.largeBundle}, {"functions", b.functions}, {"list", b.listFunctions},
-		{"workspaces", b.workspaces}, {"namespaces", b.namespaces}, {"pool", b.pool}, {"snapshot", b.snapshot}, {"cleaner", b.testNamespace}}
+		{"workspaces", b.workspaces}, {"namespaces", b.namespaces}, {"pool", b.pool}, {"stand-ins", b.standIns}, {"snapshot", b.snapshot}, {"cleaner", b.testNamespace}}
 
 	var rows []row
 	for _, benchmark := range benchmarks {

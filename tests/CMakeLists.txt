@@ -75,6 +75,7 @@ foreach(layer IN ITEMS base document net archive components gotemplate oci kube 
   gtest_discover_tests(${layer}_test DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES TEST_FILTER -${grouped} PROPERTIES TIMEOUT 600)
 endforeach()
 target_link_libraries(gotemplate_test PRIVATE slipway_gotemplate)
+target_link_libraries(cli_test PRIVATE slipway_cli)
 
 add_library(fuzz_targets STATIC)
 slipway_add_sources(fuzz_targets ${CMAKE_CURRENT_SOURCE_DIR} ${fuzz_sources})

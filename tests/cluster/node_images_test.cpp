@@ -53,7 +53,9 @@ class NodeImages : public testing::Test {
 
   Scratch scratch;
   Directory directory{scratch.path()};
-  ImageRoutes routes = ImageRoutes::from_json(directory, nullptr).moved_to(4000).moved_to(5000);
+  ImageRoutes routes = ImageRoutes::from_json(directory, nullptr)
+                           .for_start_of({.registry_port = 4000})
+                           .for_start_of({.registry_port = 5000});
   ImageInventory inventory{routes};
 };
 
@@ -77,7 +79,8 @@ TEST_F(NodeImages, TheFirstReleasesRoutesTellTheRegistrysEarlierNames) {
     scratch.write(Path{"hub/hosts"} / host / "hosts.toml", "");
   }
   make_private_directories(storage_in(directory.hub().root()) / "repositories/loaded/localhost_6000/app");
-  const auto moved = ImageRoutes::from_json(directory, JsonObject{{"registryPort", 2000}}).moved_to(3000);
+  const auto moved = ImageRoutes::from_json(directory, JsonObject{{"registryPort", 2000}})
+                         .for_start_of({.registry_port = 3000});
   EXPECT_THAT(strings_at(moved.to_json(), {"registryNames"}),
               ElementsAre("localhost:1000", "localhost:2000", "localhost:3000"));
 }

@@ -34,10 +34,12 @@ class FullDisk : public testing::Test {
 
   void leave_free(std::uintmax_t bytes) const {
     make_room();
-    const auto size = std::filesystem::space(disk.path()).available - bytes;
-    ASSERT_EQ(
-        posix_fallocate(open_file(disk / "ballast", O_WRONLY | O_CREAT).get(), 0, static_cast<off_t>(size)),
-        0);
+    const auto ballast = open_file(disk / "ballast", O_WRONLY | O_CREAT);
+    // A running etcd may take some of the room between the two calls.
+    ASSERT_TRUE(eventually([&] {
+      const auto size = std::filesystem::space(disk.path()).available - bytes;
+      return posix_fallocate(ballast.get(), 0, static_cast<off_t>(size)) == 0;
+    }));
   }
   void make_room() const { remove_tree(disk / "ballast"); }
 

@@ -10,7 +10,7 @@ namespace slipway::test {
 
 Background::Background(Command command) {
   const auto log = open_file(log_, O_WRONLY | O_APPEND);
-  command.descriptors = {{1, log.get()}, {2, log.get()}};
+  command.descriptors.insert({{1, log.get()}, {2, log.get()}});
   child_.emplace(command);
 }
 

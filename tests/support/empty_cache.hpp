@@ -7,7 +7,7 @@ namespace slipway::test {
 
 /// Until the end of the scope, the cache has no seed, and etcd and the API server are found without it.
 struct EmptyCache {
-  Path seeds() const { return directory / "seeds-v2"; }
+  Path seeds() const { return directory / "seeds-v3"; }
 
   Scratch directory;
   ScopedVariable etcd{"TEST_ASSET_ETCD", component("etcd")};

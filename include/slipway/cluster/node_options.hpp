@@ -47,6 +47,8 @@ struct NodeOptions {
   JsonObject kubelet;
   std::vector<Mount> mounts;
   std::vector<PublishedPort> ports;
+  /// Each "--name=value".
+  std::vector<std::string> kubelet_args;
 };
 
 enum class IpFamily {

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <stop_token>
 #include <string>
@@ -49,6 +50,34 @@ struct StopOptions {
   std::stop_token stop;
 };
 
+/// Where the host reaches the API server of a cluster with nodes.
+struct ApiEndpoint {
+  /// An address of the host to listen on beside 127.0.0.1, or "0.0.0.0" for all.
+  std::string address;
+  /// Zero takes any that is free.
+  int port = 0;
+  /// Further names and addresses for its certificate.
+  std::vector<std::string> names;
+
+  bool operator==(const ApiEndpoint&) const = default;
+};
+
+/// What all nodes of a cluster have in common.
+struct SystemOptions {
+  /// Fields of a KubeProxyConfiguration, which go on top of Slipway's.
+  JsonObject kube_proxy;
+  /// For each registry, the URLs to try before it. One on loopback means the host's.
+  std::map<std::string, std::vector<std::string>> registry_mirrors;
+  /// Domains that pods search after the cluster's own.
+  std::vector<std::string> dns_search;
+  /// Show each server as a pod in kube-system, which is ready when the server is and has its log.
+  bool server_pods = false;
+  /// Bind a claim only when a pod needs it, even with one node.
+  bool late_binding = false;
+
+  bool operator==(const SystemOptions&) const = default;
+};
+
 /// What a new cluster is made of.
 struct Options {
   /// Also run a node, and so pods. It needs all controllers, whatever `controllers` says.
@@ -69,6 +98,7 @@ struct Options {
   /// As `apiserver_args`.
   std::vector<std::string> controller_manager_args;
   std::vector<std::string> scheduler_args;
+  std::vector<std::string> etcd_args;
 
   /// Run these nodes, whatever `node` says.
   std::vector<NodeOptions> nodes;
@@ -81,6 +111,10 @@ struct Options {
   /// For a named cluster. Pods of the clusters on one network reach each one's API server at
   /// https://NAME.slipway.internal.
   std::string network;
+  ApiEndpoint api;
+  SystemOptions system;
+  /// For a named cluster: what kubeconfigs call it, in place of "slipway-NAME".
+  std::string context;
 
   StartOptions start;
 };

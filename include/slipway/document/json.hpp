@@ -46,6 +46,8 @@ StringMap string_map_at(const Json& value, JsonPath path);
 void set_at(Json& value, JsonPath path, Json content);
 /// Removes a member, if it is there, and keeps the order of the others. Returns whether it was there.
 bool erase_at(Json& value, JsonPath path);
+/// Sets each member of `more`. Where both have an object, those are merged in turn.
+void lay_over(JsonObject& settings, const JsonObject& more);
 
 JsonArray to_json_array(std::span<const std::string> strings);
 JsonObject to_json_object(const StringMap& strings);

@@ -50,6 +50,8 @@ struct Blueprint {
 
   /// Throws an `Error` with each problem's line.
   static Blueprint read(const std::filesystem::path& file);
+  /// The same for a file that has been read already.
+  static Blueprint parse(const std::string& bytes, const std::filesystem::path& file);
 };
 
 }  // namespace slipway::testkit

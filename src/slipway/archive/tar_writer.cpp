@@ -28,9 +28,12 @@ class Tree::Writer {
     pad(text.size());
   }
   void add(const Path& path, unsigned mode, const Path& source) const {
-    const auto file = FileSlice::open(source);
+    add(path, mode, FileSlice::open(source));
+  }
+
+  void add(const Path& path, unsigned mode, const FileSlice& file) const {
     if (file.size > largest_file) {
-      throw Error{source.string() + " is larger than the limit of 8 GiB for one file"};
+      throw Error{path.string() + " is larger than the limit of 8 GiB for one file"};
     }
     begin('0', path, mode, file.size);
     file.copy_to(sink_, deadline_);

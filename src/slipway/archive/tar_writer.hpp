@@ -21,6 +21,7 @@ class Tree {
 
   void add_text(const Path& path, std::string content, unsigned mode = 0644);
   void add_directory(const Path& path, unsigned mode = 0755);
+  void add_content(const Path& path, FileSlice content) { put(path, {std::move(content), 0644}); }
   void add_link(const Path& path, const Path& target) { put(path, {Link{target}, 0777}); }
   /// A file of this machine, or a directory with all below it. `source` itself may be a link, and links below
   /// it stay links. Modes become 0755 or 0644. Files are read by `write`. Throws `Error`.
@@ -39,7 +40,7 @@ class Tree {
     Path target;
   };
   struct Entry {
-    std::variant<Directory, Link, std::string, Path> content;
+    std::variant<Directory, Link, std::string, Path, FileSlice> content;
     unsigned mode = 0;
   };
   class Writer;

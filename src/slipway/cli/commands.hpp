@@ -1,5 +1,9 @@
 #pragma once
 
+#include <span>
+#include <string>
+#include <vector>
+
 #include "slipway/cli/framework/command_line.hpp"
 #include "slipway/cli/framework/console.hpp"
 #include "slipway/cli/framework/interrupts.hpp"
@@ -31,6 +35,14 @@ void add_agent_commands(Subcommand root);
 void add_component_commands(Subcommand root);
 void add_doctor_command(Subcommand root);
 void add_self_commands(Subcommand root);
+void add_shims_command(Subcommand root);
+void add_kind_commands(Subcommand root);
+void add_envtest_commands(Subcommand root);
+
+// kind and setup-envtest take flags before a command too. These return the whole command line with the
+// commands first, and throw `Error` for a command that Slipway lacks.
+std::vector<std::string> ordered_for_kind(std::span<const std::string> words);
+std::vector<std::string> ordered_for_envtest(std::span<const std::string> words);
 
 void add_node_commands(Subcommand cluster);
 void add_snapshot_commands(Subcommand cluster);

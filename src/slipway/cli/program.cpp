@@ -1,12 +1,15 @@
 #include "slipway/cli/program.hpp"
 
 #include <fcntl.h>
+#include <fmt/core.h>
 #include <unistd.h>
 
 #include "slipway/base/build_info.hpp"
 #include "slipway/base/text/text.hpp"
 #include "slipway/cli/commands.hpp"
 #include "slipway/cli/framework/hints.hpp"
+#include "slipway/cli/kind/command.hpp"
+#include "slipway/cli/shims/stand_ins.hpp"
 #include "slipway/cluster/network/firewall/cni.hpp"
 #include "slipway/cluster/pool/keeper.hpp"
 #include "slipway/cluster/pool/pool.hpp"
@@ -61,6 +64,24 @@ bool describe_self(const CommandLine& command_line, std::span<const std::string>
   return true;
 }
 
+/// Takes the program's name off. Under the name of a tool that it replaces, the program takes that tool's
+/// arguments.
+std::vector<std::string> own_words(std::vector<std::string> words) {
+  if (words.empty()) return words;
+  const auto name = Path{words.front()}.filename().string();
+  if (name == container_tool_name) return translate_docker(std::span{words}.subspan(1));
+  const StringMap commands{
+      {"func", "func"}, {"init-agent", "agent"}, {"kind", "kind"}, {"setup-envtest", "envtest"}};
+  if (commands.contains(name)) {
+    words.front() = commands.at(name);
+  } else {
+    words.erase(words.begin());
+  }
+  if (!words.empty() && words.front() == "kind") return ordered_for_kind(std::span{words}.subspan(1));
+  if (!words.empty() && words.front() == "envtest") return ordered_for_envtest(std::span{words}.subspan(1));
+  return words;
+}
+
 int dispatch(std::vector<std::string> arguments, Console& console, int& failure_code) {
   if (!arguments.empty() && scorecard::is_helper_name(arguments[0])) {
     scorecard::run_helper(arguments, [&](std::string_view bytes) { console.print_verbatim(bytes); });
@@ -71,10 +92,12 @@ int dispatch(std::vector<std::string> arguments, Console& console, int& failure_
     console.print_verbatim(outcome.output);
     _exit(outcome.exit_code);  // a pod's start waits for this
   }
-  if (!arguments.empty() && Path{arguments[0]}.filename() == "init-agent") {
-    arguments[0] = "agent";  // so that an image of it takes init-agent's arguments
-  } else if (!arguments.empty()) {
-    arguments.erase(arguments.begin());
+  if (const auto code = arguments.empty() ? std::nullopt : stand_in_for_envtest(arguments, console))
+    return *code;
+  arguments = own_words(std::move(arguments));
+  if (arguments == std::vector<std::string>{"kind", "--version"}) {
+    console.print(fmt::format("kind version {}\n", kind_release));
+    return 0;
   }
   if (arguments.size() == 2 && arguments[0] == cluster::supervise_command) {
     cluster::supervise(arguments[1]);
@@ -94,6 +117,9 @@ int dispatch(std::vector<std::string> arguments, Console& console, int& failure_
   add_run_command(command_line.root());
   add_cluster_commands(command_line.root());
   add_pool_commands(command_line.root());
+  add_shims_command(command_line.root());
+  add_kind_commands(command_line.root());
+  add_envtest_commands(command_line.root());
   add_manifest_commands(command_line.root());
   add_image_commands(command_line.root());
   add_func_commands(command_line.root());

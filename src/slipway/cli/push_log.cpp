@@ -22,6 +22,11 @@ void PushLog::note(const std::string& deed, const oci::Reference& name, const oc
   console.print(pinned.to_string() + "\n");
 }
 
+void PushLog::note_stored(const oci::Reference& name, const std::string& digest, Console& console) {
+  images.emplace_back(JsonObject{{"name", name.to_string()}, {"digest", digest}});
+  if (!json) console.print(fmt::format("{}@{}\n", name.to_string(), digest));
+}
+
 int PushLog::finish(Console& console) const {
   if (json) console.print_json(JsonObject{{"images", images}});
   return 0;

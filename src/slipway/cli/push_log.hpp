@@ -10,6 +10,8 @@ struct PushLog {
   /// `deed` is like "pushed".
   void note(const std::string& deed, const oci::Reference& name, const oci::PushReport& report,
             Console& console);
+  /// For one that has gone no further than the local store.
+  void note_stored(const oci::Reference& name, const std::string& digest, Console& console);
   /// Returns the exit code.
   int finish(Console& console) const;
 

@@ -16,6 +16,7 @@
 //   stop {graceMs}                 pods get so long to shut down; 0 cuts an earlier stop short
 //   start {timeoutMs}              for a cluster that was stopped while it has an owner
 //   delete                         ends such a cluster
+//   end-api-server                 for a spare that serves envtest: its etcd runs on alone
 //   list-images                    images {images}
 //   remove-images {names, force}   images {images}
 //   unpack-images {names}          every node that can is to pull them from the registry

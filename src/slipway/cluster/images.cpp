@@ -31,8 +31,7 @@ std::string deliver(const ProgramImage& image, const std::optional<NodeAccess>& 
                            .progress = options.progress};
   for (const auto& [destination, source] : image.additions)
     packing.additions.push_back({source, destination});
-  return pinned(
-      tag, pack_and_deliver(std::move(packing), base, tag, node, Deadline{options.timeout, options.stop}));
+  return pinned(tag, pack_and_deliver(packing, base, tag, node, Deadline{options.timeout, options.stop}));
 }
 
 }  // namespace

@@ -3,20 +3,29 @@
 #include <fmt/core.h>
 
 #include "slipway/oci/registry/pull.hpp"
+#include "slipway/oci/store.hpp"
 
 namespace slipway::cluster {
 
-oci::PushReport pack_and_deliver(oci::PackOptions options, const std::optional<oci::Reference>& base,
-                                 const oci::Reference& tag, const std::optional<NodeAccess>& node,
-                                 const Deadline& deadline) {
+oci::Image pack_for(const std::optional<NodeAccess>& node, oci::PackOptions options,
+                    const std::optional<oci::Reference>& base, const Deadline& deadline) {
   options.packing = node ? oci::Packing::plain : oci::Packing::gzip;
   if (base) {
     options.base = [&](const oci::Platform& platform) {
-      auto loaded = node ? node->find(*base, deadline) : std::nullopt;
-      return loaded ? *loaded : oci::pull(*base, platform, options.progress, deadline);
+      if (auto loaded = node ? node->find(*base, deadline) : std::nullopt) return *loaded;
+      const auto stored = oci::Store{deadline}.find(*base);
+      return stored && stored->image.platform().serves(platform)
+                 ? stored->image
+                 : oci::pull(*base, platform, options.progress, deadline);
     };
   }
-  const auto image = oci::pack(options, deadline);
+  return oci::pack(options, deadline);
+}
+
+oci::PushReport pack_and_deliver(const oci::PackOptions& options, const std::optional<oci::Reference>& base,
+                                 const oci::Reference& tag, const std::optional<NodeAccess>& node,
+                                 const Deadline& deadline) {
+  const auto image = pack_for(node, options, base, deadline);
   if (!node) return oci::push(image, tag, options.progress, deadline);
   if (!image.platform().runs_on_host()) {
     throw Error{fmt::format("{} is for {}, and the node is {}", options.program.string(),

@@ -8,8 +8,13 @@
 namespace slipway::cluster {
 
 /// Packs a program on `base`, and loads it into `node` as `tag`, or without a node pushes it. Throws `Error`.
-oci::PushReport pack_and_deliver(oci::PackOptions options, const std::optional<oci::Reference>& base,
+oci::PushReport pack_and_deliver(const oci::PackOptions& options, const std::optional<oci::Reference>& base,
                                  const oci::Reference& tag, const std::optional<NodeAccess>& node,
                                  const Deadline& deadline);
+
+/// Only packs it, as suits a node or a registry. The base comes from the node, else from the local store,
+/// else from its registry.
+oci::Image pack_for(const std::optional<NodeAccess>& node, oci::PackOptions options,
+                    const std::optional<oci::Reference>& base, const Deadline& deadline);
 
 }  // namespace slipway::cluster

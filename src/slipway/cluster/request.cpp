@@ -1,6 +1,7 @@
 #include "slipway/cluster/request.hpp"
 
 #include "slipway/cluster/state/node_record.hpp"
+#include "slipway/cluster/state/system.hpp"
 
 namespace slipway::cluster {
 
@@ -26,6 +27,10 @@ JsonObject Request::to_json() const {
                   {"podRange", options.pod_range},
                   {"serviceRange", options.service_range},
                   {"network", options.network},
+                  {"etcdFlags", to_json_array(options.etcd_args)},
+                  {"api", api_endpoint_to_json(options.api)},
+                  {"system", system_options_to_json(options.system)},
+                  {"context", options.context},
                   {"name", name},
                   {"stored", is_stored},
                   {"workingDirectory", working_directory.string()}};
@@ -43,12 +48,16 @@ Request Request::from(const Fields& fields) {
                               .snapshot = fields.text("snapshot"),
                               .controller_manager_args = fields.texts("controllerManagerFlags"),
                               .scheduler_args = fields.texts("schedulerFlags"),
+                              .etcd_args = fields.texts("etcdFlags"),
                               .mounts = mounts_in(fields),
                               .ip_family = static_cast<IpFamily>(
                                   fields.count("ipFamily", static_cast<int>(IpFamily::dual))),
                               .pod_range = fields.text("podRange"),
                               .service_range = fields.text("serviceRange"),
-                              .network = fields.text("network")},
+                              .network = fields.text("network"),
+                              .api = api_endpoint_from(fields.object("api")),
+                              .system = system_options_from(fields.object("system")),
+                              .context = fields.text("context")},
                   .name = fields.text("name"),
                   .is_stored = fields.flag("stored"),
                   .working_directory = fields.text("workingDirectory")};

@@ -9,6 +9,9 @@
 
 namespace slipway::cluster {
 
+/// In place of manifests, this marks the spares for envtest's stand-ins. They never get a name.
+constexpr std::string_view envtest_content = "envtest";
+
 /// What a client asks of a supervisor, as the user said it. Nothing in it has been checked or looked up.
 struct Request {
   /// What a pool's spare must turn out to be.

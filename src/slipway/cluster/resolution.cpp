@@ -10,6 +10,7 @@
 #include "slipway/cluster/etcd/snapshot_file.hpp"
 #include "slipway/cluster/node/config.hpp"
 #include "slipway/cluster/node/policies.hpp"
+#include "slipway/cluster/state/system.hpp"
 #include "slipway/cluster/supervisor/diagnosis.hpp"
 #include "slipway/components/toolbox.hpp"
 
@@ -37,7 +38,8 @@ std::string checked_flag(std::string_view flag, std::string_view server,
   const auto parts = cut(flag.substr(std::min(flag.find_first_not_of('-'), flag.size())), "=");
   const auto name = parts.before;
   if (name.empty() || contains(name, " ")) {
-    throw Error{fmt::format("\"{}\" is not {} {} flag", flag, server.starts_with('A') ? "an" : "a", server),
+    throw Error{fmt::format("\"{}\" is not {} {} flag", flag,
+                            is_one_of(server, {"API server", "etcd"}) ? "an" : "a", server),
                 "write it like --name=value"};
   }
   if (std::ranges::count(reserved, name) > 0) {
@@ -61,7 +63,8 @@ Record checked_record(const Options& options) {
   Record record{.provider = options.kcp ? ApiProvider::kcp : ApiProvider::kubernetes,
                 .peer_network = options.network,
                 .controllers = options.kcp ? Controllers::none : options.controllers,
-                .feature_gates = checked_gates(options.feature_gates)};
+                .feature_gates = checked_gates(options.feature_gates),
+                .context = options.context};
   std::vector<std::string_view> reserved{"secure-port",    "bind-address",  "etcd-servers",
                                          "client-ca-file", "tls-cert-file", "tls-private-key-file"};
   if (asks_for_nodes(options)) {
@@ -76,6 +79,12 @@ Record checked_record(const Options& options) {
   }
   for (const auto& flag : options.scheduler_args)
     record.scheduler_args.push_back(checked_flag(flag, "scheduler", {"kubeconfig"}));
+  for (const auto& flag : options.etcd_args) {
+    record.etcd_args.push_back(checked_flag(
+        flag, "etcd",
+        {"advertise-client-urls", "config-file", "data-dir", "initial-advertise-peer-urls", "initial-cluster",
+         "listen-client-urls", "listen-metrics-urls", "listen-peer-urls", "name", "wal-dir"}));
+  }
   return record;
 }
 
@@ -92,6 +101,9 @@ void require_servers_for(const Options& options) {
   require_node(!options.mounts.empty(), "mounts");
   require_node(chooses_addresses(options), "an IP family and ranges to choose");
   require_node(!options.scheduler_args.empty(), "a scheduler");
+  require_node(options.api != ApiEndpoint{}, "an address, a port and names to choose for its API server");
+  require_node(options.system != SystemOptions{},
+               "kube-proxy, mirrors, search domains, volumes and the servers' pods");
   if (!options.controller_manager_args.empty() && !asks_for_nodes(options) &&
       (options.kcp || options.controllers == Controllers::none)) {
     throw Error{"this cluster has no controller manager", "leave out the flags for one"};
@@ -115,6 +127,7 @@ std::vector<NodeRecord> fit_nodes(std::vector<NodeRecord> stored, Options& optio
                   "leave them out"};
     }
     if (!asked.kubelet.empty()) node.kubelet = asked.kubelet;
+    if (!asked.kubelet_args.empty()) node.kubelet_args = asked.kubelet_args;
     node.mounts = resolved_mounts(asked.mounts);
     node.ports = asked.ports;
   }
@@ -152,6 +165,9 @@ Origin fit_to_snapshot(Options& options, std::vector<NodeRecord>& nodes) {
       refuse("a cluster with other addresses", "leave out the IP family and the ranges");
     }
     plane->network.put_into(options);
+    // The snapshot has objects that rest on these two.
+    options.system.server_pods |= plane->system.server_pods;
+    options.system.late_binding |= plane->system.late_binding;
     nodes = fit_nodes(plane->nodes, options);
   }
   options.node = summary.node;
@@ -160,7 +176,11 @@ Origin fit_to_snapshot(Options& options, std::vector<NodeRecord>& nodes) {
 }
 
 DataPlaneRecord plan_data_plane(const Options& options, std::vector<NodeRecord> nodes) {
-  DataPlaneRecord plane{Network::choose(options), std::move(nodes), resolved_mounts(options.mounts)};
+  DataPlaneRecord plane{.network = Network::choose(options),
+                        .nodes = std::move(nodes),
+                        .mounts = resolved_mounts(options.mounts),
+                        .api = options.api,
+                        .system = options.system};
   for (const auto& each : options.nodes)
     plane.nodes.push_back(NodeRecord::beside(plane.nodes, each, plane.network.capacity()));
   if (plane.nodes.empty()) plane.nodes.push_back(NodeRecord::beside({}, {}, 1));
@@ -196,6 +216,8 @@ void add_node_programs(Record& record, const components::Toolbox& toolbox, const
   for (const auto program : node_programs()) {
     record.components.emplace(program, toolbox.require(program, deadline));
   }
+  if (record.data_plane->system.server_pods)
+    record.components.emplace("busybox", toolbox.require("busybox", deadline));
   // That kubelet is to insist on asking the runtime for its cgroup driver.
   if (const auto& runtime = record.component("containerd").version;
       record.component("kubelet").version >= components::Version{1, 38} && runtime.major < 2) {
@@ -226,6 +248,8 @@ void check_options(const Options& options) {
   Network::choose(options);
   std::ranges::for_each(options.nodes, check_node_options);
   std::ranges::for_each(options.mounts, check_mount);
+  check_api_endpoint(options.api);
+  check_system_options(options.system);
   if (!options.network.empty()) check_name(options.network, "network");
 }
 

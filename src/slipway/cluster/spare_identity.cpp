@@ -90,7 +90,7 @@ StringMap shaping_files(const Record& record) {
   NamedFiles files;
   for (const auto& [name, component] : record.components) files.add_program(component.path);
   auto flags = record.apiserver_args;
-  for (const auto* more : {&record.controller_manager_args, &record.scheduler_args})
+  for (const auto* more : {&record.controller_manager_args, &record.scheduler_args, &record.etcd_args})
     flags.insert(flags.end(), more->begin(), more->end());
   for (const auto& flag : flags) {
     const auto value = cut(flag, "=").after;
@@ -134,6 +134,9 @@ void require_fit_for_spares(const Record& record) {
                                                [](const NodeRecord& each) { return !each.ports.empty(); })) {
     throw Error{"a pool's spares cannot all publish the same port",
                 "start such clusters without a pool, or use a LoadBalancer's port"};
+  }
+  if (record.data_plane && record.data_plane->api.port != 0) {
+    throw Error{"a pool's spares cannot all have the same port", "start such clusters without a pool"};
   }
   for (const auto& flag : record.apiserver_args) {
     const auto parts = cut(flag, "=");

@@ -42,11 +42,10 @@ void await_success(kube::Client& client, const kube::Call& call, const Deadline&
 void await_startup(kube::Client& client, StartupProbe probe, const Deadline& deadline) {
   kube::Call ready{.path = "/readyz"};
   if (probe.bootstrapped) {
-    ready.query = {{"exclude", "poststarthook/rbac/bootstrap-roles"},
-                   {"exclude", "poststarthook/scheduling/bootstrap-system-priority-classes"}};
+    for (const auto hook : hooks_that_seeds_spare) ready.query.emplace_back("exclude", hook);
   }
   await_success(client, ready, deadline);
-  for (const auto* name : {"default", "kube-system", "kube-public", "kube-node-lease"}) {
+  for (const auto* name : system_namespaces) {
     await_success(client, {.path = kube::builtin::namespaces().path({}, name)}, deadline);
   }
   if (!probe.precedes_controllers) return;

@@ -1,13 +1,19 @@
 #pragma once
 
+#include <array>
+
 #include "slipway/cluster/channel.hpp"
 #include "slipway/kube/client.hpp"
 
 namespace slipway::cluster {
 
+/// They make the built-in roles and priority classes, and each sleeps for a second first.
+constexpr std::array<std::string_view, 2> hooks_that_seeds_spare{
+    "poststarthook/rbac/bootstrap-roles", "poststarthook/scheduling/bootstrap-system-priority-classes"};
+inline constexpr std::array system_namespaces{"default", "kube-system", "kube-public", "kube-node-lease"};
+
 struct StartupProbe {
   /// etcd holds the built-in roles and priority classes, so the hooks that make them need not be awaited.
-  /// Each of the two sleeps for a second first.
   bool bootstrapped = false;
   /// The controllers are yet to run for the first time. Make the default namespace's service account, which a
   /// pod needs, and kube-public's `kube-root-ca.crt`, which tells clients that controllers will come.

@@ -35,12 +35,15 @@ bool is_a_clusters_own(const Path& file) {
 
 }  // namespace
 
-Path use_cluster(const Cluster& cluster, const Progress& progress, const std::stop_token& stop) {
+Path use_cluster(const Cluster& cluster, const Progress& progress, const std::stop_token& stop,
+                 const Path& chosen) {
   const auto& directory = cluster.directory();
   if (!directory.has_name()) throw Error{"the cluster of slipway run has no name to go by in a kubeconfig"};
   const auto turn = directory.lock_name(progress, stop);
-  const auto connection = cluster.admin();
-  auto file = kube::file_to_edit(kube::kubeconfig_files());
+  const auto record = cluster.record();
+  auto connection = cluster.admin();
+  connection.server = record.public_url();
+  auto file = chosen.empty() ? kube::file_to_edit(kube::kubeconfig_files()) : absolute(chosen);
   if (is_a_clusters_own(file)) {
     throw Error{fmt::format("KUBECONFIG names {}, which is a cluster's own", file.string()),
                 "unset KUBECONFIG, or let it name a file of yours first"};
@@ -49,13 +52,13 @@ Path use_cluster(const Cluster& cluster, const Progress& progress, const std::st
     files.push_back(file);
     write_file_durably(list_of_kubeconfigs(directory), to_json(JsonObject{{"files", to_json_array(files)}}));
   }
-  kube::merge_context(file, connection, context_name_of(cluster.name()), Deadline{lock_patience, stop});
+  kube::merge_context(file, connection, record.context_name(), Deadline{lock_patience, stop});
   return file;
 }
 
 void withdraw_from_kubeconfigs(const Directory& directory, const Progress& progress,
                                const std::stop_token& stop) {
-  const auto name = context_name_of(directory.name());
+  auto name = Record{.name = directory.name()}.context_name();
   const auto warning_of_failure = [&](const std::function<void()>& work) {
     try {
       work();
@@ -66,6 +69,7 @@ void withdraw_from_kubeconfigs(const Directory& directory, const Progress& progr
   warning_of_failure([&] {
     for (const auto& file : kubeconfigs_with(directory)) {
       warning_of_failure([&] {
+        name = Record::read(directory.record_file()).context_name();
         kube::remove_context(file, read_file(directory.path() / key_files::authority), name,
                              Deadline{lock_patience, stop});
       });
@@ -76,11 +80,20 @@ void withdraw_from_kubeconfigs(const Directory& directory, const Progress& progr
 void report_outdated_kubeconfigs(const Cluster& cluster, const Progress& progress) try {
   for (const auto& file : kubeconfigs_with(cluster.directory())) {
     const auto text = read_file(file);
-    if (!contains(text, context_name_of(cluster.name())) || contains(text, cluster.record().url())) continue;
+    const auto record = cluster.record();
+    if (!contains(text, record.context_name()) || contains(text, record.public_url())) continue;
     progress.warning(fmt::format("the cluster has a new port, which {} lacks; run: slipway cluster use {}",
                                  file, cluster.name()));
   }
 } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the file is the user's to delete
+}
+
+std::string internal_url(const Record& record) {
+  if (record.peer_network.empty())
+    throw Error{record.name.empty() ? "the cluster is on no network"
+                                    : fmt::format("the cluster \"{}\" is on no network", record.name),
+                "create it with --network NAME"};
+  return "https://" + peer_host_of(record.name) + (record.is_kcp() ? "/clusters/root" : "");
 }
 
 }  // namespace slipway::cluster

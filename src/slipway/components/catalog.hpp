@@ -45,8 +45,9 @@ struct Program {
   /// Space-separated, if it is more than one file or has another name. The first is the one that is run.
   std::string_view file_names;
   std::string_view conda_package;
-  /// A package whose shared library the conda build needs in a newer release than hosts have.
-  std::string_view conda_library;
+  /// Space-separated packages of the shared libraries that the conda build needs, and that hosts lack or have
+  /// in an older release.
+  std::string_view conda_libraries;
   std::string_view debian_package;
   /// What that package calls the program, if that differs.
   std::string_view debian_name;

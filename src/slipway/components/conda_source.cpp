@@ -3,6 +3,7 @@
 #include "slipway/base/environment.hpp"
 #include "slipway/base/error.hpp"
 #include "slipway/base/process/process.hpp"
+#include "slipway/base/text/text.hpp"
 #include "slipway/components/sources.hpp"
 #include "slipway/document/json.hpp"
 
@@ -22,11 +23,11 @@ void relocate(const Path& program, const Path& prefix) {
   write_file(program, bytes);
 }
 
-void take_library(const FetchRequest& request, const Path& prefix) {
+void take_libraries(const FetchRequest& request, const Path& prefix) {
   make_private_directories(request.directory / "lib");
   for (const auto& file : list_directory(prefix / "lib")) {
     const auto name = file.filename().string();
-    if (name.starts_with(fmt::format("{}.so.", request.program.conda_library))) {
+    if (contains(name, ".so.")) {
       copy_path(file, request.directory / "lib" / name);
     }
   }
@@ -67,12 +68,12 @@ void fetch_from_conda(const Path& conda, const FetchRequest& request, const Dead
   const auto asked = program.maker == Maker::kubernetes ? request.wanted.version : std::nullopt;
   const auto version = asked && !asked->admits(usual) ? *asked : usual;
   const auto prefix = request.directory / "environment";
-  const auto library = program.conda_library;
+  const auto libraries = split(program.conda_libraries, ' ');
   request.begin(version, "conda-forge");
 
   // "name=1.33" takes the newest 1.33 release.
   auto command = creating(conda, prefix, fmt::format("{}={}", program.conda_package, version.to_string()));
-  if (!library.empty()) command.arguments.emplace_back(library);
+  command.arguments.insert(command.arguments.end(), libraries.begin(), libraries.end());
   run_checked(command, deadline);
 
   // Copied, because the environment's files are links into conda's own cache.
@@ -83,7 +84,7 @@ void fetch_from_conda(const Path& conda, const FetchRequest& request, const Dead
       }
     }
   }
-  if (!library.empty()) take_library(request, prefix);
+  if (!libraries.empty()) take_libraries(request, prefix);
 }
 
 }  // namespace slipway::components

@@ -5,6 +5,7 @@
 
 #include "slipway/base/error.hpp"
 #include "slipway/base/fs/memo.hpp"
+#include "slipway/base/process/process.hpp"
 
 namespace slipway::components {
 namespace {
@@ -35,6 +36,15 @@ bool finds_its_libraries(const Program& program, const Component& component) try
   return true;
 } catch (const Error&) {
   return false;
+}
+
+std::string help_of_file(const Path& path, const Deadline& deadline) {
+  const Memo memo{"help-v1", identity_of(path)};
+  if (auto known = memo.load()) return *known;
+  const auto printed = run_checked({.arguments = {path, "--help"}}, deadline);
+  auto text = printed.output + printed.errors;
+  memo.save(text);
+  return text;
 }
 
 }  // namespace slipway::components

@@ -9,9 +9,17 @@
 #include "slipway/base/fs/spool.hpp"
 #include "slipway/base/text/text.hpp"
 #include "slipway/components/probing.hpp"
+#include "slipway/components/stand_ins.hpp"
 
 namespace slipway::components {
 namespace {
+
+/// For when the programs that they stand for have left the cache.
+std::optional<Version> version_of_stand_ins() {
+  const auto directory = env("KUBEBUILDER_ASSETS");
+  const auto stand_ins = directory ? StandIns::in(*directory) : std::nullopt;
+  return stand_ins ? Version::parse(stand_ins->kubernetes_version) : std::nullopt;
+}
 
 std::string variable_of(const Program& program) {
   if (!program.variable.empty()) return std::string{program.variable};
@@ -117,18 +125,9 @@ void Toolbox::warn_if_flawed(const Program& program, const Version& version) con
 }
 
 std::optional<Component> Toolbox::from_variables(const Program& program, const Deadline& deadline) const {
-  auto variable = variable_of(program);
-  Path path;
-  if (const auto file = env(variable)) {
-    path = *file;
-  } else if (const auto directory = env("KUBEBUILDER_ASSETS");
-             directory && path_exists(Path{*directory} / program.name)) {
-    variable = "KUBEBUILDER_ASSETS";
-    path = Path{*directory} / program.name;
-  } else {
-    return std::nullopt;
-  }
-
+  const auto named = named_by_variables(program.name);
+  if (!named) return std::nullopt;
+  auto [variable, path] = *named;
   const bool overruled = kubernetes_ && program.maker == Maker::kubernetes;
   try {
     const auto found = find_program(path);
@@ -177,7 +176,8 @@ std::optional<Component> Toolbox::from_host(const Program& program, const Deadli
 
 Version Toolbox::kubernetes_release(const Deadline& deadline) const {
   const auto& api_server = program_named("kube-apiserver");
-  const auto wanted = kubernetes_.value_or(api_server.pinned.any_patch());
+  const auto wanted =
+      kubernetes_ ? *kubernetes_ : version_of_stand_ins().value_or(api_server.pinned.any_patch());
   auto present = from_variables(api_server, deadline);
   if (!present) present = store_.find(api_server, {wanted});
   return present ? present->version : wanted;
@@ -197,6 +197,23 @@ std::optional<Version> choose_kubernetes(std::string_view text, const Progress& 
   if (text.empty()) return std::nullopt;
   if (const auto version = parse_kubernetes_version(text)) return version;
   return Store{StoreSettings::from_environment(), progress}.newest_kubernetes(deadline);
+}
+
+std::optional<NamedCopy> named_by_variables(std::string_view name) {
+  std::vector<NamedCopy> candidates;
+  const auto variable = variable_of(program_named(name));
+  if (const auto file = env(variable)) candidates.push_back({variable, *file});
+  if (const auto directory = env("KUBEBUILDER_ASSETS"); directory && path_exists(Path{*directory} / name)) {
+    candidates.push_back({"KUBEBUILDER_ASSETS", Path{*directory} / name});
+  }
+  for (const auto& each : candidates) {
+    const auto stand_ins = StandIns::in(each.path.parent_path());
+    if (!stand_ins) return each;
+    const auto real = stand_ins->programs.find(name);
+    if (real != stand_ins->programs.end() && path_exists(real->second))
+      return NamedCopy{each.variable, real->second};
+  }
+  return std::nullopt;
 }
 
 }  // namespace slipway::components

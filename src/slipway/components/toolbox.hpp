@@ -53,4 +53,12 @@ class Toolbox {
 std::optional<Version> choose_kubernetes(std::string_view text, const Progress& progress,
                                          const Deadline& deadline);
 
+struct NamedCopy {
+  std::string variable;
+  Path path;
+};
+
+/// The copy of a program that a variable names, unchecked. Stand-ins give way to what they stand for.
+std::optional<NamedCopy> named_by_variables(std::string_view name);
+
 }  // namespace slipway::components

@@ -163,4 +163,15 @@ std::string_view describe_type(const Json& value) {
   return value.is_null() ? "null" : "a number";
 }
 
+void lay_over(JsonObject& settings, const JsonObject& more) {
+  for (const auto& [key, value] : more) {
+    auto& own = settings[key];
+    if (own.is_object() && value.is_object()) {
+      lay_over(own.get_object(), value.get_object());
+    } else {
+      own = value;
+    }
+  }
+}
+
 }  // namespace slipway

@@ -1,3 +1,3 @@
-slipway_layer(oci USES base document net archive
-  EXPORTS image.hpp image_archive.hpp pack/base_files.hpp pack/host_program.hpp pack/pack.hpp reference.hpp
-          registry/credentials.hpp registry/pull.hpp registry/push.hpp registry/session.hpp)
+slipway_layer(oci USES base document net archive components
+  EXPORTS dockerfile/build.hpp image.hpp image_archive.hpp pack/base_files.hpp pack/host_program.hpp pack/pack.hpp reference.hpp
+          registry/credentials.hpp registry/pull.hpp registry/push.hpp registry/session.hpp store.hpp)

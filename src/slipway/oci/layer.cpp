@@ -82,4 +82,17 @@ Layer make_layer(archive::Tree tree, Packing packing, const Deadline& deadline) 
   return {stored_blob(packed.descriptor, packed.content), tar.digest};
 }
 
+Layer compressed(Layer layer, const Deadline& deadline) {
+  if (layer.blob->descriptor().digest != layer.diff_id) return layer;
+  Spool spool;
+  Digester digester;
+  archive::Gzip gzip{[&](std::string_view bytes) {
+    digester.add(bytes);
+    spool.append(bytes);
+  }};
+  layer.blob->open(deadline).copy_to([&](std::string_view bytes) { gzip.add(bytes); }, deadline);
+  gzip.finish();
+  return {stored_blob(digester.finish(media_type::gzip_layer), spool.cut()), layer.diff_id};
+}
+
 }  // namespace slipway::oci

@@ -29,4 +29,7 @@ WrittenLayer write_layer(const archive::Tree& tree, Packing packing,
 /// again if a registry turns out to lack it. Throws `Error`.
 Layer make_layer(archive::Tree tree, Packing packing, const Deadline& deadline);
 
+/// A plain layer with gzip, and any other as it is. Throws `Error`.
+Layer compressed(Layer layer, const Deadline& deadline);
+
 }  // namespace slipway::oci

@@ -1,5 +1,5 @@
 slipway_layer(testkit USES base document net components oci kube controller apply cluster
-  EXPORTS addons/manager.hpp cluster_setup.hpp webhooks/guard.hpp)
+  EXPORTS addons/manager.hpp cluster_setup.hpp schema.hpp webhooks/guard.hpp)
 
 set(schema_file ${PROJECT_SOURCE_DIR}/schemas/slipway.schema.json)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${schema_file})

@@ -6,6 +6,7 @@
 
 #include "slipway/base/text/text.hpp"
 #include "slipway/cluster/resolution.hpp"
+#include "slipway/cluster/state/system.hpp"
 #include "slipway/components/catalog.hpp"
 #include "slipway/net/http/url.hpp"
 #include "slipway/oci/reference.hpp"
@@ -91,7 +92,8 @@ class Reader {
           kind == "existing" ||
           (!kind.empty() && !options.node &&
            is_one_of(member.key(),
-                     {"nodes", "mounts", "ipFamily", "podRange", "serviceRange", "schedulerArgs"})) ||
+                     {"nodes", "mounts", "ipFamily", "podRange", "serviceRange", "schedulerArgs", "api",
+                      "kubeProxy", "registryMirrors", "dnsSearch", "serverPods", "lateBinding"})) ||
           (options.kcp && is_one_of(member.key(), {"controllers", "kubernetesVersion", "snapshot"})) ||
           (options.node && member.key() == "controllers" && to_lower(text_of(node["controllers"])) != "all");
       if (member.key() == "kind" || member.value().is_null() || !is_settled) continue;
@@ -116,9 +118,32 @@ class Reader {
     if (contains(options.snapshot, "/")) options.snapshot = existing_path_in(node["snapshot"]);
     options.controller_manager_args = strings_at(node.value(), {"controllerManagerArgs"});
     options.scheduler_args = strings_at(node.value(), {"schedulerArgs"});
+    options.etcd_args = strings_at(node.value(), {"etcdArgs"});
+    read_system(node);
     read_network(node);
     read_nodes(node["nodes"], written["nodes"]);
     options.mounts = mounts_in(node["mounts"]);
+  }
+
+  void read_system(const Node& node) {
+    auto& options = blueprint_.cluster;
+    const auto& api = node["api"].value();
+    const auto port = std::clamp<std::int64_t>(integer_at(api, {"port"}).value_or(0), -1, INT32_MAX);
+    options.api = {text_at(api, {"address"}), static_cast<int>(port), strings_at(api, {"names"})};
+    at(node["api"], [&] { cluster::check_api_endpoint(options.api); });
+    auto& system = options.system;
+    const auto check = [&](std::string_view key) {
+      at(node[key], [&] { cluster::check_system_options(system); });
+    };
+    system.kube_proxy = members_at(node.value(), {"kubeProxy"});
+    check("kubeProxy");
+    for (const auto& each : members_at(node.value(), {"registryMirrors"}))
+      system.registry_mirrors[each.key()] = strings_at(each.value(), {});
+    check("registryMirrors");
+    system.dns_search = strings_at(node.value(), {"dnsSearch"});
+    check("dnsSearch");
+    system.server_pods = flag_at(node.value(), {"serverPods"});
+    system.late_binding = flag_at(node.value(), {"lateBinding"});
   }
 
   void read_network(const Node& node) {
@@ -158,6 +183,7 @@ class Reader {
                                  mounts_in(node["mounts"])};
     for (const auto& each : written["ports"].elements())
       options.ports.push_back(at(each, [&] { return cluster::PublishedPort::parse(text_of(each)); }));
+    options.kubelet_args = strings_at(node.value(), {"kubeletArgs"});
     at(node, [&] { cluster::check_node_options(options); });
     return options;
   }
@@ -244,7 +270,10 @@ class Reader {
 }  // namespace
 
 Blueprint Blueprint::read(const Path& file) {
-  const auto bytes = read_file(file, 16 * mebibyte);
+  return parse(read_file(file, 16 * mebibyte), file);
+}
+
+Blueprint Blueprint::parse(const std::string& bytes, const Path& file) {
   const auto document = only_document(bytes, file, false);
   if (const auto version = integer_at(document.root().value(), {"version"}); version > 1) {
     throw error_at(document.root()["version"].location(),

@@ -35,6 +35,8 @@ std::string hint_for(std::string_view word, const std::vector<std::string>& choi
 
 class Checker {
  public:
+  explicit Checker(std::string_view schema) : schema_(parse_json(schema)) {}
+
   void check_root(const Node& root) {
     check(root, schema_, "");
     problems_.throw_if_any();
@@ -99,19 +101,19 @@ class Checker {
     for (const auto& key : strings_at(rule, {"required"})) {
       if (node[key].value().is_null()) {
         refuse(node, path, fmt::format("lacks the key \"{}\"", key),
-               key == "version" ? "add: version: 1" : "");
+               path.empty() && key == "version" ? "add: version: 1" : "");
       }
     }
   }
 
-  Json schema_ = parse_json(schema_text());
+  Json schema_;
   apply::Problems problems_;
 };
 
 }  // namespace
 
-void check_against_schema(const Node& root) {
-  Checker{}.check_root(root);
+void check_against_schema(const Node& root, std::string_view schema) {
+  Checker{schema}.check_root(root);
 }
 
 }  // namespace slipway::testkit

@@ -180,4 +180,12 @@ TempDir::~TempDir() {
   fs::remove_all(path_, ignored);
 }
 
+void write_link(const Path& path, const Path& target) {
+  const TempDir draft{path.parent_path()};
+  if (symlink(target.c_str(), (draft.path() / "link").c_str()) != 0) {
+    throw_system_error("cannot create " + path.string());
+  }
+  rename_path(draft.path() / "link", path);
+}
+
 }  // namespace slipway

@@ -42,6 +42,9 @@ void write_file_durably(const Path& path, const FileWriter& write);
 /// link.
 void rewrite_file(const Path& path, std::string_view content);
 
+/// Replaces `path` by rename with a symbolic link.
+void write_link(const Path& path, const Path& target);
+
 /// Flushes a file, or a directory with all below it, and its entry in its parent to the disk.
 void sync_tree(const Path& path);
 

@@ -266,4 +266,15 @@ Captured run_checked(const Command& command, const Deadline& deadline) {
                           captured.status.describe(), words.empty() ? "" : ":\n", words)};
 }
 
+void replace_process(const Command& command) {
+  const auto program = locate(command);
+  auto arguments = command.arguments;
+  auto environment = environment_with(command.environment);
+  sigset_t none{};
+  sigemptyset(&none);
+  pthread_sigmask(SIG_SETMASK, &none, nullptr);
+  execve(program.c_str(), c_strings(arguments).data(), c_strings(environment).data());
+  throw_system_error("cannot run " + program.string());
+}
+
 }  // namespace slipway

@@ -99,4 +99,7 @@ Captured capture(Command command, const Deadline& deadline, std::size_t limit = 
 /// As `capture`, but a program that fails is an `Error` that quotes its last words.
 Captured run_checked(const Command& command, const Deadline& deadline);
 
+/// Makes this process the program, with the command's arguments and environment. Throws `Error`.
+[[noreturn]] void replace_process(const Command& command);
+
 }  // namespace slipway

@@ -73,8 +73,7 @@ JsonObject to_json(const Cluster& each, const cluster::ClusterStatus& status) {
 
 void create(const Arguments& arguments, const Context& context) {
   check_usage([&] { cluster::check_name(arguments.new_name, "cluster"); });
-  auto blueprint = arguments.environment.blueprint(context);
-  blueprint.name = arguments.new_name;
+  const auto blueprint = arguments.environment.blueprint(context, arguments.new_name);
   const auto started = Clock::now();
   const testkit::Environment environment{blueprint};
   const auto made = Cluster::named(arguments.new_name);
@@ -140,18 +139,9 @@ int remove(const Arguments& arguments, const Context& context) {
 void use(const Arguments& arguments, const Context& context) {
   const auto chosen = arguments.choice.get();
   const auto file = cluster::use_cluster(chosen, context.console.progress(), context.interrupts.token());
-  context.console.print(fmt::format("{} is the current context in {}\n",
-                                    cluster::context_name_of(chosen.name()), file.string()));
+  context.console.print(
+      fmt::format("{} is the current context in {}\n", chosen.record().context_name(), file.string()));
   if (const auto trouble = chosen.describe_trouble()) context.console.progress().warning(*trouble);
-}
-
-kube::Connection from_its_network(const Cluster& chosen, kube::Connection connection) {
-  const auto record = chosen.record();
-  if (record.peer_network.empty())
-    throw Error{chosen.directory().title() + " is on no network", "create it with --network NAME"};
-  connection.server =
-      "https://" + cluster::peer_host_of(record.name) + (record.is_kcp() ? "/clusters/root" : "");
-  return connection;
 }
 
 void kubeconfig(const Arguments& arguments, const Context& context) {
@@ -167,9 +157,9 @@ void kubeconfig(const Arguments& arguments, const Context& context) {
     return context.console.print(arguments.path_only ? path.string() + "\n" : read_file(path));
   }
   auto connection = arguments.user ? chosen.user(*arguments.user, arguments.groups) : chosen.admin();
-  if (arguments.internal) connection = from_its_network(chosen, std::move(connection));
+  if (arguments.internal) connection.server = cluster::internal_url(chosen.record());
   context.console.print(kube::format_kubeconfig(
-      connection, (arguments.user ? *arguments.user + "@" : "") + cluster::context_name_of(chosen.name())));
+      connection, (arguments.user ? *arguments.user + "@" : "") + chosen.record().context_name()));
 }
 
 std::vector<std::string> row_of(const Cluster& each, const cluster::ClusterStatus& status) {

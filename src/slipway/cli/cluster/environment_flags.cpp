@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "slipway/base/text/text.hpp"
+#include "slipway/cli/kind/config/config.hpp"
 #include "slipway/cluster/resolution.hpp"
 #include "slipway/cluster/timeouts.hpp"
 
@@ -104,7 +105,7 @@ void EnvironmentFlags::add_to(Subcommand command) {
 void EnvironmentFlags::add_extras_to(Subcommand command) {
   command.option(
       "--config", "FILE", [this](const std::string& file) { config_ = not_empty(file); },
-      "A slipway.yaml; flags go on top of it");
+      "A slipway.yaml, or a configuration of kind's; flags go on top of it");
   command.option(
       "--network", "NAME", [this](const std::string& name) { cluster_.network = not_empty(name); },
       "For a cluster that stays: let the pods of this network's clusters reach each other's API servers");
@@ -143,8 +144,19 @@ void EnvironmentFlags::lay_over(cluster::Options& options) const {
   append(options.nodes.front().ports, published_);
 }
 
-testkit::Blueprint EnvironmentFlags::blueprint(const Context& context) const {
-  auto blueprint = config_.empty() ? testkit::Blueprint{} : testkit::Blueprint::read(config_);
+testkit::Blueprint EnvironmentFlags::read_config(const Context& context, const std::string& name) const {
+  if (config_.empty()) return {};
+  // A pipe can be read only once.
+  const auto bytes = read_file(config_, 16 * mebibyte, Deadline{context.interrupts.token()});
+  if (!KindConfig::is_in(bytes)) return testkit::Blueprint::parse(bytes, config_);
+  const auto config = KindConfig::read(bytes, config_, {name, cluster_.kubernetes_version, !name.empty()});
+  config.prepare(context.console.progress());
+  return {.cluster = config.options};
+}
+
+testkit::Blueprint EnvironmentFlags::blueprint(const Context& context, const std::string& name) const {
+  auto blueprint = read_config(context, name);
+  blueprint.name = name;
   blueprint.use_kubeconfig = blueprint.use_kubeconfig.value_or(false);
   auto& options = blueprint.cluster;
   lay_over(options);
@@ -168,9 +180,9 @@ testkit::Blueprint EnvironmentFlags::blueprint(const Context& context) const {
   if (blueprint.manifests.empty() && !(applying_.namespace_name.empty() && applying_.selector.empty())) {
     throw UsageError{"--namespace and --selector are about manifests, and there are none", "add -f or -k"};
   }
-  for (const auto& name : addons_) {
-    if (std::ranges::count(blueprint.declared_addons, name, &testkit::AddonDefinition::name) == 0) {
-      blueprint.declared_addons.push_back({.name = name});
+  for (const auto& addon : addons_) {
+    if (std::ranges::count(blueprint.declared_addons, addon, &testkit::AddonDefinition::name) == 0) {
+      blueprint.declared_addons.push_back({.name = addon});
     }
   }
   blueprint.diagnostics = diagnostics_;

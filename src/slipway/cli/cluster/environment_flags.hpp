@@ -19,9 +19,11 @@ class EnvironmentFlags {
   void add_extras_to(Subcommand command);
 
   /// The file's, with the flags on top. It makes a cluster of its own unless the file says otherwise.
-  testkit::Blueprint blueprint(const Context& context) const;
+  /// With a `name`, that cluster stays.
+  testkit::Blueprint blueprint(const Context& context, const std::string& name = {}) const;
 
  private:
+  testkit::Blueprint read_config(const Context& context, const std::string& name) const;
   void add_cluster_flags(Subcommand command);
   void add_node_flags(Subcommand command);
   void lay_over(cluster::Options& options) const;

@@ -4,6 +4,7 @@
 
 #include "slipway/base/text/text.hpp"
 #include "slipway/cli/cluster/environment_flags.hpp"
+#include "slipway/cluster/envtest/stand_ins.hpp"
 #include "slipway/testkit/cluster_setup.hpp"
 
 namespace slipway::cli {
@@ -23,6 +24,8 @@ class StartCommand {
     };
     command.option("--idle", "DURATION", take_idle, "Stop after so long without a request (default 30m)");
     flags_.add_to(command);
+    command.flag("--envtest", for_envtest_,
+                 "Keep spares for envtest's own Environments, under slipway shims");
     add_output_flag(command, json_);
     command.example("slipway pool start --size 4 -f config/crd");
   }
@@ -33,6 +36,15 @@ class StartCommand {
     options_.cluster = blueprint.cluster;
     options_.content = setup.content();
     options_.preload = setup.preload();
+    if (for_envtest_) {
+      const cluster::Request plain{.options = {.kubernetes_version = blueprint.cluster.kubernetes_version}};
+      if (!blueprint.manifests.empty() ||
+          cluster::Request{.options = blueprint.cluster}.to_json() != plain.to_json()) {
+        throw UsageError{"spares for envtest have envtest's usual flags, and nothing in them",
+                         "give --envtest only --kubernetes-version, --size and --idle"};
+      }
+      cluster::fit_pool_to_envtest(options_);
+    }
     const auto status = cluster::start_pool(options_);
     if (json_) {
       context.console.print_json(status.to_json());
@@ -55,6 +67,7 @@ class StartCommand {
 
   cluster::PoolOptions options_;
   EnvironmentFlags flags_;
+  bool for_envtest_ = false;
   bool json_ = false;
 };
 

@@ -9,10 +9,12 @@
 #include "slipway/base/text/text.hpp"
 #include "slipway/cli/framework/cluster_choice.hpp"
 #include "slipway/cli/framework/flags.hpp"
+#include "slipway/cli/image/local.hpp"
 #include "slipway/cli/push_log.hpp"
 #include "slipway/cluster/packing.hpp"
 #include "slipway/net/socket/address.hpp"
 #include "slipway/oci/image_archive.hpp"
+#include "slipway/oci/registry/push.hpp"
 
 namespace slipway::cli {
 namespace {
@@ -38,6 +40,10 @@ class Delivery {
     log_.note(target ? "loaded into " + target->name() : "pushed", name, report, console);
   }
 
+  void note_stored(const Reference& name, const oci::Image& image, Console& console) {
+    log_.note_stored(name, image.digest(), console);
+  }
+
   int finish(Console& console) const { return log_.finish(console); }
 
   ClusterChoice choice;
@@ -51,17 +57,33 @@ class Delivery {
 class LoadCommand {
  public:
   void add_to(Subcommand command) {
-    command.argument("FILE", file_, "What docker save wrote, or an OCI archive; - is standard input");
+    command.argument(
+        "FILE", file_,
+        "What docker save wrote, an OCI archive, - for standard input, or an image of the local store");
     delivery_.add_to(command, "The cluster to load it into", "A name to use in place of the archive's own");
+    command.flag("--local", is_local_, "Load it into the local store");
     command.example("docker save app:dev | slipway image load - --cluster dev");
   }
 
   int run(const Context& context) {
-    const auto target = delivery_.choice.get();
-    const auto node = target.node();
+    if (is_local_ && delivery_.choice.is_named()) throw UsageError{"--local cannot go with --cluster"};
     const auto deadline = delivery_.deadline(context);
     const auto progress = context.console.progress();
-    for (const auto& image : read_named_images(progress, deadline)) {
+    if (is_local_) {
+      for (const auto& each : read_named_images(file_, delivery_.tag(), progress, deadline)) {
+        oci::Store{deadline}.add(each.image, each.names);
+        for (const auto& name : each.names) delivery_.note_stored(name, each.image, context.console);
+      }
+      return delivery_.finish(context.console);
+    }
+    const auto target = delivery_.choice.get();
+    const auto node = target.node();
+    if (auto stored = find_stored(deadline)) {
+      stored->name = delivery_.tag().value_or(stored->name);
+      delivery_.note(target, stored->name, load_stored(*stored, node, progress, deadline), context.console);
+      return delivery_.finish(context.console);
+    }
+    for (const auto& image : read_named_images(file_, delivery_.tag(), progress, deadline)) {
       for (const auto& name : image.names) {
         delivery_.note(target, name, node.load(image, name, progress, deadline), context.console);
       }
@@ -70,19 +92,18 @@ class LoadCommand {
   }
 
  private:
-  std::vector<oci::ArchivedImage> read_named_images(const Progress& progress,
-                                                    const Deadline& deadline) const {
-    if (file_ != "-" && std::filesystem::is_directory(file_)) {
-      throw Error{file_ + " is a directory",
-                  "for an OCI layout, write: tar -c -C DIRECTORY . | slipway image load - ..."};
+  std::optional<oci::NamedImage> find_stored(const Deadline& deadline) const {
+    if (path_exists(file_) && !std::filesystem::is_directory(file_)) return std::nullopt;
+    Reference name;
+    try {
+      name = Reference::parse(file_);
+    } catch (const Error&) {
+      return std::nullopt;
     }
-    const auto file = file_ == "-" ? Fd{} : open_file(file_, O_RDONLY | O_NONBLOCK);
-    const auto name = file ? file_ : "standard input";
-    auto images = oci::read_image_archive(file ? file.get() : STDIN_FILENO, name, oci::Platform::host(),
-                                          progress, deadline);
-    return oci::with_names(std::move(images), name, delivery_.tag());
+    return oci::Store{deadline}.find(name);
   }
 
+  bool is_local_ = false;
   std::string file_;
   Delivery delivery_;
 };
@@ -93,6 +114,7 @@ class PackCommand {
     command.argument("PROGRAM", program_, "A path, or a program on PATH");
     delivery_.add_to(command, "Load it into this cluster, and do not push it", "The image's name");
     command.flag("--push", pushes_, "Push it, also inside slipway run");
+    command.flag("--local", is_local_, "Only keep it in the local store");
     command.option(
         "--base", "REF", [this](const std::string& text) { base_ = Reference::parse(text); },
         "An image to build on");
@@ -117,17 +139,34 @@ class PackCommand {
                            ? Path{program_}
                            : find_program(program_).value_or(program_);
     options_.progress = context.console.progress();
-    const auto report = cluster::pack_and_deliver(options_, base_, *tag, node, delivery_.deadline(context));
-    delivery_.note(target, *tag, report, context.console);
+    const auto deadline = delivery_.deadline(context);
+    if (node) {
+      delivery_.note(target, *tag, cluster::pack_and_deliver(options_, base_, *tag, node, deadline),
+                     context.console);
+    } else {
+      store_and_push(*tag, context.console, deadline);
+    }
     return delivery_.finish(context.console);
   }
 
  private:
-  /// Nothing for a push. Inside a run, an image goes to its node, unless it is for a registry on this
-  /// machine.
+  /// A name such as "app:dev" is of a repository that only Docker's own staff can push to.
+  void store_and_push(const Reference& tag, Console& console, const Deadline& deadline) {
+    const auto image = cluster::pack_for(std::nullopt, options_, base_, deadline);
+    const bool stays = is_local_ || (!pushes_ && tag.name().starts_with("docker.io/library/"));
+    if (stays || tag.digest.empty()) oci::Store{deadline}.add(image, {&tag, 1});
+    if (stays) return delivery_.note_stored(tag, image, console);
+    delivery_.note(std::nullopt, tag, oci::push(image, tag, options_.progress, deadline), console);
+  }
+
+  /// Nothing for the store or a push. Inside a run, an image goes to its node, unless it is for a registry on
+  /// this machine.
   std::optional<cluster::Cluster> choose_target(const Reference& tag, Console& console) const {
     const auto& choice = delivery_.choice;
     if (pushes_ && choice.is_named()) throw UsageError{"--push cannot go with --cluster"};
+    if (is_local_ && (pushes_ || choice.is_named()))
+      throw UsageError{"--local cannot go with --push or --cluster"};
+    if (is_local_) return std::nullopt;
     if (choice.is_named()) return choice.get();
     const auto address = cut(tag.registry, ":");
     auto target =
@@ -152,6 +191,7 @@ class PackCommand {
 
   std::string program_;
   bool pushes_ = false;
+  bool is_local_ = false;
   std::optional<Reference> base_;
   oci::PackOptions options_;
   Delivery delivery_;
@@ -162,13 +202,20 @@ class Inspection {
  public:
   void add_to(Subcommand command) {
     cluster_.add_flag_to(command, "The cluster whose node has the images");
+    command.flag("--local", is_local_, "Mean the local store, also inside slipway run");
     add_timeout_flag(command, timeout_, "all of it");
     add_output_flag(command, json_);
   }
 
   Deadline deadline(const Context& context) const { return Deadline{timeout_, context.interrupts.token()}; }
 
-  cluster::NodeAccess node() const { return cluster_.get().node(); }
+  /// Nothing for the local store.
+  std::optional<cluster::NodeAccess> node() const {
+    if (is_local_ && cluster_.is_named()) throw UsageError{"--local cannot go with --cluster"};
+    const auto chosen = is_local_ ? std::nullopt : cluster_.find();
+    return chosen ? std::optional{chosen->node()} : std::nullopt;
+  }
+  bool wants_json() const { return json_; }
 
   /// Returns false if text is wanted instead.
   bool print_json(const std::vector<cluster::NodeImage>& images, Console& console) const {
@@ -181,6 +228,7 @@ class Inspection {
 
  private:
   ClusterChoice cluster_;
+  bool is_local_ = false;
   Duration timeout_ = std::chrono::minutes{5};
   bool json_ = false;
 };
@@ -193,7 +241,12 @@ class ListCommand {
   }
 
   int run(const Context& context) const {
-    const auto images = inspection_.node().list_images(inspection_.deadline(context));
+    const auto node = inspection_.node();
+    if (!node) {
+      list_stored(inspection_.wants_json(), inspection_.deadline(context), context.console);
+      return 0;
+    }
+    const auto images = node->list_images(inspection_.deadline(context));
     if (inspection_.print_json(images, context.console)) return 0;
     std::vector<std::vector<std::string>> rows{{"NAME", "DIGEST", "SIZE", "USED BY"}};
     for (const auto& image : images) {
@@ -219,17 +272,27 @@ class RemoveCommand {
   }
 
   int run(const Context& context) const {
-    if (texts_.empty())
-      throw UsageError{"no image was named", "write: slipway image remove REF... --cluster NAME"};
-    std::vector<Reference> names;
-    check_usage([&] { std::ranges::transform(texts_, std::back_inserter(names), Reference::parse); });
-    const auto images = inspection_.node().remove_images(names, force_, inspection_.deadline(context));
+    const auto names = image_names_in(texts_);
+    const auto node = inspection_.node();
+    if (!node) return remove_stored(names, context);
+    const auto images = node->remove_images(names, force_, inspection_.deadline(context));
     if (inspection_.print_json(images, context.console)) return 0;
     for (const auto& image : images) context.console.print(image.name.to_string() + " removed\n");
     return 0;
   }
 
  private:
+  int remove_stored(const std::vector<Reference>& names, const Context& context) const {
+    oci::Store{inspection_.deadline(context)}.remove(names);
+    JsonArray entries;
+    for (const auto& name : names) {
+      entries.emplace_back(JsonObject{{"name", name.to_string()}});
+      if (!inspection_.wants_json()) context.console.print(name.to_string() + " removed\n");
+    }
+    if (inspection_.wants_json()) context.console.print_json(JsonObject{{"images", entries}});
+    return 0;
+  }
+
   std::vector<std::string> texts_;
   bool force_ = false;
   Inspection inspection_;
@@ -239,10 +302,12 @@ class RemoveCommand {
 
 void add_image_commands(Subcommand root) {
   const auto group = root.add("image", "Make images and bring them into a cluster, without Docker");
+  add_image_build_command(group);
   declare<LoadCommand>(group.add("load", "Load an image archive into a cluster's node"));
   declare<PackCommand>(group.add("pack", "Make an image of a program, and push it or load it into a node"));
-  declare<ListCommand>(group.add("list", "List the images of a cluster's node, and what uses them"));
-  declare<RemoveCommand>(group.add("remove", "Remove images from a cluster's node"));
+  declare<ListCommand>(group.add("list", "List the images of the local store, or of a cluster's node"));
+  declare<RemoveCommand>(group.add("remove", "Remove images from the local store, or from a cluster's node"));
+  add_image_store_commands(group);
 }
 
 }  // namespace slipway::cli

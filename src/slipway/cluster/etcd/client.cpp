@@ -21,11 +21,11 @@ std::string bytes_at(const Json& json, std::string_view field) {
 }  // namespace
 
 EtcdClient::EtcdClient(const Directory& directory, Deadline deadline)
-    : socket_{directory.path() / etcd_client_socket}, deadline_{std::move(deadline)} {}
+    : socket_{std::in_place, directory.path() / etcd_client_socket}, deadline_{std::move(deadline)} {}
 
 Json EtcdClient::call(std::string_view method, const JsonObject& request) {
   const auto response = http_.send(
-      {.method = "POST", .url = fmt::format("http://localhost/v3/kv/{}", method), .body = to_json(request)},
+      {.method = "POST", .url = fmt::format("{}/v3/kv/{}", origin_, method), .body = to_json(request)},
       deadline_);
   if (!response.ok()) {
     throw Error{fmt::format("etcd answers {} to {}: {}", response.status, method, response.body)};
@@ -37,6 +37,14 @@ void EtcdClient::await() try {
   retry_until({3ms, 3ms}, deadline_, [this] { call("range", {{"key", zero_byte}}); });
 } catch (const Error& error) {
   throw TimedOut{error.message()};
+}
+
+bool EtcdClient::is_untouched() {
+  return text_at(call("range", {{"key", zero_byte}}), {"header", "revision"}) == "1";
+}
+
+bool EtcdClient::has(const std::string& key) {
+  return !items_at(call("range", {{"key", to_base64(key)}}), {"kvs"}).empty();
 }
 
 void EtcdClient::read_all(const std::function<void(EtcdEntry)>& visit) {

@@ -19,9 +19,15 @@ struct EtcdEntry {
 class EtcdClient {
  public:
   EtcdClient(const Directory& directory, Deadline deadline);
+  /// Another etcd, at "http://HOST:PORT".
+  EtcdClient(std::string origin, Deadline deadline)
+      : origin_{std::move(origin)}, deadline_{std::move(deadline)} {}
 
   /// For one that is starting.
   void await();
+  /// Whether nothing was ever written to it.
+  bool is_untouched();
+  bool has(const std::string& key);
   /// Every entry that does not expire, as they all were at one moment, in the order of their keys.
   void read_all(const std::function<void(EtcdEntry)>& visit);
   void write_all(std::span<const EtcdEntry> entries);
@@ -32,8 +38,9 @@ class EtcdClient {
  private:
   Json call(std::string_view method, const JsonObject& request);
 
-  net::SocketPath socket_;
-  net::HttpClient http_{{.unix_socket = socket_.string()}};
+  std::optional<net::SocketPath> socket_;
+  std::string origin_ = "http://localhost";
+  net::HttpClient http_{{.unix_socket = socket_ ? socket_->string() : ""}};
   Deadline deadline_;
 };
 

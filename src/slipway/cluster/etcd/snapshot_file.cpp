@@ -7,6 +7,7 @@
 #include "slipway/base/crypto/digest.hpp"
 #include "slipway/base/text/encoding.hpp"
 #include "slipway/base/text/text.hpp"
+#include "slipway/cluster/state/system.hpp"
 #include "slipway/document/fields.hpp"
 
 namespace slipway::cluster {
@@ -54,6 +55,8 @@ JsonObject head_of(const SnapshotFile::Content& content, const Deadline& deadlin
   if (const auto& plane = content.data_plane) {
     head.insert({{"network", plane->network.to_json()},
                  {"nodes", nodes_to_json(plane->nodes)},
+                 {"system", system_options_to_json({.server_pods = plane->system.server_pods,
+                                                    .late_binding = plane->system.late_binding})},
                  {"images", content.images}});
   }
   return head;
@@ -97,7 +100,9 @@ void SnapshotFile::read_head(const Fields& head) {
     head.require_format(format_version);
     find_archives(head);
     if (summary.node) {
-      content_.data_plane = {Network::from(head.object("network")), nodes_in(head)};
+      content_.data_plane = {.network = Network::from(head.object("network")),
+                             .nodes = nodes_in(head),
+                             .system = system_options_from(head.object("system"))};
       content_.images = head.value("images");
     }
   }

@@ -3,11 +3,14 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <set>
+
 #include "slipway/base/backoff.hpp"
 #include "slipway/base/error.hpp"
 #include "slipway/base/text/text.hpp"
 #include "slipway/cluster/servers/flags.hpp"
 #include "slipway/cluster/state/node_layout.hpp"
+#include "slipway/cluster/state/system.hpp"
 #include "slipway/net/socket/address.hpp"
 #include "slipway/net/socket/peer_user.hpp"
 #include "slipway/net/tls/server_session.hpp"
@@ -22,6 +25,16 @@ constexpr std::size_t largest_head = 16'384;
 
 net::SocketAddress on_loopback(int port) {
   return {net::IpAddress::of("127.0.0.1"), port};
+}
+
+std::set<int> ports_of_mirrors_on_host(const SystemOptions& system) {
+  std::set<int> ports;
+  for (const auto& [registry, mirrors] : system.registry_mirrors) {
+    for (const auto& each : mirrors) {
+      if (const auto url = net::Url::parse(each); is_on_host(url)) ports.insert(std::stoi(url.port));
+    }
+  }
+  return ports;
 }
 
 /// A client of a registry that is being restarted waits for it.
@@ -113,17 +126,20 @@ net::Acceptor::Handler leading_to_peers(const std::string& network, net::Forward
 }  // namespace
 
 Gateway::Gateway(const Directory& directory, const Record& record, const Hub& hub, net::Forwarder& forwarder,
-                 Fd api, Fd registry)
+                 std::vector<Fd> api, Fd registry)
     : registry_place_{hub.registry()},
-      api_{forwarder.open(std::move(api), {on_loopback(node_layout::api_port),
-                                           [&hub](int family, int type) {
-                                             return hub.sandbox().make_socket(family, type);
-                                           }})},
       registry_inside_{offer_registry_in(hub.sandbox())},
       registry_{std::move(registry),
                 for_owner_alone(leading_to_registry(hub.sandbox(), registry_place_, traffic_))},
       webhooks_{net::listen_unix(directory.path() / egress_socket),
                 tunnelling(hub.sandbox(), record.data_plane->network, forwarder)} {
+  const auto in_hub = [&hub](int family, int type) { return hub.sandbox().make_socket(family, type); };
+  for (auto& listener : api)
+    forwarded_.push_back(forwarder.open(std::move(listener), {on_loopback(node_layout::api_port), in_hub}));
+  for (const int port : ports_of_mirrors_on_host(record.data_plane->system)) {
+    forwarded_.push_back(forwarder.open(hub.sandbox().listen({registry_place_.address, port}),
+                                        {on_loopback(port), net::make_socket}));
+  }
   if (!record.peer_network.empty()) {
     for (const auto& range : record.data_plane->network.routed_ranges()) {
       peers_.emplace_back(hub.sandbox().listen({address_of(HubAddress::peers, range.version()), 443}),

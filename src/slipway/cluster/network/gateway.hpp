@@ -11,12 +11,13 @@ namespace slipway::cluster {
 /// The API server's and the registry's ports of the host's loopback lead to the same ports of the hub's, so
 /// one kubeconfig and one image name serve both sides. The registry has no passwords, and answers our own
 /// user alone. In the other direction, the API server asks here for a way to each webhook that is named by
-/// URL, and pods for one to the API servers of the network's other clusters.
+/// URL, and pods for one to the API servers of the network's other clusters. Nodes reach the mirrors on the
+/// host's loopback at the registry's address.
 class Gateway {
  public:
-  /// Both ports are listening already. The references must outlive this object.
-  Gateway(const Directory& directory, const Record& record, const Hub& hub, net::Forwarder& forwarder, Fd api,
-          Fd registry);
+  /// The ports are listening already. The references must outlive this object.
+  Gateway(const Directory& directory, const Record& record, const Hub& hub, net::Forwarder& forwarder,
+          std::vector<Fd> api, Fd registry);
 
   RegistryTraffic& registry_traffic() { return traffic_; }
   /// Serves the registry's port on a sandbox's own loopback. That way every push is seen.
@@ -25,7 +26,7 @@ class Gateway {
  private:
   RegistryTraffic traffic_;
   const net::SocketAddress registry_place_;
-  net::Forwarder::Port api_;
+  std::vector<net::Forwarder::Port> forwarded_;
   std::unique_ptr<net::Acceptor> registry_inside_;
   net::Acceptor registry_;
   net::Acceptor webhooks_;

@@ -62,13 +62,16 @@ void give_addresses(kube::Client& client, const Json& service, const Deadline& d
 
 }  // namespace
 
+Fd take_host_port(const PublishedPort& port) {
+  const net::SocketAddress place{net::IpAddress::of(port.address), port.host_port};
+  auto socket = net::make_socket(place.address.family(), socket_type_of(port.protocol));
+  if (!net::serve_at(socket, place)) throw refusal_of(port, errno);
+  return socket;
+}
+
 std::vector<Fd> take_published_ports(const NodeRecord& node) {
   std::vector<Fd> sockets;
-  for (const auto& port : node.ports) {
-    const net::SocketAddress place{net::IpAddress::of(port.address), port.host_port};
-    sockets.push_back(net::make_socket(place.address.family(), socket_type_of(port.protocol)));
-    if (!net::serve_at(sockets.back(), place)) throw refusal_of(port, errno);
-  }
+  std::ranges::transform(node.ports, std::back_inserter(sockets), take_host_port);
   return sockets;
 }
 

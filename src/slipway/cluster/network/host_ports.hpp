@@ -11,8 +11,9 @@
 // The host's ports that lead into a cluster.
 namespace slipway::cluster {
 
-/// The sockets for a node's published ports, in their order. The `Error` says what to do about one that
-/// cannot be had.
+/// The `Error` says what to do about a port that cannot be had.
+Fd take_host_port(const PublishedPort& port);
+/// The same for all of a node's, in their order.
 std::vector<Fd> take_published_ports(const NodeRecord& node);
 
 /// What a cloud would do for LoadBalancer Services, for the life of this object. Each gets its cluster

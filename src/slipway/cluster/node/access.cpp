@@ -96,7 +96,7 @@ NodeAccess::NodeAccess(const Directory& directory) : NodeAccess{directory, read_
 void NodeAccess::announce(const Directory& directory, const Record& record, pid_t init) {
   const auto file = announcement_in(directory);
   const auto last = path_exists(file) ? parse_json_or_null(read_file(file)) : Json{};
-  const auto routes = ImageRoutes::from_json(directory, last).moved_to(record.data_plane->registry_port);
+  const auto routes = ImageRoutes::from_json(directory, last).for_start_of(*record.data_plane);
   auto running = routes.to_json();
   running["pid"] = init;
   write_file(file, to_json(running));

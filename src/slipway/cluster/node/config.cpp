@@ -13,6 +13,7 @@
 #include "slipway/cluster/network/firewall/cni.hpp"
 #include "slipway/cluster/network/hub.hpp"
 #include "slipway/cluster/node/runtime_config.hpp"
+#include "slipway/cluster/node/server_pods.hpp"
 #include "slipway/cluster/state/keys.hpp"
 #include "slipway/cluster/state/node_layout.hpp"
 #include "slipway/document/read/document.hpp"
@@ -51,17 +52,6 @@ evictionHard: {memory.available: 0%, nodefs.available: 0%, nodefs.inodesFree: 0%
 imageGCHighThresholdPercent: 100
 )";
 
-void lay_over(JsonObject& settings, const JsonObject& more) {
-  for (const auto& [key, value] : more) {
-    auto& own = settings[key];
-    if (own.is_object() && value.is_object()) {
-      lay_over(own.get_object(), value.get_object());
-    } else {
-      own = value;
-    }
-  }
-}
-
 sandbox::InnerCommand configure_kubelet(const SandboxSetup& setup, const Directory& directory,
                                         const Record& record, const NodeRecord& node) {
   const auto& network = record.data_plane->network;
@@ -85,12 +75,14 @@ sandbox::InnerCommand configure_kubelet(const SandboxSetup& setup, const Directo
                    {"oomScoreAdj", own_oom_score()},
                    {"cgroupsPerQOS", !setup.layout.cgroup.empty()},
                    {"localStorageCapacityIsolation", can_measure_disk_of(directory.path())}});
+  if (record.data_plane->system.server_pods) settings["staticPodPath"] = static_pod_directory();
   lay_over(settings, node.kubelet);
   const auto kubeconfig = inner_kubeconfig(directory, "system:node:" + node.name, {"system:nodes"});
   auto command = tool_command(
       {"kubelet", "--config", setup.write("kubelet.yaml", document::to_yaml(settings)), "--kubeconfig",
        setup.write("kubelet.kubeconfig", kubeconfig), "--node-ip", join(addresses, ",")});
   if (!record.feature_gates.empty()) command.arguments.push_back("--feature-gates=" + record.feature_gates);
+  command.arguments.insert(command.arguments.end(), node.kubelet_args.begin(), node.kubelet_args.end());
   return command;
 }
 
@@ -155,6 +147,13 @@ NodeConfiguration configure_node(const Directory& directory, const Record& recor
                        {"/etc/machine-id", canonical(setup.directory.configuration()) / "machine-id"}});
   for (const auto* name : {"containerd", "runc", "cni-plugins", "kubelet", "kube-proxy", "nft"})
     setup.show(record.component(name), deadline);
+  const auto& system = record.data_plane->system;
+  if (!system.dns_search.empty()) {
+    setup.write("resolv.conf",
+                fmt::format("nameserver {}\nsearch {}\n", address_of(HubAddress::resolver).to_string(),
+                            join(system.dns_search, " ")));
+  }
+  if (system.server_pods) equip_for_server_pods(setup, directory, record, node, deadline);
   const auto pod_ranges = record.data_plane->network.pod_ranges_of(node.slot);
   configure_cni(setup, pod_ranges);
   return {setup,

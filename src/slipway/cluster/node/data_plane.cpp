@@ -6,6 +6,7 @@
 #include <csignal>
 
 #include "slipway/base/parallel.hpp"
+#include "slipway/base/text/text.hpp"
 #include "slipway/cluster/network/outbound.hpp"
 #include "slipway/cluster/node/access.hpp"
 #include "slipway/cluster/node/archives.hpp"
@@ -28,6 +29,19 @@ Fd take_port(int& preferred) {
   net::start_listening(port);
   preferred = port.number;
   return std::move(port.socket);
+}
+
+std::vector<Fd> take_api_ports(Record& record) {
+  const auto& api = record.data_plane->api;
+  std::vector<Fd> sockets;
+  const auto reserved =
+      api.port == 0 ? net::reserve_port(record.port) : net::ReservedPort{.number = api.port};
+  record.port = reserved.number;
+  if (api.address != "0.0.0.0")
+    sockets.push_back(take_host_port({.host_port = record.port, .node_port = node_layout::api_port}));
+  if (!is_one_of(api.address, {"", "127.0.0.1"}))
+    sockets.push_back(take_host_port({api.address, record.port, node_layout::api_port}));
+  return sockets;
 }
 
 std::vector<std::vector<Fd>> take_all_published_ports(const DataPlaneRecord& plane) {
@@ -55,7 +69,7 @@ DataPlane::DataPlane(Record& record, Origin origin, ServerGroup& servers, const 
       origin_{std::move(origin)},
       has_past_{!origin_.is_new() || origin_.kind == Origin::Kind::snapshot},
       published_{take_all_published_ports(*record.data_plane)},
-      api_port_{take_port(record.port)},
+      api_ports_{take_api_ports(record)},
       registry_port_{take_port(record.data_plane->registry_port)},
       record_{with_owner(record, ids_, origin_.is_new())},
       servers_{servers},
@@ -66,6 +80,13 @@ DataPlane::DataPlane(Record& record, Origin origin, ServerGroup& servers, const 
 std::vector<Step> DataPlane::steps(const Progress& progress) {
   auto all = hub_steps(progress);
   std::ranges::move(api_steps(progress), std::back_inserter(all));
+  if (record_.data_plane->system.server_pods && !has_past_) {
+    const auto await_pods = [this](const Deadline& deadline) {
+      await_server_pods(*client_, record_.data_plane->nodes.size(), deadline);
+    };
+    all.push_back(
+        {.name = "server-pods", .after = {"controllers"}, .wait = await_pods, .server = "kube-system"});
+  }
   return all;
 }
 
@@ -195,9 +216,10 @@ void DataPlane::make_hub(const Deadline& deadline) {
     write_server_certificate(directory_, record_);
   }
   hub_.emplace(directory_, record_, ids_, servers_, slipway_, deadline);
-  gateway_.emplace(directory_, record_, *hub_, forwarder_, std::move(api_port_), std::move(registry_port_));
+  gateway_.emplace(directory_, record_, *hub_, forwarder_, std::move(api_ports_), std::move(registry_port_));
   client_.emplace(admin_connection(directory_, record_));
   if (cgroups_ != nullptr) metrics_.emplace(directory_, hub_->sandbox(), network_, *client_);
+  if (record_.data_plane->system.server_pods) server_health_ = serve_server_health(hub_->sandbox(), servers_);
   firewall_.emplace(*client_, network_, log_named("firewall"));
   context_.emplace(NodeContext{directory_, record_, ids_, slipway_, cgroups_, *hub_, *gateway_, *client_,
                                *firewall_, supply_});
@@ -221,7 +243,8 @@ void DataPlane::write_objects(const Progress& progress, const Deadline& deadline
     publish_servers(*client_, record_, deadline);
     if (!origin_.is_new()) return;
     create_cluster_objects(*client_, network_, deadline);
-    fit_storage_to(record_.data_plane->nodes, *client_, !has_past_, deadline);
+    if (record_.data_plane->system.server_pods) create_server_workloads(*client_, deadline);
+    fit_storage_to(record_.data_plane->nodes, record_.data_plane->system, *client_, !has_past_, deadline);
   } catch (const kube::ApiError& error) {
     if (!has_past_) throw;
     progress.warning("cannot tell the cluster where its servers are: " + error.message());

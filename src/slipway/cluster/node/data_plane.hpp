@@ -9,6 +9,7 @@
 #include "slipway/cluster/node/metrics/service.hpp"
 #include "slipway/cluster/node/node_set.hpp"
 #include "slipway/cluster/node/policies.hpp"
+#include "slipway/cluster/node/server_pods.hpp"
 #include "slipway/cluster/startup_probe.hpp"
 
 namespace slipway::cluster {
@@ -69,7 +70,7 @@ class DataPlane {
   const bool has_past_;
   const sandbox::IdMap ids_ = sandbox::IdMap::for_this_user();
   std::vector<std::vector<Fd>> published_;
-  Fd api_port_;
+  std::vector<Fd> api_ports_;
   Fd registry_port_;
   /// A copy, which no thread changes.
   const Record record_;
@@ -87,6 +88,7 @@ class DataPlane {
   std::optional<kube::Client> client_;
   std::optional<ClusterDns> dns_;
   std::optional<MetricsService> metrics_;
+  std::unique_ptr<net::HttpServer> server_health_;
   std::optional<NodePolicies> policies_;
   std::optional<PodFirewall> firewall_;
   ImageSupply supply_{directory_, record_};

@@ -110,7 +110,7 @@ std::string NodeSet::add(const NodeOptions& options, const Deadline& deadline) {
   update(name, [](Member& added) { added.is_provisional = true; });
   try {
     save_(records());
-    fit_storage_to(records(), context_.client, false, deadline);
+    fit_storage_to(records(), context_.record.data_plane->system, context_.client, false, deadline);
     node.runner = power_on(node.record, {.deadline = deadline});
     change.unlock();
     node.runner->await_running(deadline.stop());
@@ -246,7 +246,7 @@ void NodeSet::discard(const Member& node, const Deadline& deadline) {
   }
   save_(records());
   remove_files_of(node.record);
-  fit_storage_to(records(), context_.client, false, deadline);
+  fit_storage_to(records(), context_.record.data_plane->system, context_.client, false, deadline);
 }
 
 }  // namespace slipway::cluster

@@ -208,9 +208,10 @@ VolumeProvisioner::VolumeProvisioner(kube::Client& client, const Hosts& hosts, c
     : claims_{client, provisioning(client, hosts), progress},
       volumes_{client, reclaiming(client, hosts), progress} {}
 
-void fit_storage_to(const std::vector<NodeRecord>& nodes, kube::Client& client, bool is_new,
-                    const Deadline& deadline) {
-  fit_storage_class(client, nodes.size() > 1 ? "WaitForFirstConsumer" : "Immediate", is_new, deadline);
+void fit_storage_to(const std::vector<NodeRecord>& nodes, const SystemOptions& system, kube::Client& client,
+                    bool is_new, const Deadline& deadline) {
+  fit_storage_class(client, nodes.size() > 1 || system.late_binding ? "WaitForFirstConsumer" : "Immediate",
+                    is_new, deadline);
   if (nodes.size() == 1) return;
   for (const auto& volume : volumes_on(nodes.front(), client, deadline)) {
     if (!node_of_volume(volume).empty()) continue;

@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 
+#include "slipway/cluster/options.hpp"
 #include "slipway/cluster/state/node_record.hpp"
 #include "slipway/controller/controller.hpp"
 #include "slipway/sandbox/sandbox.hpp"
@@ -31,8 +32,8 @@ class VolumeProvisioner {
 
 /// With several nodes, the class "standard" binds a claim when its pod is scheduled, and with one at once. A
 /// new cluster gets that class. Volumes of release 0.1, which name no node, are tied to the first.
-void fit_storage_to(const std::vector<NodeRecord>& nodes, kube::Client& client, bool is_new,
-                    const Deadline& deadline);
+void fit_storage_to(const std::vector<NodeRecord>& nodes, const SystemOptions& system, kube::Client& client,
+                    bool is_new, const Deadline& deadline);
 
 /// Slipway's own.
 std::vector<Json> volumes_on(const NodeRecord& node, kube::Client& client, const Deadline& deadline);

@@ -26,6 +26,7 @@ std::string describe(const Record& record, const PoolOptions& options) {
     parts.push_back(record.data_plane ? count_of(record.data_plane->nodes.size(), "node")
                                       : fmt::format("controllers {}", to_string(record.controllers)));
   }
+  if (options.content == envtest_content) return parts.front() + ", for envtest";
   if (!record.apiserver_args.empty() || !record.feature_gates.empty()) parts.emplace_back("extra flags");
   if (!options.cluster.snapshot.empty()) parts.push_back("from " + options.cluster.snapshot);
   if (!options.preload.is_null()) parts.emplace_back("manifests");
@@ -52,7 +53,7 @@ std::optional<PoolStatus> ask_status(const std::string& id,
   return PoolStatus::from(Fields{json});
 }
 
-std::unique_ptr<Supervised> take_spare(const std::string& id, const Deadline& deadline) {
+std::unique_ptr<Supervised> take_from(const std::string& id, const Deadline& deadline) {
   auto answer = ask(id, {{"type", "take"}}, deadline);
   if (!answer || answer->descriptors.empty()) return nullptr;
   const auto json = parse_json(answer->text);
@@ -174,6 +175,11 @@ bool stop_pool(const std::string& id, const std::stop_token& stop) {
   return true;
 }
 
+std::unique_ptr<Supervised> take_spare(const Resolution& cluster, const std::string& content,
+                                       const Deadline& deadline) {
+  return take_from(spare_identity(cluster, content), deadline);
+}
+
 /// A supervisor resolves its own request. But to start one only to find a spare would add a third to the time
 /// that taking it needs, so while any pool runs, the client works out which it could use.
 std::unique_ptr<Supervised> take_or_start(const Directory& place, Request request,
@@ -181,8 +187,8 @@ std::unique_ptr<Supervised> take_or_start(const Directory& place, Request reques
   if (!attaches_output() && !running_pools().empty()) {
     const auto resolution = resolve(request.options);
     const Deadline deadline{request.options.start.stop};
-    auto spare = take_spare(spare_identity(resolution, content), deadline);
-    if (!spare && !content.empty()) spare = take_spare(spare_identity(resolution, {}), deadline);
+    auto spare = take_spare(resolution, content, deadline);
+    if (!spare && !content.empty()) spare = take_spare(resolution, {}, deadline);
     if (spare) return spare;
     request.options.controllers = resolution.record.controllers;  // so that a choice is made and told once
   }

@@ -3,6 +3,7 @@
 #include <memory>
 #include <optional>
 
+#include "slipway/cluster/resolution.hpp"
 #include "slipway/cluster/supervisor/supervised.hpp"
 
 // A pool is a process that owns spare clusters, and passes each one's socket to whoever asks first. Its own
@@ -55,6 +56,10 @@ std::vector<std::string> running_pools();
 std::vector<PoolStatus> list_pools();
 /// Returns once its spares are gone, and whether it was running.
 bool stop_pool(const std::string& id, const std::stop_token& stop = {});
+
+/// Null if no pool has such a spare ready.
+std::unique_ptr<Supervised> take_spare(const Resolution& cluster, const std::string& content,
+                                       const Deadline& deadline);
 
 /// A spare that no one else has had or will have: one with this content, else one without any. If no
 /// pool has one ready, it starts a cluster at `place`.

@@ -82,6 +82,7 @@ void ServerGroup::launch(const std::string& program, Role role, std::vector<std:
 
 void ServerGroup::launch(const std::string& program, Role role, std::function<ServerProcess()> start) {
   auto process = start();
+  note_running(program, true);
   servers_.push_back({program, role, std::move(start), std::move(process)});
 }
 
@@ -119,6 +120,7 @@ void ServerGroup::tend(Phase phase) {
 
 void ServerGroup::note_exit(Server& server, const std::string& how, bool is_starting) {
   server.process.reset();
+  note_running(server.program, false);
   ++exits_;
   if (server.role == Role::vital) last_vital_exit_ = Clock::now();
   auto& history = histories_[server.program];
@@ -140,9 +142,21 @@ void ServerGroup::restart(Server& server, bool is_starting) {
   server.time = Clock::now();
   try {
     server.process.emplace(server.start());
+    note_running(server.program, true);
   } catch (const std::exception& error) {
     note_exit(server, fmt::format("did not start: {}", cut(error.what(), "\n").before), is_starting);
   }
+}
+
+void ServerGroup::note_running(const std::string& program, bool runs) {
+  const std::scoped_lock lock{running_mutex_};
+  running_[program] = runs;
+}
+
+bool ServerGroup::is_running(const std::string& program) const {
+  const std::scoped_lock lock{running_mutex_};
+  const auto found = running_.find(program);
+  return found != running_.end() && found->second;
 }
 
 bool ServerGroup::has_vital_servers() const {
@@ -165,11 +179,12 @@ std::string ServerGroup::hint_for(const std::string& program) const {
   if (program == "kcp" && !net::has_default_route()) {
     return "kcp insists on a default route; offline, add one with: ip route add default dev lo";
   }
-  const auto& flags = program == "kube-scheduler"            ? record_.scheduler_args
+  const auto& flags = program == "etcd"                      ? record_.etcd_args
+                      : program == "kube-scheduler"          ? record_.scheduler_args
                       : program == "kube-controller-manager" ? record_.controller_manager_args
                                                              : record_.apiserver_args;
-  const bool customized =
-      (program.starts_with("kube") || program == "kcp") && !(flags.empty() && record_.feature_gates.empty());
+  const bool customized = (program.starts_with("kube") || is_one_of(program, {"etcd", "kcp"})) &&
+                          !(flags.empty() && record_.feature_gates.empty());
   return customized ? "check the extra flags and feature gates" : "";
 }
 
@@ -179,6 +194,7 @@ std::string ServerGroup::log_ending(const std::string& program) const {
 }
 
 void ServerGroup::stop(const std::string& program) {
+  note_running(program, false);
   servers_.remove_if([&](const Server& each) { return each.program == program; });
 }
 

@@ -5,6 +5,7 @@
 #include <list>
 #include <map>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <set>
 #include <variant>
@@ -77,6 +78,8 @@ class ServerGroup {
   int exits() const { return exits_; }
   /// Of a vital server. Any thread may ask.
   Clock::time_point last_vital_exit() const { return last_vital_exit_; }
+  /// As far as `tend` has seen. Any thread may ask.
+  bool is_running(const std::string& program) const;
   std::vector<ServerRestarts> restarts() const;
 
   /// For the end of a message: the last lines of a server's log, if it has any.
@@ -101,6 +104,7 @@ class ServerGroup {
     std::string last_exit;
   };
 
+  void note_running(const std::string& program, bool runs);
   void note_exit(Server& server, const std::string& how, bool is_starting);
   void restart(Server& server, bool is_starting);
   std::string hint_for(const std::string& program) const;
@@ -115,6 +119,8 @@ class ServerGroup {
   std::set<std::string> opened_logs_;
   std::list<Server> servers_;
   std::map<std::string, History> histories_;
+  mutable std::mutex running_mutex_;
+  std::map<std::string, bool> running_;
 };
 
 }  // namespace slipway::cluster

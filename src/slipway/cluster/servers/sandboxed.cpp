@@ -8,6 +8,8 @@
 #include "slipway/base/text/text.hpp"
 #include "slipway/cluster/state/keys.hpp"
 #include "slipway/cluster/state/node_layout.hpp"
+#include "slipway/document/read/document.hpp"
+#include "slipway/document/write/yaml_writer.hpp"
 #include "slipway/kube/kubeconfig.hpp"
 #include "slipway/net/socket/sockets.hpp"
 #include "slipway/oci/pack/host_program.hpp"
@@ -138,7 +140,9 @@ conntrack: {{maxPerCore: 0, tcpEstablishedTimeout: 0s, tcpCloseWaitTimeout: 0s}}
 )",
                   fmt::arg("oom_score", own_oom_score()), fmt::arg("gates", to_json(gates)),
                   fmt::arg("kubeconfig", kubeconfig), fmt::arg("ranges", join(to_strings(own_ranges), ",")));
-  return tool_command({"kube-proxy", "--config", setup.write("kube-proxy.yaml", settings)});
+  auto merged = document::read_values(settings, "built-in settings").at(0).as_object();
+  lay_over(merged, record.data_plane->system.kube_proxy);
+  return tool_command({"kube-proxy", "--config", setup.write("kube-proxy.yaml", document::to_yaml(merged))});
 }
 
 std::string inner_kubeconfig(const Directory& directory, const std::string& user,

@@ -30,6 +30,9 @@ void write_server_certificate(const Directory& directory, const Record& record) 
   if (record.data_plane) {
     const auto& network = record.data_plane->network;
     server.hosts.push_back(network.api_service().to_string());
+    const auto& api = record.data_plane->api;
+    server.hosts.insert(server.hosts.end(), api.names.begin(), api.names.end());
+    if (!api.address.empty()) server.hosts.push_back(net::IpAddress::of(api.address).to_string());
     for (const auto& range : network.routed_ranges())
       server.hosts.push_back(address_of(HubAddress::control_plane, range.version()).to_string());
   }
@@ -54,10 +57,6 @@ void write_keys(const Directory& directory, const Record& record) {
   write_file(directory.path() / key_files::front_proxy_authority, proxy_authority.certificate_pem);
   store_credential(directory, net::issue_certificate(proxy_authority, {.common_name = "front-proxy"}),
                    key_files::front_proxy, key_files::front_proxy_key);
-}
-
-std::string context_name_of(const std::string& cluster_name) {
-  return cluster_name.empty() ? "slipway" : "slipway-" + cluster_name;
 }
 
 kube::Connection admin_connection(const Directory& directory, const Record& record) {

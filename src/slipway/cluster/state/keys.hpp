@@ -31,9 +31,6 @@ void write_server_certificate(const Directory& directory, const Record& record);
 /// By the cluster's authority.
 net::Credential issue_certificate(const Directory& directory, const net::Subject& subject);
 
-/// In kubeconfigs. A throwaway cluster has an empty name.
-std::string context_name_of(const std::string& cluster_name);
-
 /// As a member of system:masters, or of kcp's administrators.
 kube::Connection admin_connection(const Directory& directory, const Record& record);
 

@@ -9,6 +9,8 @@ constexpr auto outbound_interface = "tap0";
 constexpr int api_port = 6443;
 /// There too, the supervisor serves the resource metrics API.
 constexpr int metrics_port = 10299;
+/// And there it tells the kubelets which servers run.
+constexpr int health_port = 10298;
 
 /// No pull of it can leave the cluster.
 constexpr auto pause_image = "slipway.invalid/pause:1";

@@ -21,6 +21,19 @@ bool is_within(const Path& path, const Path& directory) {
   return (path / "").string().starts_with((directory / "").string());
 }
 
+void check_kubelet_flag(const std::string& flag) {
+  const auto name = cut(flag, "=").before;
+  if (!name.starts_with("--") || contains(name, " "))
+    throw Error{fmt::format("\"{}\" is not a kubelet flag", flag), "write it like --name=value"};
+  if (is_one_of(name.substr(2),
+                {"address", "bootstrap-kubeconfig", "cgroup-driver", "cgroup-root", "cgroups-per-qos",
+                 "client-ca-file", "cloud-provider", "config", "container-runtime-endpoint",
+                 "hostname-override", "kubeconfig", "node-ip", "register-node", "register-with-taints",
+                 "root-dir", "tls-cert-file", "tls-private-key-file"})) {
+    throw Error{fmt::format("Slipway needs to set the kubelet's {} itself", name), "leave that flag out"};
+  }
+}
+
 void check_kubelet_settings(const JsonObject& settings) {
   for (const auto& member : settings) {
     if (!is_one_of(member.key(), {"address", "authentication", "cgroupDriver", "cgroupRoot", "cgroupsPerQOS",
@@ -64,9 +77,10 @@ void check_mount(const Mount& mount) {
         "choose another path in the node, such as /mnt/data"};
   };
   for (const Path own : {"/proc", "/sys", "/run/slipway", "/run/containerd", "/etc/slipway",
-                         "/var/lib/containerd", "/var/lib/kubelet/pods"}) {
+                         "/var/lib/containerd", "/var/lib/kubelet/pods", node_layout::image_routes}) {
     if (is_within(target, own) || is_within(own, target)) refuse(own);
   }
+  if (target == "/var/lib/kubelet/config.json") return;  // the kubelet only reads these credentials
   // The node deletes files there.
   for (const Path own : {"/var/lib/kubelet", "/var/log/pods", "/var/log/containers", node_layout::volumes}) {
     if ((is_within(target, own) && !mount.read_only) || is_within(own, target)) refuse(own);
@@ -74,12 +88,12 @@ void check_mount(const Mount& mount) {
 }
 
 void check_node_options(const NodeOptions& options) {
-  // With "system:node:" before it, the name must fit into a certificate.
-  constexpr std::size_t longest_name = 52;
+  // It is also a label's value.
+  constexpr std::size_t longest_name = 63;
   if (!options.name.empty() &&
       (!kube::is_dns_subdomain(options.name) || options.name.size() > longest_name)) {
     throw Error{fmt::format("\"{}\" cannot be a node's name", options.name),
-                R"(use up to 52 lower-case letters, digits, "-" and ".")"};
+                R"(use up to 63 lower-case letters, digits, "-" and ".")"};
   }
   for (const auto& [key, value] : options.labels) {
     if (!kube::is_label_key(key) || !kube::is_label_value(value)) {
@@ -91,6 +105,7 @@ void check_node_options(const NodeOptions& options) {
   }
   for (const auto& taint : options.taints) parse_taint(taint);
   check_kubelet_settings(options.kubelet);
+  std::ranges::for_each(options.kubelet_args, check_kubelet_flag);
   std::ranges::for_each(options.mounts, check_mount);
   for (const auto& port : options.ports) PublishedPort::parse(port.to_string());
 }
@@ -152,7 +167,8 @@ JsonObject node_options_to_json(const NodeOptions& options) {
           {"taints", to_json_array(options.taints)},
           {"kubelet", options.kubelet},
           {"mounts", mounts_to_json(options.mounts)},
-          {"ports", ports}};
+          {"ports", ports},
+          {"kubeletFlags", to_json_array(options.kubelet_args)}};
 }
 
 NodeOptions node_options_from(const Fields& fields) {
@@ -160,6 +176,7 @@ NodeOptions node_options_from(const Fields& fields) {
   NodeOptions options{fields.text("name"), fields.text_map("labels"), fields.texts("taints"),
                       fields.value("kubelet").get_object(), mounts_in(fields)};
   for (const auto& each : fields.texts("ports")) options.ports.push_back(PublishedPort::parse(each));
+  options.kubelet_args = fields.texts("kubeletFlags");
   return options;
 }
 

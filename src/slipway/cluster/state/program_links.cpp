@@ -26,11 +26,7 @@ Path link_programs(const Directory& directory, const Record& record, const Start
   auto bin = directory.path() / "bin";
   make_private_directories(bin);
   for (const auto& [name, component] : programs) {
-    const auto link = bin / name;
-    if (!path_exists(link)) remove_tree(link);  // its target moved
-    if (symlink(component.path.c_str(), link.c_str()) != 0 && errno != EEXIST) {
-      throw_system_error("cannot create " + link.string());
-    }
+    if (!path_exists(bin / name)) write_link(bin / name, component.path);
   }
   return bin;
 }

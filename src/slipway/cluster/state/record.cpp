@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "slipway/base/error.hpp"
+#include "slipway/cluster/state/system.hpp"
 #include "slipway/document/fields.hpp"
 
 namespace slipway::cluster {
@@ -21,10 +22,17 @@ void read_format_2(const Fields& fields, Record& record) {
   record.peer_network = fields.text("network");
   record.controller_manager_args = fields.texts("controllerManagerFlags");
   record.scheduler_args = fields.texts("schedulerFlags");
+  record.etcd_args = fields.texts("etcdFlags");
+  record.context = fields.text("context");
   if (!fields.has("dataPlane")) return;
   const auto plane = fields.object("dataPlane");
-  record.data_plane = {Network::from(plane), nodes_in(plane), mounts_in(plane), plane.text("idMap"),
-                       plane.port("registryPort")};
+  record.data_plane = {Network::from(plane),
+                       nodes_in(plane),
+                       mounts_in(plane),
+                       plane.text("idMap"),
+                       plane.port("registryPort"),
+                       api_endpoint_from(plane.object("api")),
+                       system_options_from(plane.object("system"))};
 }
 
 Record record_in(const Fields& fields) {
@@ -66,6 +74,16 @@ std::string Record::url() const {
   return fmt::format("https://127.0.0.1:{}{}", port, is_kcp() ? "/clusters/root" : "");
 }
 
+std::string Record::public_url() const {
+  if (!data_plane || data_plane->api.address.empty()) return url();
+  return "https://" + net::SocketAddress{net::IpAddress::of(data_plane->api.address), port}.to_string();
+}
+
+std::string Record::context_name() const {
+  if (name.empty()) return "slipway";
+  return context.empty() ? "slipway-" + name : context;
+}
+
 Json Record::to_json() const {
   JsonObject programs;
   for (const auto& [program, each] : components) {
@@ -79,6 +97,8 @@ Json Record::to_json() const {
                   {"controllerManagerFlags", to_json_array(controller_manager_args)},
                   {"schedulerFlags", to_json_array(scheduler_args)},
                   {"network", peer_network},
+                  {"etcdFlags", to_json_array(etcd_args)},
+                  {"context", context},
                   {"featureGates", feature_gates},
                   {"serviceRange", service_range},
                   {"port", port}};
@@ -87,7 +107,9 @@ Json Record::to_json() const {
     plane.insert({{"nodes", nodes_to_json(data_plane->nodes)},
                   {"mounts", mounts_to_json(data_plane->mounts)},
                   {"idMap", data_plane->id_map},
-                  {"registryPort", data_plane->registry_port}});
+                  {"registryPort", data_plane->registry_port},
+                  {"api", api_endpoint_to_json(data_plane->api)},
+                  {"system", system_options_to_json(data_plane->system)}});
     json["dataPlane"] = plane;
   }
   return json;

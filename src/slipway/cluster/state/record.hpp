@@ -24,6 +24,8 @@ struct DataPlaneRecord {
   /// Who owns the nodes' files, as `IdMap::to_string` gives it.
   std::string id_map;
   int registry_port = 0;
+  ApiEndpoint api;
+  SystemOptions system;
 
   /// What every cluster with a node had in release 0.1.
   static DataPlaneRecord with_one_node() { return {Network::choose({}), {NodeRecord::beside({}, {}, 1)}}; }
@@ -44,11 +46,14 @@ struct Record {
   std::vector<std::string> apiserver_args;
   std::vector<std::string> controller_manager_args;
   std::vector<std::string> scheduler_args;
+  std::vector<std::string> etcd_args;
   std::string feature_gates;
   std::string service_range = "10.0.0.0/16";
 
   /// The last one used, which the next start tries first. The same goes for the registry's.
   int port = 0;
+  /// Empty for the usual one.
+  std::string context;
 
   bool is_kcp() const { return provider == ApiProvider::kcp; }
   bool has_nodes() const { return data_plane.has_value(); }
@@ -58,6 +63,10 @@ struct Record {
   std::optional<components::Version> kubernetes() const;
   /// Where an administrator's requests go.
   std::string url() const;
+  /// The same for the user's kubeconfig, which names the address that the user chose.
+  std::string public_url() const;
+  /// What kubeconfigs call it.
+  std::string context_name() const;
   /// Throws `Error` if the cluster does not have it.
   const components::Component& component(std::string_view program) const;
 

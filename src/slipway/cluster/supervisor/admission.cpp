@@ -55,9 +55,9 @@ Admission admit(Channel& owner, const Directory& directory, int signal_fd) {
   const bool is_attached = fields.flag("attached");
   if (!is_attached)
     dup2(open_file(directory.log_of("supervisor"), O_WRONLY | O_CREAT | O_TRUNC).get(), STDERR_FILENO);
-  // A spare may yet get a name.
+  const bool may_get_name = request.spare && request.spare->content != envtest_content;
   const auto durability =
-      request.name.empty() && !request.spare ? Durability::disposable : Durability::durable;
+      request.name.empty() && !may_get_name ? Durability::disposable : Durability::durable;
   return {std::move(request), std::move(resolution),           durability,
           std::move(lock),    1ms * fields.count("timeoutMs"), is_attached};
 }

@@ -136,7 +136,7 @@ bool Servers::has_lost_its_port(const Deadline& deadline) {
 
 void Servers::write_kubeconfigs() const {
   const auto admin = admin_connection(directory_, record_);
-  const auto text = kube::format_kubeconfig(admin, context_name_of(record_.name));
+  const auto text = kube::format_kubeconfig(admin, record_.context_name());
   write_file(directory_.path() / controllers_kubeconfig, text);
   // Users and their tools edit the other one, so it is replaced only when it no longer leads here.
   const auto path = directory_.kubeconfig();

@@ -227,6 +227,8 @@ class Supervisor {
         if (goal_ != Goal::gone) owner_.send_failure(Error{"it was deleted"});
         aim_for(Goal::gone);
       });
+    } else if (request.type == "end-api-server" && !directory_.has_name()) {
+      call([&] { servers_.group().stop(record_.api_server()); });
     } else if (request.type == "nodes" || is_about_images(request)) {
       DataPlane* plane = nullptr;
       call([&] { plane = phase_ == Phase::running ? servers_.data_plane() : nullptr; });

@@ -14,25 +14,6 @@ using namespace std::chrono_literals;
 
 constexpr std::size_t largest_body = 65'536;
 
-void answer(const Fd& connection, const std::optional<TlsServer>& tls, const HttpServer::Handler& handler,
-            const Deadline& deadline) {
-  std::optional<TlsSession> session;
-  if (tls) session.emplace(*tls, connection.get());
-  std::string unread;
-  const auto read_more = [&] {
-    return session ? session->read_some(unread, deadline)
-                   : wait_readable(connection.get(), deadline) && read_some(connection.get(), unread);
-  };
-  const auto request = read_request(unread, read_more, largest_body);
-  const auto response = handler(request);
-  auto bytes = fmt::format("HTTP/1.1 {} {}\r\nConnection: close\r\nContent-Length: {}\r\n", response.status,
-                           std::string{http::obsolete_reason(http::int_to_status(response.status))},
-                           response.body.size());
-  for (const auto& [name, value] : response.headers) bytes += fmt::format("{}: {}\r\n", name, value);
-  bytes += "\r\n" + (request.method == "HEAD" ? "" : response.body);
-  session ? session->write_all(bytes) : write_all(connection.get(), bytes);
-}
-
 }  // namespace
 
 std::string IncomingRequest::header(const std::string& name) const {
@@ -62,7 +43,26 @@ IncomingRequest read_request(std::string& unread, const std::function<bool()>& r
 HttpServer::HttpServer(Fd listener, Handler handler, std::optional<TlsServer> tls)
     : acceptor_{std::move(listener), [handler = std::move(handler), tls = std::move(tls)](
                                          const Fd& connection, const std::stop_token& stop) {
-                  answer(connection, tls, handler, Deadline{10s, stop});
+                  answer_once(connection, tls, handler, Deadline{10s, stop});
                 }} {}
+
+void answer_once(const Fd& connection, const std::optional<TlsServer>& tls,
+                 const HttpServer::Handler& handler, const Deadline& deadline) {
+  std::optional<TlsSession> session;
+  if (tls) session.emplace(*tls, connection.get());
+  std::string unread;
+  const auto read_more = [&] {
+    return session ? session->read_some(unread, deadline)
+                   : wait_readable(connection.get(), deadline) && read_some(connection.get(), unread);
+  };
+  const auto request = read_request(unread, read_more, largest_body);
+  const auto response = handler(request);
+  auto bytes = fmt::format("HTTP/1.1 {} {}\r\nConnection: close\r\nContent-Length: {}\r\n", response.status,
+                           std::string{http::obsolete_reason(http::int_to_status(response.status))},
+                           response.body.size());
+  for (const auto& [name, value] : response.headers) bytes += fmt::format("{}: {}\r\n", name, value);
+  bytes += "\r\n" + (request.method == "HEAD" ? "" : response.body);
+  session ? session->write_all(bytes) : write_all(connection.get(), bytes);
+}
 
 }  // namespace slipway::net

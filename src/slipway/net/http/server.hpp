@@ -39,4 +39,8 @@ class HttpServer {
   Acceptor acceptor_;
 };
 
+/// What that server does with one connection. Throws `Error`.
+void answer_once(const Fd& connection, const std::optional<TlsServer>& tls,
+                 const HttpServer::Handler& handler, const Deadline& deadline);
+
 }  // namespace slipway::net

@@ -7,10 +7,22 @@
 #include "slipway/base/text/text.hpp"
 #include "slipway/cluster/node/images/registry_storage.hpp"
 #include "slipway/cluster/state/network.hpp"
+#include "slipway/cluster/state/system.hpp"
 #include "slipway/document/fields.hpp"
 #include "slipway/kube/local_registry.hpp"
 
 namespace slipway::cluster {
+
+namespace {
+
+/// A URL's path takes the place of "/v2".
+std::string entry_for_mirror(net::Url mirror) {
+  if (is_on_host(mirror)) mirror.host = address_of(HubAddress::registry).to_string();
+  return fmt::format("[host.{}]\ncapabilities = [\"pull\", \"resolve\"]\noverride_path = {}\n",
+                     slipway::to_json(Json(mirror.to_string())), mirror.target.size() > 1);
+}
+
+}  // namespace
 
 std::string registry_name(int port) {
   return fmt::format("localhost:{}", port);
@@ -21,6 +33,7 @@ ImageRoutes ImageRoutes::from_json(const Directory& directory, const Json& json)
   if (!json.is_null()) routes.port_ = Fields{json}.port("registryPort");
   if (find_at(json, {"registryNames"}) != nullptr) {
     for (auto& name : Fields{json}.texts("registryNames")) routes.own_names_.insert(std::move(name));
+    routes.system_ = system_options_from(Fields{json}.object("system"));
     return routes;
   }
 
@@ -35,12 +48,15 @@ ImageRoutes ImageRoutes::from_json(const Directory& directory, const Json& json)
 }
 
 JsonObject ImageRoutes::to_json() const {
-  return {{"registryPort", port_}, {"registryNames", JsonArray(own_names_.begin(), own_names_.end())}};
+  return {{"registryPort", port_},
+          {"registryNames", JsonArray(own_names_.begin(), own_names_.end())},
+          {"system", system_options_to_json(system_)}};
 }
 
-ImageRoutes ImageRoutes::moved_to(int port) const {
+ImageRoutes ImageRoutes::for_start_of(const DataPlaneRecord& plane) const {
   auto routes = *this;
-  routes.port_ = port;
+  routes.port_ = plane.registry_port;
+  routes.system_ = plane.system;
   routes.own_names_.insert(routes.registry());
   return routes;
 }
@@ -101,6 +117,7 @@ std::vector<oci::Reference> ImageRoutes::aliases_of(const oci::Reference& name) 
 void ImageRoutes::write_all() const {
   write(registry());
   for (const auto& host : hosts()) write(host);
+  for (const auto& mirrored : system_.registry_mirrors) write(mirrored.first);
 }
 
 void ImageRoutes::write(const std::string& host) const {
@@ -115,6 +132,9 @@ void ImageRoutes::write(const std::string& host) const {
   add(path);
   // containerd adds this itself only to a name in lower case.
   if (meant == "docker.io" && host != meant) add(path + "/library");
+  if (const auto more = system_.registry_mirrors.find(meant); more != system_.registry_mirrors.end()) {
+    for (const auto& each : more->second) mirrors += entry_for_mirror(net::Url::parse(each));
+  }
 
   const auto file = directory_ / host / "hosts.toml";
   make_private_directories(file.parent_path());

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "slipway/cluster/state/directory.hpp"
+#include "slipway/cluster/state/record.hpp"
 #include "slipway/document/json.hpp"
 #include "slipway/oci/reference.hpp"
 
@@ -24,8 +25,8 @@ class ImageRoutes {
   /// From what `to_json` gave. Null is for a node that has never run.
   static ImageRoutes from_json(const Directory& directory, const Json& json);
   JsonObject to_json() const;
-  /// For a new start, after which the registry has this port.
-  ImageRoutes moved_to(int port) const;
+  /// For a new start, after which the registry may have another port.
+  ImageRoutes for_start_of(const DataPlaneRecord& plane) const;
 
   std::string registry() const { return registry_name(port_); }
   std::string repository_of(const oci::Reference& name) const;
@@ -53,6 +54,8 @@ class ImageRoutes {
   Path directory_;
   int port_ = 0;
   std::set<std::string> own_names_;
+  /// Of these, the mirrors count.
+  SystemOptions system_;
 };
 
 }  // namespace slipway::cluster

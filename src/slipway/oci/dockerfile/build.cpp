@@ -1,0 +1,118 @@
+#include "slipway/oci/dockerfile/build.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+
+#include "slipway/base/environment.hpp"
+#include "slipway/base/error.hpp"
+#include "slipway/base/text/text.hpp"
+#include "slipway/oci/dockerfile/buildah.hpp"
+#include "slipway/oci/image_archive.hpp"
+
+namespace slipway::oci {
+namespace {
+
+Path dockerfile_of(const BuildOptions& options) {
+  std::error_code absent;
+  if (!is_directory(options.context, absent))
+    throw Error{options.context.string() + " is not a directory",
+                "give the directory that the build copies from"};
+  if (!options.file.empty()) return options.file;
+  for (const auto* name : {"Dockerfile", "Containerfile", "dockerfile"}) {
+    if (path_exists(options.context / name)) return options.context / name;
+  }
+  throw Error{"there is no Dockerfile in " + options.context.string(),
+              "give its directory, or name the file"};
+}
+
+/// Gives buildah those of the store's images that the build may name, and takes back those that have left the
+/// store.
+void lend_bases(const Buildah& buildah, const Store& store, std::string_view mentions,
+                const Deadline& deadline) {
+  const auto note = Buildah::directory() / "lent.json";
+  const auto turn = FileLock::acquire(Buildah::directory() / ".lock", {}, deadline);
+  auto lent = path_exists(note) ? string_map_at(parse_json(read_file(note)), {}) : StringMap{};
+  const auto save = [&] { write_file(note, to_json(to_json_object(lent))); };
+  auto gone = lent;
+  for (const auto& listed : store.list()) {
+    const auto name = listed.name.to_string();
+    gone.erase(name);
+    const auto known = lent.find(name);
+    if (!contains(mentions, Path{listed.name.repository}.filename().string()) ||
+        (known != lent.end() && known->second == listed.id()))
+      continue;
+    const TempDir scratch{Buildah::directory() / "tmp"};
+    const auto image = store.get(listed.name);
+    const auto archive = open_file(scratch.path() / "base.tar", O_WRONLY | O_CREAT);
+    write_image_archive(
+        {&image, 1}, [&](std::string_view bytes) { write_all(archive.get(), bytes); }, deadline);
+    lent[name].clear();
+    save();
+    buildah.run(
+        {"pull", "--quiet", Buildah::policy_flag(), "oci-archive:" + (scratch.path() / "base.tar").string()});
+    lent[name] = image.id();
+    save();
+  }
+  for (const auto& [name, id] : gone) {
+    if (contains(buildah.run({"images", "--format={{.Name}}:{{.Tag}}"}) + "\n", name + "\n"))
+      buildah.run({"rmi", "--force", name});
+    lent.erase(name);
+    save();
+  }
+}
+
+/// Docker's format keeps SHELL and HEALTHCHECK. A chroot needs neither cgroups nor a network plugin.
+std::vector<std::string> build_arguments(const BuildOptions& options, const Path& file, const Path& id_file) {
+  std::vector<std::string> words{"build",
+                                 "--layers",
+                                 "--format=docker",
+                                 "--isolation=chroot",
+                                 "--force-rm",
+                                 Buildah::policy_flag(),
+                                 "--iidfile=" + id_file.string(),
+                                 "--file=" + absolute(file).string()};
+  for (const auto& each : options.arguments) words.push_back("--build-arg=" + each);
+  if (!options.target.empty()) words.push_back("--target=" + options.target);
+  if (options.platform) words.push_back("--platform=" + options.platform->to_string());
+  words.insert(words.end(), options.more_flags.begin(), options.more_flags.end());
+  words.push_back(absolute(options.context));
+  return words;
+}
+
+}  // namespace
+
+Image build_dockerfile(const BuildOptions& options, const Store& store, const Deadline& deadline) {
+  const auto file = dockerfile_of(options);
+  auto mentions = read_file(file) + join(options.more_flags, " ");
+  for (const auto& each : options.arguments)
+    mentions += " " + (contains(each, "=") ? each : env(each).value_or(""));
+  const Buildah buildah{options.progress, deadline};
+  lend_bases(buildah, store, mentions, deadline);
+
+  const TempDir scratch{Buildah::directory() / "tmp"};
+  buildah.run_aloud(build_arguments(options, file, scratch.path() / "id"), options.on_line);
+  const std::string id{trim(read_file(scratch.path() / "id"))};
+  for (const auto& each : store.list()) {
+    if (const auto same = each.id() == id ? store.find(each.name) : std::nullopt; same && same->id() == id)
+      return same->image;
+  }
+  options.progress.status("copying the image from buildah");
+  const auto archive = scratch.path() / "image.tar";
+  buildah.run({"push", "--quiet", Buildah::policy_flag(), id, "docker-archive:" + archive.string()});
+  return read_image_archive(open_file(archive, O_RDONLY).get(), "buildah's image",
+                            options.platform.value_or(Platform::host()), options.progress, deadline)
+      .at(0)
+      .image;
+}
+
+void clear_build_cache(const Progress& progress, const Deadline& deadline) {
+  if (!path_exists(Buildah::directory())) return;
+  const Buildah buildah{progress, deadline};
+  const auto turn = FileLock::acquire(Buildah::directory() / ".lock", {}, deadline);
+  remove_tree(Buildah::directory() / "lent.json");
+  buildah.run({"rm", "--all"});
+  buildah.run({"rmi", "--all", "--force"});
+  remove_tree(Buildah::directory() / "tmp");
+}
+
+}  // namespace slipway::oci
