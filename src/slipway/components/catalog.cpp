@@ -165,12 +165,14 @@ constexpr std::array programs{
                         "traefik_v{version}_linux_{arch}.tar.gz",
             .checksums = "traefik_v{version}_checksums.txt",
             .on_demand = true},
+    // Not from Debian's package: buildah starts itself again without LD_LIBRARY_PATH, and would miss that
+    // package's libraries.
     Program{.name = "buildah",
             .pinned = {1, 43, 0},
             .oldest = {1, 28},
             .conda_package = "buildah",
             .conda_libraries = "gpgme=1.18 libassuan=2 libgpg-error libseccomp libsqlite=3.46 libzlib",
-            .debian_package = "buildah",
+
             .from_path = true,
             .on_demand = true},
     Program{.name = "ctr",

@@ -11,19 +11,20 @@ namespace slipway::components {
 namespace {
 
 /// conda has written the environment's path into the program, as the place of its libraries. It is changed
-/// the same way, because runc starts itself again without LD_LIBRARY_PATH and from a copy that has no
-/// directory.
-void relocate(const Path& program, const Path& prefix) {
+/// the same way, because runc and buildah start themselves again without LD_LIBRARY_PATH and from a copy that
+/// has no directory. conda leaves room for 255 characters.
+void relocate(const Path& program, const Path& prefix, const Path& home) {
   auto bytes = read_file(program);
   const auto old_place = (prefix / "lib").string();
-  const auto new_place = fmt::format("$ORIGIN/lib:{}{}", spare_library_directory, '\0');
+  const auto new_place =
+      fmt::format("$ORIGIN/lib:{}:{}{}", spare_library_directory, (home / "lib").string(), '\0');
   if (const auto at = bytes.find(old_place); at != std::string::npos) {
     bytes.replace(at, new_place.size(), new_place);
   }
   write_file(program, bytes);
 }
 
-void take_libraries(const FetchRequest& request, const Path& prefix) {
+void take_libraries(const FetchRequest& request, const Path& prefix, const Version& version) {
   make_private_directories(request.directory / "lib");
   for (const auto& file : list_directory(prefix / "lib")) {
     const auto name = file.filename().string();
@@ -31,7 +32,8 @@ void take_libraries(const FetchRequest& request, const Path& prefix) {
       copy_path(file, request.directory / "lib" / name);
     }
   }
-  relocate(request.directory / request.program.name, prefix);
+  relocate(request.directory / request.program.name, prefix,
+           request.store / request.program.name / version.to_string());
 }
 
 /// Without dependencies: the catalog says what else a program needs.
@@ -84,7 +86,7 @@ void fetch_from_conda(const Path& conda, const FetchRequest& request, const Dead
       }
     }
   }
-  if (!libraries.empty()) take_libraries(request, prefix);
+  if (!libraries.empty()) take_libraries(request, prefix, version);
 }
 
 }  // namespace slipway::components

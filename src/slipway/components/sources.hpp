@@ -28,6 +28,8 @@ struct FetchRequest {
   /// that came with it. Shared libraries that the host lacks go into "lib".
   Path directory;
   Progress progress;
+  /// Where the programs go afterwards.
+  Path store;
 
   /// A source calls this before a download. It throws `Error` if that release is not wanted.
   void begin(const Version& release, std::string_view source) const;

@@ -35,6 +35,8 @@ std::string way_out(const Program& program) {
     return fmt::format("check the network, or install your distribution's package of it (Debian's is {})",
                        program.debian_package);
   }
+  if (program.maker != Maker::kubernetes && program.download.empty())
+    return fmt::format("install your distribution's package {}", program.name);
   return "check the version and the network; or set SLIPWAY_MIRROR, or " +
          (program.variable.empty() ? "KUBEBUILDER_ASSETS to a directory that holds the programs"
                                    : fmt::format("{} to the program's path", program.variable));
@@ -126,7 +128,7 @@ Component Store::install(const Program& program, const Wanted& wanted, const Ver
     if (!offers(source, program)) continue;
     try {
       const TempDir scratch{staging};
-      fetch(source, {program, wanted, kubernetes, scratch.path(), progress_}, deadline);
+      fetch(source, {program, wanted, kubernetes, scratch.path(), progress_, root()}, deadline);
       admit_programs(scratch.path(), deadline);
       if (auto found = find(program, wanted)) return *found;
       if (const auto others = installed(program); !others.empty()) {

@@ -57,8 +57,8 @@ CMD ["httpd", "-f", "-p", "8080", "-h", "/www"]
   const auto api = net::reserve_port();
   const auto web = net::reserve_port();
   scratch.write("audit/policy.yaml",
-                "{apiVersion: audit.k8s.io/v1, kind: Policy, rules: [{level: Metadata, resources: "
-                "[{resources: [secrets]}]}]}");
+                "apiVersion: audit.k8s.io/v1\nkind: Policy\nrules: [{level: Metadata, resources: "
+                "[{resources: [secrets]}]}]");
   scratch.write("kind.yaml", fmt::format(R"(kind: Cluster
 apiVersion: kind.x-k8s.io/v1alpha4
 networking: {{apiServerAddress: 127.0.0.2, apiServerPort: {}, dnsSearch: [corp.example]}}

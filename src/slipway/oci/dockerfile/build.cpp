@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/resource.h>
 
 #include "slipway/base/environment.hpp"
 #include "slipway/base/error.hpp"
@@ -71,6 +72,12 @@ std::vector<std::string> build_arguments(const BuildOptions& options, const Path
                                  Buildah::policy_flag(),
                                  "--iidfile=" + id_file.string(),
                                  "--file=" + absolute(file).string()};
+  // By default buildah asks for more than a container or a user may have.
+  for (const auto& [name, resource] : {std::pair{"nofile", RLIMIT_NOFILE}, {"nproc", RLIMIT_NPROC}}) {
+    rlimit limit{};
+    getrlimit(resource, &limit);
+    words.push_back(fmt::format("--ulimit={0}={1}:{1}", name, std::min<rlim_t>(limit.rlim_max, 1U << 20U)));
+  }
   for (const auto& each : options.arguments) words.push_back("--build-arg=" + each);
   if (!options.target.empty()) words.push_back("--target=" + options.target);
   if (options.platform) words.push_back("--platform=" + options.platform->to_string());

@@ -5,8 +5,10 @@
 
 #include "slipway/base/environment.hpp"
 #include "slipway/base/error.hpp"
+#include "slipway/base/fs/file_lock.hpp"
 #include "slipway/base/text/text.hpp"
 #include "slipway/components/toolbox.hpp"
+#include "slipway/document/json.hpp"
 
 namespace slipway::oci {
 namespace {
@@ -25,6 +27,10 @@ insecure = true
 /// For a host that has none of its own.
 constexpr auto usual_policy = R"({"default": [{"type": "insecureAcceptAnything"}]})";
 
+std::string in_toml(const Path& path) {
+  return to_json(Json(path.string()));
+}
+
 bool has_own_setting(const char* file) {
   return path_exists(configuration_directory() / "containers" / file) ||
          path_exists(Path{"/etc/containers"} / file);
@@ -37,13 +43,20 @@ Buildah::Buildah(const Progress& progress, Deadline deadline) : deadline_{std::m
   make_private_directories(directory() / "tmp");
   write_file(directory() / "registries.conf", usual_registries);
   write_file(directory() / "policy.json", usual_policy);
-  write_file(directory() / "storage.conf", "");
-  start_ = {.arguments = {program.path, "--root", directory() / "storage", "--runroot", directory() / "run",
-                          "--registries-conf",
-                          env("CONTAINERS_REGISTRIES_CONF").value_or(directory() / "registries.conf")},
-            .environment = {{"TMPDIR", directory() / "tmp"},
-                            {"CONTAINERS_STORAGE_CONF", directory() / "storage.conf"}}};
-  if (!program.libraries().empty()) start_.environment["LD_LIBRARY_PATH"] = program.libraries();
+  // It insists on finding netavark, which a build in a chroot never runs.
+  write_link(directory() / "netavark", "/bin/false");
+  write_file(directory() / "containers.conf",
+             fmt::format("[engine]\nhelper_binaries_dir = [{0}]\n[network]\nnetwork_backend = "
+                         "\"netavark\"\nnetwork_config_dir = {1}\n",
+                         in_toml(directory()), in_toml(directory() / "networks")));
+  start_ = {
+      .arguments = {program.path, "--root", directory() / "storage", "--runroot", directory() / "run",
+                    "--registries-conf",
+                    env("CONTAINERS_REGISTRIES_CONF").value_or(directory() / "registries.conf")},
+      .environment = {{"TMPDIR", directory() / "tmp"}, {"CONTAINERS_CONF", directory() / "containers.conf"}}};
+  // To Docker a missing file means no credentials, and to buildah it is an error.
+  if (!path_exists(Path{env("DOCKER_CONFIG").value_or("")} / "config.json"))
+    start_.environment["DOCKER_CONFIG"] = std::nullopt;
   choose_driver();
 }
 
@@ -54,14 +67,20 @@ Path Buildah::directory() {
 /// overlayfs does not work on every file system. Storage that was made with one driver is lost to the other,
 /// so the choice stays.
 void Buildah::choose_driver() {
-  const auto note = directory() / "driver";
-  if (!path_exists(note)) {
-    const bool has_overlay =
-        capture(command_for({"--storage-driver=overlay", "images"}), deadline_).status.ok();
-    if (!has_overlay) run({"--storage-driver=vfs", "images"});
-    write_file(note, has_overlay ? "overlay" : "vfs");
+  const auto settings = directory() / "storage.conf";
+  const auto turn = FileLock::acquire(directory() / ".lock", "driver", deadline_);
+  const auto works = [&](std::string_view driver) {
+    const auto draft = directory() / "tmp/storage.conf";
+    write_file(draft, fmt::format("[storage]\ndriver = \"{}\"\nrunroot = {}\ngraphroot = {}\n", driver,
+                                  in_toml(directory() / "run"), in_toml(directory() / "storage")));
+    start_.environment["CONTAINERS_STORAGE_CONF"] = draft;
+    return capture(command_for({"images"}), deadline_).status.ok();
+  };
+  if (!path_exists(settings)) {
+    if (!works("overlay") && !works("vfs")) run({"images"});  // for its reason
+    rename_path(directory() / "tmp/storage.conf", settings);
   }
-  start_.arguments.push_back("--storage-driver=" + read_file(note));
+  start_.environment["CONTAINERS_STORAGE_CONF"] = settings;
 }
 
 std::string Buildah::policy_flag() {

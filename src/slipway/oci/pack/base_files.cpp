@@ -90,7 +90,8 @@ void set_variable(Json& configuration, const std::string& setting) {
 
 void add_history(Json& configuration, std::size_t layers, std::string_view created_by) {
   if (auto* history = find_at(configuration, {"history"}); history != nullptr && history->is_array()) {
-    history->get_array().insert(history->get_array().end(), layers, JsonObject{{"created_by", created_by}});
+    history->get_array().insert(history->get_array().end(), layers,
+                                JsonObject{{"created", "1970-01-01T00:00:00Z"}, {"created_by", created_by}});
   }
 }
 

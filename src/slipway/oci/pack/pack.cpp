@@ -100,6 +100,7 @@ class Packer {
     for (const auto& tree : own) std::ranges::copy(tree.host_files(), std::back_inserter(files));
     trees_ = {essentials(user_, group_), libraries_in_place(files, options_.progress, deadline_)};
     config_ = bare_configuration(platform_);
+    set_at(config_, {"history"}, JsonArray{});  // without one, buildah caches no step on this base
   }
 
   void build_on(const Image& base) {
