@@ -42,7 +42,9 @@ func started(t *testing.T, environment *envtest.Environment) *kubernetes.Clients
 func TestUsersAndARestart(t *testing.T) {
 	environment := &envtest.Environment{}
 	kept := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "kept"}}
-	must(started(t, environment).CoreV1().ConfigMaps("kube-public").Create(t.Context(), kept, metav1.CreateOptions{}))
+	cluster := started(t, environment)
+	must(cluster.CoreV1().ConfigMaps("kube-public").Create(t.Context(), kept, metav1.CreateOptions{}))
+	t.Logf("%s", must(cluster.RESTClient().Get().AbsPath("/.well-known/openid-configuration").DoRaw(t.Context())))
 	readAs := func(name string, groups ...string) error {
 		user := must(environment.AddUser(envtest.User{Name: name, Groups: groups}, &rest.Config{}))
 		_, err := kubernetes.NewForConfigOrDie(user.Config()).CoreV1().ConfigMaps("kube-public").Get(t.Context(), "kept", metav1.GetOptions{})

@@ -28,6 +28,8 @@ struct Request {
   /// Start the cluster that is stored under the name, and make none.
   bool is_stored = false;
   std::optional<Spare> spare;
+  /// A directory for the servers' logs if the start fails. It is not sent.
+  Path logs_of_failure;
   /// Where relative paths start, in the options and in variables.
   Path working_directory = current_directory();
 

@@ -40,8 +40,7 @@ std::vector<BlobPtr> all_blobs_of(const Image& image) {
 /// A name with a digest means the image that has it, under any tag of that repository.
 auto find_in(const std::map<Reference, Descriptor>& index, const Reference& name) {
   return std::ranges::find_if(index, [&](const auto& each) {
-    return name.digest.empty() ? each.first == name
-                               : each.first.name() == name.name() && each.second.digest == name.digest;
+    return each.first == name || (each.first.name() == name.name() && each.second.digest == name.digest);
   });
 }
 
@@ -73,7 +72,8 @@ std::optional<NamedImage> Store::find(const Reference& name) const {
   const auto index = read_index();
   const auto found = find_in(index, name);
   if (found == index.end()) return std::nullopt;
-  return NamedImage{name, read_image(found->second, true)};
+  return NamedImage{name, read_image(found->second, true),
+                    std::chrono::file_clock::to_sys(last_write_time(file_of(found->second.digest)))};
 }
 
 NamedImage Store::get(const Reference& name) const {
@@ -83,12 +83,13 @@ NamedImage Store::get(const Reference& name) const {
 
 void Store::add(const Image& image, std::span<const Reference> names) const {
   for (const auto& name : names) {
-    if (name.tag.empty() || !name.digest.empty())
+    if (!name.tag.empty() && !name.digest.empty())
       throw Error{name.to_string() + " cannot be a stored image's name", "name it by a tag alone"};
   }
   const auto turn = lock();
   auto index = read_index();
   for (const auto& blob : all_blobs_of(image)) write_blob(*blob);
+  last_write_time(file_of(image.digest()), std::chrono::file_clock::now());
   for (const auto& name : names) index.insert_or_assign(name, image.manifest.descriptor());
   commit(index);
 }
@@ -165,7 +166,7 @@ void write_image_archive(std::span<const NamedImage> images, const ByteSink& sin
   for (const auto* directory : {"blobs", "blobs/sha256"}) tree.add_directory(directory);
   std::map<Reference, Descriptor> manifests;
   JsonArray for_docker;
-  for (const auto& [name, image] : images) {
+  for (const auto& [name, image, time] : images) {
     for (const auto& blob : all_blobs_of(image))
       tree.add_content(place_in_layout(blob->descriptor().digest), blob->open(deadline));
     manifests.emplace(name, image.manifest.descriptor());

@@ -13,6 +13,8 @@ namespace slipway::oci {
 struct NamedImage {
   Reference name;
   Image image;
+  /// When the store last got it, under any name.
+  std::chrono::system_clock::time_point time;
 
   /// Of its layers, as they are stored.
   std::uint64_t size() const;
@@ -32,7 +34,7 @@ class Store {
   std::optional<NamedImage> find(const Reference& name) const;
   /// Also throws if there is none.
   NamedImage get(const Reference& name) const;
-  /// Takes the place of the images that had these names, each of which needs a tag.
+  /// Takes the place of the images that had these names, each of which has a tag or a digest, but not both.
   void add(const Image& image, std::span<const Reference> names) const;
   /// Takes all of `names` away, or none.
   void remove(std::span<const Reference> names) const;

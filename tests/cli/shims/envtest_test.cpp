@@ -23,7 +23,7 @@ class EnvtestStandIns : public testing::Test {
   }
 
   static Outcome run_suite(const std::string& tests) {
-    return slipway({"shims", "--", go_peer("envtest.test").value(), "-test.run=" + tests});
+    return slipway({"shims", "--", go_peer("envtest.test").value(), "-test.v", "-test.run=" + tests});
   }
 
   /// envtest's directories then lie where `cluster_processes` finds the servers.
@@ -33,15 +33,17 @@ class EnvtestStandIns : public testing::Test {
 };
 
 TEST_F(EnvtestStandIns, ASuiteGetsItsFlagsItsOutputAndKubectl) {
-  EXPECT_EQ(succeeding(run_suite("FlagsAndOutput")), "PASS\n");
+  EXPECT_THAT(succeeding(run_suite("FlagsAndOutput")), HasSubstr("--- PASS"));
   EXPECT_THAT(cluster_processes(), IsEmpty());
 }
 
 TEST_F(EnvtestStandIns, ASpareTakesOnTheCertificatesAndOutlastsItsApiServer) {
   succeeding(slipway({"pool", "start", "--envtest", "--size", "1"}));
-  EXPECT_EQ(succeeding(run_suite("FlagsAndOutput")), "PASS\n");
+  EXPECT_THAT(succeeding(run_suite("FlagsAndOutput")), HasSubstr("--- PASS"));
   EXPECT_EQ(cluster::list_pools().at(0).handed_out, 0);
-  EXPECT_EQ(succeeding(run_suite("UsersAndARestart")), "PASS\n");
+  // The issuer shows that the spare has answered.
+  EXPECT_THAT(succeeding(run_suite("UsersAndARestart")),
+              AllOf(HasSubstr("--- PASS"), HasSubstr(R"("issuer":"https://kubernetes.default.svc)")));
   EXPECT_EQ(cluster::list_pools().at(0).handed_out, 1);
 
   succeeding(slipway({"pool", "stop"}));
@@ -52,7 +54,9 @@ TEST_F(EnvtestStandIns, NothingSurvivesAKilledTest) {
   const auto assets = succeeding(slipway({"envtest", "use", "1.33.x", "-p", "path"}));
   const auto input = make_pipe();
   Background test{{.arguments = {go_peer("envtest").value(), "-hold"},
-                   .environment = {{"KUBEBUILDER_ASSETS", assets}},
+                   .environment = {{"KUBEBUILDER_ASSETS", assets},
+                                   {"TEST_ASSET_ETCD", std::nullopt},
+                                   {"TEST_ASSET_KUBE_APISERVER", std::nullopt}},
                    .descriptors = {{STDIN_FILENO, input.read.get()}}}};
   ASSERT_TRUE(test.says("certificate"));
   std::string programs;

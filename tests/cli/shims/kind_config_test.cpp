@@ -167,6 +167,14 @@ TEST(KindConfig, WhatCannotBeHonouredIsRefusedByNameAndLine) {
        "--cloud-provider"},
       {patch("KubeProxyConfiguration", "clusterCIDR: 1.0.0.0/8"),
        "kind.yaml:6: KubeProxyConfiguration.clusterCIDR"},
+      {patch("KubeletConfiguration", "maxPod: 250"), "kind.yaml:6: KubeletConfiguration.maxPod"},
+      {patch("ClusterConfiguration", "scheduler: {certSANs: [a]}"),
+       "kind.yaml:6: ClusterConfiguration.scheduler.certSANs"},
+      {"\nnodes:\n- extraMounts: [{hostPath: a, containerPath: /var/local-path-provisioner}]",
+       "kind.yaml:4: nodes[0].extraMounts[0]"},
+      {"\nkubeadmConfigPatchesJSON6902:\n- {kind: InitConfiguration, patch: '[{op: add, path: "
+       "/nodeRegistration/taints/-, value: {}}]'}",
+       "kind.yaml:4: kubeadmConfigPatchesJSON6902[0].patch[0]"},
       {patch("Clusterconfig", "a: b"), "kind.yaml:5: kubeadmConfigPatches"}};
   for (const auto& each : cases)
     EXPECT_THAT(error_of([&] { kind_file(each.first); }), HasSubstr(each.second));

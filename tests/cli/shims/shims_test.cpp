@@ -60,7 +60,7 @@ TEST(Shims, DockersCommandsBecomeSlipwaysOrAreRefusedByName) {
   EXPECT_EQ(ours({"buildx", "build", "--load", "--progress", "plain", "--network=host", "-t", "a", "."}),
             "image build -t a .");
   EXPECT_EQ(ours({"build", "--network", "none", "."}), "image build --network none .");
-  EXPECT_EQ(ours({"image", "rm", "-f", "a"}), "image remove --local a");
+  EXPECT_EQ(ours({"image", "rm", "-f", "a"}), "image remove --local --force a");
   EXPECT_EQ(ours({"load", "-i", "a.tar"}), "image load --local a.tar");
   EXPECT_THAT(error_of([&] { ours({"exec", "kind-worker", "ls"}); }),
               AllOf(HasSubstr(R"(no "docker exec")"), HasSubstr("cluster node exec")));

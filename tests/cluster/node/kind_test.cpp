@@ -4,9 +4,13 @@
 
 #include "slipway/base/environment.hpp"
 #include "slipway/base/text/text.hpp"
+#include "slipway/kube/config/kubeconfig_edits.hpp"
 #include "slipway/kube/kubeconfig.hpp"
 #include "slipway/net/http/client.hpp"
 #include "slipway/net/socket/sockets.hpp"
+#include "slipway/net/tls/certificates.hpp"
+#include "slipway/oci/store.hpp"
+#include "support/image_files.hpp"
 #include "support/node_fixture.hpp"
 #include "support/places.hpp"
 #include "support/registry.hpp"
@@ -78,9 +82,14 @@ nodes:
   kubeadmConfigPatches:
   - |
     kind: JoinConfiguration
-    nodeRegistration: {{kubeletExtraArgs: {{max-pods: "20"}}}}
+    nodeRegistration: {{kubeletExtraArgs: {{max-pods: "20"}}, taints: [{{key: own, effect: NoExecute}}]}}
 )",
                                          api.number, registry.host(), web.number));
+  // The real kind has left an entry behind.
+  kube::merge_context(
+      scratch / "kubeconfig",
+      {.server = "https://127.0.0.1:1", .ca_pem = net::make_authority("kubernetes").certificate_pem},
+      "kind-e2e", Deadline{1min});
   succeeding(script("kind create cluster --name e2e --config kind.yaml --wait 5m; " + build));
   EXPECT_EQ(succeeding(script("kind get clusters; kind get nodes -n e2e")),
             "e2e\ne2e-control-plane\ne2e-worker\n");
@@ -99,6 +108,7 @@ nodes:
 kind: Pod
 metadata: {{name: app}}
 spec:
+  tolerations: [{{key: own, operator: Exists}}]
   containers:
   - {{name: app, image: app:dev, ports: [{{containerPort: 8080, hostPort: 8080}}], readinessProbe: {{tcpSocket: {{port: 8080}}, periodSeconds: 1}}}}
   - {{name: mirrored, image: "{}/builder:1", args: [sleep, "1000"]}}
@@ -111,6 +121,20 @@ spec:
   EXPECT_THAT(kubectl({"exec", "app", "-c", "app", "--", "/busybox", "cat", "/etc/resolv.conf"}),
               HasSubstr("cluster.local corp.example"));
   EXPECT_THAT(script(build).err, AllOf(HasSubstr("Using cache"), HasSubstr("sent 0 blobs")));
+
+  // An engine's image counts if the store has none, or an older one.
+  scratch.write("engine.tar", to_tar(docker_archive(image_of({"engine"}), "app:dev")));
+  const auto loaded_with_engine = [&](const std::string& created) {
+    scratch.script(
+        "engine/docker",
+        fmt::format(
+            R"(if [ $1 = save ]; then cat engine.tar; else echo '[{{"Id": "1", "Created": "{}"}}]'; fi)",
+            created));
+    return script("PATH=$PWD/engine:$PATH kind load docker-image app:dev -n e2e").err;
+  };
+  EXPECT_THAT(loaded_with_engine("2020-01-01T00:00:00.5Z"), HasSubstr("local store"));
+  EXPECT_THAT(loaded_with_engine("2100-01-01T00:00:00.5+01:00"),
+              HasSubstr(image_of({"engine"}).config_blob->descriptor().digest));
 
   // The servers' pods.
   EXPECT_EQ(
@@ -137,6 +161,25 @@ spec:
   EXPECT_THAT(cluster_directories(), IsEmpty());
 }
 
+TEST_F(UnchangedProject, AFailedStartLeavesOnlyTheLogsThatWereAskedFor) {
+  const auto other = net::reserve_port();
+  net::start_listening(other);
+  kube::merge_context(scratch / "kubeconfig",
+                      {.server = fmt::format("https://127.0.0.1:{}", other.number),
+                       .ca_pem = net::make_authority("kubernetes").certificate_pem},
+                      "kind-real", Deadline{1min});
+  EXPECT_THAT(script("kind create cluster --name real").err, HasSubstr("which is not Slipway's"));
+
+  scratch.write("kind.yaml",
+                "kind: Cluster\napiVersion: kind.x-k8s.io/v1alpha4\nkubeadmConfigPatches: ['{kind: "
+                "ClusterConfiguration, etcd: {local: {extraArgs: {wrong: 1}}}}']");
+  EXPECT_THAT(succeeding(script("kind create cluster --retain --config - <kind.yaml || kind export logs "
+                                "logs; cat logs/*/etcd.log")),
+              HasSubstr("not defined: -wrong"));
+  EXPECT_THAT(cluster_directories(), IsEmpty());
+  EXPECT_EQ(script("kind delete cluster; kind export logs").code, 1);
+}
+
 TEST_F(UnchangedProject, ABuildTakesStagesAndPlatformsAndKeepsTheOldImageIfItFails) {
   pack_busybox("base:1");
   scratch.write("Dockerfile", R"(FROM scratch AS files
@@ -160,6 +203,18 @@ RUN ["/busybox", "sh", "-c", "echo it went $((6 * 7)) wrong; exit 3"]
                          "-o base.tar; $CONTAINER_TOOL rmi base:1",
                          remote)));
   EXPECT_THAT(registry.stored("base", "_manifests/tags"), ElementsAre("2"));
+
+  // A pull moves a name in buildah's storage, and the next build must not follow it.
+  pack_busybox(registry.host() + "/moved:1");
+  succeeding(slipway(
+      {"image", "pack", busybox, "--local", "--tag", registry.host() + "/moved:1", "--env", "FROM=store"}));
+  scratch.write("Dockerfile", "FROM " + registry.host() + "/moved:1\nLABEL a=b\n");
+  const auto settings_with = [&](const char* flag) {
+    succeeding(slipway({"image", "build", flag, "-t", "app", scratch.path()}));
+    return to_json(oci::Store{Deadline{}}.get(oci::Reference::parse("app")).image.config);
+  };
+  EXPECT_THAT(settings_with("--pull"), Not(HasSubstr("FROM=store")));
+  EXPECT_THAT(settings_with("--pull=false"), HasSubstr("FROM=store"));
   EXPECT_THAT(succeeding(script("$CONTAINER_TOOL load -i base.tar")),
               StartsWith("docker.io/library/base:1@sha256:"));
 }

@@ -266,7 +266,9 @@ class RemoveCommand {
   void add_to(Subcommand command) {
     command.optional_arguments("REF", texts_, "An image's name, with a tag or a digest");
     inspection_.add_to(command);
-    command.flag("--force", force_, "Take a name away even if a pod or a workload uses it");
+    command.flag(
+        "--force", force_,
+        "Take a name away even if a pod or a workload uses it; pass over one that the local store lacks");
     command.usage("REF...");
     command.example("slipway image remove app:dev --cluster dev");
   }
@@ -282,8 +284,10 @@ class RemoveCommand {
   }
 
  private:
-  int remove_stored(const std::vector<Reference>& names, const Context& context) const {
-    oci::Store{inspection_.deadline(context)}.remove(names);
+  int remove_stored(std::vector<Reference> names, const Context& context) const {
+    const oci::Store store{inspection_.deadline(context)};
+    std::erase_if(names, [&](const Reference& name) { return force_ && !store.find(name); });
+    store.remove(names);
     JsonArray entries;
     for (const auto& name : names) {
       entries.emplace_back(JsonObject{{"name", name.to_string()}});

@@ -54,7 +54,7 @@ class ImagePullCommand {
     const Deadline deadline{timeout_, context.interrupts.token()};
     for (auto name : image_names_in(words_)) {
       const auto image = oci::pull(name, platform_, context.console.progress(), deadline);
-      name.digest.clear();
+      if (!name.tag.empty()) name.digest.clear();
       oci::Store{deadline}.add(image, {&name, 1});
       context.console.print(name.to_string() + "\n");
     }

@@ -8,10 +8,36 @@
 #include "slipway/cli/kind/config/config.hpp"
 #include "slipway/cluster/user_kubeconfig.hpp"
 #include "slipway/kube/config/kubeconfig_edits.hpp"
+#include "slipway/kube/config/own_cluster.hpp"
+#include "slipway/kube/kubeconfig.hpp"
 #include "slipway/kube/syntax.hpp"
+#include "slipway/net/http/url.hpp"
+#include "slipway/net/socket/sockets.hpp"
 
 namespace slipway::cli {
 namespace {
+
+/// The CA of a cluster that the real kind has left in the file under this name. kind would replace that
+/// entry, and can write it again. Throws if the cluster may still be in use.
+std::optional<std::string> leftover_in(const Path& file, const std::string& name, const Deadline& deadline) {
+  kube::Connection present;
+  try {
+    present = kube::Kubeconfig{{.path = file, .context = name}}.connection();
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+  if (kube::is_own_cluster(present)) return std::nullopt;
+  const auto server = net::Url::parse(present.server);
+  if ((net::is_loopback(server.host) || server.host == "0.0.0.0") &&
+      !net::dial("localhost", std::stoi(server.port), deadline))
+    return present.ca_pem;
+  throw Error{
+      fmt::format("{} has the context {} for a cluster at {}, which is not Slipway's", file.string(), name,
+                  present.server),
+      fmt::format("choose another --name, delete that cluster with the real kind, or run: kubectl config "
+                  "delete-context {0}; kubectl config delete-cluster {0}; kubectl config delete-user {0}",
+                  name)};
+}
 
 class KindCreateCommand : KindCommand {
  public:
@@ -26,8 +52,7 @@ class KindCreateCommand : KindCommand {
     command.option(
         "--wait", "DURATION", [this](const std::string& text) { wait_ = parse_duration(text); },
         "Allow the start this long, if that is more than usual; it always waits");
-    command.flag("--retain", retains_,
-                 "Has no effect: a start that fails quotes the server's log, and leaves nothing");
+    command.flag("--retain", retains_, "If the start fails, keep the servers' logs for export logs");
     command.example("slipway kind create cluster --name e2e --config hack/kind.yaml");
   }
 
@@ -41,14 +66,27 @@ class KindCreateCommand : KindCommand {
     config.prepare(progress(context));
     auto& options = config.options;
     options.context = "kind-" + config.name;
+    const auto kubeconfig =
+        kubeconfig_.empty() ? kube::file_to_edit(kube::kubeconfig_files()) : Path{kubeconfig_};
+    const auto briefly = [&] { return Deadline{std::chrono::seconds{10}, context.interrupts.token()}; };
+    const auto leftover = leftover_in(kubeconfig, options.context, briefly());
     // Docker puts all of kind's clusters on one network.
     if (kube::is_dns_subdomain(config.name))
       options.network = env("KIND_EXPERIMENTAL_DOCKER_NETWORK").value_or("kind");
     options.start = attached({.timeout = std::max<Duration>(wait_, std::chrono::minutes{5})}, context);
     options.start.progress = progress(context);
-    auto cluster = cluster::Cluster::create({.options = options, .name = config.name});
+    remove_tree(retained_logs_of(config.name));
+    auto cluster =
+        cluster::Cluster::create({.options = options,
+                                  .name = config.name,
+                                  .logs_of_failure = retains_ ? retained_logs_of(config.name) : Path{}});
     cluster.keep();
     try {
+      if (leftover) {
+        options.start.progress.notice(
+            fmt::format("replacing the context {}, whose cluster does not run", options.context));
+        kube::remove_context(kubeconfig, *leftover, options.context, briefly());
+      }
       cluster::use_cluster(cluster, options.start.progress, options.start.stop, kubeconfig_);
     } catch (...) {
       cluster.remove({}, {});
@@ -105,6 +143,7 @@ class KindDeleteCommand : KindCommand {
   void remove(const std::string& cluster_name, const Context& context) const {
     tell(context, fmt::format("Deleting cluster \"{}\" ...", cluster_name));
     const auto cluster = find_kind_cluster(cluster_name);
+    if (cluster::is_allowed_name(cluster_name)) remove_tree(retained_logs_of(cluster_name));
     if (!cluster) {
       if (cluster::is_allowed_name(cluster_name) && cluster::Directory::named(cluster_name).is_committed()) {
         progress(context).notice(

@@ -74,6 +74,11 @@ std::optional<cluster::Cluster> find_kind_cluster(const std::string& name) {
   return was_made_by_kind(found) ? std::optional{found} : std::nullopt;
 }
 
+Path retained_logs_of(const std::string& name) {
+  cluster::check_name(name, "cluster");
+  return state_directory() / "retained" / name;
+}
+
 void add_kind_commands(Subcommand root) {
   const auto kind = root.add("kind", "Do what kind would, with its commands and its configuration");
   kind.usage_code(1);  // as kind's

@@ -39,6 +39,9 @@ class KindCommand {
 std::vector<cluster::Cluster> kind_clusters(const Context& context);
 std::optional<cluster::Cluster> find_kind_cluster(const std::string& name);
 
+/// Where `--retain` keeps the logs of a start that has failed. Throws `Error` for a name that is not allowed.
+Path retained_logs_of(const std::string& name);
+
 void add_kind_cluster_commands(Subcommand kind);
 void add_kind_query_commands(Subcommand kind);
 void add_kind_load_commands(Subcommand kind);

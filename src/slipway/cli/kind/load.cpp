@@ -10,15 +10,30 @@
 namespace slipway::cli {
 namespace {
 
-/// What `docker save` or `podman save` has under that name. Docker is asked first unless kind's variable
-/// chooses.
-oci::ArchivedImage saved_by_engine(const std::string& image, const Progress& progress,
-                                   const Deadline& deadline) {
+/// Those that are installed. Docker comes first unless kind's variable chooses.
+std::vector<std::string> container_engines() {
   std::vector<std::string> engines{"docker", "podman"};
   if (const auto chosen = env("KIND_EXPERIMENTAL_PROVIDER")) engines = {*chosen};
+  std::erase_if(engines, [](const std::string& each) { return !find_program(each); });
+  return engines;
+}
+
+/// A project that builds with an engine must not test an older image that the store has under the same name.
+bool engine_has_newer(const oci::NamedImage& stored, const std::string& image, const Deadline& deadline) {
+  return std::ranges::any_of(container_engines(), [&](const std::string& engine) {
+    const auto answer =
+        parse_json_or_null(capture({.arguments = {engine, "image", "inspect", image}}, deadline).output);
+    const auto found = items_at(answer, {});
+    if (found.empty() || stored.id().ends_with(text_at(found.front(), {"Id"}))) return false;
+    return parse_timestamp(text_at(found.front(), {"Created"})) > stored.time;
+  });
+}
+
+/// What `docker save` or `podman save` has under that name.
+oci::ArchivedImage saved_by_engine(const std::string& image, const Progress& progress,
+                                   const Deadline& deadline) {
   std::string reasons;
-  for (const auto& engine : engines) {
-    if (!find_program(engine)) continue;
+  for (const auto& engine : container_engines()) {
     auto archive = make_pipe();
     const auto errors = make_memory_file("errors");
     Child saving{{.arguments = {engine, "save", image},
@@ -94,8 +109,11 @@ class KindLoadCommand : KindCommand {
   std::vector<oci::ArchivedImage> find_images(const Context& context, const Deadline& deadline) const {
     std::vector<oci::ArchivedImage> images;
     for (const auto& wanted : image_names_in(words_)) {
-      const auto stored = oci::Store{deadline}.find(wanted);
+      auto stored = oci::Store{deadline}.find(wanted);
+      if (stored && engine_has_newer(*stored, words_[images.size()], deadline)) stored.reset();
       if (stored) require_for_host(*stored);
+      tell(context, fmt::format("Taking {} from {}", wanted.to_string(),
+                                stored ? "Slipway's local store" : "the container engine"));
       images.push_back(stored ? oci::ArchivedImage{.image = stored->image}
                               : saved_by_engine(words_[images.size()], progress(context), deadline));
       images.back().names = {wanted};

@@ -88,14 +88,21 @@ class KindLogsCommand : KindCommand {
 
   int run(const Context& context) const {
     if (words_.size() > 1) throw UsageError{fmt::format("unexpected argument \"{}\"", words_[1])};
-    kube::Client client{get_cluster().admin()};
+    const auto retained = retained_logs_of(name());
+    const auto cluster = path_exists(retained) ? std::nullopt : std::optional{get_cluster()};
     const auto directory = words_.empty()
                                ? std::filesystem::temp_directory_path() / ("kind-logs-" + random_hex(8))
                                : Path{words_.front()};
     tell(context, fmt::format("Exporting logs for cluster \"{}\" to:", name()));
-    testkit::write_diagnostics(
-        client, directory,
-        {.occasion = "kind export logs", .patience = {std::chrono::minutes{2}, context.interrupts.token()}});
+    if (cluster) {
+      kube::Client client{cluster->admin()};
+      testkit::write_diagnostics(client, directory,
+                                 {.occasion = "kind export logs",
+                                  .patience = {std::chrono::minutes{2}, context.interrupts.token()}});
+    } else {
+      make_private_directories(directory);
+      copy_path(retained, directory / ("slipway-failed-start-" + random_hex(4)));
+    }
     context.console.print(directory.string() + "\n");
     return 0;
   }

@@ -13,16 +13,19 @@ Words without_needless_flags(std::span<const std::string> words) {
   Words kept;
   for (std::size_t index = 0; index < words.size(); ++index) {
     const auto flag = cut(words[index], "=");
-    if (is_one_of(flag.before, {"--load", "--rm", "--force-rm", "--layers"}) ||
-        is_one_of(words[index], {"--provenance=false", "--sbom=false"}))
-      continue;
+    if (is_one_of(flag.before, {"--load", "--rm", "--force-rm", "--layers"})) continue;
     const bool has_next = !flag.found && index + 1 < words.size();
     const auto value = has_next ? std::string_view{words[index + 1]} : flag.after;
-    if (is_one_of(flag.before, {"--progress", "--builder"}) ||
+    if (is_one_of(flag.before, {"--progress", "--builder", "--cache-from", "--cache-to"}) ||
+        (is_one_of(flag.before, {"--provenance", "--sbom"}) && value == "false") ||
         (flag.before == "--network" && is_one_of(value, {"host", "default"})) ||
-        (flag.before == "--output" && value == "type=docker")) {
+        (is_one_of(flag.before, {"-o", "--output"}) && value == "type=docker")) {
       index += has_next ? 1 : 0;
       continue;
+    }
+    if (is_one_of(flag.before, {"-o", "--output"})) {
+      throw Error{fmt::format("Slipway has no \"docker build --output {}\"", value),
+                  "build into the local store, and then use push or save"};
     }
     kept.push_back(words[index]);
   }
@@ -52,13 +55,17 @@ std::vector<std::string> translate_docker(std::span<const std::string> words) {
   const auto rest = words.subspan(has_group ? 2 : 1);
   if (command == "build") return preceded_by({"image", "build"}, without_needless_flags(rest));
   if (command == "load") return translate_load(rest);
-  if (is_one_of(command, {"pull", "push", "save", "tag"})) return preceded_by({"image", command}, rest);
+  if (is_one_of(command, {"pull", "push", "save", "tag"})) {
+    auto same = preceded_by({"image", command}, rest);
+    std::erase_if(same, [](const std::string& each) { return is_one_of(each, {"-q", "--quiet"}); });
+    return same;
+  }
   if (is_one_of(command, {"version", "--version", "-v"})) return {"version"};
   if (command == "images" || (has_group && is_one_of(command, {"ls", "list"})))
     return preceded_by({"image", "list", "--local"}, rest);
   if (command == "rmi" || (has_group && command == "rm")) {
     auto removal = preceded_by({"image", "remove", "--local"}, rest);
-    std::erase(removal, "-f");
+    std::ranges::replace(removal, std::string{"-f"}, std::string{"--force"});
     return removal;
   }
   const StringMap others{

@@ -78,8 +78,8 @@ int stand_in_for_etcd(const std::vector<std::string>& flags) {
   auto etcd = suite.launch(real_program("etcd"),
                            has_own_timing ? std::vector<std::string>{} : quick_election_flags());
   const HandoverSocket handover{suite};
-  while (!suite.wants_stop() &&
-         wait_readable(suite.stop_fds({etcd.exit_fd(), handover.fd()}), Deadline{}) == 3) {
+  const auto fds = suite.stop_fds({etcd.exit_fd(), handover.fd()});
+  while (!suite.wants_stop() && fds.at(wait_readable(fds, Deadline{}).value()) == handover.fd()) {
     const auto sender = handover.accept();
     if (const auto spare = net::receive_message(sender)) {
       etcd.terminate(Duration::zero());

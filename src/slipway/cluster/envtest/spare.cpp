@@ -42,8 +42,7 @@ bool take_on_certificates(const Directory& spare, const Record& record, const Su
   const auto answers = [&](const net::HttpOptions& options, int status) {
     return poll_until({2ms, 20ms}, deadline, [&] {
       try {
-        return net::HttpClient{options}.send({.url = record.url() + "/livez/ping"}, deadline).status ==
-               status;
+        return net::HttpClient{options}.send({.url = record.url() + "/version"}, deadline).status == status;
       } catch (const Error&) {
         return false;
       }
@@ -75,7 +74,7 @@ std::optional<int> serve_from_spare(const Suite& suite, const Fd& listener, cons
   if (!spare) return std::nullopt;
   const auto directory = spare->directory();
   const auto record = Record::read(directory.record_file());
-  if (!take_on_certificates(directory, record, suite, deadline.at_most(5s))) return std::nullopt;
+  if (!take_on_certificates(directory, record, suite, deadline.at_most(10s))) return std::nullopt;
   if (!net::send_message(*etcd, directory.path().string(), {spare->fd()}) || !net::receive_message(*etcd))
     return 1;
   spare->let_go();

@@ -18,8 +18,9 @@ namespace {
 /// ends threads. An orphan's new parent is in another session.
 Fd watch_parent() {
   const auto parent = getppid();
-  if (getsid(0) != getpid() && getsid(parent) != getsid(0)) return {};
-  return Fd{static_cast<int>(syscall(SYS_pidfd_open, parent, 0))};
+  if (parent == 0 || (getsid(0) != getpid() && getsid(parent) != getsid(0))) return {};
+  const auto process = static_cast<int>(syscall(SYS_pidfd_open, parent, 0));
+  return process < 0 && errno == ESRCH ? Fd{} : Fd::checked(process, "cannot watch the test's process");
 }
 
 bool is_null_device(int stream) {

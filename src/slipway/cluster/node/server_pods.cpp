@@ -31,10 +31,17 @@ std::string probe_for(std::string_view server) {
   return fmt::format("{{host: {}, port: {}, path: /{}}}", host, node_layout::health_port, server);
 }
 
+/// The user's taints may keep CoreDNS's pod off every node.
+bool is_as_ready_as_it_gets(const Json& pod) {
+  return kube::condition_of(pod, "Ready").is_true() ||
+         (text_at(pod, {"metadata", "labels", server_pod_label}) == "coredns" &&
+          kube::condition_of(pod, "PodScheduled").reason == "Unschedulable");
+}
+
 /// A pod's metadata and spec. `labels` are members of a mapping in YAML.
 Json server_pod(std::string_view name, std::string_view server, std::string_view labels) {
-  return object_from_yaml(
-      fmt::format(R"(
+  return object_from_yaml(fmt::format(
+      R"(
 metadata:
   labels: {{{labels}, {label}: {server}}}
   annotations:
@@ -45,7 +52,7 @@ spec:
   automountServiceAccountToken: false
   enableServiceLinks: false
   terminationGracePeriodSeconds: 1
-  tolerations: [{{operator: Exists, effect: NoSchedule}}]
+  tolerations: [{{{taint}operator: Exists}}]
   containers:
     - name: {name}
       image: {image}
@@ -57,10 +64,11 @@ spec:
     - {{name: busybox, hostPath: {{path: {programs}/busybox, type: File}}}}
     - {{name: log, hostPath: {{path: {logs}/{server}.log, type: File}}}}
 )",
-                  fmt::arg("labels", labels), fmt::arg("label", server_pod_label), fmt::arg("server", server),
-                  fmt::arg("name", name), fmt::arg("image", node_layout::pause_image),
-                  fmt::arg("probe", probe_for(server)), fmt::arg("programs", node_layout::programs),
-                  fmt::arg("logs", server_logs_inside)));
+      fmt::arg("labels", labels),
+      fmt::arg("taint", server == "coredns" ? "key: node-role.kubernetes.io/control-plane, " : ""),
+      fmt::arg("label", server_pod_label), fmt::arg("server", server), fmt::arg("name", name),
+      fmt::arg("image", node_layout::pause_image), fmt::arg("probe", probe_for(server)),
+      fmt::arg("programs", node_layout::programs), fmt::arg("logs", server_logs_inside)));
 }
 
 }  // namespace
@@ -130,7 +138,7 @@ void await_server_pods(kube::Client& client, std::size_t nodes, const Deadline& 
                  .label_selector = server_pod_label},
                 deadline, [&](const kube::WatchEvent& event) {
                   for (const auto& pod : event.objects)
-                    pods[kube::name_of(pod)] = kube::condition_of(pod, "Ready").is_true();
+                    pods[kube::name_of(pod)] = is_as_ready_as_it_gets(pod);
                   return std::cmp_less(std::ranges::count(pods, true, &decltype(pods)::value_type::second),
                                        expected);
                 });

@@ -19,6 +19,14 @@ using namespace std::chrono_literals;
 /// How much longer than the supervisor we wait, so that its own account of a timeout arrives.
 constexpr auto patience = 20s;
 
+void copy_logs(const Directory& directory, const Path& destination) try {
+  make_private_directories(destination);
+  for (const auto& file : list_directory(directory.path())) {
+    if (file.extension() == ".log") copy_path(file, destination / file.filename());
+  }
+} catch (const Error&) {  // NOLINT(bugprone-empty-catch): the start's own failure matters more
+}
+
 }  // namespace
 
 bool attaches_output() {
@@ -49,6 +57,7 @@ Supervised::Supervised(Directory directory, const Request& request)
     has_directory_ = true;
     await("ready", options.progress, Deadline{timeout + patience, options.stop});
   } catch (...) {
+    if (has_directory_ && !request.logs_of_failure.empty()) copy_logs(directory_, request.logs_of_failure);
     stop();
     throw;
   }

@@ -32,33 +32,34 @@ void lend_bases(const Buildah& buildah, const Store& store, std::string_view men
                 const Deadline& deadline) {
   const auto note = Buildah::directory() / "lent.json";
   const auto turn = FileLock::acquire(Buildah::directory() / ".lock", {}, deadline);
-  auto lent = path_exists(note) ? string_map_at(parse_json(read_file(note)), {}) : StringMap{};
-  const auto save = [&] { write_file(note, to_json(to_json_object(lent))); };
-  auto gone = lent;
-  for (const auto& listed : store.list()) {
-    const auto name = listed.name.to_string();
-    gone.erase(name);
-    const auto known = lent.find(name);
-    if (!contains(mentions, Path{listed.name.repository}.filename().string()) ||
-        (known != lent.end() && known->second == listed.id()))
-      continue;
+  const auto before =
+      path_exists(note) ? strings_at(parse_json(read_file(note)), {}) : std::vector<std::string>{};
+  // Asked each time, since a pull may have moved a name.
+  const auto present = "\n" + buildah.run({"images", "--no-trunc", "--format={{.Name}}:{{.Tag}} {{.ID}}"});
+  const auto stored = store.list();
+  std::vector<std::string> lent;
+  std::vector<Reference> missing;
+  for (const auto& each : stored) {
+    const auto name = each.name.to_string();
+    const bool is_mentioned =
+        !each.name.tag.empty() && contains(mentions, Path{each.name.repository}.filename().string());
+    if (is_mentioned || std::ranges::count(before, name) > 0) lent.push_back(name);
+    if (is_mentioned && !contains(present, fmt::format("\n{} {}", name, each.id())))
+      missing.push_back(each.name);
+  }
+  for (const auto& name : before) {
+    if (std::ranges::count(lent, name) == 0 && contains(present, "\n" + name + " "))
+      buildah.run({"rmi", "--force", name});
+  }
+  write_file(note, to_json(to_json_array(lent)));
+  for (const auto& name : missing) {
     const TempDir scratch{Buildah::directory() / "tmp"};
-    const auto image = store.get(listed.name);
+    const auto image = store.get(name);
     const auto archive = open_file(scratch.path() / "base.tar", O_WRONLY | O_CREAT);
     write_image_archive(
         {&image, 1}, [&](std::string_view bytes) { write_all(archive.get(), bytes); }, deadline);
-    lent[name].clear();
-    save();
     buildah.run(
         {"pull", "--quiet", Buildah::policy_flag(), "oci-archive:" + (scratch.path() / "base.tar").string()});
-    lent[name] = image.id();
-    save();
-  }
-  for (const auto& [name, id] : gone) {
-    if (contains(buildah.run({"images", "--format={{.Name}}:{{.Tag}}"}) + "\n", name + "\n"))
-      buildah.run({"rmi", "--force", name});
-    lent.erase(name);
-    save();
   }
 }
 

@@ -48,7 +48,8 @@ Tree libraries_in_place(std::span<const Path> files, const Progress& progress, c
   for (const auto& linkage : linkages) {
     if (linkage.architecture != host_architecture()) continue;
     libraries.insert(linkage.libraries.begin(), linkage.libraries.end());
-    if (!linkage.loader.empty()) tree.add_from_host(linkage.loader, linkage.loader);
+    // A file of debugging symbols has the entry for a loader, but not its path.
+    if (linkage.loader.is_absolute()) tree.add_from_host(linkage.loader, linkage.loader);
   }
   if (!bundled.empty()) {
     std::erase_if(libraries, [inside = canonical(bundled) / ""](const auto& library) {

@@ -29,6 +29,7 @@ std::optional<Path> through(const std::vector<cluster::Mount>& mounts, const Pat
 std::optional<std::string_view> own_key_file(const Path& path) {
   if (path == "/etc/kubernetes/pki/ca.crt") return cluster::key_files::authority;
   if (path == "/etc/kubernetes/pki/ca.key") return cluster::key_files::authority_key;
+  if (path == "/etc/kubernetes/pki/front-proxy-ca.crt") return cluster::key_files::front_proxy_authority;
   if (path == "/etc/kubernetes/pki/sa.key" || path == "/etc/kubernetes/pki/sa.pub")
     return cluster::key_files::token_key;
   return std::nullopt;
@@ -46,7 +47,7 @@ void read_proxy_mode(const Setting& mode, Remarks& remarks) {
 
 void ClusterPatcher::read_cluster(const Setting& patch) {
   for (const auto& [key, value] : patch.members()) {
-    if (key == "etcd" && !value["external"].is_set()) {
+    if (key == "etcd" && value.members().size() == 1 && value["local"].is_set()) {
       read_server(value["local"], servers_.at(key));
     } else if (key != "etcd" && servers_.contains(key)) {
       read_server(value, servers_.at(key));
@@ -72,11 +73,14 @@ void ClusterPatcher::read_server(const Setting& settings, Server& server) {
         const auto flags = value.flags();
         for (const auto& flag : flags)
           std::erase_if(server.flags, [&](const auto& each) { return each.first == flag.first; });
-        server.flags.insert(server.flags.end(), flags.begin(), flags.end());
+        // In a merge patch, null takes a flag away.
+        std::ranges::copy_if(flags, std::back_inserter(server.flags),
+                             [](const auto& flag) { return flag.second.is_set(); });
       } else if (key == "extraVolumes") {
         for (const auto& each : value.elements())
           server.volumes.push_back({each["hostPath"].text(), each["mountPath"].text()});
-      } else if (key == "certSANs" && value.node.value().is_array()) {
+      } else if (key == "certSANs" && server.arguments == &cluster::Options::apiserver_args &&
+                 value.node.value().is_array()) {
         for (const auto& each : value.elements()) {
           cluster::check_api_endpoint({.names = {each.text()}});
           options_.api.names.push_back(each.text());

@@ -205,13 +205,24 @@ class KindReader {
   cluster::Mount read_mount(const Setting& setting) {
     cluster::Mount mount{setting["hostPath"].text(), setting["containerPath"].text(),
                          setting["readOnly"].is_true()};
+    const auto lies_in = [&](std::string_view directory) {
+      return (mount.node / "").lexically_normal().string().starts_with(directory);
+    };
+    if (lies_in("/var/local-path-provisioner/"))
+      throw Error{"claims' volumes are not kept there",
+                  "to keep data on the host, mount it elsewhere and give a PersistentVolume that hostPath"};
+    if (lies_in("/etc/containerd/certs.d/"))
+      throw Error{"Slipway writes that directory itself",
+                  "list a registry's mirrors under containerdConfigPatches"};
     cluster::check_mount(mount);
     if (setting["selinuxRelabel"].is_true())
       remarks_.has_no_bearing(setting["selinuxRelabel"], "a node has no SELinux label of its own");
-    if (const auto propagation = setting["propagation"];
-        !is_one_of(to_lower(propagation.text()), {"", "none"})) {
-      remarks_.refuse(propagation, "what is mounted later does not pass between the host and a node",
-                      "leave it out");
+    if (const auto propagation = setting["propagation"]; to_lower(propagation.text()) == "hosttocontainer") {
+      remarks_.note(propagation.node.location(),
+                    fmt::format("a node sees the files of {}, but not what the host mounts there later",
+                                mount.host.string()));
+    } else if (to_lower(propagation.text()) == "bidirectional") {
+      remarks_.refuse(propagation, "what a node mounts cannot reach the host", "leave it out");
     }
     return mount;
   }

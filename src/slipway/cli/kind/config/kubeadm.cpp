@@ -12,6 +12,18 @@ namespace {
 
 using document::Node;
 
+/// Whether a merge patch can do the same. Those add to only a few lists, and replace all others.
+bool is_merge(std::string_view operation, std::string_view pointer) {
+  if (!is_one_of(operation, {"add", "replace"}) || !pointer.starts_with('/') || contains(pointer, "~"))
+    return false;
+  const auto steps = split(pointer, '/');
+  const auto index =
+      std::ranges::find_if(steps, [](std::string_view step) { return step == "-" || parse_integer(step); });
+  return index == steps.end() ||
+         (operation == "add" && index + 1 == steps.end() &&
+          is_one_of(index[-1], {"certSANs", "extraArgs", "extraVolumes", "kubeletExtraArgs"}));
+}
+
 /// The merge patch that does what an operation of a JSON patch would. An index adds to its list.
 Json as_merge_patch(std::string_view pointer, Json value) {
   auto steps = split(pointer, '/');
@@ -49,14 +61,11 @@ void KubeadmPatches::add_operations(const Setting& entry, std::optional<std::siz
     if (!root.value().is_array()) throw Error{"it is no list of operations"};
     for (const auto& operation : Setting{root, entry["patch"].path}.elements()) {
       const auto pointer = operation["path"].text();
-      const bool replaces_element = operation["op"].text() == "replace" &&
-                                    std::ranges::any_of(split(pointer, '/'), [](std::string_view step) {
-                                      return parse_integer(step).has_value();
-                                    });
-      if (!is_one_of(operation["op"].text(), {"add", "replace"}) || !pointer.starts_with('/') ||
-          contains(pointer, "~") || replaces_element) {
-        remarks_.refuse(operation, "only adding or replacing a field, and adding to a list, can be honoured",
-                        "write it under kubeadmConfigPatches");
+      if (!is_merge(operation["op"].text(), pointer)) {
+        remarks_.refuse(
+            operation,
+            "only setting a field, and adding to certSANs, extraArgs or extraVolumes, can be honoured",
+            "write it under kubeadmConfigPatches");
         continue;
       }
       const auto place = operation.node.location();

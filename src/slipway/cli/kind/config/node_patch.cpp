@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "slipway/base/text/text.hpp"
+#include "slipway/cli/kind/config/kubelet_fields.hpp"
 #include "slipway/cluster/resolution.hpp"
 
 namespace slipway::cli {
@@ -10,6 +11,13 @@ namespace {
 
 void check_node(cluster::NodeOptions node) {
   cluster::check_options({.nodes = {std::move(node)}});
+}
+
+void refuse_if_misspelt(const std::string& field) {
+  const auto pieces = split(kubelet_fields, ' ');
+  const std::vector<std::string> known{pieces.begin(), pieces.end()};
+  const auto meant = std::ranges::count(known, field) > 0 ? std::nullopt : nearest(field, known);
+  if (meant) throw Error{"a kubelet has no such setting", "did you mean " + *meant + "?"};
 }
 
 void add_taint(std::string taint, cluster::NodeOptions& node) {
@@ -35,7 +43,7 @@ void read_kubelet_flag(const std::string& name, const Setting& value, cluster::N
     check_node({.kubelet_args = {flag}});
     std::erase_if(node.kubelet_args,
                   [&](const std::string& each) { return each.starts_with("--" + name + "="); });
-    node.kubelet_args.push_back(flag);
+    if (value.is_set()) node.kubelet_args.push_back(flag);
   }
 }
 
@@ -90,6 +98,7 @@ void read_kubelet_settings(const Setting& patch, cluster::NodeOptions& node, Rem
       remarks.has_no_bearing(value, "a kubelet's certificate is from the cluster's CA already");
     } else if (!is_one_of(key, {"apiVersion", "kind", "metadata"})) {
       remarks.attempt(value, [&] {
+        refuse_if_misspelt(key);
         const JsonObject setting{{key, value.node.value()}};
         check_node({.kubelet = setting});
         lay_over(node.kubelet, setting);
