@@ -45,15 +45,17 @@ TEST_F(UnchangedProject, BuildsItsDockerfileAndRunsItOnKindsCluster) {
   scratch.write("app/Dockerfile", fmt::format(R"(FROM {}/builder:1 AS builder
 ARG WORD
 COPY . /source
-RUN ["/busybox", "sh", "-c", "mkdir /www && echo $WORD $(ls /source) >/www/index.html"]
+RUN ["/busybox", "sh", "-c", "mkdir /www && echo $WORD $(find /source -type f | sort) >/www/index.html"]
 FROM runtime:1
 COPY --from=builder /www /www
 USER 65532
 CMD ["httpd", "-f", "-p", "8080", "-h", "/www"]
 )",
                                               registry.host()));
-  scratch.write("app/.dockerignore", "secret\n");
-  scratch.write("app/secret", "");
+  // As kubebuilder's, and as Windows saves it.
+  scratch.write("app/.dockerignore", "\xEF\xBB\xBF**\r\n!**/*.go\r\n**/*_test.go\r\n!go.mod");
+  for (const Path file : {"secret", "go.mod", "api/v1/types.go", "api/v1/types_test.go", "api/v1/secret"})
+    scratch.write("app" / file, "");
   const std::string build =
       "$CONTAINER_TOOL build --build-arg WORD=built -t app:dev app; kind load docker-image app:dev --name "
       "e2e";
@@ -117,7 +119,7 @@ spec:
   kubectl({"wait", "pod/app", "--for=condition=Ready", "--timeout=4m"});
   EXPECT_EQ(
       net::HttpClient{}.send({.url = fmt::format("http://127.0.0.1:{}/", web.number)}, Deadline{1min}).body,
-      "built Dockerfile\n");
+      "built /source/api/v1/types.go /source/go.mod\n");
   EXPECT_THAT(kubectl({"exec", "app", "-c", "app", "--", "/busybox", "cat", "/etc/resolv.conf"}),
               HasSubstr("cluster.local corp.example"));
   EXPECT_THAT(script(build).err, AllOf(HasSubstr("Using cache"), HasSubstr("sent 0 blobs")));

@@ -8,6 +8,7 @@
 #include "slipway/base/error.hpp"
 #include "slipway/base/text/text.hpp"
 #include "slipway/oci/dockerfile/buildah.hpp"
+#include "slipway/oci/dockerfile/ignore.hpp"
 #include "slipway/oci/image_archive.hpp"
 
 namespace slipway::oci {
@@ -98,7 +99,12 @@ Image build_dockerfile(const BuildOptions& options, const Store& store, const De
   lend_bases(buildah, store, mentions, deadline);
 
   const TempDir scratch{Buildah::directory() / "tmp"};
-  buildah.run_aloud(build_arguments(options, file, scratch.path() / "id"), options.on_line);
+  auto arguments = build_arguments(options, file, scratch.path() / "id");
+  if (const auto rules = ignore_file_for_buildah(options.context, file)) {
+    write_file(scratch.path() / "ignore", *rules);
+    arguments.insert(arguments.begin() + 1, "--ignorefile=" + (scratch.path() / "ignore").string());
+  }
+  buildah.run_aloud(arguments, options.on_line);
   const std::string id{trim(read_file(scratch.path() / "id"))};
   for (const auto& each : store.list()) {
     if (const auto same = each.id() == id ? store.find(each.name) : std::nullopt; same && same->id() == id)
