@@ -89,10 +89,11 @@ void report_outdated_kubeconfigs(const Cluster& cluster, const Progress& progres
 }
 
 std::string internal_url(const Record& record) {
-  if (record.peer_network.empty())
+  if (record.peer_network.empty()) {
     throw Error{record.name.empty() ? "the cluster is on no network"
                                     : fmt::format("the cluster \"{}\" is on no network", record.name),
                 "create it with --network NAME"};
+  }
   return "https://" + peer_host_of(record.name) + (record.is_kcp() ? "/clusters/root" : "");
 }
 

@@ -27,9 +27,10 @@ class ImagePushCommand {
     const Deadline deadline{timeout_, context.interrupts.token()};
     std::vector<oci::NamedImage> images;
     for (const auto& name : image_names_in(words_)) images.push_back(oci::Store{deadline}.get(name));
-    for (const auto& each : images)
+    for (const auto& each : images) {
       log_.note("pushed", each.name, push_stored(each, context.console.progress(), deadline),
                 context.console);
+    }
     return log_.finish(context.console);
   }
 

@@ -157,9 +157,10 @@ class KindDeleteCommand : KindCommand {
     cluster->remove(progress(context), context.interrupts.token());
     // The cluster knows the files that Slipway has written, but not the user's copies of `get kubeconfig`.
     for (const auto& file : kubeconfig_.empty() ? kube::kubeconfig_files() : std::vector<Path>{kubeconfig_}) {
-      if (path_exists(file))
+      if (path_exists(file)) {
         kube::remove_context(file, authority, record.context,
                              Deadline{std::chrono::seconds{10}, context.interrupts.token()});
+      }
     }
     std::vector<std::string> nodes;
     for (const auto& node : record.data_plane->nodes) nodes.push_back('"' + node.name + '"');

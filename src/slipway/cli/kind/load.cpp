@@ -72,9 +72,10 @@ class KindLoadCommand : KindCommand {
   }
 
   int run(const Context& context) const {
-    if (words_.empty())
+    if (words_.empty()) {
       throw UsageError{FromArchives ? "a list of image archives is required"
                                     : "a list of image names is required"};
+    }
     const auto cluster = get_cluster();
     const auto nodes = cluster.record().data_plane->nodes;
     for (const auto& each : nodes_) {
@@ -100,9 +101,10 @@ class KindLoadCommand : KindCommand {
  private:
   std::vector<oci::ArchivedImage> read_archives(const Context& context, const Deadline& deadline) const {
     std::vector<oci::ArchivedImage> images;
-    for (const auto& file : words_)
+    for (const auto& file : words_) {
       std::ranges::move(read_named_images(file, std::nullopt, progress(context), deadline),
                         std::back_inserter(images));
+    }
     return images;
   }
 

@@ -32,9 +32,10 @@ class KindNodesCommand : KindCommand {
   int run(const Context& context) const {
     auto clusters = kind_clusters(context);
     std::erase_if(clusters, [this](const cluster::Cluster& each) { return !all_ && each.name() != name(); });
-    if (clusters.empty())
+    if (clusters.empty()) {
       tell(context, all_ ? "No kind nodes for any cluster."
                          : fmt::format("No kind nodes found for cluster \"{}\".", name()));
+    }
     for (const auto& each : clusters) {
       const auto record = each.record();
       for (const auto& node : record.data_plane->nodes) context.console.print(node.name + "\n");
@@ -66,9 +67,10 @@ class KindKubeconfigCommand : KindCommand {
       return 0;
     }
     const auto file = cluster::use_cluster(cluster, progress(context), context.interrupts.token(), file_);
-    if (is_internal_)
+    if (is_internal_) {
       kube::merge_context(file, connection, record.context,
                           Deadline{std::chrono::seconds{10}, context.interrupts.token()});
+    }
     tell(context, fmt::format("Set kubectl context to \"{}\"", record.context));
     return 0;
   }

@@ -37,10 +37,11 @@ class EnvtestUseCommand {
     command.option(
         "--arch", "ARCH", [](const std::string& text) { parse_choice(text, {host_architecture()}); },
         "Only this machine's");
-    for (const auto* name : {"--force", "--verify"})
+    for (const auto* name : {"--force", "--verify"}) {
       command.flag(
           name, [](const std::string& text) { parse_switch(text); },
           "Has no effect: programs are verified once, when they are installed");
+    }
     command.option("-v,--v", "LEVEL", [](const std::string&) {}, "Has no effect");
     command.option(
         "--index", "URL",

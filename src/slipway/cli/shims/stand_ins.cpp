@@ -15,9 +15,10 @@ std::optional<int> stand_in_for_envtest(std::span<const std::string> arguments, 
   if (std::ranges::count(components::stand_in_names, name) == 0) return std::nullopt;
   const auto directory = find_program(arguments.front()).value_or(Path{}).parent_path();
   const auto own = components::StandIns::in(directory);
-  if (!own)
+  if (!own) {
     throw Error{arguments.front() + " is a link to Slipway, but not one of its stand-ins",
                 "get those with: slipway envtest use -p path"};
+  }
   // A suite may have named this directory in its code.
   if (!own->kubernetes_version.empty())
     setenv("KUBEBUILDER_ASSETS", absolute(directory).c_str(), 1);  // NOLINT(concurrency-mt-unsafe)

@@ -1,3 +1,4 @@
+#include <fmt/core.h>
 #include <sys/socket.h>
 
 #include <algorithm>
@@ -58,8 +59,7 @@ void answer_poll(const Fd& poll, const Suite& suite, const Deadline& deadline) t
     return net::Response{.status = is_healthy ? 200 : 503};
   };
   net::answer_once(poll, net::TlsServer{net::make_authority("localhost")}, answer, deadline);
-} catch (
-    const std::exception&) {  // NOLINT(bugprone-empty-catch): envtest's next poll reaches the server itself
+} catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the next poll reaches the server
 }
 
 /// What can be done for a server on an untouched etcd, before it starts.

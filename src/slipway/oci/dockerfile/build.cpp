@@ -16,9 +16,10 @@ namespace {
 
 Path dockerfile_of(const BuildOptions& options) {
   std::error_code absent;
-  if (!is_directory(options.context, absent))
+  if (!is_directory(options.context, absent)) {
     throw Error{options.context.string() + " is not a directory",
                 "give the directory that the build copies from"};
+  }
   if (!options.file.empty()) return options.file;
   for (const auto* name : {"Dockerfile", "Containerfile", "dockerfile"}) {
     if (path_exists(options.context / name)) return options.context / name;

@@ -39,9 +39,10 @@ std::optional<std::string_view> own_key_file(const Path& path) {
 
 void read_proxy_mode(const Setting& mode, Remarks& remarks) {
   if (is_one_of(mode.text(), {"", "nftables"})) return;
-  if (mode.text() == "iptables")
+  if (mode.text() == "iptables") {
     return remarks.has_no_bearing(mode,
                                   "kube-proxy uses nftables, and Services work as they would with iptables");
+  }
   remarks.refuse(mode, "kube-proxy always runs, and uses nftables", "leave it out");
 }
 

@@ -54,14 +54,16 @@ constexpr auto kind_schema = R"({
 document::Document kind_document(const std::string& bytes, const std::string& file, bool as_text) {
   std::optional<document::Document> found;
   document::read_documents(bytes, file, {.scalars_as_text = as_text}, [&](const document::Node& root) {
-    if (found)
+    if (found) {
       throw document::error_at(root.location(), "a second document begins here",
                                "kind reads only one; put patches under kubeadmConfigPatches");
+    }
     found.emplace(root);
   });
-  if (!found)
+  if (!found) {
     throw Error{file + " is empty",
                 fmt::format("begin it with: {{kind: Cluster, apiVersion: {}}}", kind_api_version)};
+  }
   return *found;
 }
 
@@ -95,9 +97,10 @@ class KindReader {
     }
     patches_.add(root_, std::nullopt);
     read_nodes();
-    if (first_)
+    if (first_) {
       patches_.apply_to(options_, *first_,
                         overrides_.is_named ? cluster::Directory::named(name_).path() : Path{});
+    }
     auto notes = remarks_.conclude();
     // The control plane's pods go to the first node.
     std::rotate(options_.nodes.begin(),
@@ -166,11 +169,12 @@ class KindReader {
   }
 
   void give_role(cluster::NodeOptions& node, const Setting& setting, std::size_t all_nodes) {
-    if (first_)
+    if (first_) {
       remarks_.note(
           setting.node.location(),
           node.name +
               " is a node with the role control-plane, but the cluster has one API server and one etcd");
+    }
     if (!first_) first_ = options_.nodes.size();
     node.labels[control_plane_role] = "";
     if (all_nodes == 1) return;
@@ -193,13 +197,15 @@ class KindReader {
   void read_image(const Setting& image) {
     if (!overrides_.version.empty() || image.text().empty()) return;
     const auto version = version_of_node_image(image.text());
-    if (!is_one_of(options_.kubernetes_version, {"", version}))
+    if (!is_one_of(options_.kubernetes_version, {"", version})) {
       throw Error{"all nodes run one version of Kubernetes, and another has " + options_.kubernetes_version,
                   "give them the same image"};
+    }
     options_.kubernetes_version = version;
-    if (!contains(image.text(), "kindest/node"))
+    if (!contains(image.text(), "kindest/node")) {
       remarks_.note(image.node.location(),
                     fmt::format("nodes come from no image, so of {} only the version counts", image.text()));
+    }
   }
 
   cluster::Mount read_mount(const Setting& setting) {
@@ -208,12 +214,14 @@ class KindReader {
     const auto lies_in = [&](std::string_view directory) {
       return (mount.node / "").lexically_normal().string().starts_with(directory);
     };
-    if (lies_in("/var/local-path-provisioner/"))
+    if (lies_in("/var/local-path-provisioner/")) {
       throw Error{"claims' volumes are not kept there",
                   "to keep data on the host, mount it elsewhere and give a PersistentVolume that hostPath"};
-    if (lies_in("/etc/containerd/certs.d/"))
+    }
+    if (lies_in("/etc/containerd/certs.d/")) {
       throw Error{"Slipway writes that directory itself",
                   "list a registry's mirrors under containerdConfigPatches"};
+    }
     cluster::check_mount(mount);
     if (setting["selinuxRelabel"].is_true())
       remarks_.has_no_bearing(setting["selinuxRelabel"], "a node has no SELinux label of its own");
@@ -290,10 +298,11 @@ void KindConfig::prepare(const Progress& progress) const {
 
 std::string version_of_node_image(const std::string& image) {
   const auto version = components::Version::find_in(oci::Reference::parse(image).tag);
-  if (!version)
+  if (!version) {
     throw Error{
         fmt::format("the tag of {} names no version of Kubernetes, and nodes come from no image", image),
         "write it like kindest/node:v1.34.3"};
+  }
   return components::checked_kubernetes_version(version->to_string());
 }
 

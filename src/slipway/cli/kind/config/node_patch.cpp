@@ -57,9 +57,10 @@ void read_node_registration(const Setting& registration, cluster::NodeOptions& n
         node.name = value.text();
       } else if (key == "taints") {
         if (value.is_set()) node.taints.clear();
-        for (const auto& each : value.elements())
+        for (const auto& each : value.elements()) {
           add_taint(fmt::format("{}={}:{}", each["key"].text(), each["value"].text(), each["effect"].text()),
                     node);
+        }
       } else if (key == "kubeletExtraArgs") {
         for (const auto& flag : value.flags())
           remarks.attempt(flag.second, [&] { read_kubelet_flag(flag.first, flag.second, node, remarks); });
