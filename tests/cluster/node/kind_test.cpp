@@ -164,10 +164,9 @@ spec:
 }
 
 TEST_F(UnchangedProject, AFailedStartLeavesOnlyTheLogsThatWereAskedFor) {
-  const auto other = net::reserve_port();
-  net::start_listening(other);
+  const auto other = net::listen_tcp("127.0.0.2:0");
   kube::merge_context(scratch / "kubeconfig",
-                      {.server = fmt::format("https://127.0.0.1:{}", other.number),
+                      {.server = fmt::format("https://127.0.0.2:{}", net::port_of(other)),
                        .ca_pem = net::make_authority("kubernetes").certificate_pem},
                       "kind-real", Deadline{1min});
   EXPECT_THAT(script("kind create cluster --name real").err, HasSubstr("which is not Slipway's"));
