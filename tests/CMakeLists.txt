@@ -44,7 +44,7 @@ set(taken_sources ${fuzz_sources})
 
 # These share a node within each process, so ctest runs them in groups. COST makes the long ones start first.
 add_test_program(deployers function/deploy)
-foreach(group IN ITEMS Loop Knative Raw Recorded RealKnative BesideFunc)
+foreach(group IN ITEMS Loop Knative Keda Raw Recorded RealKnative RealKeda BesideFunc)
   add_test(NAME Deployers.${group} COMMAND deployers_test --gtest_filter=${group}*)
   set_tests_properties(Deployers.${group} PROPERTIES TIMEOUT 1500 COST 200 SKIP_RETURN_CODE 77)
 endforeach()
@@ -101,7 +101,7 @@ foreach(group IN ITEMS Kcp KcpProtocol)
   set_tests_properties(Agent.${group} PROPERTIES TIMEOUT 1500 COST 50)
 endforeach()
 
-foreach(runtime IN ITEMS go python node typescript rust cpp)
+foreach(runtime IN ITEMS go python node typescript rust cpp quarkus springboot)
   add_test(NAME Templates.${runtime} COMMAND ${PROJECT_SOURCE_DIR}/tools/check-templates test ${runtime})
   set_tests_properties(Templates.${runtime} PROPERTIES TIMEOUT 1500 SKIP_RETURN_CODE 77)
 endforeach()

@@ -25,7 +25,8 @@ TEST(FuncCreate, RefusesWhatIsWrongAndLeavesNothing) {
     return failing(slipway(flags));
   };
   EXPECT_THAT(create("a", {}), HasSubstr("--language is needed"));
-  EXPECT_THAT(create("a", {"-l", "quarkus"}), HasSubstr("use go, python, node, typescript, rust, cpp"));
+  EXPECT_THAT(create("a", {"-l", "cobol"}),
+              HasSubstr("use go, python, node, typescript, rust, cpp, quarkus"));
   EXPECT_THAT(create("a", {"-l", "go", "-t", "glue"}), HasSubstr("use http or cloudevents"));
   EXPECT_THAT(create("My_Function", {"-l", "go"}), HasSubstr("cannot be a function's name"));
   EXPECT_THAT(create("used", {"-l", "go"}), HasSubstr("it holds notes.txt"));
@@ -45,6 +46,62 @@ TEST(FuncCreate, KeepsHiddenFilesAndTakesTemplatesFromARepository) {
   EXPECT_THAT(read_file(scratch / "hello/func.yaml"),
               EndsWith("invoke: cloudevent\ndeploy:\n  healthEndpoints:\n    liveness: /alive\n"));
   EXPECT_FALSE(path_exists(scratch / "hello/manifest.yaml"));
+}
+
+TEST(FuncRepository, IsInstalledListedUsedRenamedAndRemoved) {
+  const Scratch scratch;
+  const auto func = [&](Words words) {
+    words.insert(words.begin(), "func");
+    return slipway(words, {}, {{"FUNC_REPOSITORIES_PATH", scratch / "installed"}});
+  };
+  scratch.write("origin/zig/plain/main.zig", "// ours\n");
+  succeeding(run(
+      {"sh", "-c",
+       R"(cd "$0" && git init -q && git add . && git -c user.name=a -c user.email=a@example.com commit -qm a)",
+       scratch / "origin"}));
+  EXPECT_THAT(failing(func({"repository", "add", "ours", scratch / "absent"})), HasSubstr("absent"));
+  EXPECT_THAT(failing(func({"repository", "add", "../ours", scratch / "origin"})),
+              HasSubstr("cannot be a repository's name"));
+  EXPECT_THAT(list_directory(scratch / "installed"), IsEmpty());
+
+  succeeding(func({"repository", "add", "ours", scratch / "origin"}));
+  EXPECT_THAT(failing(func({"repo", "add", "ours", scratch / "origin"})), HasSubstr("already"));
+  succeeding(func({"repository", "rename", "ours", "team"}));
+  EXPECT_EQ(succeeding(func({"repository", "list", "-v"})), "default\nteam\t" + scratch / "origin" + "\n");
+  EXPECT_EQ(succeeding(func({"languages"})),
+            "cpp\ngo\nnode\npython\nquarkus\nrust\nspringboot\ntypescript\nzig\n");
+  EXPECT_EQ(succeeding(func({"templates", "zig"})), "team/plain\n");
+  EXPECT_EQ(to_json(parse_json(succeeding(func({"templates", "--json", "-r", scratch / "origin"})))),
+            R"({"zig":["plain"]})");
+  succeeding(func({"create", "-l", "zig", "-t", "team/plain", scratch / "hello"}));
+  EXPECT_EQ(read_file(scratch / "hello/main.zig"), "// ours\n");
+
+  EXPECT_THAT(failing(func({"repository", "remove", ".."})), HasSubstr("use team"));
+  succeeding(func({"repository", "remove", "team"}));
+  EXPECT_EQ(succeeding(func({"repository"})), "default\n");
+}
+
+TEST(FuncEnvironment, ShowsTheSettingsAndNoSecret) {
+  const FunctionProject project{"go"};
+  project.append("func.yaml", "run: {envs: [{name: A, value: hunter2}]}\n");
+  const auto report = succeeding(
+      project.func({"environment"}, {{"FUNC_PASSWORD", "hunter2"}, {"FUNC_REGISTRY", "a.test/me"}}));
+  EXPECT_THAT(report, AllOf(HasSubstr("FUNC_REGISTRY=a.test/me"), HasSubstr("FUNC_PASSWORD="),
+                            Not(HasSubstr("hunter2"))));
+  EXPECT_EQ(text_at(parse_json(report), {"Function", "Name"}), "hello");
+  EXPECT_EQ(text_at(parse_json(report), {"Version"}) + "\n", succeeding(slipway({"func", "version"})));
+}
+
+TEST(FuncCommands, WhatIsAbsentOrMalformedIsRefusedByName) {
+  EXPECT_THAT(failing(slipway({"func", "config", "ci", "--github"})),
+              HasSubstr("does not have func's command config ci"));
+  EXPECT_THAT(failing(slipway({"func", "mcp", "start"})), HasSubstr("does not have func's command mcp"));
+  EXPECT_THAT(failing(slipway({"func", "cluster", "create", "--tekton"})),
+              HasSubstr("Serving and Eventing, and nothing else"));
+  EXPECT_THAT(failing(slipway({"func", "invoke", "a", "-H", "A: b\r\nC: d"})), HasSubstr("is not a header"));
+  EXPECT_THAT(failing(slipway({"func", "invoke", "a", "-X", "GET /"})), HasSubstr("is not a method"));
+  EXPECT_THAT(failing(slipway({"func", "logs", "a", "--tail", "some"})),
+              HasSubstr("is not a number of lines"));
 }
 
 TEST(FuncConfig, AddsListsAndRemoves) {
@@ -105,13 +162,18 @@ TEST(FuncDeploy, RefusesByNameWhatItDoesNotHave) {
     flags.insert(flags.begin(), {"deploy", "--dry-run"});
     return failing(project.func(flags));
   };
-  EXPECT_THAT(refusal("", {"--deployer", "keda"}), HasSubstr("does not have the keda deployer"));
+  EXPECT_THAT(refusal("", {"--deployer", "keda", "--expose", "ingress"}),
+              HasSubstr("only the raw deployer exposes"));
+  EXPECT_THAT(refusal("", {"--expose", "ingress"}), HasSubstr("needs a host name"));
+  EXPECT_THAT(refusal("", {"--expose", "httproute", "--domain", "a.test"}), HasSubstr("--gateway"));
+  EXPECT_THAT(refusal("deploy: {annotations: {slipway.dev/expose: route}}\n", {}),
+              HasSubstr("is none of none, ingress, httproute"));
   EXPECT_THAT(refusal("", {"--remote"}), HasSubstr("builds on the cluster"));
   EXPECT_THAT(refusal("", {"--git-url", "a"}), HasSubstr("builds on the cluster"));
   EXPECT_THAT(refusal("run: {kafka: {topic: a}}\n", {}), HasSubstr("Kafka"));
   EXPECT_THAT(refusal("build: {buildpacks: [a]}\n", {}),
               AllOf(HasSubstr("build.buildpacks"), HasSubstr("--builder host")));
-  EXPECT_THAT(refusal("", {}, "quarkus"), HasSubstr("cannot build a quarkus function"));
+  EXPECT_THAT(refusal("", {}, "cobol"), HasSubstr("cannot build a cobol function"));
   EXPECT_THAT(refusal("", {"-e", "ABSENT-"}), HasSubstr("has no \"ABSENT\""));
   EXPECT_THAT(refusal("", {"-e", "A={{ env:NOT_SET_HERE }}"}), HasSubstr("NOT_SET_HERE, which is not set"));
 }

@@ -3,7 +3,7 @@
 #include <thread>
 
 #include "slipway/base/text/text.hpp"
-#include "slipway/function/deploy/peers.hpp"
+#include "slipway/function/deploy/resources.hpp"
 #include "slipway/kube/local_registry.hpp"
 #include "slipway/kube/object.hpp"
 #include "support/cluster_fixture.hpp"
@@ -15,7 +15,7 @@
 namespace slipway::test {
 namespace {
 
-using function::knative_services;
+using function::resources::knative_services;
 using kube::builtin::deployments;
 
 constexpr auto visibility = "networking.knative.dev/visibility";
@@ -55,7 +55,7 @@ class FuncRedeploy : public ClusterTest {
     apply(knative_crd + namespace_yaml("dev"), {.wait = true});
     controller_ = std::jthread{[this](const std::stop_token& stop) {
       while (!stop.stop_requested()) {
-        for (const auto& resource : {deployments(), knative_services()}) call_ready(resource);
+        for (const auto& resource : {deployments(), knative_services}) call_ready(resource);
         deadline.pause_for(50ms);
       }
     }};
@@ -70,7 +70,7 @@ class FuncRedeploy : public ClusterTest {
     return text_at(parse_json(succeeding(project.func({"describe", "-o", "json"}))), {key});
   }
   static std::string path_of(const std::string& deployer, const std::string& in = "default") {
-    return (deployer == "raw" ? deployments() : knative_services()).path(in, "hello");
+    return (deployer == "raw" ? deployments() : knative_services).path(in, "hello");
   }
   Json pod_of(const std::string& deployer) { return value_at(get(path_of(deployer)), {"spec", "template"}); }
   void announce_node() {

@@ -9,9 +9,10 @@ namespace slipway::test {
 
 bool has_toolchain(const std::string& runtime) {
   static const std::map<std::string, Words> probes{
-      {"go", {"go", "version"}},        {"python", {"python3", "-m", "pip", "--version"}},
-      {"node", {"npm", "--version"}},   {"typescript", {"npm", "--version"}},
-      {"rust", {"cargo", "--version"}}, {"cpp", {"pkg-config", "--exists", "cpp-httplib", "nlohmann_json"}}};
+      {"go", {"go", "version"}},         {"python", {"python3", "-m", "pip", "--version"}},
+      {"node", {"npm", "--version"}},    {"typescript", {"npm", "--version"}},
+      {"quarkus", {"mvn", "--version"}}, {"springboot", {"mvn", "--version"}},
+      {"rust", {"cargo", "--version"}},  {"cpp", {"pkg-config", "--exists", "cpp-httplib", "nlohmann_json"}}};
   // In CI a test goes on, and fails, without it.
   return env("CI") || (find_program(probes.at(runtime).front()) && run(probes.at(runtime)).code == 0);
 }

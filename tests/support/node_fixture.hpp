@@ -62,4 +62,7 @@ std::string shell_in(const kube::Pod& pod, const std::string& script);
 std::string web_yaml(const std::string& service_type = "ClusterIP");
 std::string pod_yaml(const std::string& name, const std::string& script, const std::string& more_spec = {});
 
+/// As much of the Gateway API as Traefik lists.
+std::string gateway_definitions();
+
 }  // namespace slipway::test

@@ -39,6 +39,9 @@ void add_shims_command(Subcommand root);
 void add_kind_commands(Subcommand root);
 void add_envtest_commands(Subcommand root);
 
+/// Throws `Error` if the words after "func" name a command of func's that Slipway lacks.
+void refuse_absent_func_command(std::span<const std::string> words);
+
 // kind and setup-envtest take flags before a command too. These return the whole command line with the
 // commands first, and throw `Error` for a command that Slipway lacks.
 std::vector<std::string> ordered_for_kind(std::span<const std::string> words);

@@ -14,6 +14,7 @@
 #include "slipway/cluster/pool/keeper.hpp"
 #include "slipway/cluster/pool/pool.hpp"
 #include "slipway/cluster/supervisor/supervisor.hpp"
+#include "slipway/function/live/launcher.hpp"
 #include "slipway/sandbox/init/init.hpp"
 #include "slipway/scorecard/runners/helper_image.hpp"
 #include "slipway/testkit/cluster_setup.hpp"
@@ -77,6 +78,7 @@ std::vector<std::string> own_words(std::vector<std::string> words) {
   } else {
     words.erase(words.begin());
   }
+  if (!words.empty() && words.front() == "func") refuse_absent_func_command(std::span{words}.subspan(1));
   if (!words.empty() && words.front() == "kind") return ordered_for_kind(std::span{words}.subspan(1));
   if (!words.empty() && words.front() == "envtest") return ordered_for_envtest(std::span{words}.subspan(1));
   return words;
@@ -106,6 +108,10 @@ int dispatch(std::vector<std::string> arguments, Console& console, int& failure_
   if (arguments.size() == 2 && arguments[0] == cluster::pool_command) {
     cluster::keep_pool(arguments[1], testkit::ClusterSetup::fill_spare);
     return 0;
+  }
+  if (arguments.size() > 2 && arguments[0] == function::launcher_command) {
+    _exit(function::run_launcher(
+        std::span{arguments}.subspan(1)));  // the function's log must end with its own words
   }
   if (arguments.size() == 1 && arguments[0] == sandbox::init_command) {
     sandbox::run_init();

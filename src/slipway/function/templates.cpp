@@ -4,13 +4,11 @@
 
 #include <algorithm>
 
-#include "slipway/base/environment.hpp"
-#include "slipway/base/process/process.hpp"
 #include "slipway/base/text/text.hpp"
 #include "slipway/function/build/runtime.hpp"
 #include "slipway/function/built_in_files.hpp"
 #include "slipway/function/project/setting.hpp"
-#include "slipway/function/project/user_settings.hpp"
+#include "slipway/function/repositories.hpp"
 
 namespace slipway::function {
 namespace {
@@ -33,6 +31,10 @@ Template built_in(const std::string& runtime, const std::string& name) {
       const auto inside = path.substr(directory.size());
       found.files[inside == "gitignore" ? ".gitignore" : inside].content = content;
     }
+  }
+  if (runtime == "springboot") {
+    for (const auto* probe : {"liveness", "readiness"})
+      set_at(found.settings, {"deploy", "healthEndpoints", probe}, "/actuator/health");
   }
   if (name == "cloudevents") set_at(found.settings, {"invoke"}, "cloudevent");
   return found;
@@ -76,26 +78,50 @@ Template from_directory(const Path& repository, const std::string& runtime, cons
   return found;
 }
 
+/// `repository` is a directory or a URL.
+auto in_repository(const std::string& repository, const Deadline& deadline, const auto& read) {
+  if (is_directory(Path{repository})) return read(repository);
+  const TempDir clone;
+  clone_repository(repository, clone.path(), deadline);
+  return read(clone.path());
+}
+
+void add_names(const Path& repository, const std::string& prefix, TemplateNames& all) {
+  const auto is_part = [](const Path& path) {
+    return is_directory(path) && !path.filename().string().starts_with('.');
+  };
+  for (const auto& runtime : list_directory(repository)) {
+    if (!is_part(runtime)) continue;
+    for (const auto& each : list_directory(runtime)) {
+      if (is_part(each) && each.filename() != "scaffolding")
+        all[runtime.filename()].push_back(prefix + each.filename().string());
+    }
+  }
+}
+
 }  // namespace
 
 Template Template::find(const CreateOptions& options, const Deadline& deadline) {
   const auto runtime = to_lower(options.runtime);
-  if (const auto [repository, name, is_installed] = cut(options.template_name, "/"); is_installed) {
-    const Path installed = env("FUNC_REPOSITORIES_PATH").value_or(UserSettings::directory() / "repositories");
-    return from_directory(installed / repository, runtime, std::string{name});
-  }
+  const auto [repository, name, is_installed] = cut(options.template_name, "/");
+  if (is_installed && repository == default_repository) return built_in(runtime, to_lower(name));
+  if (is_installed)
+    return from_directory(Repository::find(std::string{repository}).directory, runtime, std::string{name});
   if (options.repository.empty()) return built_in(runtime, to_lower(options.template_name));
-  if (is_directory(Path{options.repository})) {
-    return from_directory(options.repository, runtime, options.template_name);
-  }
+  return in_repository(options.repository, deadline, [&](const Path& directory) {
+    return from_directory(directory, runtime, options.template_name);
+  });
+}
 
-  const TempDir clone;
-  const auto [url, branch, has_branch] = cut(options.repository, "#");
-  std::vector<std::string> command{env("FUNC_GIT").value_or("git"), "clone", "--quiet", "--depth=1"};
-  if (has_branch) command.push_back(fmt::format("--branch={}", branch));
-  command.insert(command.end(), {"--", std::string{url}, clone.path()});
-  run_checked({.arguments = command}, deadline);
-  return from_directory(clone.path(), runtime, options.template_name);
+TemplateNames list_templates(const std::string& repository, const Deadline& deadline) {
+  TemplateNames all;
+  if (!repository.empty()) {
+    in_repository(repository, deadline, [&](const Path& directory) { add_names(directory, "", all); });
+    return all;
+  }
+  for (const auto& language : language_names()) all[language] = {"cloudevents", "http"};
+  for (const auto& each : Repository::installed()) add_names(each.directory, each.name + "/", all);
+  return all;
 }
 
 }  // namespace slipway::function

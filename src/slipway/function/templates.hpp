@@ -19,4 +19,10 @@ struct Template {
   static Template find(const CreateOptions& options, const Deadline& deadline);
 };
 
+/// By language.
+using TemplateNames = std::map<std::string, std::vector<std::string>>;
+
+/// Those of a directory or Git URL, or without one the built-in and the installed ones. Throws `Error`.
+TemplateNames list_templates(const std::string& repository, const Deadline& deadline);
+
 }  // namespace slipway::function

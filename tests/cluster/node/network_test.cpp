@@ -172,33 +172,6 @@ TEST_F(Network, AnEditOfTheCorefileTakesEffectAndABadOneDoesNoHarm) {
   EXPECT_THAT(lookup("kube-dns.kube-system.svc"), StartsWith("10.96.0.10"));
 }
 
-/// As much of the Gateway API as Traefik lists.
-std::string gateway_definitions() {
-  std::string yaml;
-  for (const auto& [kind, plural] : StringMap{{"GatewayClass", "gatewayclasses"},
-                                              {"Gateway", "gateways"},
-                                              {"HTTPRoute", "httproutes"},
-                                              {"GRPCRoute", "grpcroutes"},
-                                              {"TLSRoute", "tlsroutes"},
-                                              {"ReferenceGrant", "referencegrants"},
-                                              {"BackendTLSPolicy", "backendtlspolicies"}}) {
-    const auto version = [](const char* name, bool is_stored) {
-      return fmt::format(
-          "{{name: {}, served: true, storage: {}, subresources: {{status: {{}}}}, "
-          "schema: {{openAPIV3Schema: {{type: object, x-kubernetes-preserve-unknown-fields: true}}}}}}",
-          name, is_stored);
-    };
-    yaml += fmt::format(R"(---
-{{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition,
- metadata: {{name: {1}.gateway.networking.k8s.io, annotations: {{api-approved.kubernetes.io: unapproved}}}},
- spec: {{group: gateway.networking.k8s.io, scope: {2}, names: {{kind: {0}, plural: {1}}}, versions: [{3}, {4}]}}}}
-)",
-                        kind, plural, kind == "GatewayClass" ? "Cluster" : "Namespaced", version("v1", true),
-                        version("v1beta1", false));
-  }
-  return yaml;
-}
-
 class IngressAddon : public NodeTest {
  protected:
   void SetUp() override {

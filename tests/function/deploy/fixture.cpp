@@ -5,9 +5,11 @@
 #include <sched.h>
 
 #include <future>
+#include <set>
 
 #include "function/deploy/knative_stand_in.hpp"
 #include "slipway/apply/apply.hpp"
+#include "slipway/base/environment.hpp"
 #include "slipway/base/system_error.hpp"
 #include "slipway/base/text/encoding.hpp"
 #include "slipway/base/text/text.hpp"
@@ -38,7 +40,16 @@ func init() {
 
 func Handle(w http.ResponseWriter, r *http.Request) {
 	fmt.Println("asked for", r.URL.Path)
+	if id := r.Header.Get("Ce-Id"); id != "" {
+		fmt.Printf("got event <%s>\n", id)
+		return
+	}
 	switch r.URL.Path {
+	case "/die":
+		fmt.Println("the kettle has burst")
+		os.Exit(4)
+	case "/request/a b":
+		fmt.Fprintln(w, r.Method, r.URL.RawQuery, r.Header.Get("X-Note"), r.Header.Values("Content-Type"))
 	case "/env":
 		fmt.Fprintln(w, strings.Join(os.Environ(), "\n"))
 	case "/file", "/directory/":
@@ -57,6 +68,7 @@ const Fd host_mounts = open_file("/proc/self/ns/mnt", O_RDONLY);
 const Fd host_network = open_file("/proc/self/ns/net", O_RDONLY);
 
 std::optional<KnativeStandIn> knative;
+std::set<std::string> enabled_peers;
 
 class Shutdown : public testing::Environment {
   void TearDown() override { knative.reset(); }
@@ -76,11 +88,7 @@ void FunctionTest::SetUp() {
     if (IsSkipped() || HasFailure()) return;
     succeeding(slipway({"cluster", "create", "test", "--node"}));
   }
-  use_cluster(cluster::NamedCluster::open("test").kubeconfig());
-}
-
-void FunctionTest::use_cluster(const std::string& kubeconfig) {
-  setenv("KUBECONFIG", kubeconfig.c_str(), 1);
+  setenv("KUBECONFIG", cluster::NamedCluster::open("test").kubeconfig().c_str(), 1);
   space = make_namespace();
 }
 
@@ -100,12 +108,40 @@ std::string FunctionTest::make_namespace() {
   return name;
 }
 
-void FunctionTest::need_eventing() {
-  install_eventing(kube::Kubeconfig{});
+void FunctionTest::need_eventing(const Words& brokers) const {
+  if (get("/apis/eventing.knative.dev/v1").is_null()) install_eventing(kube::Kubeconfig{});
+  for (const auto& name : brokers) {
+    apply::apply_yaml(
+        kube::Kubeconfig{},
+        fmt::format("{{apiVersion: eventing.knative.dev/v1, kind: Broker, metadata: {{name: {}}}}}", name),
+        {.namespace_name = space, .wait = enabled_peers.contains("knative")});
+  }
 }
 
 void FunctionTest::need_knative() {
-  if (!knative) knative.emplace(kube::Kubeconfig{});
+  if (knative) return;
+  with_the_hosts_network([] { component("traefik"); });
+  knative.emplace("test");
+}
+
+void FunctionTest::need_real(const std::string& addon, const std::string& variable) {
+  if (!enabled_peers.insert(addon).second) return;
+  const Path directory = env(variable).value();
+  with_the_hosts_network([] { component("traefik"); });
+  for (const auto& program : list_directory(directory / "programs")) {
+    succeeding(slipway({"image", "pack", program, "--cluster", "test", "--tag",
+                        "peer.invalid/" + program.filename().string() + ":1"}));
+  }
+  for (const auto& archive : list_directory(directory / "images"))
+    succeeding(slipway({"image", "load", archive, "--cluster", "test"}));
+  succeeding(slipway(
+      {"cluster", "addon", "enable", "test", addon, "-f", directory / "manifests", "--timeout", "4m"}));
+}
+
+Command FunctionTest::caller_of(const std::string& url) {
+  return slipway_command({"cluster", "exec", "test", "--", "curl", "--no-buffer", "--silent", "--noproxy",
+                          "*", "--max-time", "60", "--fail", "--write-out",
+                          "%{onerror}dropped: %{errormsg}\n", url + "?[1-1000000]"});
 }
 
 void FunctionTest::with_the_hosts_network(const std::function<void()>& work) {

@@ -6,26 +6,33 @@
 
 namespace slipway::test {
 
-/// Installs the CRD of Triggers: the real one where it is at hand, else one that takes anything.
+/// Installs the CRDs of Brokers and Triggers: the real ones where they are at hand, else ones that take
+/// anything.
 void install_eventing(const kube::Connectable& cluster);
 
-/// Plays Knative Serving, whose controllers cannot be installed without the internet.
+/// Plays the controllers of Knative Serving and of KEDA's HTTP add-on, which cannot be installed without the
+/// internet. The gateway is the real one of the addon `knative`, and also stands in for KEDA's interceptor.
 ///
-/// Each generation of a Knative Service becomes a Revision with real pods. When they are ready, the core
-/// Service leads to them. Like Knative, it leaves a core Service that it does not own alone, and says
-/// "NotOwned".
+/// Each generation of a Knative Service becomes a Revision with real pods. Like Knative's, its Route leaves
+/// a core Service or Endpoints of others alone and says "NotOwned", rewrites the gateway's rule whoever owns
+/// that, and makes the core Service an alias of the gateway once that has the rule. Nothing is ever scaled.
 class KnativeStandIn {
  public:
-  /// Installs the CRDs.
-  explicit KnativeStandIn(const kube::Connectable& cluster);
+  /// Enables the addon on the named cluster.
+  explicit KnativeStandIn(const std::string& cluster);
 
  private:
   void work(const std::stop_token& stop);
   void reconcile(const Json& service, const Deadline& deadline);
-  /// Returns how many of its pods are ready.
-  std::int64_t run_revision(const Json& service, const std::string& revision, const Deadline& deadline);
-  /// Returns whether the core Service is ours.
-  bool route_to(const Json& service, const std::string& revision, const Deadline& deadline);
+  /// Returns whether its pods are ready.
+  bool run_revision(const Json& service, const std::string& revision, const Deadline& deadline);
+  /// Returns the Route's Ready condition.
+  JsonObject route_to(const Json& service, const std::string& revision, const Deadline& deadline);
+  /// Returns whether the gateway has it.
+  bool make_rule(Json ingress, const JsonArray& rules, const Deadline& deadline);
+  void intercept(const Json& scaled_object, const Deadline& deadline);
+  void set_status(const kube::Resource& resource, const Json& object, const JsonObject& status,
+                  const Deadline& deadline);
 
   kube::Client client_;
   std::jthread worker_;

@@ -50,8 +50,8 @@ TEST_P(EachRuntime, AnswersRequestsOnTheNodeAndEventsOnThisMachine) {
       http->func({"deploy", "--cluster", "test", "-n", space}, {{"SLIPWAY_CACHE_DIR", scratch.path()}});
   succeeding(deployed);
   EXPECT_THAT(deployed.err, HasSubstr("using the raw deployer, since the cluster does not serve Knative"));
-  EXPECT_EQ(contains(deployed.err, "-slim cannot be reached"),
-            is_root() && is_one_of(runtime, {"python", "node", "typescript"}));
+  EXPECT_EQ(contains(deployed.err, " cannot be reached"),
+            is_root() && !is_one_of(runtime, {"go", "rust", "cpp"}));
   EXPECT_EQ(succeeding(http->func({"invoke", "--cluster", "test"})), R"({"message":"Hello World"})");
   EXPECT_EQ(answer_of(*http, "/"), fmt::format("Hello from {}\n", runtime));
 
@@ -64,7 +64,8 @@ TEST_P(EachRuntime, AnswersRequestsOnTheNodeAndEventsOnThisMachine) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Loop, EachRuntime,
-                         testing::Values("go", "python", "node", "typescript", "rust", "cpp"),
+                         testing::Values("go", "python", "node", "typescript", "rust", "cpp", "quarkus",
+                                         "springboot"),
                          [](const auto& each) { return each.param; });
 
 using LoopInPython = FunctionTest;
@@ -93,33 +94,142 @@ class Loop : public FunctionTest {
   }
 };
 
-TEST_F(Loop, EachSaveIsDeployedAndNoRequestIsDropped) {
+TEST_F(Loop, ASaveRestartsOnlyTheProcessAndNoRequestIsDropped) {
   probe().append("func.yaml", "run: {envs: [{name: VERSION, value: one}]}\n");
+  probe().write("notes/old", "old");
   Background watch{probe().func_command({"deploy", "--watch"})};
   ASSERT_TRUE(watch.says("hello created"));
   Background logs{probe().func_command({"logs", "--prefix"})};
   const auto url = fmt::format("http://hello.{}.svc/slow", space);
   succeeding(slipway({"cluster", "exec", "test", "--", "curl", "-sf", "-m", "5", "--retry", "40",
                       "--retry-delay", "1", "--retry-all-errors", url}));
-  Background requests{
-      slipway_command({"cluster", "exec", "test", "--", "sh", "-c",
-                       R"(while :; do curl -sf -m 60 "$0" || echo "dropped: $?"; done)", url})};
+  Background requests{caller_of(url)};
   ASSERT_TRUE(requests.says("version one"));
+  const auto pods = [&] { return names_of("api/v1/pods"); };
+  const auto first = pods();
 
   probe().replace("function.go", R"("version")", "missing");
   ASSERT_TRUE(watch.says("undefined: missing"));
-  probe().replace("function.go", "missing", R"("edition")");
+  remove_tree(probe().directory() / "notes");
+  probe().write("new", "new");
   probe().replace("function.go", "asked for", "now asked for");
+  probe().replace("function.go", "missing", R"("edition")");
   ASSERT_TRUE(requests.says("edition one"));
-  probe().replace("func.yaml", "value: one", "value: two");
-  ASSERT_TRUE(requests.says("edition two"));
-  EXPECT_TRUE(eventually([&] { return names_of("api/v1/pods").size() == 1; }));
-  EXPECT_THAT(requests.output(), Not(HasSubstr("dropped")));
-
+  EXPECT_THAT(answer_of(probe(), "/directory/?path=/func"),
+              AllOf(HasSubstr(">new<"), Not(HasSubstr("notes"))));
+  EXPECT_EQ(pods(), first);
   EXPECT_TRUE(logs.says("] now asked for /slow"));
-  EXPECT_EQ(logs.interrupt(), 130);
+
+  // A build that dies is told with its last words, and the one before goes on.
+  probe().replace("function.go", R"(Getenv("CRASH") !=)", R"(Getenv("CRASH") ==)");
+  ASSERT_TRUE(watch.says("the kettle is empty"));
+  probe().replace("function.go", R"(Getenv("CRASH") ==)", R"(Getenv("CRASH") !=)");
+  probe().replace("function.go", "edition", "issue");
+  ASSERT_TRUE(requests.says("issue one"));
+  EXPECT_TRUE(eventually([&] { return pods() == first; }));
+
+  // A new pod starts with the newest build, and not with its image's.
+  probe().replace("func.yaml", "value: one", "value: two");
+  ASSERT_TRUE(requests.says("issue two"));
+  EXPECT_TRUE(eventually([&] { return pods().size() == 1; }));
+  EXPECT_NE(pods(), first);
+
   EXPECT_EQ(watch.interrupt(), 130);
+  EXPECT_THAT(succeeding(probe().func({"deploy"})), StartsWith("hello unchanged"));
+  EXPECT_TRUE(eventually([&] { return pods().size() == 1; }));
+  EXPECT_THAT(requests.output(), AllOf(Not(HasSubstr("dropped")), Not(HasSubstr("version two"))));
+  EXPECT_EQ(logs.interrupt(), 130);
   requests.interrupt();
+}
+
+TEST_F(Loop, AFunctionThatCannotRunBesideItsLastBuildGetsAPodForEachSave) {
+  probe().write("metrics.go", R"(package function
+
+import "net"
+
+var metrics, refusal = net.Listen("tcp", ":9090")
+
+func init() {
+	if refusal != nil {
+		panic(refusal)
+	}
+	go metrics.Accept()
+}
+)");
+  Background watch{probe().func_command({"deploy", "--watch"})};
+  ASSERT_TRUE(watch.says("hello created"));
+  probe().replace("function.go", R"("version")", R"("edition")");
+  ASSERT_TRUE(watch.says("each save makes one"));
+  EXPECT_EQ(answer_of(probe(), "/slow"), "edition \n");
+  EXPECT_EQ(watch.interrupt(), 130);
+}
+
+TEST_F(Loop, ALocalRunFollowsEachSaveAtOneAddress) {
+  Background local{probe().func_command({"run", "--watch", "--address", "127.0.0.1:0"})};
+  ASSERT_TRUE(local.says("Function running on"));
+  const auto url = fmt::format("http://{}/slow", cut(cut(local.output(), "running on ").after, "\n").before);
+  const auto answers = [&](const std::string& text) {
+    return eventually([&] { return run({"curl", "-s", "--noproxy", "*", url}).out.starts_with(text); });
+  };
+  probe().replace("function.go", R"("version")", "missing");
+  ASSERT_TRUE(local.says("undefined: missing"));
+  EXPECT_TRUE(answers("version"));
+  EXPECT_NE(probe().func({"invoke", "/die"}).code, 0);
+  ASSERT_TRUE(local.says("the function exited with code 4"));
+  probe().replace("function.go", "missing", R"("edition")");
+  EXPECT_TRUE(answers("edition"));
+  EXPECT_EQ(local.interrupt(), 130);
+}
+
+TEST_F(Loop, AFunctionInAnyLanguageIsBuiltFromItsDockerfileWithoutItsSecrets) {
+  with_the_hosts_network([] { component("buildah"); });
+  const FunctionProject project{"go"};
+  project.replace("func.yaml", "runtime: go", "runtime: shell");
+  project.append("func.yaml", "build: {buildEnvs: [{name: WORD, value: hi}]}\n");
+  copy_path(component("busybox"), project.directory() / "busybox");
+  project.write(".env", "SECRET=1");
+  project.write("Dockerfile", R"(FROM scratch
+ARG WORD
+COPY . /www/
+RUN ["/www/busybox", "sh", "-c", "cd /www; ./busybox mkdir health; : >health/readiness; : >health/liveness; { echo $WORD; ./busybox ls -A; } >index.html"]
+CMD ["/www/busybox", "httpd", "-f", "-p", "8080", "-h", "/www"]
+)");
+  EXPECT_THAT(project.func({"deploy", "-n", space}).err, HasSubstr("building hello from its Dockerfile"));
+  EXPECT_THAT(answer_of(project, "/"), AllOf(StartsWith("hi\n"), HasSubstr("go.mod"), Not(HasSubstr(".env")),
+                                             Not(HasSubstr("func.yaml"))));
+  EXPECT_THAT(succeeding(project.func({"deploy"})), StartsWith("hello unchanged"));
+  EXPECT_THAT(project.func({"run"}).err, HasSubstr("has only its Dockerfile"));
+  project.write(".funcignore", "Dockerfile\n");
+  EXPECT_THAT(project.func({"build"}).err, HasSubstr("cannot build a shell function"));
+}
+
+TEST_F(Loop, ARawFunctionIsExposedByAnIngressOrAnHttpRoute) {
+  const auto url_after = [&](const std::string& kind) {
+    return text_at(parse_json(succeeding(probe().func({"deploy", "--expose", kind, "-o", "json"}))), {"url"});
+  };
+  const auto gives = [](const std::string& url, const std::string& text) {
+    return eventually(
+        [&] { return run({"curl", "-s", "--noproxy", "*", url + "/slow"}).out.starts_with(text); });
+  };
+  EXPECT_THAT(probe().func({"deploy", "--expose", "httproute", "--gateway", "a/b"}).err,
+              HasSubstr("does not serve HTTPRoutes"));
+  with_the_hosts_network([] { component("traefik"); });
+  succeeding(
+      slipway({"cluster", "addon", "enable", "test", "gateway-api", "-f", "-"}, gateway_definitions()));
+  succeeding(slipway({"cluster", "addon", "enable", "test", "ingress"}));
+
+  const auto url = url_after("ingress");
+  EXPECT_THAT(url, StartsWith(fmt::format("http://hello.{}.localhost:", space)));
+  EXPECT_TRUE(gives(url, "version"));
+  EXPECT_THAT(succeeding(probe().func({"deploy"})), StartsWith("hello unchanged"));
+  EXPECT_THAT(succeeding(probe().func({"describe", "-o", "plain"})),
+              HasSubstr(fmt::format("Route {}\nRoute http://hello.{}.svc\n", url, space)));
+  EXPECT_EQ(url_after("httproute"), url);
+  EXPECT_THAT(names_of("apis/networking.k8s.io/v1/ingresses"), IsEmpty());
+  EXPECT_TRUE(gives(url, "version"));
+  EXPECT_EQ(url_after("none"), fmt::format("http://hello.{}.svc", space));
+  EXPECT_TRUE(gives(url, "404"));
+  succeeding(slipway({"cluster", "addon", "disable", "test", "ingress"}));
 }
 
 TEST_F(Loop, WhatTheClusterLacksIsNamedBeforeAnythingIsWritten) {

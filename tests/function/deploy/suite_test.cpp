@@ -4,6 +4,7 @@
 #include "slipway/base/environment.hpp"
 #include "slipway/base/text/text.hpp"
 #include "slipway/kube/object.hpp"
+#include "support/background.hpp"
 
 // What every deployer must do.
 namespace slipway::test {
@@ -13,8 +14,8 @@ using testing::SizeIs;
 
 struct Subject {
   std::string deployer;
-  /// Names the kubeconfig of a cluster to use in place of a node of our own.
-  std::string cluster_variable;
+  /// Names the real controllers, in place of the stand-in.
+  std::string variable;
 
   friend std::ostream& operator<<(std::ostream& out, const Subject& subject) {
     return out << subject.deployer;
@@ -25,14 +26,12 @@ class DeployerSuite : public FunctionTest, public testing::WithParamInterface<Su
  protected:
   void SetUp() override {
     REQUIRE_TOOLCHAIN("go");
-    if (const auto& variable = GetParam().cluster_variable; !variable.empty()) {
-      if (!env(variable)) GTEST_SKIP() << variable << " is not set";
-      return use_cluster(*env(variable));
-    }
+    const auto& variable = GetParam().variable;
+    if (!variable.empty() && !env(variable)) GTEST_SKIP() << variable << " is not set";
     FunctionTest::SetUp();
     if (IsSkipped() || HasFailure()) return;
-    need_eventing();
-    if (deployer == "knative") need_knative();
+    if (!variable.empty()) need_real(deployer, variable);
+    if (variable.empty() && deployer != "raw") need_knative();
   }
 
   Outcome deploy(Words flags = {}, const EnvironmentChanges& environment = {}) {
@@ -48,7 +47,7 @@ class DeployerSuite : public FunctionTest, public testing::WithParamInterface<Su
   }
 
   const std::string deployer = GetParam().deployer;
-  const std::string workload_kind = deployer == "raw" ? deployment_kind : knative_kind;
+  const std::string workload_kind = deployer == "knative" ? knative_kind : deployment_kind;
 };
 
 TEST_P(DeployerSuite, AFunctionIsListedDescribedInvokedAndRemoved) {
@@ -67,6 +66,12 @@ TEST_P(DeployerSuite, AFunctionIsListedDescribedInvokedAndRemoved) {
   EXPECT_TRUE(eventually([&] { return list() == JsonArray(1, listed); })) << to_json(list());
   EXPECT_TRUE(eventually(
       [&] { return contains(succeeding(probe().func({"logs", "--follow=false"})), "asked for /\n"); }));
+  const auto revisions = items_at(described, {"revisions"});
+  ASSERT_THAT(revisions, SizeIs(1));
+  EXPECT_EQ(integer_at(revisions[0], {"traffic"}), 100);
+  EXPECT_EQ(succeeding(slipway({"func", "invoke", "hello", "/request/a b?x=1", "-n", space, "-X", "patch",
+                                "-H", "X-Note: a: b", "-H", "content-type:a/b"})),
+            "PATCH x=1 a: b [a/b]\n");
 
   succeeding(probe().func({"delete"}));
   EXPECT_EQ(list(), JsonArray{});
@@ -167,11 +172,34 @@ TEST_P(DeployerSuite, AVersionThatCannotRunFailsAtOnceWhileTheLastOneServes) {
   EXPECT_EQ(probe().read("func.yaml"), saved);
 }
 
+TEST_P(DeployerSuite, TheLastWordsOfACrashAreShownByInvokeAndKeptByLogs) {
+  succeeding(deploy());
+  EXPECT_THAT(probe().func({"logs", "--previous"}).err, HasSubstr("no pod of hello has been restarted"));
+  Background followed{probe().func_command({"logs"})};
+  EXPECT_THAT(probe().func({"invoke", "/die"}).err,
+              AllOf(HasSubstr("exited with code 4"), HasSubstr("the kettle has burst")));
+  ASSERT_TRUE(eventually([&] { return probe().func({"invoke", "/again"}).code == 0; }));
+
+  const auto once = [](const std::string& log) {
+    const auto later = cut(log, "the kettle has burst\n").after;
+    return contains(later, "asked for /again\n") && !contains(later, "burst");
+  };
+  EXPECT_TRUE(eventually([&] { return once(followed.output()); })) << followed.output();
+  EXPECT_TRUE(once(succeeding(probe().func({"logs", "--follow=false", "--since", "1h"}))));
+  EXPECT_EQ(succeeding(probe().func({"logs", "--previous", "--tail", "1"})), "the kettle has burst\n");
+  EXPECT_EQ(succeeding(probe().func({"logs", "--follow=false", "--tail", "1"})), "asked for /again\n");
+  EXPECT_THAT(succeeding(probe().func({"describe", "-o", "plain"})), HasSubstr("\nRestarts 1\n"));
+  followed.interrupt();
+}
+
 TEST_P(DeployerSuite, TriggersFollowTheSubscriptions) {
+  need_eventing();
   apply(R"({apiVersion: eventing.knative.dev/v1, kind: Trigger, metadata: {name: hello-trigger-mine},
             spec: {broker: default, subscriber: {uri: "http://elsewhere"}}})");
   succeeding(probe().func({"subscribe", "--filter", "type=a"}));
   succeeding(probe().func({"subscribe", "--source", "shop"}));
+  EXPECT_THAT(deploy().err, AllOf(HasSubstr(R"(the Broker "shop")"), HasSubstr("nothing was written")));
+  need_eventing({"shop"});
   succeeding(deploy());
   EXPECT_THAT(names_of(trigger_kind), SizeIs(3));
 
@@ -190,11 +218,14 @@ TEST_P(DeployerSuite, TriggersFollowTheSubscriptions) {
                         spec: {{broker: other, subscriber: {{uri: "http://hello.{}.svc"}}}}}})",
                     space));
   const auto described = parse_json(succeeding(probe().func({"describe", "-o", "json"})));
-  EXPECT_EQ(
-      to_json(value_at(described, {"subscriptions"})),
-      deployer == "raw"
-          ? "null"
-          : R"([{"source":"","type":"","broker":"other"},{"source":"","type":"b","broker":"default"}])");
+  const auto subscriptions = items_at(described, {"subscriptions"});
+  ASSERT_THAT(subscriptions, SizeIs(2));
+  EXPECT_EQ(text_at(subscriptions[0], {"broker"}), "other");
+  EXPECT_FALSE(flag_at(subscriptions[0], {"ready"}));
+  EXPECT_NE(text_at(subscriptions[0], {"reason"}), "");
+  EXPECT_EQ(text_at(subscriptions[1], {"type"}), "b");
+  EXPECT_EQ(flag_at(subscriptions[1], {"ready"}), GetParam().variable == "KNATIVE_DIR");
+
   succeeding(probe().func({"delete"}));
   EXPECT_THAT(names_of(trigger_kind), ElementsAre("by-hand", "hello-trigger-mine"));
 }
@@ -202,14 +233,14 @@ TEST_P(DeployerSuite, TriggersFollowTheSubscriptions) {
 TEST_P(DeployerSuite, AnObjectThatIsNoFunctionIsNeverTouched) {
   const auto* pod = "{metadata: {labels: {a: b}}, spec: {containers: [{name: a, image: absent.invalid/a}]}}";
   const auto foreign_workload =
-      deployer == "raw" ? fmt::format(
-                              "{{apiVersion: apps/v1, kind: Deployment, metadata: {{name: hello}}, spec: "
-                              "{{replicas: 0, selector: {{matchLabels: {{a: b}}}}, template: {}}}}}",
-                              pod)
-                        : fmt::format(
-                              "{{apiVersion: serving.knative.dev/v1, kind: Service, metadata: {{name: "
-                              "hello}}, spec: {{template: {}}}}}",
-                              pod);
+      deployer != "knative" ? fmt::format(
+                                  "{{apiVersion: apps/v1, kind: Deployment, metadata: {{name: hello}}, spec: "
+                                  "{{replicas: 0, selector: {{matchLabels: {{a: b}}}}, template: {}}}}}",
+                                  pod)
+                            : fmt::format(
+                                  "{{apiVersion: serving.knative.dev/v1, kind: Service, metadata: {{name: "
+                                  "hello}}, spec: {{template: {}}}}}",
+                                  pod);
   for (const auto& [kind, yaml] :
        {std::pair<std::string, std::string>{
             service_kind,
@@ -248,8 +279,9 @@ TEST_P(DeployerSuite, AMoveRemovesTheOldOnlyWhenTheNewServes) {
 
 INSTANTIATE_TEST_SUITE_P(Raw, DeployerSuite, testing::Values(Subject{"raw"}));
 INSTANTIATE_TEST_SUITE_P(Knative, DeployerSuite, testing::Values(Subject{"knative"}));
-INSTANTIATE_TEST_SUITE_P(RealKnative, DeployerSuite,
-                         testing::Values(Subject{"knative", "KNATIVE_KUBECONFIG"}));
+INSTANTIATE_TEST_SUITE_P(Keda, DeployerSuite, testing::Values(Subject{"keda"}));
+INSTANTIATE_TEST_SUITE_P(RealKnative, DeployerSuite, testing::Values(Subject{"knative", "KNATIVE_DIR"}));
+INSTANTIATE_TEST_SUITE_P(RealKeda, DeployerSuite, testing::Values(Subject{"keda", "KEDA_DIR"}));
 
 }  // namespace
 }  // namespace slipway::test

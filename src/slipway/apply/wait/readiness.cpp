@@ -265,6 +265,11 @@ Verdict assess_readiness(const kube::ObjectRef& ref, const Json& live, bool expe
     return Verdict::failed(stalled.describe());
   }
 
+  // Knative Serving ships this one, and looks at it only if internal TLS is on.
+  if (ref.is("networking.internal.knative.dev", "Certificate") && ref.name == "routing-serving-certs" &&
+      !condition_of(live, "Ready").exists()) {
+    return Verdict::done();
+  }
   if (const auto* rule = rule_for(ref)) return rule->assess(live);
   return expects_ready || condition_of(live, "Ready").exists() ? await_condition(live, "Ready")
                                                                : Verdict::done();

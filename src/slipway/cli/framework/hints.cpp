@@ -55,7 +55,8 @@ std::string_view command_line_hint(Cause cause) {
       return "name its directory with --path, or make one: slipway func create --language go NAME";
     case no_such_function: return "see: slipway func list --all-namespaces";
     case unknown_runtime:
-      return "build its image with another tool, and run: slipway func deploy --image REF --build=false";
+      return "give the project a Dockerfile, or deploy an image that is built already: --image REF "
+             "--build=false";
     case no_toolchain:
       return "install it, or deploy an image that is built already: --image REF --build=false";
     case other_builder: return "to build with this machine's toolchain all the same, add: --builder host";
@@ -73,6 +74,12 @@ std::string_view command_line_hint(Cause cause) {
     case pull_failed: return "check the image's name; for a private registry, add --image-pull-secret";
     case unknown_deployer: return "add --deployer with one of: {}";
     case no_knative: return "install Knative Serving, or add: --deployer raw";
+    case no_keda: return "install KEDA and its HTTP add-on, or add: --deployer raw";
+    case cannot_expose: return "add --deployer raw, or --expose none";
+    case no_host: return "add --host NAME, or --domain DOMAIN";
+    case no_gateway: return "add --gateway NAMESPACE/NAME";
+    case needs_container: return "run it on a node, with: slipway func deploy --watch";
+    case pod_restarted: return "for all that it printed before, add: --previous";
     case deployer_unclear: return "to choose the deployer that is to have it, add: --deployer";
     case deployer_kept: return "to change that, add: --deployer {}";
     case has_operator: return "to deploy without it, add: --management-disabled";

@@ -3,6 +3,7 @@
 
 #include "slipway/base/text/text.hpp"
 #include "slipway/cli/func/build_flags.hpp"
+#include "slipway/function/build/source_watcher.hpp"
 #include "slipway/function/deploy/deploy.hpp"
 #include "slipway/function/invoke/local_run.hpp"
 #include "slipway/net/http/url.hpp"
@@ -59,6 +60,7 @@ class RunCommand : public BuildingCommand {
                    "Where it listens (default 127.0.0.1:8080, or a free port)");
     flags().output({"human", "json"}, format_, "Format of the address (default human)");
     flags().flag("--json", json_, "The same as -o json");
+    flags().flag("--watch", watch_, "Build and start it again on each save, at the same address");
     add_env_flag();
     add_build_mode_flag();
     add_build_flags();
@@ -66,20 +68,33 @@ class RunCommand : public BuildingCommand {
 
   void carry_out() override {
     json_ = json_ || format_ == "json";
-    function::LocalRun run{open_project(),
-                           {.address = address_,
-                            .output_fd = json_ ? STDERR_FILENO : STDOUT_FILENO,
-                            .progress = progress(),
-                            .stop = stop()}};
+    const auto project = open_project();
+    function::LocalRun run{
+        {.address = address_, .output_fd = json_ ? STDERR_FILENO : STDOUT_FILENO, .progress = progress()}};
+    if (!watch_) serve(run, project, stop());
+    function::on_each_change(project.directory(), stop(), [&](const std::stop_token& round) {
+      try {
+        serve(run, open_project(), round);
+      } catch (const Error& error) {
+        console().error(error);
+        progress().step("watching for changes");
+      }
+    });
+  }
+
+  [[noreturn]] void serve(function::LocalRun& run, const Project& project,
+                          const std::stop_token& until) const {
+    run.start(project, until);
     const JsonObject json{
         {"address", run.address()}, {"host", run.host()}, {"port", std::to_string(run.port())}};
     console().print(json_ ? to_json(json) + "\n" : fmt::format("Function running on {}\n", run.address()));
-    throw Error{"the function " + run.wait(stop()).describe()};  // Node's runtime exits with 0 after a crash
+    throw Error{"the function " + run.wait(until).describe()};  // Node's runtime exits with 0 after a crash
   }
 
   std::string address_;
   std::string format_;
   bool json_ = false;
+  bool watch_ = false;
 };
 
 }  // namespace

@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <climits>
+
 #include "slipway/base/text/text.hpp"
 #include "slipway/cli/func/command.hpp"
 #include "slipway/cli/func/format.hpp"
@@ -112,14 +114,25 @@ class LogsCommand : public OneFunctionCommand {
     const auto take_since = [this](const std::string& text) {
       options_.since = std::max(1s, std::chrono::ceil<std::chrono::seconds>(parse_duration(text)));
     };
-    flags().option("--since", "DURATION", take_since, "Begin this long ago (default 1m)");
+    flags().option("--since", "DURATION", take_since,
+                   "Begin this long ago (default 1m, unless --tail or --previous)");
+    const auto take_tail = [this](const std::string& text) {
+      const auto count = parse_integer(text).value_or(-2);
+      if (count < -1 || count > INT_MAX) throw Error{fmt::format("\"{}\" is not a number of lines", text)};
+      options_.tail = count < 0 ? std::nullopt : std::optional{static_cast<int>(count)};
+      has_own_beginning_ = true;
+    };
+    flags().option("--tail", "N", take_tail, "Begin with the last N lines of each pod; -1 for all");
+    flags().flag("--previous", options_.previous,
+                 "Print what each pod said before its last restart, and end");
     flags().flag("-f,--follow", options_.follow, "Go on until Ctrl-C (default true)");
     flags().flag("--prefix", prefixed_, "Begin each line with its pod's name");
   }
 
   void carry_out() override {
     const auto ref = find_function(at_most_one(names));
-    client().describe(ref, brief_deadline());
+    if (client().find(ref, brief_deadline()).empty()) throw function::no_such_function(ref);
+    if (!options_.since && !has_own_beginning_ && !options_.previous) options_.since = 1min;
     options_.progress = progress();
     options_.stop = stop();
     function::stream_logs(client().cluster, ref, options_,
@@ -130,6 +143,7 @@ class LogsCommand : public OneFunctionCommand {
 
   function::LogOptions options_;
   bool prefixed_ = false;
+  bool has_own_beginning_ = false;
 };
 
 }  // namespace

@@ -187,6 +187,22 @@ void add_func_commands(Subcommand root) {
   add_func_deploy_command(func);
   add_func_cluster_commands(func);
   add_func_invoke_command(func);
+  add_func_catalog_commands(func);
+  add_func_local_cluster_commands(func);
+}
+
+void refuse_absent_func_command(std::span<const std::string> words) {
+  const StringMap absent{
+      {"completion", "use: slipway completion"},
+      {"config ci", "run slipway func deploy in your pipeline, or with --dry-run for GitOps"},
+      {"config git", "it is for builds on the cluster; deploy from a checkout"},
+      {"mcp", "use func for that"},
+      {"tkn-tasks", "it is for builds on the cluster; deploy from a checkout"}};
+  for (std::size_t count = 1; count <= std::min<std::size_t>(words.size(), 2); ++count) {
+    if (const auto found = absent.find(join(words.first(count), " ")); found != absent.end()) {
+      throw Error{fmt::format("Slipway does not have func's command {}", found->first), found->second};
+    }
+  }
 }
 
 }  // namespace slipway::cli

@@ -112,5 +112,7 @@ void add_func_build_commands(Subcommand func);
 void add_func_deploy_command(Subcommand func);
 void add_func_cluster_commands(Subcommand func);
 void add_func_invoke_command(Subcommand func);
+void add_func_catalog_commands(Subcommand func);
+void add_func_local_cluster_commands(Subcommand func);
 
 }  // namespace slipway::cli

@@ -9,6 +9,7 @@
 #include "slipway/document/read/document.hpp"
 #include "slipway/document/write/yaml_writer.hpp"
 #include "slipway/function/build/source_watcher.hpp"
+#include "slipway/function/live/edit_loop.hpp"
 #include "slipway/function/project/edits.hpp"
 
 namespace slipway::cli {
@@ -29,7 +30,7 @@ class DeployCommand : public BuildingCommand {
     const auto take_unmanaged = [this](const std::string& text) {
       edits.push_back(function::edits::set("deploy.managementDisabled", parse_switch(text)));
     };
-    flags().option("--deployer", "raw|knative", take_deployer,
+    flags().option("--deployer", "raw|knative|keda", take_deployer,
                    "Also moves a deployed function (default: knative where it is served)");
     flags().flag("--watch", watch_, "Deploy again on each save, until Ctrl-C");
     flags().flag("--dry-run", dry_run_, "Print the objects, and change neither the cluster nor func.yaml");
@@ -38,6 +39,7 @@ class DeployCommand : public BuildingCommand {
     add_timeout_flag(flags().command(), options_.timeout, "the pods to become ready");
     add_env_flag();
     add_setting("--domain", "NAME", "domain", "The value of the label func.domain");
+    add_exposure_flags();
     add_setting("--service-account", "NAME", "deploy.serviceAccountName", "For the pods");
     add_setting("--image-pull-secret", "NAME", "deploy.imagePullSecret", "For the pods");
     flags().flag("--management-disabled", take_unmanaged, "Deploy without the function operator");
@@ -51,6 +53,26 @@ class DeployCommand : public BuildingCommand {
       add_refused_flag(names, builds_on_the_cluster, "clone the repository, and deploy from there");
     }
     flags().command().example("slipway func deploy --cluster dev --watch");
+  }
+
+  void add_exposure_flags() {
+    using function::Exposure;
+    using function::edits::annotate;
+    const auto take_kind = [this](const std::string& text) {
+      const auto kind = parse_choice(text, {"ingress", "httproute", "none"});
+      edits.push_back(annotate(Exposure::kind_key, kind == "none" ? "" : kind));
+    };
+    flags().option("--expose", "ingress|httproute|none", take_kind,
+                   "Lead requests from outside to a raw function");
+    // FUNC_HOST is too likely to mean something else.
+    flags().command().option(
+        "--host", "NAME",
+        [this](const std::string& text) { edits.push_back(annotate(Exposure::host_key, text)); },
+        "The host name of an exposed function (default NAME.NAMESPACE.DOMAIN)");
+    flags().option(
+        "--gateway", "[NAMESPACE/]NAME",
+        [this](const std::string& text) { edits.push_back(annotate(Exposure::gateway_key, text)); },
+        "For the HTTPRoute (default: the cluster's only one)");
   }
 
   void carry_out() override {
@@ -116,18 +138,24 @@ class DeployCommand : public BuildingCommand {
   }
 
   void watch(const Path& project_directory) {
+    function::EditLoop loop{client()};
     bool is_settled = false;
-    function::on_each_change(project_directory, stop(), [&](const std::stop_token& round) {
-      is_settled = deploy_once(round, std::exchange(is_settled, false));
-    });
+    try {
+      function::on_each_change(project_directory, stop(), [&](const std::stop_token& round) {
+        is_settled = deploy_once(loop, round, std::exchange(is_settled, false));
+      });
+    } catch (...) {
+      if (const auto report = loop.finish()) print(*report);
+      throw;
+    }
   }
 
   /// Returns whether it succeeded. A deploy's own note in func.yaml leads to one more, about which nothing is
   /// said.
-  bool deploy_once(const std::stop_token& round, bool was_settled) try {
+  bool deploy_once(function::EditLoop& loop, const std::stop_token& round, bool was_settled) try {
     options_.stop = round;
     auto project = open_project(cluster_identity());
-    const auto report = function::deploy(client(), project, options_);
+    const auto report = loop.deploy(project, options_);
     edits.clear();  // they are saved now
     options_.publish.insecure.reset();
     if (was_settled && report.outcome.change == function::Outcome::Change::unchanged) return true;

@@ -8,6 +8,9 @@ namespace slipway::cli {
 
 const std::vector<std::string>& func_formats();
 
+/// As "json" or "yaml".
+void print_data(Console& console, const Json& data, std::string_view format);
+
 void print_functions(Console& console, const std::vector<function::Summary>& functions,
                      std::string_view format);
 

@@ -3,8 +3,11 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "slipway/base/text/text.hpp"
 #include "slipway/cli/func/command.hpp"
+#include "slipway/function/deploy/pod_state.hpp"
 #include "slipway/function/deploy/route.hpp"
 #include "slipway/function/invoke/local_run.hpp"
 #include "slipway/net/http/url.hpp"
@@ -12,20 +15,44 @@
 namespace slipway::cli {
 namespace {
 
+/// What the user has encoded already stays so.
+std::string as_request_target(std::string_view path) {
+  std::string target;
+  for (const char c : path)
+    target += contains("/?&=%+:@,;", {&c, 1}) ? std::string(1, c) : net::percent_encode({&c, 1});
+  return target;
+}
+
 class InvokeCommand : public FuncCommand {
   void declare_flags() override {
     const auto take_method = [this](const std::string& text) {
-      message_.method = parse_choice(text, {"post", "get"}) == "get" ? "GET" : "POST";
+      if (!consists_of(to_lower(text), "abcdefghijklmnopqrstuvwxyz-"))
+        throw Error{fmt::format("\"{}\" is not a method", text)};
+      message_.method = text;
+      std::ranges::transform(text, message_.method.begin(),
+                             [](char c) { return static_cast<char>(std::toupper(c)); });
+    };
+    const auto take_header = [this](const std::string& text) {
+      const auto [name, value, has_both] = cut(text, ":");
+      if (!has_both || !consists_of(to_lower(name), "abcdefghijklmnopqrstuvwxyz0123456789!#$%&'*+-.^_`|~") ||
+          value.find_first_of("\r\n") != std::string_view::npos) {
+        throw Error{fmt::format("\"{}\" is not a header", text), "write it like 'Name: value'"};
+      }
+      message_.headers.emplace_back(name, trim(value));
     };
     const auto take_extension = [this](const std::string& text) {
       const auto [name, value] = parse_assignment(text);
       message_.extensions[name] = value;
     };
+    flags().command().optional_arguments(
+        "NAME", words_, "A deployed function in place of the project's, and a path such as /orders?id=1");
+    flags().command().usage("[NAME] [/PATH]");
     flags().option("-t,--target", "local|remote|URL", target_,
                    "By default a local run if there is one, else the cluster");
     flags().choice("-f,--format", {"http", "cloudevent", "cloudevents"}, format_,
                    "By default as func.yaml says");
-    flags().option("--request-type", "POST|GET", take_method, "The method (default POST)");
+    flags().option("-X,--request-type", "METHOD", take_method, "The method (default POST)");
+    flags().command().option("-H,--header", "'NAME: VALUE'", take_header, "Another header; repeatable");
     flags().option("--data", "TEXT", message_.data, "What to send (default " + message_.data + ")");
     flags().option("--file", "FILE|-", file_, "Send this file's bytes instead");
     flags().option("--content-type", "TYPE", message_.content_type, "Of the data (default application/json)");
@@ -38,14 +65,23 @@ class InvokeCommand : public FuncCommand {
     add_timeout_flag(flags().command(), timeout_, "the answer");
     add_path_flag();
     add_namespace_flag("Where the function is");
+    flags().command().example("slipway func invoke orders /items/7 -X DELETE -H 'Authorization: Bearer t'");
   }
 
   void carry_out() override {
     if (!file_.empty() && flags().was_given("--data")) {
       throw UsageError{"--data and --file do not go together"};
     }
-    const auto project = open_project();
-    const auto& function = project.function();
+    if (!words_.empty() && words_.back().starts_with('/')) {
+      path_ = words_.back();
+      words_.pop_back();
+    }
+    name_ = at_most_one(words_);
+    const bool needs_project =
+        name_.empty() && (!net::is_http_url(target_) || path_exists(Path{directory} / "func.yaml") ||
+                          flags().was_given("--path"));
+    const auto project = needs_project ? std::optional{open_project()} : std::nullopt;
+    const auto function = project ? project->function() : function::Function{};
     message_.is_event = format_.empty() ? function.takes_events() : format_ != "http";
     if (!function.invoke.empty() && message_.is_event != function.takes_events()) {
       progress().warning(
@@ -77,36 +113,70 @@ class InvokeCommand : public FuncCommand {
     console().print(text.empty() || text.ends_with('\n') ? text : text + "\n");
   }
 
-  net::Response send(const function::Project& project, const Deadline& deadline) {
-    const auto send_to = [&](const std::string& url) {
-      progress().status("invoking " + net::redact_url(url));
-      return function::invoke(url, message_, [this] { return client().cluster; }, deadline);
-    };
-    if (net::is_http_url(target_)) return send_to(target_);
+  net::Response send(const std::optional<function::Project>& project, const Deadline& deadline) {
+    if (net::is_http_url(target_)) {
+      if (!name_.empty()) throw UsageError{"a function is chosen by its name or by --target, not by both"};
+      return send_to(target_, deadline);
+    }
     const auto where = to_lower(target_);
     if (!is_one_of(where, {"", "local", "remote"})) {
       throw UsageError{fmt::format("--target: \"{}\" is none of local, remote and a URL", target_)};
     }
-    if (where == "local" || (where.empty() && !target.is_chosen())) {
-      if (const auto url = function::find_local_run(project, deadline)) return send_to(*url);
+    if (where == "local" && !project)
+      throw UsageError{"a local run is found by its project", "use --path in place of the name"};
+    if (where == "local" || (where.empty() && project && !target.is_chosen())) {
+      if (const auto url = function::find_local_run(*project, deadline)) return send_to(*url, deadline);
       if (where == "local") {
         throw Error{"the function is not running on this machine", "start it with: slipway func run"};
       }
     }
-
-    const auto ref = find_function({});
-    const auto url = client().describe(ref, deadline).url;
-    if (url.empty()) throw Error{ref.name + " has no address yet", "see: slipway func describe"};
+    const auto deployed = client().describe(find_function(name_), deadline);
+    if (deployed.url.empty())
+      throw Error{deployed.ref.name + " has no address yet", "see: slipway func describe"};
     try {
-      return send_to(url);
+      auto reply = send_to_cluster(deployed, deadline);
+      if (reply.status == 502) throw_if_crashed(deployed);  // a gateway's word for a broken connection
+      return reply;
     } catch (const net::TransportError& error) {
-      // Knative's routes often have a domain that no DNS knows. The request has not been sent.
-      if (error.kind() != net::TransportError::Kind::unreachable || function::is_in_cluster(url)) throw;
-      progress().notice(fmt::format("going through the cluster, since {} cannot be reached", url));
-      return send_to(fmt::format("http://{}.{}.svc.cluster.local", ref.name, ref.namespace_name));
+      if (error.kind() != net::TransportError::Kind::unreachable) throw_if_crashed(deployed);
+      throw;
     }
   }
 
+  net::Response send_to_cluster(const function::Description& deployed, const Deadline& deadline) {
+    const auto& [name, in] = deployed.ref;
+    try {
+      return send_to(deployed.url, deadline);
+    } catch (const net::TransportError& error) {
+      // Knative's routes often have a domain that no DNS knows. The request has not been sent.
+      if (error.kind() != net::TransportError::Kind::unreachable || function::is_in_cluster(deployed.url))
+        throw;
+      progress().notice(fmt::format("going through the cluster, since {} cannot be reached", deployed.url));
+      return send_to(fmt::format("http://{}.{}.svc.cluster.local", name, in), deadline);
+    }
+  }
+
+  net::Response send_to(std::string url, const Deadline& deadline) {
+    if (!path_.empty()) {
+      if (contains(url, "?")) throw UsageError{"a path cannot follow the query of --target"};
+      if (url.ends_with('/')) url.pop_back();
+      url += as_request_target(path_);
+    }
+    progress().status("invoking " + net::redact_url(url));
+    return function::invoke(url, message_, [this] { return client().cluster; }, deadline);
+  }
+
+  void throw_if_crashed(const function::Description& deployed) {
+    progress().status("looking for a crash");
+    if (const auto crash =
+            function::explain_crash(client().cluster, deployed.ref, deployed.restarts, brief_deadline())) {
+      throw Error{"the function died before it answered: " + *crash};
+    }
+  }
+
+  std::vector<std::string> words_;
+  std::string name_;
+  std::string path_;
   function::Message message_;
   std::string target_;
   std::string format_;

@@ -5,6 +5,7 @@
 #include "slipway/base/backoff.hpp"
 #include "slipway/base/system_error.hpp"
 #include "slipway/base/text/text.hpp"
+#include "slipway/kube/host_port.hpp"
 #include "slipway/kube/object.hpp"
 #include "slipway/net/socket/sockets.hpp"
 
@@ -41,6 +42,23 @@ Error refusal_of(const PublishedPort& port, int code) {
 bool is_load_balancer(const Json& service) {
   return text_at(service, {"spec", "type"}) == "LoadBalancer" &&
          text_at(service, {"spec", "loadBalancerClass"}).empty();
+}
+
+void announce_host_port(kube::Client& client, const Json& service, const std::vector<ServicePort>& ports,
+                        const Deadline& deadline) {
+  if (find_at(service, {"metadata", "labels", kube::gateway_label}) == nullptr) return;
+  for (const auto& each : ports) {
+    if (each.namespace_name != kube::namespace_of(service) || each.service != kube::name_of(service) ||
+        each.port != 80)
+      continue;
+    const auto number = cut(each.address, ":").after;
+    if (text_at(service, {"metadata", "annotations", kube::host_port_annotation}) == number) return;
+    Json patch;
+    set_at(patch, {"metadata", "annotations", kube::host_port_annotation}, Json(number));
+    client.request(
+        kube::merge_patch(kube::builtin::services().path(each.namespace_name, each.service), patch),
+        deadline);
+  }
 }
 
 void give_addresses(kube::Client& client, const Json& service, const Deadline& deadline) {
@@ -112,7 +130,10 @@ std::vector<ServicePort> LoadBalancers::refresh(const Deadline& deadline) {
           .list({.resource = kube::builtin::services(), .quiet = true}, deadline, {.keep = is_load_balancer})
           .items;
   auto ports = open_ports(services);
-  for (const auto& service : services) give_addresses(client_, service, deadline);
+  for (const auto& service : services) {
+    announce_host_port(client_, service, ports, deadline);
+    give_addresses(client_, service, deadline);
+  }
   return ports;
 }
 

@@ -10,6 +10,7 @@
 #include "slipway/base/error.hpp"
 #include "slipway/base/hints.hpp"
 #include "slipway/base/text/text.hpp"
+#include "slipway/function/build/dockerfile.hpp"
 #include "slipway/function/build/image_maker.hpp"
 
 // A build leaves a record of its inputs and its images, so that the next can tell whether it is needed. A
@@ -53,6 +54,7 @@ std::optional<Build> from_record(const Json& record, const BuildOptions& options
     const auto image = StoredImage::from_json(each);
     if (!std::ranges::all_of(image.layers, &StoredLayer::is_there)) return std::nullopt;
     found.images.push_back(image.open(options.base_access, options.progress));
+    found.own_layers = image.own_layers;
   }
   return found.digest() == text_at(record, {"digest"}) ? std::optional{found} : std::nullopt;
 } catch (const Error&) {
@@ -61,7 +63,7 @@ std::optional<Build> from_record(const Json& record, const BuildOptions& options
 
 std::string signature_of_inputs(const BuildContext& context, const BuildOptions& options) {
   const auto& function = context.function();
-  const auto& language = language_of(function);
+
   std::vector<std::string> facts{
       std::string{version()},
       context.project(),
@@ -71,7 +73,9 @@ std::string signature_of_inputs(const BuildContext& context, const BuildOptions&
       function.invoke,
       function.build.base_image,
       fmt::format("{} {}", options.packing == oci::Packing::gzip, options.timestamp)};
-  for (const auto& tool : language.tools) facts.push_back(file_signature(find_program(tool).value_or("")));
+  if (const auto* language = find_language(function.runtime)) {
+    for (const auto& tool : language->tools) facts.push_back(file_signature(find_program(tool).value_or("")));
+  }
   std::set platforms(options.platforms.begin(), options.platforms.end());
   platforms.insert(options.more_platforms.begin(), options.more_platforms.end());
   for (const auto& platform : platforms) facts.push_back(platform.to_string());
@@ -86,19 +90,25 @@ void require_host_builder(const Function& function) {
               hint_for(Cause::other_builder)};
 }
 
-Json build_anew(BuildContext& context, const Store& own_layers, const BuildOptions& options) {
+Json build_anew(BuildContext& context, const std::optional<Path>& dockerfile, const Store& own_layers,
+                const BuildOptions& options) {
   const auto& function = context.function();
-  if (is_one_of(function.build.builder, {"pack", "s2i"})) {
+  if (!dockerfile && is_one_of(function.build.builder, {"pack", "s2i"})) {
     options.progress.notice(fmt::format("building with this machine's toolchain in place of the {} builder",
                                         function.build.builder));
   }
-  options.progress.step("building " + function.name);
+  options.progress.step("building " + function.name +
+                        (dockerfile ? " from its " + dockerfile->string() : ""));
+  const auto make = [&] {
+    return dockerfile ? make_images_from(*dockerfile, context, own_layers, options)
+                      : make_images(context, own_layers, options);
+  };
   auto inputs = signature_of_inputs(context, options);
-  auto made = make_images(context, own_layers, options);
+  auto made = make();
   // A tool may have written its lock file, or the user saved again.
   if (context.rescan()) {
     inputs = signature_of_inputs(context, options);
-    made = make_images(context, own_layers, options);
+    made = make();
   }
 
   JsonArray images;
@@ -128,8 +138,11 @@ std::string Build::digest() const {
 }
 
 Build build(const Project& project, const BuildOptions& options, const Deadline& deadline) {
-  language_of(project.function());
-  require_host_builder(project.function());
+  const auto dockerfile = find_dockerfile(project);
+  if (!dockerfile) {
+    language_of(project.function());
+    require_host_builder(project.function());
+  }
   BuildContext context{project, options.progress, deadline};
   const auto previous = newest_record(project, options.is_for_node_alone);
   auto result = options.only_if_changed && is_current(previous, context, options)
@@ -139,7 +152,7 @@ Build build(const Project& project, const BuildOptions& options, const Deadline&
   auto record = previous;
   if (!result) {
     const Store own_layers{project.work_directory() / "layers"};
-    record = build_anew(context, own_layers, options);
+    record = build_anew(context, dockerfile, own_layers, options);
     own_layers.keep_only(layers_in({record, read_record(record_file(project, !options.is_for_node_alone))}));
     if (text_at(record, {"digest"}) == text_at(previous, {"digest"})) {
       set_at(record, {"time"}, value_at(previous, {"time"}));

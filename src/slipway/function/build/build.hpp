@@ -38,13 +38,15 @@ struct Build {
   std::chrono::system_clock::time_point time;
   /// False if it was found, and not made.
   bool is_new = false;
+  /// As in `StoredImage`.
+  std::size_t own_layers = 0;
 
   /// Of the one image, or of their index.
   std::string digest() const;
 };
 
-/// Compiles with the host's toolchain, and writes the images. The same files and tools give the same digest.
-/// Throws `Error`.
+/// Builds from the project's Dockerfile, or else with the host's toolchain. The same files and tools give the
+/// same digest. Throws `Error`.
 Build build(const Project& project, const BuildOptions& options, const Deadline& deadline);
 
 /// The project's last build, whatever has changed since. Nothing if there was none, or if a part of it is

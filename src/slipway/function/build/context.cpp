@@ -63,7 +63,9 @@ std::optional<std::string> BuildContext::variable(const std::string& name) const
 
 std::string BuildContext::settings() const {
   StringMap values;
-  for (const auto& name : language_of(function()).variables) values[name] = env(name).value_or("");
+  if (const auto* language = find_language(function().runtime)) {
+    for (const auto& name : language->variables) values[name] = env(name).value_or("");
+  }
   for (const auto& [name, value] : variables_) values[name] = value.value_or("");
   return to_json(to_json_object(values));
 }

@@ -100,6 +100,7 @@ class ImageMaker {
     parts.insert(parts.end(), product.dependencies.begin(), product.dependencies.end());
     const auto& files = product.files ? *product.files : context_.sources();
     files.require_self_contained();
+    const auto first_own = static_cast<std::ptrdiff_t>(parts.size());
     parts.insert(parts.end(), {part_of(files, is_large), part_of(files, std::not_fn(is_large))});
     if (product.program) parts.push_back(*product.program);
 
@@ -109,6 +110,8 @@ class ImageMaker {
                                         fmt::format("{} {}", version(), parts[index].key), parts[index].files,
                                         options_.packing, context_.deadline());
     });
+    image.own_layers = static_cast<std::size_t>(std::count_if(
+        layers.begin() + first_own, layers.end(), [](const auto& each) { return each.has_value(); }));
     std::erase(layers, std::nullopt);
     for (const auto& layer : layers) image.layers.push_back(*layer);
     oci::add_history(image.config, layers.size(), "slipway func build");
@@ -131,11 +134,7 @@ class ImageMaker {
       set_at(config, {"config", "Labels", "middleware-version"}, Json(product.middleware));
     }
 
-    // A pod that must not be root starts only with a user that is a number.
-    const auto user = text_at(config, {"config", "User"});
-    if (parse_integer(cut(user, ":").before).value_or(0) == 0) {
-      set_at(config, {"config", "User"}, Json(fmt::format("{0}:{0}", function_user)));
-    }
+    avoid_root(config);
     erase_at(config, {"config", "Entrypoint"});
     set_at(config, {"config", "Cmd"}, to_json_array(product.command));
     set_at(config, {"config", "WorkingDir"}, image_directory);
@@ -156,6 +155,12 @@ class ImageMaker {
 
 MadeImages make_images(const BuildContext& context, const Store& own_layers, const BuildOptions& options) {
   return ImageMaker{context, own_layers, options}.make();
+}
+
+bool avoid_root(Json& config) {
+  if (parse_integer(cut(text_at(config, {"config", "User"}), ":").before).value_or(0) != 0) return false;
+  set_at(config, {"config", "User"}, Json(fmt::format("{0}:{0}", function_user)));
+  return true;
 }
 
 }  // namespace slipway::function

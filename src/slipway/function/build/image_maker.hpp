@@ -17,4 +17,7 @@ struct MadeImages {
 /// `own_layers`. Throws `Error`.
 MadeImages make_images(const BuildContext& context, const Store& own_layers, const BuildOptions& options);
 
+/// A pod that must not be root starts only with a user that is a number. Returns whether the image had none.
+bool avoid_root(Json& config);
+
 }  // namespace slipway::function

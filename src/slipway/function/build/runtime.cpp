@@ -36,7 +36,13 @@ const std::vector<Language>& languages() {
        {"/build", "/cmake-build-*", "/.cache"},
        {"c++"},
        {"CXX", "CXXFLAGS", "LDFLAGS"},
-       make_cpp_runtime}};
+       make_cpp_runtime},
+      {"quarkus", {"/target"}, {"mvn", "java"}, {"JAVA_HOME", "MAVEN_OPTS", "MAVEN_ARGS"}, make_java_runtime},
+      {"springboot",
+       {"/target"},
+       {"mvn", "java"},
+       {"JAVA_HOME", "MAVEN_OPTS", "MAVEN_ARGS"},
+       make_java_runtime}};
   return all;
 }
 
@@ -58,6 +64,14 @@ std::vector<std::string> language_names() {
   std::vector<std::string> names;
   for (const auto& language : languages()) names.emplace_back(language.name);
   return names;
+}
+
+EnvironmentChanges listen_variables(const std::string& host, int port) {
+  const auto number = std::to_string(port);
+  return {{"LISTEN_ADDRESS", host + ":" + number},
+          {"LISTEN_HOST", host},
+          {"PORT", number},
+          {"FUNC_PORT", number}};
 }
 
 Part part_from_host(Path place, Path source) {

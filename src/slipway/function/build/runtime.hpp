@@ -49,7 +49,7 @@ class Runtime {
   virtual std::string tie_to_host() { return {}; }
 
   virtual Product build(const oci::Platform& platform, bool on_pulled_base) = 0;
-  /// Builds it for this machine. The program listens on `LISTEN_ADDRESS` or `PORT`.
+  /// Builds it for this machine. The program listens where `listen_variables` say.
   virtual Command build_for_local_run() = 0;
 };
 
@@ -75,6 +75,10 @@ std::unique_ptr<Runtime> make_python_runtime(const BuildContext& context);
 std::unique_ptr<Runtime> make_node_runtime(const BuildContext& context);
 std::unique_ptr<Runtime> make_rust_runtime(const BuildContext& context);
 std::unique_ptr<Runtime> make_cpp_runtime(const BuildContext& context);
+std::unique_ptr<Runtime> make_java_runtime(const BuildContext& context);
+
+/// What tells a function of any runtime where to listen.
+EnvironmentChanges listen_variables(const std::string& host, int port);
 
 // For the runtimes themselves.
 

@@ -33,6 +33,27 @@ void store_layer(const archive::Tree& tree, oci::Packing packing, const Path& di
   write_file(directory / layer_record_name, to_json(to_record({descriptor, diff_id})));
 }
 
+void store_blob(const oci::Blob& blob, const Path& directory, const Deadline& deadline) {
+  const auto file = open_file(directory / content_file, O_WRONLY | O_CREAT);
+  blob.open(deadline).copy_to([&](std::string_view bytes) { write_all(file.get(), bytes); }, deadline);
+}
+
+std::optional<StoredLayer> find_or_store(const Store& store, const std::string& key, oci::Packing packing,
+                                         const Deadline& deadline,
+                                         const std::function<void(const Path&)>& fill) {
+  const auto whole_key =
+      fmt::format("{}\n{}", packing == oci::Packing::gzip ? archive::Gzip::edition() : "plain", key);
+  const auto entry = store.entry("layer", whole_key, deadline, fill);
+  if (!path_exists(entry / layer_record_name)) return std::nullopt;
+  if (const auto record = parse_json_or_null(read_file(entry / layer_record_name)); record.is_object()) {
+    auto layer = layer_from_record(record);
+    layer.file = entry / content_file;
+    if (layer.is_there()) return layer;
+  }
+  remove_tree(entry);  // a loss of power cut it short
+  return find_or_store(store, key, packing, deadline, fill);
+}
+
 class KeptBlob : public oci::Blob {
  public:
   explicit KeptBlob(oci::BlobPtr remote) : remote_{std::move(remote)} {}
@@ -43,9 +64,7 @@ class KeptBlob : public oci::Blob {
   FileSlice open(const Deadline& deadline) const override {
     const auto entry =
         Store::shared().entry("pulled", descriptor().digest, deadline, [&](const Path& directory) {
-          const auto file = open_file(directory / content_file, O_WRONLY | O_CREAT);
-          remote_->open(deadline).copy_to([&](std::string_view bytes) { write_all(file.get(), bytes); },
-                                          deadline);
+          store_blob(*remote_, directory, deadline);
           sync_file(directory / content_file);
         });
     return FileSlice::open(entry / content_file);
@@ -60,19 +79,20 @@ class KeptBlob : public oci::Blob {
 std::optional<StoredLayer> StoredLayer::make(const Store& store, const std::string& key,
                                              const std::function<archive::Tree()>& files,
                                              oci::Packing packing, const Deadline& deadline) {
-  const auto whole_key =
-      fmt::format("{}\n{}", packing == oci::Packing::gzip ? archive::Gzip::edition() : "plain", key);
-  const auto entry = store.entry("layer", whole_key, deadline, [&](const Path& directory) {
+  return find_or_store(store, key, packing, deadline, [&](const Path& directory) {
     if (const auto tree = files(); !tree.empty()) store_layer(tree, packing, directory, deadline);
   });
-  if (!path_exists(entry / layer_record_name)) return std::nullopt;
-  if (const auto record = parse_json_or_null(read_file(entry / layer_record_name)); record.is_object()) {
-    auto layer = layer_from_record(record);
-    layer.file = entry / content_file;
-    if (layer.is_there()) return layer;
-  }
-  remove_tree(entry);  // a loss of power cut it short
-  return make(store, key, files, packing, deadline);
+}
+
+StoredLayer StoredLayer::keep(const Store& store, const oci::Layer& layer, oci::Packing packing,
+                              const Deadline& deadline) {
+  const auto copy = [&](const Path& directory) {
+    const auto packed = packing == oci::Packing::gzip ? oci::compressed(layer, deadline) : layer;
+    store_blob(*packed.blob, directory, deadline);
+    write_file(directory / layer_record_name,
+               to_json(to_record({packed.blob->descriptor(), packed.diff_id})));
+  };
+  return find_or_store(store, layer.diff_id, packing, deadline, copy).value();
 }
 
 bool StoredLayer::is_there() const {
@@ -81,7 +101,8 @@ bool StoredLayer::is_there() const {
 }
 
 StoredImage StoredImage::from_json(const Json& json) {
-  StoredImage image{.config = value_at(json, {"config"})};
+  StoredImage image{.config = value_at(json, {"config"}),
+                    .own_layers = static_cast<std::size_t>(integer_at(json, {"ownLayers"}).value_or(0))};
   for (const auto& record : items_at(json, {"layers"})) image.layers.push_back(layer_from_record(record));
   return image;
 }
@@ -89,7 +110,7 @@ StoredImage StoredImage::from_json(const Json& json) {
 Json StoredImage::to_json() const {
   JsonArray records;
   for (const auto& layer : layers) records.push_back(to_record(layer));
-  return JsonObject{{"config", config}, {"layers", records}};
+  return JsonObject{{"config", config}, {"layers", records}, {"ownLayers", own_layers}};
 }
 
 oci::Image StoredImage::open(const oci::Access& access, const Progress& progress) const {

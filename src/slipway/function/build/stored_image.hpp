@@ -20,6 +20,9 @@ struct StoredLayer {
                                          const std::function<archive::Tree()>& files, oci::Packing packing,
                                          const Deadline& deadline);
 
+  /// The same for a layer that is packed already.
+  static StoredLayer keep(const Store& store, const oci::Layer& layer, oci::Packing packing,
+                          const Deadline& deadline);
   /// False if its store has lost it.
   bool is_there() const;
 };
@@ -27,6 +30,8 @@ struct StoredLayer {
 struct StoredImage {
   Json config;
   std::vector<StoredLayer> layers;
+  /// So many of the last layers have the project's files and its program, and nothing else.
+  std::size_t own_layers = 0;
 
   static StoredImage from_json(const Json& json);
   Json to_json() const;

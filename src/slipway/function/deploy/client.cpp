@@ -7,14 +7,19 @@
 #include "slipway/base/hints.hpp"
 #include "slipway/base/parallel.hpp"
 #include "slipway/base/text/text.hpp"
-#include "slipway/function/deploy/core_service.hpp"
+#include "slipway/function/deploy/handover.hpp"
+#include "slipway/function/deploy/objects.hpp"
 #include "slipway/function/deploy/peers.hpp"
+#include "slipway/function/deploy/pod_state.hpp"
 #include "slipway/function/deploy/references.hpp"
+#include "slipway/function/deploy/route.hpp"
 
 namespace slipway::function {
 namespace {
 
 constexpr auto time_for_undoing = std::chrono::seconds{30};
+/// An event that came before a new Trigger was ready has this long to pass the old one.
+constexpr auto time_in_a_broker = std::chrono::seconds{1};
 
 bool has(const std::vector<Description>& present, std::string_view deployer) {
   return std::ranges::count(present, deployer, &Description::deployer) > 0;
@@ -33,13 +38,44 @@ void remove_from(const Client& client, const std::function<bool(const std::strin
   }
 }
 
+/// Before the first write, it says what callers will notice.
+void announce_move(const Client& client, const Release& release, Description from, const std::string& to,
+                   Handover& handover, const Deadline& deadline) {
+  const auto& progress = client.progress;
+  progress.notice(fmt::format("changing from the {} deployer to {}", from.deployer, to));
+  for (const auto& describer : client.describers) describer->inspect(from, deadline);
+  const bool leaves_knative = from.deployer == "knative";
+  if (!leaves_knative && from.url != service_url(from.ref)) {
+    progress.warning(
+        fmt::format("{} will stop answering; every deployer serves {}", from.url, service_url(from.ref)));
+  }
+  if (!leaves_knative && to != "knative") return;
+  if (const auto missing = handover.find_missing_rights(deadline); !missing.empty()) {
+    progress.warning(fmt::format(
+        "{}, since you may not {}",
+        leaves_knative ? "Knative's addresses will stop answering, and open connections will get status 404"
+                       : "requests will fail for some seconds",
+        join(missing, " or ")));
+  } else if (leaves_knative && !from.url.empty() && !is_in_cluster(from.url)) {
+    progress.notice(from.url + " will go on answering, through Knative's gateway");
+  }
+  if (!release.function.subscriptions.empty())
+    progress.notice("for about two seconds, an event may arrive twice");
+}
+
 }  // namespace
 
 Client Client::with_built_in_deployers(const std::shared_ptr<kube::Client>& cluster,
                                        const Progress& progress) {
   const auto knative = make_knative_peer(cluster, progress);
   const auto raw = make_raw_peer(cluster, progress);
-  return {cluster, progress, {knative, raw}, {knative, raw}, {knative, raw}, {knative, raw}};
+  const auto keda = make_keda_peer(cluster, progress);
+  return {cluster,
+          progress,
+          {knative, raw, keda},
+          {knative, raw, keda},
+          {knative, raw, keda},
+          {knative, raw, keda}};
 }
 
 Deployer& Client::deployer(const std::string& name) const {
@@ -80,9 +116,12 @@ std::vector<Description> Client::find_former(const Release& release, const Deadl
 }
 
 Description Client::describe(const FunctionRef& ref, const Deadline& deadline) const {
-  const auto found = find(ref, deadline);
+  auto found = find(ref, deadline);
   if (found.empty()) throw no_such_function(ref);
-  return found.front();
+  auto& description = found.front();
+  for (const auto& describer : describers) describer->inspect(description, deadline);
+  description.restarts = count_restarts(pods_of(*cluster, ref, deadline));
+  return description;
 }
 
 bool Client::remove(const FunctionRef& ref, const Deadline& deadline) const {
@@ -97,7 +136,7 @@ std::string Client::check(const Release& release, const std::string& deployer_na
   chosen.objects(release);
   std::string configuration;
   const std::vector<std::function<void()>> checks{
-      [&] { chosen.check(release, deadline); }, [&] { CoreService{*cluster, release.ref()}.check(deadline); },
+      [&] { chosen.check(release, deadline); }, [&] { Handover{*cluster, release.ref()}.check(deadline); },
       [&] { configuration = require_references(*cluster, release, progress, deadline); }};
   parallel_for_each(checks, checks.size(), [](const auto& each) { each(); });
   return configuration;
@@ -118,13 +157,8 @@ Outcome Client::deploy(Release release, const std::string& deployer_name, const 
                             ref.namespace_name),
                 hint_for(Cause::deployer_unclear)};
   }
-  if (other != present.end()) {
-    progress.notice(fmt::format(
-        "changing from the {} deployer to {}: while its Service is handed over, a short gap is possible",
-        other->deployer, deployer_name));
-  }
-
-  CoreService service{*cluster, ref};
+  Handover service{*cluster, ref};
+  if (other != present.end()) announce_move(*this, release, *other, deployer_name, service, deadline);
   Outcome outcome;
   try {
     const auto hand_over = [&](const std::optional<Json>& successor) {
@@ -144,7 +178,12 @@ Outcome Client::deploy(Release release, const std::string& deployer_name, const 
     throw;
   }
 
-  if (other != present.end()) remove_from(*this, std::not_fn(is_chosen), ref, deadline);
+  if (other != present.end()) {
+    if (!release.function.subscriptions.empty()) deadline.pause_for(time_in_a_broker);
+    const Deadline leaving{deadline.timeout(), deadline.stop()};
+    service.finish(leaving);
+    remove_from(*this, std::not_fn(is_chosen), ref, leaving);
+  }
   if (!left_behind.empty() && remove(former, deadline)) {
     progress.notice(fmt::format("removed {} from the namespace {}", ref.name, former.namespace_name));
   }

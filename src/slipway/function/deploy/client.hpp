@@ -21,7 +21,7 @@ struct Client {
   std::vector<std::shared_ptr<Describer>> describers;
   std::vector<std::shared_ptr<Remover>> removers;
 
-  /// With the knative and the raw deployer, in that order.
+  /// With the knative, the raw and the keda deployer, in that order.
   static Client with_built_in_deployers(const std::shared_ptr<kube::Client>& cluster,
                                         const Progress& progress = {});
 
@@ -33,7 +33,7 @@ struct Client {
   std::vector<Description> find_former(const Release& release, const Deadline& deadline) const;
   /// There is more than one only while a function changes its deployer.
   std::vector<Description> find(const FunctionRef& ref, const Deadline& deadline) const;
-  /// Throws if there is none.
+  /// With all that is known of it. Throws if there is none.
   Description describe(const FunctionRef& ref, const Deadline& deadline) const;
   /// Returns whether there was one.
   bool remove(const FunctionRef& ref, const Deadline& deadline) const;

@@ -1,7 +1,7 @@
 #include "slipway/function/deploy/cluster_features.hpp"
 
 #include "slipway/base/parallel.hpp"
-#include "slipway/function/deploy/peers.hpp"
+#include "slipway/function/deploy/resources.hpp"
 
 namespace slipway::function {
 namespace {
@@ -35,7 +35,7 @@ ClusterFeatures ClusterFeatures::of(kube::Client& client, const Deadline& deadli
   const std::vector<std::function<void()>> questions{
       [&] { features.registry = kube::find_local_registry(client, deadline); },
       [&] { features.platforms = platforms_of_nodes(client, deadline); },
-      [&] { features.has_knative = serves(knative_services().api_version()); },
+      [&] { features.has_knative = serves(resources::knative_services.api_version()); },
       [&] { features.has_operator = serves("functions.dev/v1alpha1"); },
       [&] { features.has_dapr = exists(kube::builtin::namespaces().path({}, "dapr-system")); },
       [&] { features.is_openshift = serves("route.openshift.io/v1"); }};
@@ -45,6 +45,7 @@ ClusterFeatures ClusterFeatures::of(kube::Client& client, const Deadline& deadli
 
 void ClusterFeatures::decorate(Release& release) const {
   const auto& function = release.function;
+
   if (has_dapr) {
     release.annotations.insert({{"dapr.io/app-id", function.name},
                                 {"dapr.io/enabled", "true"},

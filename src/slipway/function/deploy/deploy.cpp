@@ -7,8 +7,11 @@
 #include "slipway/base/hints.hpp"
 #include "slipway/base/text/text.hpp"
 #include "slipway/function/deploy/objects.hpp"
+#include "slipway/function/deploy/requests.hpp"
+#include "slipway/function/deploy/resources.hpp"
 #include "slipway/function/deploy/route.hpp"
 #include "slipway/function/project/edits.hpp"
+#include "slipway/kube/object.hpp"
 
 namespace slipway::function {
 namespace {
@@ -70,58 +73,76 @@ std::string choose_deployer(const Client& client, const Function& function, cons
   return deployer;
 }
 
-/// All that is settled before the image is.
-struct DeployChoices {
-  ClusterFeatures cluster;
-  Release release;
-  std::string deployer;
-  PublishOptions publishing;
+/// Returns the function where it is to be, or else where it was.
+std::vector<Description> look_around(const Client& client, Plan& plan, const Deadline& deadline) {
+  auto detected =
+      std::async(std::launch::async, [&] { return ClusterFeatures::of(*client.cluster, deadline); });
+  auto live = client.find(plan.release.ref(), deadline);
+  if (live.empty()) live = client.find_former(plan.release, deadline);
+  plan.cluster = detected.get();
+  return live;
+}
 
-  DeployChoices(const Client& client, const Function& function, const DeployOptions& options,
-                const Deadline& deadline)
-      : release{.function = function,
-                .namespace_name = first_of(
-                    {function.namespace_name, function.deployed.namespace_name, options.default_namespace}),
-                .may_change_deployer = !options.deployer.empty()},
-        publishing{options.publish} {
-    const auto live = client.cluster ? look_around(client, deadline) : std::vector<Description>{};
-    refuse_what_is_left_out(function, cluster);
-    cluster.decorate(release);
-    publishing.is_for_node_alone = cluster.is_slipways_node();
-    deployer = choose_deployer(client, function, cluster, live, options);
-    if (!live.empty()) keep_private(live.front(), client.progress);
-  }
+/// A function without a public address gets none by a move.
+void keep_private(const Client& client, Plan& plan, const Description& live, const Deadline& deadline) {
+  auto& release = plan.release;
+  const bool moves = live.deployer != plan.deployer || live.ref.namespace_name != release.namespace_name;
+  const auto has_no_public_address = [&] {
+    const auto whole = client.describe(live.ref, deadline);
+    return !whole.url.empty() && is_in_cluster(whole.url) &&
+           std::ranges::all_of(whole.more_urls, is_in_cluster);
+  };
+  release.is_private = is_cluster_local(live.labels) || (moves && has_no_public_address());
+  if (!release.is_private || !moves || plan.deployer != "knative") return;
+  client.progress.notice(
+      fmt::format("{} stays private, with the label {}={}", live.ref.name, visibility_label, cluster_local));
+}
 
-  /// A function without a public address gets none by a move.
-  void keep_private(const Description& live, const Progress& progress) {
-    const bool moves = live.deployer != deployer || live.ref.namespace_name != release.namespace_name;
-    release.is_private =
-        is_cluster_local(live.labels) || (moves && !live.url.empty() && is_in_cluster(live.url));
-    if (!release.is_private || !moves || deployer != "knative") return;
-    progress.notice(fmt::format("{} stays private, with the label {}={}", live.ref.name, visibility_label,
-                                cluster_local));
-  }
+void complete_exposure(const Client& client, Plan& plan, const Deadline& deadline) {
+  auto& function = plan.release.function;
+  auto& exposure = function.exposure;
+  if (exposure.kind == Exposure::Kind::none) return;
+  if (plan.deployer == "knative")
+    return client.progress.notice(
+        "Knative has a gateway of its own, so the function gets no Ingress or HTTPRoute");
+  const auto domain = first_of({function.domain, plan.cluster.is_slipways_node() ? "localhost" : ""});
+  if (exposure.host.empty() && !domain.empty())
+    exposure.host = fmt::format("{}.{}.{}", function.name, plan.release.namespace_name, domain);
+  if (exposure.kind != Exposure::Kind::http_route || !exposure.gateway.empty() || !client.cluster) return;
+  const auto gateways = list_if_allowed(*client.cluster, {resources::gateways}, deadline);
+  if (gateways.size() == 1)
+    exposure.gateway = fmt::format("{}/{}", kube::namespace_of(gateways[0]), kube::name_of(gateways[0]));
+}
 
-  /// Returns the function where it is to be, or else where it was.
-  std::vector<Description> look_around(const Client& client, const Deadline& deadline) {
-    auto detected =
-        std::async(std::launch::async, [&] { return ClusterFeatures::of(*client.cluster, deadline); });
-    auto live = client.find(release.ref(), deadline);
-    if (live.empty()) live = client.find_former(release, deadline);
-    cluster = detected.get();
-    return live;
-  }
-};
+Plan choose(const Client& client, const Function& function, const DeployOptions& options,
+            const Deadline& deadline) {
+  Plan plan{.release = {.function = function,
+                        .namespace_name = first_of({function.namespace_name, function.deployed.namespace_name,
+                                                    options.default_namespace}),
+                        .may_change_deployer = !options.deployer.empty()},
+            .publishing = options.publish};
+  const auto live = client.cluster ? look_around(client, plan, deadline) : std::vector<Description>{};
+  refuse_what_is_left_out(function, plan.cluster);
+  plan.cluster.decorate(plan.release);
+  plan.publishing.is_for_node_alone = plan.cluster.is_slipways_node();
+  plan.deployer = choose_deployer(client, function, plan.cluster, live, options);
+  if (!live.empty()) keep_private(client, plan, live.front(), deadline);
+  complete_exposure(client, plan, deadline);
+  return plan;
+}
 
 }  // namespace
 
-DeployReport deploy(const Client& client, Project& project, const DeployOptions& options) {
-  const Deadline checking{options.timeout, options.stop};
-  auto [cluster, release, deployer, publishing] =
-      DeployChoices{client, project.function(), options, checking};
-  release.configuration = client.check(release, deployer, checking);
+Plan make_plan(const Client& client, const Project& project, const DeployOptions& options) {
+  const Deadline deadline{options.timeout, options.stop};
+  auto plan = choose(client, project.function(), options, deadline);
+  plan.release.configuration = client.check(plan.release, plan.deployer, deadline);
+  return plan;
+}
 
-  const auto published = publish(project, cluster, publishing, Deadline{options.stop});
+DeployReport roll_out(const Client& client, Project& project, Plan plan, const Published& published,
+                      const DeployOptions& options) {
+  auto& [cluster, release, deployer, publishing] = plan;
   if (!published.is_in_registry && !image_name(release.function, cluster, options.publish)) {
     throw Error{"there is no registry for the image", hint_for(Cause::no_registry)};
   }
@@ -143,9 +164,15 @@ DeployReport deploy(const Client& client, Project& project, const DeployOptions&
   return {outcome, release.ref(), deployer, release.image};
 }
 
+DeployReport deploy(const Client& client, Project& project, const DeployOptions& options) {
+  const auto plan = make_plan(client, project, options);
+  return roll_out(client, project, plan,
+                  publish(project, plan.cluster, plan.publishing, Deadline{options.stop}), options);
+}
+
 std::vector<Json> dry_run(const Client& client, Project project, const DeployOptions& options) {
   auto [cluster, release, deployer, publishing] =
-      DeployChoices{client, project.function(), options, Deadline{options.timeout, options.stop}};
+      choose(client, project.function(), options, Deadline{options.timeout, options.stop});
   client.deployer(deployer).objects(release);
   const auto published = publish(project, cluster, publishing, Deadline{options.stop});
   if (!published.is_in_registry)

@@ -45,6 +45,24 @@ struct Summary {
   std::int64_t replicas = 0;
 };
 
+/// One version of a function's pods.
+struct RevisionState {
+  std::string name;
+  /// Its share of the requests, in percent.
+  std::int64_t traffic = 0;
+  /// The ready ones.
+  std::int64_t replicas = 0;
+  /// Empty if it is ready, and otherwise why not.
+  std::string trouble;
+};
+
+/// A Trigger that leads to a function, whoever made it.
+struct SubscriptionState {
+  Subscription subscription;
+  /// Empty if it is ready, and otherwise why not.
+  std::string trouble;
+};
+
 struct Description {
   FunctionRef ref;
   std::string deployer;
@@ -54,7 +72,12 @@ struct Description {
   std::string built;
   std::int64_t generation = 0;
   StringMap labels;
-  std::vector<Subscription> subscriptions;
+  // Only `Client::describe` fills in these.
+  std::vector<std::string> more_urls;
+  /// The newest first.
+  std::vector<RevisionState> revisions;
+  std::vector<SubscriptionState> subscriptions;
+  std::int64_t restarts = 0;
 };
 
 struct Outcome {
@@ -63,7 +86,7 @@ struct Outcome {
   std::string url;
 };
 
-/// Turns a function's core Service into `successor`, or without one removes it.
+/// Turns a function's core Service into `successor`, or without one gives it to Knative.
 using HandOver = std::function<void(const std::optional<Json>& successor)>;
 
 class Deployer {
@@ -93,12 +116,15 @@ class Describer {
   virtual ~Describer() = default;
   /// Nothing for "not mine".
   virtual std::optional<Description> describe(const FunctionRef& ref, const Deadline& deadline) = 0;
+  /// Adds what takes further requests to a description, if that is its own.
+  virtual void inspect(Description& description, const Deadline& deadline) = 0;
 };
 
 class Remover {
  public:
   virtual ~Remover() = default;
   virtual std::string deployer_name() const = 0;
+
   /// False for "not mine".
   virtual bool remove(const FunctionRef& ref, const Deadline& deadline) = 0;
 };

@@ -4,14 +4,16 @@
 
 #include "slipway/base/hints.hpp"
 #include "slipway/base/text/text.hpp"
-#include "slipway/function/deploy/core_service.hpp"
+#include "slipway/function/deploy/handover.hpp"
 #include "slipway/function/deploy/objects.hpp"
 #include "slipway/function/deploy/peers.hpp"
 #include "slipway/function/deploy/references.hpp"
 #include "slipway/function/deploy/requests.hpp"
+#include "slipway/function/deploy/resources.hpp"
 #include "slipway/function/deploy/rollout.hpp"
 #include "slipway/function/deploy/triggers.hpp"
 #include "slipway/function/deploy/workload.hpp"
+#include "slipway/kube/host_port.hpp"
 #include "slipway/kube/object.hpp"
 
 namespace slipway::function {
@@ -35,11 +37,19 @@ void add_scale(const Scale& scale, Json& metadata) {
   if (scale.utilization) annotate("target-utilization-percentage", fmt::format("{:f}", *scale.utilization));
 }
 
+/// Knative takes those annotations on the revision's template alone.
+Json without_autoscaling(Json metadata) {
+  for (const auto& [key, value] : string_map_at(metadata, {"annotations"})) {
+    if (key.starts_with("autoscaling.knative.dev/")) erase_at(metadata, {"annotations", key});
+  }
+  return metadata;
+}
+
 Merge update_knative_service(Json& service, const Release& release) {
   const auto live = service;
   Merge merge{live};
   auto metadata = metadata_for(release, knative);
-  merge_metadata(merge, service, release, metadata);
+  merge_metadata(merge, service, release, without_autoscaling(metadata));
   if (release.is_private || is_cluster_local(string_map_at(live, {"metadata", "labels"}))) {
     set_at(service, {"metadata", "labels", visibility_label}, cluster_local);
   }
@@ -61,8 +71,9 @@ std::string knative_trigger_prefix(const FunctionRef& ref) {
 }
 
 std::vector<Json> knative_triggers(const Release& release) {
-  const JsonObject target{
-      {"apiVersion", knative_services().api_version()}, {"kind", "Service"}, {"name", release.function.name}};
+  const JsonObject target{{"apiVersion", resources::knative_services.api_version()},
+                          {"kind", "Service"},
+                          {"name", release.function.name}};
   std::vector<Json> triggers;
   for (const auto& subscription : release.function.subscriptions) {
     triggers.push_back(make_trigger(
@@ -70,17 +81,6 @@ std::vector<Json> knative_triggers(const Release& release) {
         subscription, JsonObject{{"ref", target}}));
   }
   return triggers;
-}
-
-bool is_aimed_at(const Json& trigger, const FunctionRef& ref) {
-  const auto& subscriber = value_at(trigger, {"spec", "subscriber"});
-  if (const auto* target = find_at(subscriber, {"ref"})) {
-    return text_at(*target, {"kind"}) == "Service" && text_at(*target, {"name"}) == ref.name &&
-           is_one_of(text_at(*target, {"namespace"}), {"", ref.namespace_name});
-  }
-  const auto uri = text_at(subscriber, {"uri"});
-  const auto host = cut(cut(cut(uri, "://").after, "/").before, ":").before;
-  return fmt::format("{}.", host).starts_with(fmt::format("{}.{}.", ref.name, ref.namespace_name));
 }
 
 /// Until `condition` holds for the newest version. The route's status lags: it may still tell of a revision
@@ -108,6 +108,23 @@ RolloutState judge(const Json& service, std::string_view condition) {
   return state;
 }
 
+std::int64_t traffic_of(const Json& service, const std::string& revision) {
+  std::int64_t percent = 0;
+  for (const auto& target : items_at(service, {"status", "traffic"})) {
+    if (text_at(target, {"revisionName"}) == revision) percent += integer_at(target, {"percent"}).value_or(0);
+  }
+  return percent;
+}
+
+/// Knative raises the share of a revision that it rolls out gradually, so the spec decides.
+bool sends_traffic_to(const Json& service, const std::string& revision) {
+  const auto targets = items_at(service, {"spec", "traffic"});
+  return targets.empty() || std::ranges::any_of(targets, [&](const Json& target) {
+           return is_one_of(text_at(target, {"revisionName"}), {"", revision}) &&
+                  integer_at(target, {"percent"}) > 0;
+         });
+}
+
 class KnativePeer : public Peer {
  public:
   KnativePeer(std::shared_ptr<kube::Client> client, Progress progress)
@@ -117,17 +134,17 @@ class KnativePeer : public Peer {
 
   std::vector<Json> objects(const Release& release) const override {
     auto all = knative_triggers(release);
-    update_knative_service(*all.insert(all.begin(), named_object(knative_services(), release.ref())),
+    update_knative_service(*all.insert(all.begin(), named_object(resources::knative_services, release.ref())),
                            release);
     return all;
   }
 
   void check(const Release& release, const Deadline& deadline) override {
     const auto check_owner = [](const Json& service) {
-      if (!is_knative_function(service)) throw not_ours(knative_services(), service);
+      if (!is_knative_function(service)) throw not_ours(resources::knative_services, service);
     };
     if (!visit_all(*client_,
-                   {.resource = knative_services(),
+                   {.resource = resources::knative_services,
                     .namespace_name = release.namespace_name,
                     .name = release.function.name},
                    deadline, check_owner)) {
@@ -140,30 +157,39 @@ class KnativePeer : public Peer {
   }
 
   Outcome deploy(const Release& release, const HandOver& hand_over, const Deadline& deadline) override {
-    auto [service, change] = put(*client_, knative_services(), release.ref(), deadline, [&](Json& object) {
-      if (!kube::uid_of(object).empty() && !is_knative_function(object))
-        throw not_ours(knative_services(), object);
-      const auto whole = with_live_references(*client_, release, object, progress_, deadline);
-      update_knative_service(object, whole).record_in(object);
-    });
+    auto [service, change] =
+        put(*client_, resources::knative_services, release.ref(), deadline, [&](Json& object) {
+          if (!kube::uid_of(object).empty() && !is_knative_function(object))
+            throw not_ours(resources::knative_services, object);
+          const auto whole = with_live_references(*client_, release, object, progress_, deadline);
+          update_knative_service(object, whole).record_in(object);
+        });
     const auto core = get_if_allowed(*client_, kube::builtin::services(), release.ref(), deadline);
     if (core && !is_knatives(*core)) {
       service = await(service, "ConfigurationsReady", deadline);
       hand_over(std::nullopt);
     }
     service = await(service, "Ready", deadline);
+    if (change == Outcome::Change::updated && core && is_knatives(*core))
+      remove_kept_from_deployment(*client_, release.ref(), deadline);
+    if (const auto newest = text_at(service, {"status", "latestCreatedRevisionName"});
+        !sends_traffic_to(service, newest)) {
+      progress_.warning(fmt::format(
+          "the newest revision, {}, gets no traffic, since spec.traffic of the Knative Service names others",
+          newest));
+    }
     const auto live = triggers(release.ref(), deadline);
     const bool triggers_changed =
         live.make(live.numbered(knative_triggers(release), knative_trigger_prefix(release.ref())),
-                  owner_reference(knative_services(), service));
+                  owner_reference(resources::knative_services, service));
     if (triggers_changed && change == Outcome::Change::unchanged) change = Outcome::Change::updated;
-    return {change, text_at(service, {"status", "url"})};
+    return {change, url_of(service, deadline)};
   }
 
   std::vector<Summary> list(const std::string& namespace_name, const Deadline& deadline) override {
     std::map<std::pair<std::string, std::string>, std::size_t> by_revision;
     std::vector<Summary> all;
-    visit_if_allowed({knative_services(), namespace_name}, deadline, [&](const Json& service) {
+    visit_if_allowed({resources::knative_services, namespace_name}, deadline, [&](const Json& service) {
       if (!is_knative_function(service)) return;
       by_revision[{kube::namespace_of(service), text_at(service, {"status", "latestReadyRevisionName"})}] =
           all.size();
@@ -173,8 +199,8 @@ class KnativePeer : public Peer {
       summary.ready = status_of(service, "Ready");
     });
     if (all.empty()) return all;
-    static const kube::Resource revisions{"serving.knative.dev", "v1", "Revision", "revisions", true};
-    visit_if_allowed({revisions, namespace_name}, deadline, [&](const Json& revision) {
+    add_host_ports(all, deadline);
+    visit_if_allowed({resources::revisions, namespace_name}, deadline, [&](const Json& revision) {
       const auto found = by_revision.find({kube::namespace_of(revision), kube::name_of(revision)});
       if (found != by_revision.end()) {
         all[found->second].replicas = integer_at(revision, {"status", "actualReplicas"}).value_or(0);
@@ -184,29 +210,61 @@ class KnativePeer : public Peer {
   }
 
   std::optional<Description> describe(const FunctionRef& ref, const Deadline& deadline) override {
-    const auto service = get_if_allowed(*client_, knative_services(), ref, deadline);
+    const auto service = get_if_allowed(*client_, resources::knative_services, ref, deadline);
     if (!service || !is_knative_function(*service)) return std::nullopt;
     auto description = describe_workload(*service);
     description.deployer = knative;
-    description.url = text_at(*service, {"status", "url"});
+    description.url = url_of(*service, deadline);
     description.ready = status_of(*service, "Ready");
-    description.subscriptions =
-        triggers(ref, deadline).subscriptions([&](const Json& trigger) { return is_aimed_at(trigger, ref); });
     return description;
   }
 
+  void inspect(Description& description, const Deadline& deadline) override {
+    if (description.deployer != knative) return;
+    const auto& ref = description.ref;
+    description.subscriptions = triggers(ref, deadline).leading_to({ref});
+    const auto service =
+        get_if_allowed(*client_, resources::knative_services, ref, deadline).value_or(Json{});
+    auto revisions = list_if_allowed(
+        *client_, {resources::revisions, ref.namespace_name, "serving.knative.dev/service=" + ref.name},
+        deadline);
+    std::ranges::sort(revisions, std::greater{}, [](const Json& revision) {
+      return parse_integer(
+          text_at(revision, {"metadata", "labels", "serving.knative.dev/configurationGeneration"}));
+    });
+    for (const auto& each : revisions) {
+      description.revisions.push_back({kube::name_of(each), traffic_of(service, kube::name_of(each)),
+                                       integer_at(each, {"status", "actualReplicas"}).value_or(0),
+                                       lack_of_readiness(each)});
+    }
+  }
+
   bool remove(const FunctionRef& ref, const Deadline& deadline) override {
-    const auto service = get_if_allowed(*client_, knative_services(), ref, deadline);
+    const auto service = get_if_allowed(*client_, resources::knative_services, ref, deadline);
     if (!service || !is_knative_function(*service)) return false;
     triggers(ref, deadline).remove_all();
-    client_->remove(knative_services(), *service, deadline);
+    client_->remove(resources::knative_services, *service, deadline);
     return true;
   }
 
  private:
+  std::string url_of(const Json& service, const Deadline& deadline) const {
+    return kube::with_host_port(*client_, text_at(service, {"status", "url"}), knative, deadline);
+  }
+
+  /// With one request for all.
+  void add_host_ports(std::vector<Summary>& all, const Deadline& deadline) const {
+    std::optional<std::string> port;
+    for (auto& each : all) {
+      if (!each.url.ends_with(".localhost")) continue;
+      if (!port) port = kube::with_host_port(*client_, each.url, knative, deadline).substr(each.url.size());
+      each.url += *port;
+    }
+  }
+
   Json await(const Json& service, std::string_view condition, const Deadline& deadline) const {
     return await_rollout(
-        client_, knative_services(), service,
+        client_, resources::knative_services, service,
         [condition](const Json& object) { return judge(object, condition); }, progress_, deadline);
   }
 
@@ -232,11 +290,6 @@ class KnativePeer : public Peer {
 };
 
 }  // namespace
-
-const kube::Resource& knative_services() {
-  static const kube::Resource resource{"serving.knative.dev", "v1", "Service", "services", true};
-  return resource;
-}
 
 std::shared_ptr<Peer> make_knative_peer(std::shared_ptr<kube::Client> client, Progress progress) {
   return std::make_shared<KnativePeer>(std::move(client), std::move(progress));

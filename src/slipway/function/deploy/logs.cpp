@@ -4,6 +4,8 @@
 
 #include <future>
 
+#include "slipway/base/hints.hpp"
+#include "slipway/base/text/text.hpp"
 #include "slipway/function/deploy/objects.hpp"
 #include "slipway/function/deploy/pod_state.hpp"
 #include "slipway/kube/object.hpp"
@@ -28,56 +30,98 @@ class LogReader {
         for (const auto& pod : event.objects) {
           event.type == WatchEvent::Type::deleted ? forget(pod) : begin(pod);
         }
-        return options_.follow;
+        return options_.follow && !options_.previous;
       });
     } catch (...) {
       ended_.request_stop();
       rethrow_failure_of_sink();
       throw;
     }
-    for (auto& [container, stream] : streams_) stream.get();
+    for (auto& [uid, log] : logs_) log.reading.get();
+    if (options_.previous && logs_.empty())
+      throw Error{fmt::format("no pod of {} has been restarted", ref.name)};
   }
 
  private:
-  /// Each run of each pod's container is read once.
+  struct PodLog {
+    std::string name;
+    std::string namespace_name;
+    std::string container_id;
+    /// Of the last line, which the kubelet writes so that it sorts as text.
+    std::string last_time;
+    std::future<void> reading;
+  };
+
+  /// The kubelet gives a container's current run and the one before, whichever those are by now. So both are
+  /// asked for at each change, and the lines' times tell what is new.
   void begin(const Json& pod) {
     const auto& status = function_container_status(pod);
-    const auto container = text_at(status, {"containerID"});
-    if (container.empty()) return;
-    auto& stream = streams_[{kube::uid_of(pod), container}];
-    if (!stream.valid()) {
-      stream = std::async(std::launch::async, [this, name = kube::name_of(pod),
-                                               space = kube::namespace_of(pod)] { read(name, space); });
+    const auto id = text_at(status, {"containerID"});
+    const bool has_ended_before = find_at(status, {"lastState", "terminated"}) != nullptr;
+    if (id.empty() || (options_.previous && !has_ended_before)) return;
+    const auto [entry, is_new] =
+        logs_.try_emplace(kube::uid_of(pod), PodLog{kube::name_of(pod), kube::namespace_of(pod)});
+    auto& log = entry->second;
+    if (std::exchange(log.container_id, id) == id) return;
+    const auto tail = is_new ? options_.tail : std::nullopt;
+    // A container that has ended again is about to take the place of the one before.
+    const bool is_over = find_at(status, {"state", "terminated"}) != nullptr;
+    if (is_new && has_ended_before && !options_.previous) {
+      options_.progress.notice(with_hint(log.name + " has been restarted", Cause::pod_restarted));
     }
-  }
-
-  void forget(const Json& pod) {
-    std::erase_if(streams_, [&](const auto& each) {
-      return each.first.first == kube::uid_of(pod) && !ended_.stop_requested() &&
-             each.second.wait_for(std::chrono::seconds{0}) == std::future_status::ready;
+    log.reading = std::async(std::launch::async, [=, this, &log, earlier = std::move(log.reading)] {
+      if (earlier.valid()) earlier.wait();
+      if (options_.previous) return read(log, !is_over, tail);
+      if (has_ended_before && !tail) read(log, true, {});
+      read(log, false, tail);
     });
   }
 
-  void read(const std::string& pod, const std::string& namespace_name) {
+  void forget(const Json& pod) {
+    std::erase_if(logs_, [&](const auto& each) {
+      return each.first == kube::uid_of(pod) && !ended_.stop_requested() &&
+             each.second.reading.wait_for(std::chrono::seconds{0}) == std::future_status::ready;
+    });
+  }
+
+  /// The window keeps its beginning while time passes.
+  std::optional<std::chrono::seconds> since() const {
+    if (!options_.since && options_.tail != 0) return std::nullopt;
+    return options_.since.value_or(std::chrono::seconds{0}) +
+           std::chrono::ceil<std::chrono::seconds>(Clock::now() - began_);
+  }
+
+  void read(PodLog& log, bool previous, std::optional<int> tail) {
+    const auto take_line = [&, seen = log.last_time](std::string_view line) {
+      const auto [time, text, is_stamped] = cut(line, " ");
+      // The kubelet's own words, on a log that it has removed, have no time.
+      if (!is_stamped || !parse_integer(time.substr(0, 4)) || time <= seen) return;
+      log.last_time = std::max(log.last_time, std::string{time});
+      emit(log.name, text);
+    };
     std::string pending;
     const auto take = [&](std::string_view bytes) {
       pending += bytes;
       std::size_t start = 0;
       for (std::size_t end = 0; (end = pending.find('\n', start)) != std::string::npos; start = end + 1) {
-        emit(pod, std::string_view{pending}.substr(start, end - start));
+        take_line(std::string_view{pending}.substr(start, end - start));
       }
       pending.erase(0, start);
     };
+    const bool follows = options_.follow && !options_.previous;
     try {
-      kube::Pod{client_, pod, namespace_name}.stream_logs(take, {.container = container_name,
-                                                                 .follow = options_.follow,
-                                                                 .since = options_.since,
-                                                                 .stop = ended_.get_token()});
+      kube::Pod{client_, log.name, log.namespace_name}.stream_logs(take, {.container = container_name,
+                                                                          .follow = follows && !previous,
+                                                                          .previous = previous,
+                                                                          .timestamps = true,
+                                                                          .tail_lines = tail,
+                                                                          .since = since(),
+                                                                          .stop = ended_.get_token()});
     } catch (const Error& error) {
-      if (!options_.follow || ended_.stop_requested()) throw;
+      if ((!follows && previous == options_.previous) || ended_.stop_requested()) throw;
       options_.progress.warning(error.message());
     }
-    if (!pending.empty()) emit(pod, pending);
+    take_line(pending);
   }
 
   /// A sink that fails, as on a closed pipe, ends all streams.
@@ -104,8 +148,9 @@ class LogReader {
   const std::stop_callback<std::function<void()>> pass_on_{options_.stop, [this] { ended_.request_stop(); }};
   std::mutex mutex_;
   std::exception_ptr sink_failure_;
-  /// By the pod's UID and the container's ID.
-  std::map<std::pair<std::string, std::string>, std::future<void>> streams_;
+  const Clock::time_point began_ = Clock::now();
+  /// By the pod's UID.
+  std::map<std::string, PodLog> logs_;
 };
 
 }  // namespace

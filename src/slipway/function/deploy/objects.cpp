@@ -127,10 +127,6 @@ Error not_ours(const kube::Resource& resource, const Json& object) {
   const auto title =
       kube::ObjectRef{resource.group, resource.kind, kube::namespace_of(object), kube::name_of(object)}
           .describe();
-  if (deployer_of(object) == "keda") {
-    return Error{title + " belongs to the keda deployer, which Slipway does not have",
-                 "remove it first, with: func delete"};
-  }
   return Error{title + " exists and is not this function's, so it stays as it is",
                "give the function another name or namespace, or delete that object"};
 }
@@ -213,6 +209,28 @@ Summary summarize_workload(const Json& workload) {
 std::string status_of(const Json& object, std::string_view condition) {
   const auto status = kube::condition_of(object, condition).status;
   return status.empty() ? "Unknown" : status;
+}
+
+std::string lack_of_readiness(const Json& object) {
+  const auto ready = kube::condition_of(object, "Ready");
+  if (!ready.exists()) return "no controller has taken it up";
+  return ready.is_true() ? "" : ready.describe();
+}
+
+bool is_owned_by(const Json& object, std::string_view kind, std::string_view name) {
+  return std::ranges::any_of(items_at(object, {"metadata", "ownerReferences"}), [&](const Json& owner) {
+    return text_at(owner, {"kind"}) == kind && text_at(owner, {"name"}) == name;
+  });
+}
+
+Json controller_reference(const kube::Resource& resource, const Json& owner) {
+  auto reference = owner_reference(resource, owner);
+  set_at(reference, {"controller"}, true);
+  return reference;
+}
+
+std::string service_url(const FunctionRef& ref) {
+  return fmt::format("http://{}.{}.svc", ref.name, ref.namespace_name);
 }
 
 }  // namespace slipway::function

@@ -27,6 +27,10 @@ Error not_ours(const kube::Resource& resource, const Json& object);
 /// An object with nothing but its type and name.
 Json named_object(const kube::Resource& resource, const FunctionRef& ref);
 Json owner_reference(const kube::Resource& resource, const Json& owner);
+Json controller_reference(const kube::Resource& resource, const Json& owner);
+bool is_owned_by(const Json& object, std::string_view kind, std::string_view name);
+/// Of the core Service, which a function has under every deployer.
+std::string service_url(const FunctionRef& ref);
 
 /// The function's labels and annotations. Throws `Error` if a label's variable has no valid value.
 Json metadata_for(const Release& release, std::string_view deployer);
@@ -40,5 +44,8 @@ Description describe_workload(const Json& workload);
 Summary summarize_workload(const Json& workload);
 /// The status of a condition, which is "Unknown" if it is absent.
 std::string status_of(const Json& object, std::string_view condition);
+
+/// Empty if its Ready condition is true.
+std::string lack_of_readiness(const Json& object);
 
 }  // namespace slipway::function

@@ -2,9 +2,11 @@
 
 #include <fmt/core.h>
 
+#include "slipway/base/backoff.hpp"
 #include "slipway/base/hints.hpp"
 #include "slipway/base/text/text.hpp"
 #include "slipway/function/deploy/objects.hpp"
+#include "slipway/function/deploy/requests.hpp"
 #include "slipway/kube/object.hpp"
 #include "slipway/kube/pod.hpp"
 #include "slipway/kube/pod/trouble.hpp"
@@ -59,6 +61,51 @@ std::string PodState::explain(const std::shared_ptr<kube::Client>& client) const
   if (has_run && log.empty()) log = read_log(pod, true);
   return fmt::format("{}{}{}", trouble, log.empty() ? "" : "; its log ends:\n",
                      quote_last_lines(log, log_lines));
+}
+
+std::vector<Json> pods_of(kube::Client& client, const FunctionRef& ref, const Deadline& deadline) {
+  return list_if_allowed(
+      client, {kube::builtin::pods(), ref.namespace_name, fmt::format("{}={}", name_label, ref.name)},
+      deadline);
+}
+
+std::int64_t count_restarts(std::span<const Json> pods) {
+  std::int64_t count = 0;
+  for (const auto& pod : pods)
+    count += integer_at(function_container_status(pod), {"restartCount"}).value_or(0);
+  return count;
+}
+
+std::optional<std::string> explain_crash(const std::shared_ptr<kube::Client>& client, const FunctionRef& ref,
+                                         std::int64_t known_restarts, const Deadline& deadline) {
+  using namespace std::chrono_literals;
+  const auto end_of = [](const Json& pod) -> const Json& {
+    const auto& status = function_container_status(pod);
+    const auto* now = find_at(status, {"state", "terminated"});
+    return now != nullptr ? *now : value_at(status, {"lastState", "terminated"});
+  };
+  const auto is_running = [](const Json& pod) {
+    return find_at(function_container_status(pod), {"state", "running"}) != nullptr;
+  };
+  return poll_until({50ms, 250ms}, deadline.at_most(15s), [&]() -> std::optional<std::string> {
+    auto pods = pods_of(*client, ref, deadline);
+    const bool has_restarted = count_restarts(pods) > known_restarts;
+    std::erase_if(pods, [&](const Json& pod) {
+      return end_of(pod).is_null() || kube::is_terminating(pod) || (is_running(pod) && !has_restarted);
+    });
+    if (pods.empty()) return std::nullopt;
+    const auto pod =
+        std::ranges::max(pods, {}, [&](const Json& each) { return text_at(end_of(each), {"finishedAt"}); });
+    const kube::Pod crashed{client, kube::name_of(pod), ref.namespace_name};
+    // The kubelet may have started it again since the list.
+    auto log = read_log(crashed, is_running(pod));
+    const auto later =
+        client->get(kube::builtin::pods(), ref.namespace_name, kube::name_of(pod), deadline).value_or(pod);
+    if (log.empty() || (!is_running(pod) && is_running(later))) log = read_log(crashed, true);
+    return fmt::format("{} exited with code {} ({}){}{}", kube::name_of(pod),
+                       integer_at(end_of(pod), {"exitCode"}).value_or(0), text_at(end_of(pod), {"reason"}),
+                       log.empty() ? "" : "; its log ends:\n", quote_last_lines(log, log_lines));
+  });
 }
 
 }  // namespace slipway::function

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 
+#include "slipway/function/deploy/deployer.hpp"
 #include "slipway/kube/client.hpp"
 
 namespace slipway::function {
@@ -25,5 +27,13 @@ struct PodState {
 
 /// The status of the function's container; null if there is none yet.
 const Json& function_container_status(const Json& pod);
+
+/// Those of any version that the user may see.
+std::vector<Json> pods_of(kube::Client& client, const FunctionRef& ref, const Deadline& deadline);
+std::int64_t count_restarts(std::span<const Json> pods);
+/// Waits some seconds for the kubelet to report a crash beyond the restarts that are known. Returns how the
+/// function ended, with its last lines, or nothing.
+std::optional<std::string> explain_crash(const std::shared_ptr<kube::Client>& client, const FunctionRef& ref,
+                                         std::int64_t known_restarts, const Deadline& deadline);
 
 }  // namespace slipway::function

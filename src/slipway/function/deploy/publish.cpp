@@ -6,6 +6,7 @@
 
 #include "slipway/base/hints.hpp"
 #include "slipway/base/text/text.hpp"
+#include "slipway/function/build/dockerfile.hpp"
 #include "slipway/function/build/runtime.hpp"
 #include "slipway/function/project/edits.hpp"
 #include "slipway/net/http/url.hpp"
@@ -45,17 +46,31 @@ class Publisher {
       return {function_.image};
     }
     tell_if_no_longer_insecure();
-    const bool is_prebuilt =
-        find_language(function_.runtime) == nullptr && !(function_.image + function_.deployed.image).empty();
+    const bool is_prebuilt = find_language(function_.runtime) == nullptr && !find_dockerfile(project_) &&
+                             !(function_.image + function_.deployed.image).empty();
     if (options_.build == When::never || (is_prebuilt && options_.build == When::if_changed)) {
       return without_building();
     }
 
-    language_of(function_);
+    if (!find_dockerfile(project_)) language_of(function_);
     if (!name_ && options_.push) {
       throw Error{"there is no registry for the image", hint_for(Cause::no_registry)};
     }
     return deliver(build(project_, build_options(), deadline_));
+  }
+
+  Published deliver(const Build& built) const {
+    if (!name_) return {fmt::format("{}@{}", function_.name, built.digest()), built.time, false};
+    if (options_.push && (built.is_new || !is_pushed(built))) {
+      const auto report = built.images.size() == 1
+                              ? oci::push(built.images.front(), *name_, options_.progress, deadline_, access_)
+                              : oci::push_index(built.images, *name_, options_.progress, deadline_, access_);
+      if (report.sent > 0) {
+        options_.progress.step(
+            fmt::format("pushed {} to {}", format_size(report.bytes_sent), name_->to_string()));
+      }
+    }
+    return {name_->at(built.digest()).to_string(), built.time, options_.push, built};
   }
 
  private:
@@ -136,20 +151,6 @@ class Publisher {
     return image;
   }
 
-  Published deliver(const Build& built) const {
-    if (!name_) return {fmt::format("{}@{}", function_.name, built.digest()), built.time, false};
-    if (options_.push && (built.is_new || !is_pushed(built))) {
-      const auto report = built.images.size() == 1
-                              ? oci::push(built.images.front(), *name_, options_.progress, deadline_, access_)
-                              : oci::push_index(built.images, *name_, options_.progress, deadline_, access_);
-      if (report.sent > 0) {
-        options_.progress.step(
-            fmt::format("pushed {} to {}", format_size(report.bytes_sent), name_->to_string()));
-      }
-    }
-    return {name_->at(built.digest()).to_string(), built.time, options_.push};
-  }
-
   /// A registry may refuse to speak of a repository that does not exist yet.
   bool is_pushed(const Build& built) const try {
     return oci::find_digest(*name_, deadline_, access_) == built.digest();
@@ -184,6 +185,11 @@ Published publish(Project& project, const ClusterFeatures& cluster, const Publis
   if (options.insecure == true && name) project.allow_insecure(name->registry);
   if (options.insecure == false) project.edit(edits::set("registryInsecure", false));
   return Publisher{project, cluster, options, deadline}.publish();
+}
+
+Published push_build(const Project& project, const ClusterFeatures& cluster, const PublishOptions& options,
+                     const Build& build, const Deadline& deadline) {
+  return Publisher{project, cluster, options, deadline}.deliver(build);
 }
 
 }  // namespace slipway::function

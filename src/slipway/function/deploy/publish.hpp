@@ -30,6 +30,8 @@ struct Published {
   /// Nothing for an image that was not built here.
   std::optional<std::chrono::system_clock::time_point> built;
   bool is_in_registry = true;
+  /// What it was made of, if it was built here.
+  std::optional<Build> build;
 };
 
 /// Where the function's image goes: its `image`, else its name in its registry, the default one or the
@@ -41,5 +43,9 @@ std::optional<oci::Reference> image_name(const Function& function, const Cluster
 /// an edit of the project. Throws `Error`.
 Published publish(Project& project, const ClusterFeatures& cluster, const PublishOptions& options,
                   const Deadline& deadline);
+
+/// Pushes a build that `publish` has made and not pushed. Throws `Error`.
+Published push_build(const Project& project, const ClusterFeatures& cluster, const PublishOptions& options,
+                     const Build& build, const Deadline& deadline);
 
 }  // namespace slipway::function

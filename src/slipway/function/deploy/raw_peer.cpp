@@ -1,304 +1,194 @@
 #include <fmt/core.h>
 
-#include <algorithm>
-
-#include "slipway/base/crypto/digest.hpp"
+#include "slipway/base/hints.hpp"
 #include "slipway/base/text/text.hpp"
-#include "slipway/function/deploy/objects.hpp"
-#include "slipway/function/deploy/peers.hpp"
-#include "slipway/function/deploy/references.hpp"
+#include "slipway/function/deploy/deployment.hpp"
+#include "slipway/function/deploy/deployment_peer.hpp"
 #include "slipway/function/deploy/requests.hpp"
-#include "slipway/function/deploy/rollout.hpp"
-#include "slipway/function/deploy/triggers.hpp"
+#include "slipway/function/deploy/resources.hpp"
 #include "slipway/function/deploy/workload.hpp"
+#include "slipway/kube/host_port.hpp"
 #include "slipway/kube/object.hpp"
-#include "slipway/kube/selector.hpp"
-#include "slipway/kube/watch.hpp"
 
 namespace slipway::function {
 namespace {
 
-using kube::builtin::deployments;
-using kube::builtin::services;
+/// A controller need not write a status, and there may be none.
+constexpr auto patience_with_gateways = std::chrono::seconds{15};
 
-constexpr auto raw = "raw";
-constexpr auto manager_annotation = "func.knative.dev/managed-by";
-constexpr auto manager = "func-raw-deployer";
-constexpr auto revision_annotation = "deployment.kubernetes.io/revision";
+/// A kind of object that leads requests from outside to a function's Service.
+struct Entrance {
+  Exposure::Kind kind;
+  const kube::Resource* resource;
+  /// Sets the host and the backend. Others' settings, such as TLS and the class, stay.
+  void (*update)(Json& object, const Function& function);
+  std::string (*url_of)(const Json& object);
+  std::string (*lack)(const Json& object);
+};
 
-/// Proxies go on sending to an old pod for a moment after it was told to end.
-constexpr int seconds_before_stop = 3;
-
-bool is_raw_function(const Json& object) {
-  return is_a_function(object) && deployer_of(object) == raw;
+void update_ingress(Json& ingress, const Function& function) {
+  const JsonObject service{{"name", function.name}, {"port", JsonObject{{"number", 80}}}};
+  const JsonObject path{{"path", "/"}, {"pathType", "Prefix"}, {"backend", JsonObject{{"service", service}}}};
+  set_default(ingress, {"spec", "rules"},
+              JsonArray(1, JsonObject{{"http", JsonObject{{"paths", JsonArray(1, path)}}}}));
+  set_at(find_at(ingress, {"spec", "rules"})->at(0), {"host"}, Json(function.exposure.host));
 }
 
-std::string url_of(const FunctionRef& ref) {
-  return fmt::format("http://{}.{}.svc", ref.name, ref.namespace_name);
+std::string url_of_ingress(const Json& ingress) {
+  const auto rules = items_at(ingress, {"spec", "rules"});
+  const bool has_tls = !items_at(ingress, {"spec", "tls"}).empty();
+  return rules.empty() ? "" : (has_tls ? "https://" : "http://") + text_at(rules.front(), {"host"});
 }
 
-/// The number that an autoscaler or a person chose stays, unless it is below func.yaml's minimum.
-std::int64_t replicas_for(const Json& deployment, const Scale& scale, const Merge& merge) {
-  const auto live = integer_at(deployment, {"spec", "replicas"});
-  if (live && merge.is_set_by_others(Merge::Place{}.below("spec").below("replicas"))) {
-    return std::max(*live, scale.min.value_or(0));
-  }
-  return std::max<std::int64_t>(1, scale.min.value_or(1));
+std::string lack_of_ingress(const Json& ingress) {
+  return items_at(ingress, {"status", "loadBalancer", "ingress"}).empty()
+             ? "no ingress controller has given it an address"
+             : "";
 }
 
-/// A Deployment's selector cannot change, so one that exists keeps it, and its pods keep those labels.
-Merge update_deployment(Json& deployment, const Release& release) {
-  Merge merge{deployment};
-  auto metadata = metadata_for(release, raw);
-  merge_metadata(merge, deployment, release, metadata);
-  if (find_at(deployment, {"spec", "selector"}) == nullptr) {
-    set_at(deployment, {"spec", "selector", "matchLabels"},
-           JsonObject{{function_label, "true"},
-                      {name_label, release.function.name},
-                      {runtime_label, release.function.runtime}});
-  }
-  for (const auto& label : members_at(deployment, {"spec", "selector", "matchLabels"})) {
-    set_at(metadata, {"labels", label.key()}, label.value());
-  }
+void update_http_route(Json& route, const Function& function) {
+  const auto [gateway_namespace, gateway, is_elsewhere] = cut(function.exposure.gateway, "/");
+  set_default(route, {"spec", "parentRefs"},
+              JsonArray(1, JsonObject{{"group", resources::gateways.group}, {"kind", "Gateway"}}));
+  auto& parent = find_at(route, {"spec", "parentRefs"})->at(0);
+  set_at(parent, {"name"}, Json(is_elsewhere ? gateway : gateway_namespace));
+  set_at(parent, {"namespace"}, is_elsewhere ? Json(gateway_namespace) : Json(kube::namespace_of(route)));
+  set_default(route, {"spec", "hostnames"}, JsonArray(1));
+  find_at(route, {"spec", "hostnames"})->at(0) = function.exposure.host;
+  const JsonObject backend{
+      {"group", ""}, {"kind", "Service"}, {"name", function.name}, {"port", 80}, {"weight", 1}};
+  const JsonObject everything{{"path", JsonObject{{"type", "PathPrefix"}, {"value", "/"}}}};
+  set_default(route, {"spec", "rules"},
+              JsonArray(1, JsonObject{{"matches", JsonArray(1, everything)},
+                                      {"backendRefs", JsonArray(1, backend)}}));
+}
 
-  set_at(deployment, {"spec", "replicas"}, replicas_for(deployment, release.function.scale, merge));
-  auto& container = merge_template(merge, deployment, release, metadata);
-  set_default(container, {"name"}, container_name);
-  set_default(container, {"ports"},
-              JsonArray(1, JsonObject{{"containerPort", container_port}, {"protocol", "TCP"}}));
-  set_default(container, {"lifecycle", "preStop"},
-              JsonObject{{"sleep", JsonObject{{"seconds", seconds_before_stop}}}});
-  if (!merge.is_set_by_others(container_place().below("readinessProbe").below("periodSeconds"))) {
-    set_at(container, {"readinessProbe", "periodSeconds"}, 1);
-  }
+std::string url_of_http_route(const Json& route) {
+  const auto hosts = strings_at(route, {"spec", "hostnames"});
+  return hosts.empty() ? "" : "http://" + hosts.front();
+}
+
+std::string lack_of_http_route(const Json& route) {
+  const auto parents = items_at(route, {"status", "parents"});
+  if (parents.empty()) return "no Gateway has taken it up";
+  const auto accepted = kube::condition_of(JsonObject{{"status", parents.front()}}, "Accepted");
+  return accepted.is_true() ? "" : accepted.describe();
+}
+
+constexpr std::array entrances{
+    Entrance{Exposure::Kind::ingress, &resources::ingresses, update_ingress, url_of_ingress, lack_of_ingress},
+    Entrance{Exposure::Kind::http_route, &resources::http_routes, update_http_route, url_of_http_route,
+             lack_of_http_route}};
+
+/// Null if it is not exposed.
+const Entrance* entrance_of(const Release& release) {
+  const auto* found = std::ranges::find(entrances, release.function.exposure.kind, &Entrance::kind);
+  return found == entrances.end() ? nullptr : found;
+}
+
+Merge update_entrance(const Entrance& entrance, Json& object, const Release& release) {
+  Merge merge{object};
+  merge_metadata(merge, object, release, metadata_for(release, raw_deployer));
+  entrance.update(object, release.function);
   return merge;
 }
 
-void add_port(Json& service) {
-  const auto live = items_at(service, {"spec", "ports"});
-  const auto is_http = [](const Json& port) {
-    return text_at(port, {"name"}) == "http" || integer_at(port, {"port"}) == 80;
-  };
-  if (std::ranges::any_of(live, is_http)) return;
-  JsonArray ports(live.begin(), live.end());
-  ports.emplace_back(
-      JsonObject{{"name", "http"}, {"port", 80}, {"protocol", "TCP"}, {"targetPort", container_port}});
-  set_at(service, {"spec", "ports"}, ports);
-}
-
-Merge update_raw_service(Json& service, const Release& release, const Json& deployment) {
-  Merge merge{service};
-  merge_metadata(merge, service, release, metadata_for(release, raw));
-  // Another type may be someone's choice, but this one is left from a handover that was cut short.
-  if (erase_at(service, {"spec", "externalName"}) || find_at(service, {"spec", "type"}) == nullptr) {
-    set_at(service, {"spec", "type"}, "ClusterIP");
-  }
-  const JsonObject wanted{{"selector", value_at(deployment, {"spec", "selector", "matchLabels"})}};
-  merge.members(*find_at(service, {"spec"}), wanted, "selector", Merge::Place{}.below("spec"));
-  add_port(service);
-  if (kube::uid_of(deployment).empty()) return merge;
-  auto owner = owner_reference(deployments(), deployment);
-  set_at(owner, {"controller"}, true);
-  set_at(owner, {"blockOwnerDeletion"}, true);
-  set_owner(service, owner);
-  return merge;
-}
-
-std::string raw_trigger_prefix(const FunctionRef& ref) {
-  return ref.name + "-trigger-";
-}
-
-std::vector<Json> raw_triggers(const Release& release) {
-  std::map<std::string, Json> by_name;
-  for (const auto& subscription : release.function.subscriptions) {
-    auto identity = subscription.broker;
-    for (const auto& [key, value] : subscription.filters) identity += fmt::format("|{}={}", key, value);
-    const auto name = raw_trigger_prefix(release.ref()) + sha256_hex(identity).substr(0, 8);
-    auto& trigger = by_name[name] =
-        make_trigger({name, release.namespace_name}, subscription,
-                     JsonObject{{"uri", url_of(release.ref()) + ".cluster.local"}});
-    set_at(trigger, {"metadata", "annotations", manager_annotation}, manager);
-  }
-  std::vector<Json> triggers;
-  for (const auto& [name, trigger] : by_name) triggers.push_back(trigger);
-  return triggers;
-}
-
-class RawPeer : public Peer {
+class RawPeer : public DeploymentPeer {
  public:
-  RawPeer(std::shared_ptr<kube::Client> client, Progress progress)
-      : client_{std::move(client)}, progress_{std::move(progress)} {}
-
-  std::string deployer_name() const override { return raw; }
-
-  std::vector<Json> objects(const Release& release) const override {
-    std::vector<Json> all{named_object(deployments(), release.ref()),
-                          named_object(services(), release.ref())};
-    update_deployment(all[0], release);
-    update_raw_service(all[1], release, all[0]);
-    std::ranges::copy(raw_triggers(release), std::back_inserter(all));
-    return all;
-  }
-
-  void check(const Release& release, const Deadline& deadline) override {
-    const auto live = get(deployments(), release.ref(), deadline);
-    if (live && !is_raw_function(*live)) throw not_ours(deployments(), *live);
-    if (!release.function.subscriptions.empty()) {
-      triggers(release.ref(), deadline).check(raw_triggers(release));
-    }
-    if (live) warn_of_fixed_labels(*live, release);
-  }
-
-  Outcome deploy(const Release& release, const HandOver& hand_over, const Deadline& deadline) override {
-    const auto deployment = put(*client_, deployments(), release.ref(), deadline, [&](Json& object) {
-      if (!kube::uid_of(object).empty() && !is_raw_function(object)) throw not_ours(deployments(), object);
-      const auto whole = with_live_references(*client_, release, object, progress_, deadline);
-      update_deployment(object, whole).record_in(object);
-    });
-    const auto service = put_service(release, deployment.object, deadline);
-    await_rollout(
-        client_, deployments(), deployment.object, [this](const Json& object) { return judge(object); },
-        progress_, deadline);
-    if (!service) {
-      auto successor = named_object(services(), release.ref());
-      update_raw_service(successor, release, deployment.object).record_in(successor);
-      hand_over(successor);
-    }
-    const bool triggers_changed =
-        triggers(release.ref(), deadline)
-            .make(raw_triggers(release), owner_reference(deployments(), deployment.object));
-
-    using enum Outcome::Change;
-    const bool others_changed = triggers_changed || service != unchanged;
-    return {deployment.change == unchanged && others_changed ? updated : deployment.change,
-            url_of(release.ref())};
-  }
-
-  std::vector<Summary> list(const std::string& namespace_name, const Deadline& deadline) override {
-    std::vector<Summary> all;
-    visit_all(*client_, {deployments(), namespace_name, name_label}, deadline, [&](const Json& deployment) {
-      if (!is_raw_function(deployment)) return;
-      auto& summary = all.emplace_back(summarize_workload(deployment));
-      summary.deployer = raw;
-      summary.url = url_of(summary.ref);
-      summary.ready = status_of(deployment, "Available");
-      summary.replicas = integer_at(deployment, {"status", "readyReplicas"}).value_or(0);
-    });
-    return all;
-  }
-
-  std::optional<Description> describe(const FunctionRef& ref, const Deadline& deadline) override {
-    const auto deployment = get(deployments(), ref, deadline);
-    if (!deployment || !is_raw_function(*deployment)) return std::nullopt;
-    auto description = describe_workload(*deployment);
-    description.deployer = raw;
-    description.url = url_of(ref);
-    description.ready = status_of(*deployment, "Available");
-    return description;
-  }
-
-  /// It does not count on the garbage collector, so the name is free at once, and objects from a dry run go
-  /// too.
-  bool remove(const FunctionRef& ref, const Deadline& deadline) override {
-    bool found = false;
-    for (const auto& resource : {deployments(), services()}) {
-      const auto object = get(resource, ref, deadline);
-      if (!object || !is_raw_function(*object)) continue;
-      if (!std::exchange(found, true)) triggers(ref, deadline).remove_all();
-      client_->remove(resource, *object, deadline);
-    }
-    return found;
-  }
+  using DeploymentPeer::DeploymentPeer;
 
  private:
-  std::optional<Json> get(const kube::Resource& resource, const FunctionRef& ref,
-                          const Deadline& deadline) const {
-    return client_->get(resource, ref.namespace_name, ref.name, deadline);
+  std::string url_of(const FunctionRef& ref) const override { return service_url(ref); }
+
+  std::vector<Json> front_objects(const Release& release) const override {
+    const auto* entrance = entrance_of(release);
+    if (entrance == nullptr) return {};
+    if (release.function.exposure.host.empty())
+      throw Error{"an exposed function needs a host name", hint_for(Cause::no_host)};
+    if (entrance->kind == Exposure::Kind::http_route && release.function.exposure.gateway.empty()) {
+      throw Error{"an HTTPRoute needs a Gateway, and the cluster does not show exactly one",
+                  hint_for(Cause::no_gateway)};
+    }
+    std::vector<Json> all(1, named_object(*entrance->resource, release.ref()));
+    update_entrance(*entrance, all.front(), release);
+    return all;
   }
 
-  Triggers triggers(const FunctionRef& ref, const Deadline& deadline) const {
-    // The Triggers of the function "a-trigger-b" also begin with "a-trigger-".
-    const auto is_own = [prefix = raw_trigger_prefix(ref)](const Json& trigger) {
-      const auto name = kube::name_of(trigger);
-      return name.starts_with(prefix) && name.find('-', prefix.size()) == std::string::npos &&
-             text_at(trigger, {"metadata", "annotations", manager_annotation}) == manager;
+  void check_front(const Release& release, const Deadline& deadline) override {
+    const auto* entrance = entrance_of(release);
+    if (entrance == nullptr) return;
+    const auto& resource = *entrance->resource;
+    const auto check_owner = [&](const Json& object) {
+      if (!is_a_function(object)) throw not_ours(resource, object);
     };
-    return {*client_, ref.namespace_name, is_own, deadline};
-  }
-
-  /// Nothing if it is another's.
-  std::optional<Outcome::Change> put_service(const Release& release, const Json& deployment,
-                                             const Deadline& deadline) const {
-    const auto written = put(*client_, services(), release.ref(), deadline, [&](Json& service) {
-      if (!kube::uid_of(service).empty() && !is_raw_function(service)) return;
-      update_raw_service(service, release, deployment).record_in(service);
-    });
-    return is_raw_function(written.object) ? std::optional{written.change} : std::nullopt;
-  }
-
-  void warn_of_fixed_labels(const Json& live, const Release& release) const {
-    const auto metadata = metadata_for(release, raw);
-    for (const auto& [key, value] : string_map_at(live, {"spec", "selector", "matchLabels"})) {
-      if (text_at(metadata, {"labels", key}) == value) continue;
-      progress_.warning(
-          fmt::format("the pods keep the label {}={}, which is in the Deployment's selector, until the "
-                      "function is deleted",
-                      key, value));
+    if (!visit_all(
+            *client,
+            {.resource = resource, .namespace_name = release.namespace_name, .name = release.function.name},
+            deadline, check_owner)) {
+      throw Error{fmt::format("the cluster does not serve {}s", resource.kind),
+                  "install the Gateway API's CRDs"};
     }
   }
 
-  /// Old pods that are already ending are not waited for.
-  RolloutState judge(const Json& deployment) const {
-    const auto count = [&](std::string_view key) {
-      return integer_at(deployment, {"status", key}).value_or(0);
-    };
-    if (count("observedGeneration") < integer_at(deployment, {"metadata", "generation"})) {
-      return {.description = "no controller has taken up its Deployment"};
+  Outcome deploy_front(const Release& release, const Json& deployment, const Deadline& deadline) override {
+    Outcome outcome{.url = url_of(release.ref())};
+    const auto* wanted = entrance_of(release);
+    if (wanted != nullptr) {
+      const auto written = put(*client, *wanted->resource, release.ref(), deadline, [&](Json& object) {
+        update_entrance(*wanted, object, release).record_in(object);
+        set_owner(object, controller_reference(kube::builtin::deployments(), deployment));
+      });
+      outcome = {written.change, public_url(*wanted, written.object, deadline)};
+      try {
+        if (written.change != Outcome::Change::unchanged) {
+          await_object(*client, *wanted->resource, written.object, deadline.at_most(patience_with_gateways),
+                       wanted->lack);
+        }
+      } catch (const TimedOut& error) {
+        progress.warning(error.message());
+      }
     }
-    const auto wanted = integer_at(deployment, {"spec", "replicas"}).value_or(1);
-    const auto refusal = kube::condition_of(deployment, "ReplicaFailure");
-    // A new namespace gets its default service account a moment late.
-    const bool is_refused =
-        refusal.is_true() && !contains(refusal.message, "serviceaccount \"default\" not found");
-    return {.is_done = count("updatedReplicas") == wanted && count("replicas") == wanted &&
-                       count("availableReplicas") >= wanted,
-            .failure = is_refused ? refusal.message : "",
-            .description = fmt::format("{} of {} replicas are new", count("updatedReplicas"), wanted),
-            .find_pods = [this, deployment](const Deadline& deadline) {
-              return newest_pods(deployment, deadline);
-            }};
+    for (const auto& each : entrances) {
+      if (&each != wanted && remove_entrance(each, release.ref(), deadline))
+        outcome.change = Outcome::Change::updated;
+    }
+    return outcome;
   }
 
-  std::string newest_pods(const Json& deployment, const Deadline& deadline) const {
-    const auto labels_of = [](const Json& workload) {
-      return kube::format_selector(string_map_at(workload, {"spec", "selector", "matchLabels"}));
-    };
-    const auto revision_of = [](const Json& workload) {
-      return text_at(workload, {"metadata", "annotations", revision_annotation});
-    };
-    std::string selector;
-    kube::watch(*client_,
-                {kube::builtin::replica_sets(), kube::namespace_of(deployment), labels_of(deployment)},
-                deadline, [&](const kube::WatchEvent& event) {
-                  for (const auto& set : event.objects) {
-                    const auto owners = items_at(set, {"metadata", "ownerReferences"});
-                    const bool is_owned =
-                        !owners.empty() && text_at(owners.front(), {"uid"}) == kube::uid_of(deployment);
-                    if (is_owned && revision_of(set) == revision_of(deployment)) selector = labels_of(set);
-                  }
-                  return selector.empty();
-                });
-    return selector;
+  void inspect_front(Description& description, const Deadline& deadline) override {
+    for (const auto& each : entrances) {
+      if (const auto object = find_entrance(each, description.ref, deadline)) {
+        description.more_urls.push_back(std::exchange(description.url, public_url(each, *object, deadline)));
+      }
+    }
   }
 
-  std::shared_ptr<kube::Client> client_;
-  Progress progress_;
+  void remove_front(const FunctionRef& ref, const Deadline& deadline) override {
+    for (const auto& each : entrances) remove_entrance(each, ref, deadline);
+  }
+
+  std::string public_url(const Entrance& entrance, const Json& object, const Deadline& deadline) const {
+    return kube::with_host_port(*client, entrance.url_of(object), "ingress", deadline);
+  }
+
+  /// Someone else's may have the function's name and labels too.
+  std::optional<Json> find_entrance(const Entrance& entrance, const FunctionRef& ref,
+                                    const Deadline& deadline) const {
+    const auto object = get_if_allowed(*client, *entrance.resource, ref, deadline);
+    return object && is_a_function(*object) && Merge{*object}.has_record() ? object : std::nullopt;
+  }
+
+  bool remove_entrance(const Entrance& entrance, const FunctionRef& ref, const Deadline& deadline) const {
+    const auto object = find_entrance(entrance, ref, deadline);
+    if (object) client->remove(*entrance.resource, *object, deadline);
+    return object.has_value();
+  }
 };
 
 }  // namespace
 
 std::shared_ptr<Peer> make_raw_peer(std::shared_ptr<kube::Client> client, Progress progress) {
-  return std::make_shared<RawPeer>(std::move(client), std::move(progress));
+  return std::make_shared<RawPeer>(raw_deployer, std::move(client), std::move(progress));
 }
 
 }  // namespace slipway::function

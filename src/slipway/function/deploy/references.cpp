@@ -8,6 +8,7 @@
 #include "slipway/base/parallel.hpp"
 #include "slipway/base/text/encoding.hpp"
 #include "slipway/base/text/text.hpp"
+#include "slipway/function/deploy/resources.hpp"
 #include "slipway/function/deploy/workload.hpp"
 #include "slipway/function/project/placeholder.hpp"
 #include "slipway/kube/object.hpp"
@@ -48,6 +49,7 @@ std::set<Reference> references_of(const Release& release) {
     all.insert({builtin::service_accounts(), function.service_account});
   }
   if (!function.image_pull_secret.empty()) all.insert({builtin::secrets(), function.image_pull_secret});
+  for (const auto& each : function.subscriptions) all.insert({resources::brokers, each.broker});
   return all;
 }
 
@@ -98,7 +100,12 @@ Finding look_up(kube::Client& client, const Reference& reference, const std::str
   const auto title = fmt::format("{} \"{}\"", reference.resource.kind, reference.name);
   const auto response =
       client.send({.path = reference.resource.path(namespace_name, reference.name)}, deadline);
-  if (response.status == 404) return {.missing = "the " + title};
+  if (response.status == 404) {
+    // That Brokers are not served at all is for `Triggers` to say.
+    const bool is_served =
+        reference.resource != resources::brokers || contains(response.body, "brokers.eventing.knative.dev");
+    return {.missing = is_served ? "the " + title : ""};
+  }
   if (response.status == 403) {
     if (!reference.is_read) return {};
     progress.notice(

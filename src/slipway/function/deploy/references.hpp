@@ -6,8 +6,8 @@
 
 namespace slipway::function {
 
-/// Throws one `Error` that names each namespace, Secret, ConfigMap, key, claim and service account that the
-/// release needs and the cluster lacks. What the user may not read is taken to be there.
+/// Throws one `Error` that names each namespace, Secret, ConfigMap, key, claim, service account and Broker
+/// that the release needs and the cluster lacks. What the user may not read is taken to be there.
 ///
 /// Returns the value for `Release::configuration`.
 std::string require_references(kube::Client& client, const Release& release, const Progress& progress,

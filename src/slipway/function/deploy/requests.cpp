@@ -5,6 +5,7 @@
 #include "slipway/function/deploy/objects.hpp"
 #include "slipway/kube/conflict.hpp"
 #include "slipway/kube/object.hpp"
+#include "slipway/kube/watch.hpp"
 
 namespace slipway::function {
 namespace {
@@ -57,6 +58,43 @@ bool visit_all(kube::Client& client, const kube::Collection& collection, const D
 } catch (const kube::ApiError& error) {
   if (error.code() != 404) throw;
   return false;
+}
+
+std::vector<Json> list_if_allowed(kube::Client& client, const kube::Collection& collection,
+                                  const Deadline& deadline) try {
+  std::vector<Json> all;
+  visit_all(client, collection, deadline, [&](const Json& object) { all.push_back(object); });
+  return all;
+} catch (const kube::ApiError& error) {
+  if (error.code() != 403) throw;
+  return {};
+}
+
+void await_object(kube::Client& client, const kube::Resource& resource, const Json& object,
+                  const Deadline& deadline, const std::function<std::string(const Json&)>& lack) {
+  std::string missing;
+  const auto is_missing = [&](const Json& live) {
+    const auto seen = integer_at(live, {"status", "observedGeneration"});
+    missing = seen && seen < integer_at(object, {"metadata", "generation"})
+                  ? "its controller has not seen the change"
+                  : lack(live);
+    return !missing.empty();
+  };
+  if (!is_missing(object)) return;
+  const auto title = fmt::format("the {} {}", resource.kind, kube::name_of(object));
+  try {
+    kube::watch(
+        client,
+        {.resource = resource, .namespace_name = kube::namespace_of(object), .name = kube::name_of(object)},
+        deadline, [&](const kube::WatchEvent& event) {
+          if (event.objects.empty() || event.type == kube::WatchEvent::Type::deleted)
+            throw Error{title + " was deleted"};
+          return is_missing(event.objects.front());
+        });
+  } catch (const TimedOut&) {
+    throw TimedOut{
+        fmt::format("{} is not ready after {}: {}", title, format_duration(deadline.timeout()), missing)};
+  }
 }
 
 }  // namespace slipway::function

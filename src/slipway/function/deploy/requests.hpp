@@ -1,6 +1,7 @@
 #pragma once
 
 #include "slipway/function/deploy/deployer.hpp"
+#include "slipway/function/deploy/objects.hpp"
 #include "slipway/kube/client.hpp"
 
 // Requests that all deployers make. Each throws `Error`.
@@ -25,5 +26,15 @@ std::optional<Json> get_if_allowed(kube::Client& client, const kube::Resource& r
 /// not serve the resource.
 bool visit_all(kube::Client& client, const kube::Collection& collection, const Deadline& deadline,
                const std::function<void(const Json&)>& visit);
+
+/// As `visit_all`, but what the user may not list counts as absent.
+std::vector<Json> list_if_allowed(kube::Client& client, const kube::Collection& collection,
+                                  const Deadline& deadline);
+
+/// Waits until a controller has seen an object that was written, and `lack` gives no more text for it. A
+/// `TimedOut` has the last such text.
+void await_object(kube::Client& client, const kube::Resource& resource, const Json& object,
+                  const Deadline& deadline,
+                  const std::function<std::string(const Json&)>& lack = lack_of_readiness);
 
 }  // namespace slipway::function

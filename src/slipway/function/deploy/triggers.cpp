@@ -1,19 +1,18 @@
 #include "slipway/function/deploy/triggers.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
+#include "slipway/base/text/text.hpp"
 #include "slipway/function/deploy/merge.hpp"
 #include "slipway/function/deploy/objects.hpp"
 #include "slipway/function/deploy/requests.hpp"
+#include "slipway/function/deploy/resources.hpp"
 #include "slipway/kube/object.hpp"
 
 namespace slipway::function {
 namespace {
-
-const kube::Resource& triggers() {
-  static const kube::Resource resource{"eventing.knative.dev", "v1", "Trigger", "triggers", true};
-  return resource;
-}
 
 void update(Json& trigger, const Json& wanted, const Json& owner_reference) {
   for (const auto& annotation : members_at(wanted, {"metadata", "annotations"})) {
@@ -46,7 +45,7 @@ bool has_same_subscription(const Json& first, const Json& second) {
 }  // namespace
 
 Json make_trigger(const FunctionRef& ref, const Subscription& subscription, Json subscriber) {
-  auto trigger = named_object(triggers(), ref);
+  auto trigger = named_object(resources::triggers, ref);
   set_at(trigger, {"spec", "broker"}, Json(subscription.broker));
   if (!subscription.filters.empty()) {
     set_at(trigger, {"spec", "filter", "attributes"}, to_json_object(subscription.filters));
@@ -55,12 +54,23 @@ Json make_trigger(const FunctionRef& ref, const Subscription& subscription, Json
   return trigger;
 }
 
+bool is_aimed_at(const Json& trigger, const FunctionRef& service) {
+  const auto& subscriber = value_at(trigger, {"spec", "subscriber"});
+  if (const auto* target = find_at(subscriber, {"ref"})) {
+    return text_at(*target, {"kind"}) == "Service" && text_at(*target, {"name"}) == service.name &&
+           is_one_of(text_at(*target, {"namespace"}), {"", service.namespace_name});
+  }
+  const auto uri = text_at(subscriber, {"uri"});
+  const auto host = cut(cut(cut(uri, "://").after, "/").before, ":").before;
+  return fmt::format("{}.", host).starts_with(fmt::format("{}.{}.", service.name, service.namespace_name));
+}
+
 Triggers::Triggers(kube::Client& client, const std::string& namespace_name, Test is_ours,
                    const Deadline& deadline)
     : client_{client}, is_ours_{std::move(is_ours)}, deadline_{deadline} {
   try {
     const auto note = [this](const Json& trigger) { live_[kube::name_of(trigger)] = trigger; };
-    if (!visit_all(client, {triggers(), namespace_name}, deadline, note)) {
+    if (!visit_all(client, {resources::triggers, namespace_name}, deadline, note)) {
       obstacle_.emplace("the function has subscriptions, and the cluster does not serve Triggers",
                         "install Knative Eventing, or remove deploy.subscriptions from func.yaml");
     }
@@ -94,38 +104,49 @@ void Triggers::check(const std::vector<Json>& wanted) const {
   if (obstacle_ && !wanted.empty()) throw Error{*obstacle_};
   for (const auto& trigger : wanted) {
     const auto found = live_.find(kube::name_of(trigger));
-    if (found != live_.end() && !is_ours_(found->second)) throw not_ours(triggers(), found->second);
+    if (found != live_.end() && !is_ours_(found->second)) throw not_ours(resources::triggers, found->second);
   }
 }
 
 bool Triggers::make(const std::vector<Json>& wanted, const Json& owner_reference) const {
   check(wanted);
   bool changed = false;
+  std::vector<Json> made;
   for (const auto& trigger : wanted) {
     const auto found = live_.find(kube::name_of(trigger));
     // Knative does not let a Trigger change its broker.
     if (found != live_.end() && !has_same_broker(found->second, trigger)) {
-      client_.remove(triggers(), found->second, deadline_);
+      client_.remove(resources::triggers, found->second, deadline_);
     }
-    const auto written = put(client_, triggers(), {kube::name_of(trigger), kube::namespace_of(trigger)},
-                             deadline_, [&](Json& object) { update(object, trigger, owner_reference); });
+    const auto written =
+        put(client_, resources::triggers, {kube::name_of(trigger), kube::namespace_of(trigger)}, deadline_,
+            [&](Json& object) { update(object, trigger, owner_reference); });
     changed |= written.change != Outcome::Change::unchanged;
+    made.push_back(written.object);
+  }
+  for (const auto& trigger : made) {
+    const auto broker =
+        get_if_allowed(client_, resources::brokers,
+                       {text_at(trigger, {"spec", "broker"}), kube::namespace_of(trigger)}, deadline_);
+    if (broker && lack_of_readiness(*broker).empty())
+      await_object(client_, resources::triggers, trigger, deadline_);
   }
   for (const auto& [name, trigger] : live_) {
     if (!is_ours_(trigger) || std::ranges::count(wanted, name, kube::name_of) > 0) continue;
-    client_.remove(triggers(), trigger, deadline_);
+    client_.remove(resources::triggers, trigger, deadline_);
     changed = true;
   }
   return changed;
 }
 
-std::vector<Subscription> Triggers::subscriptions(const Test& test) const {
-  std::vector<Subscription> found;
+std::vector<SubscriptionState> Triggers::leading_to(std::initializer_list<FunctionRef> services) const {
+  std::vector<SubscriptionState> found;
   for (const auto& [name, trigger] : live_) {
-    if (test(trigger)) {
-      found.push_back(
-          {text_at(trigger, {"spec", "broker"}), string_map_at(trigger, {"spec", "filter", "attributes"})});
-    }
+    if (std::ranges::none_of(services, [&](const FunctionRef& each) { return is_aimed_at(trigger, each); }))
+      continue;
+    found.push_back(
+        {{text_at(trigger, {"spec", "broker"}), string_map_at(trigger, {"spec", "filter", "attributes"})},
+         lack_of_readiness(trigger)});
   }
   return found;
 }

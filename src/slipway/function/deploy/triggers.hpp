@@ -8,6 +8,8 @@ namespace slipway::function {
 /// A Trigger that leads a broker's events to `subscriber`.
 Json make_trigger(const FunctionRef& ref, const Subscription& subscription, Json subscriber);
 
+bool is_aimed_at(const Json& trigger, const FunctionRef& service);
+
 /// The Triggers of one function under one deployer. Calls throw `Error`.
 ///
 /// A function without subscriptions needs neither Knative Eventing nor the right to see Triggers.
@@ -23,12 +25,13 @@ class Triggers {
   std::vector<Json> numbered(std::vector<Json> wanted, const std::string& prefix) const;
 
   void check(const std::vector<Json>& wanted) const;
-  /// Afterwards ours are exactly `wanted`, each with this owner. Returns whether anything changed.
+  /// Afterwards ours are exactly `wanted`, each with this owner. A ready Broker's are ready too, before any
+  /// other is removed. Returns whether anything changed.
   bool make(const std::vector<Json>& wanted, const Json& owner_reference) const;
   void remove_all() const { make({}, {}); }
 
-  /// The subscriptions of all that pass `test`, whoever made them.
-  std::vector<Subscription> subscriptions(const Test& test) const;
+  /// The subscriptions of all that lead to one of these Services, whoever made them.
+  std::vector<SubscriptionState> leading_to(std::initializer_list<FunctionRef> services) const;
 
  private:
   kube::Client& client_;

@@ -24,7 +24,7 @@ std::string encode_attribute(std::string_view value) {
 net::Request make_request(const std::string& url, const Message& message) {
   net::Request request{
       .method = message.method, .url = url, .headers = {{"Content-Type", message.content_type}}};
-  if (!message.is_event || message.method != "GET") request.body = message.data;
+  if (message.method != "HEAD" && (!message.is_event || message.method != "GET")) request.body = message.data;
   if (!message.is_event) return request;
 
   StringMap attributes{{"specversion", "1.0"},
@@ -86,6 +86,11 @@ net::Response invoke(const std::string& url, const Message& message,
     request.headers.emplace_back(
         "Host", parts.port == "80" ? parts.host : parts.authority());  // a gateway goes by it
   }
+  for (const auto& given : message.headers) {
+    std::erase_if(request.headers,
+                  [&](const auto& own) { return to_lower(own.first) == to_lower(given.first); });
+  }
+  request.headers.insert(request.headers.end(), message.headers.begin(), message.headers.end());
   return net::HttpClient{{.insecure = message.insecure}}.send(request, deadline);
 } catch (Error& error) {
   error.add_context("cannot invoke " + net::redact_url(url));

@@ -16,6 +16,8 @@ struct Message {
   std::string source = "/boson/fn";
   std::string type = "boson.fn";
   StringMap extensions;
+  /// Each takes the place of one of that name that the message would have.
+  net::Headers headers;
   /// Accept any certificate.
   bool insecure = false;
 };

@@ -2,8 +2,10 @@
 
 #include <fmt/core.h>
 
+#include "slipway/base/backoff.hpp"
 #include "slipway/base/hints.hpp"
 #include "slipway/base/text/text.hpp"
+#include "slipway/function/build/dockerfile.hpp"
 #include "slipway/function/build/runtime.hpp"
 #include "slipway/function/project/placeholder.hpp"
 #include "slipway/net/http/client.hpp"
@@ -29,34 +31,48 @@ bool is_listening(const std::string& host, int port, const Deadline& deadline) {
 
 }  // namespace
 
-LocalRun::LocalRun(const Project& project, const RunOptions& options) {
+LocalRun::LocalRun(RunOptions options) : options_{std::move(options)} {
+  choose_address();
+}
+
+void LocalRun::start(const Project& project, const std::stop_token& stop) {
   const auto& function = project.function();
-  choose_address(options.address);
+  if (const auto dockerfile = find_dockerfile(project)) {
+    if (find_language(function.runtime) == nullptr) {
+      throw Error{fmt::format("a local run is a process of this machine, and a {} function has only its {}",
+                              function.runtime, dockerfile->string()),
+                  hint_for(Cause::needs_container)};
+    }
+    options_.progress.notice(
+        fmt::format("a local run uses this machine's toolchain, and not the {}", dockerfile->string()));
+  }
   EnvironmentChanges variables;
   for (const auto& variable : function.variables) {
     const auto value = local_value(variable);
     if (value) variables[variable.name] = *value;
     if (!value) {
-      options.progress.warning(fmt::format("only a cluster knows {}, so it is left out", variable.value));
+      options_.progress.warning(fmt::format("only a cluster knows {}, so it is left out", variable.value));
     }
   }
-  if (!function.volumes.empty()) options.progress.warning("a local run has no volumes");
+  if (!function.volumes.empty()) options_.progress.warning("a local run has no volumes");
 
   auto command = [&] {
-    const BuildContext context{project, options.progress, Deadline{options.stop}};
-    options.progress.step("building " + function.name);
+    const BuildContext context{project, options_.progress, Deadline{stop}};
+    options_.progress.step("building " + function.name);
     return language_of(function).make_runtime(context)->build_for_local_run();
   }();
-  if (options.address.empty()) choose_address({});  // the port may have been taken meanwhile
-  variables["LISTEN_ADDRESS"] = address();
-  variables["PORT"] = variables["FUNC_PORT"] = std::to_string(port_);
+  end();
+  if (!std::exchange(has_started_, true) && options_.address.empty())
+    choose_address();  // the port may have been taken meanwhile
+  for (const auto& [name, value] : listen_variables(host_, port_)) variables[name] = value;
   variables.merge(command.environment);
   command.environment = variables;
   if (command.directory.empty()) command.directory = project.directory();
-  command.descriptors = {{1, options.output_fd}, {2, options.errors_fd}};
+  command.descriptors = {{1, options_.output_fd}, {2, options_.errors_fd}};
   command.new_session = true;  // it gets one SIGTERM, and not also the terminal's SIGINT
   process_.emplace(command);
-  await_readiness(function, options.stop);
+  await_readiness(*process_, fmt::format("http://{}:{}", host_to_dial(host_), port_), function.readiness_path,
+                  Deadline{function.start_timeout, stop});
 
   marker_ = project.runs_directory() / std::to_string(port_);
   make_private_directories(marker_);
@@ -64,13 +80,16 @@ LocalRun::LocalRun(const Project& project, const RunOptions& options) {
   proof_of_life_ = FileLock::try_acquire(marker_ / host_file);
 }
 
-LocalRun::~LocalRun() {
+void LocalRun::end() {
   std::error_code ignored;
   remove_all(marker_, ignored);
-  process_->terminate(5s);
+  proof_of_life_.reset();
+  if (process_) process_->terminate(5s);
+  process_.reset();
 }
 
-void LocalRun::choose_address(const std::string& wanted) {
+void LocalRun::choose_address() {
+  const auto& wanted = options_.address;
   if (wanted.empty()) {
     port_ = net::reserve_port(usual_port).number;
     return;
@@ -92,15 +111,14 @@ void LocalRun::choose_address(const std::string& wanted) {
 }
 
 /// No event tells when a server is ready, so it is asked.
-void LocalRun::await_readiness(const Function& function, const std::stop_token& stop) {
-  const Deadline deadline{function.start_timeout, stop};
-  const auto& path = function.readiness_path;
-  const auto url =
-      fmt::format("http://{}:{}{}{}", host_to_dial(host_), port_, path.starts_with('/') ? "" : "/", path);
+void await_readiness(Child& process, const std::string& origin, const std::string& path,
+                     const Deadline& deadline) {
+  const auto url = origin + (path.starts_with('/') ? "" : "/") + path;
+  Backoff backoff{2ms, 20ms};
   net::HttpClient http;
   std::string answer = "no answer";
   while (!deadline.expired()) {
-    if (const auto status = process_->wait(deadline.at_most(20ms))) {
+    if (const auto status = process.wait(deadline.at_most(backoff.next()))) {
       throw Error{fmt::format("the function {} before it was ready", status->describe())};
     }
     try {

@@ -13,17 +13,19 @@ struct RunOptions {
   int output_fd = 1;
   int errors_fd = 2;
   Progress progress;
-  std::stop_token stop;
 };
 
-/// A function as a process of this machine, for the life of this object.
+/// A function as a process of this machine, for the life of this object. Calls throw `Error`.
 class LocalRun {
  public:
-  /// Builds and starts it, and waits until it is ready. Throws `Error`.
-  LocalRun(const Project& project, const RunOptions& options);
+  explicit LocalRun(RunOptions options);
   LocalRun(const LocalRun&) = delete;
   LocalRun& operator=(const LocalRun&) = delete;
-  ~LocalRun();
+  ~LocalRun() { end(); }
+
+  /// Builds and starts it, and waits until it is ready. One that was started before serves until the build
+  /// has succeeded, and leaves its address to the new one.
+  void start(const Project& project, const std::stop_token& stop);
 
   const std::string& host() const { return host_; }
   int port() const { return port_; }
@@ -33,15 +35,22 @@ class LocalRun {
   ExitStatus wait(const std::stop_token& stop) { return process_->wait(Deadline{stop}).value(); }
 
  private:
-  void choose_address(const std::string& wanted);
-  void await_readiness(const Function& function, const std::stop_token& stop);
+  void choose_address();
+  void end();
 
+  RunOptions options_;
+  bool has_started_ = false;
   std::string host_ = "127.0.0.1";
   int port_ = 0;
   std::optional<Child> process_;
   Path marker_;
   std::optional<FileLock> proof_of_life_;
 };
+
+/// Asks a function that was just started until it says that it is ready. `origin` is like
+/// "http://127.0.0.1:8080". Throws `Error`.
+void await_readiness(Child& process, const std::string& origin, const std::string& path,
+                     const Deadline& deadline);
 
 /// The URL of a local run of the project, by Slipway or by func, if one answers.
 std::optional<std::string> find_local_run(const Project& project, const Deadline& deadline);

@@ -92,6 +92,16 @@ Project::Edit set(std::string_view path, Json value) {
   };
 }
 
+Project::Edit annotate(std::string key, std::string value) {
+  return [key = std::move(key), value = std::move(value)](Json& file) {
+    if (!value.empty()) return set_at(file, {"deploy", "annotations", key}, Json(value));
+    if (erase_at(file, {"deploy", "annotations", key}) &&
+        members_at(file, {"deploy", "annotations"}).empty()) {
+      erase_with_empty_section(file, "deploy", "annotations");
+    }
+  };
+}
+
 Project::Edit set_variable(NamedValue variable) {
   return [variable = std::move(variable)](Json& file) {
     auto& entry = variables.find_or_add(file, variable.name.empty() ? variable.value : variable.name);

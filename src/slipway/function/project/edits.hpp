@@ -8,6 +8,8 @@ namespace slipway::function::edits {
 /// `path` is like "deploy.serviceAccountName". An empty text or `false` removes the key, as func leaves those
 /// out.
 Project::Edit set(std::string_view path, Json value);
+/// An empty value removes it.
+Project::Edit annotate(std::string key, std::string value);
 
 /// These replace an entry of the same name.
 Project::Edit set_variable(NamedValue variable);

@@ -181,6 +181,20 @@ void read_options(const Setting& options, Function& function) {
   function.concurrency = resources["limits"]["concurrency"].count();
 }
 
+Exposure read_exposure(const Setting& annotations) {
+  const auto kind = annotations[Exposure::kind_key].choice({"none", "ingress", "httproute"});
+  const auto is_gateway = [](std::string_view text) {
+    const auto [first, second, has_both] = cut(text, "/");
+    return kube::is_dns_subdomain(first) && (!has_both || kube::is_dns_subdomain(second));
+  };
+  Exposure exposure{
+      .host = object_name(annotations[Exposure::host_key]),
+      .gateway = annotations[Exposure::gateway_key].text(is_gateway, "a Gateway, as NAME or NAMESPACE/NAME")};
+  if (kind == "ingress") exposure.kind = Exposure::Kind::ingress;
+  if (kind == "httproute") exposure.kind = Exposure::Kind::http_route;
+  return exposure;
+}
+
 void read_deploy(const Setting& deploy, Function& function) {
   function.deployed = {namespace_name(deploy["namespace"]), image_name(deploy["image"]),
                        deployer_name(deploy["deployer"])};
@@ -190,6 +204,9 @@ void read_deploy(const Setting& deploy, Function& function) {
       deploy["annotations"][key].refuse("this is not an annotation's key");
     }
   }
+  function.exposure = read_exposure(deploy["annotations"]);
+  for (const auto* key : {Exposure::kind_key, Exposure::host_key, Exposure::gateway_key})
+    function.annotations.erase(key);
   read_options(deploy["options"], function);
   function.labels = read_labels(deploy["labels"]);
   const auto health = deploy["healthEndpoints"];

@@ -51,6 +51,19 @@ struct BuildSettings {
   std::string git_revision;
 };
 
+/// How a raw function is reached from outside. func.yaml has it among the annotations, which func keeps.
+struct Exposure {
+  static constexpr auto kind_key = "slipway.dev/expose";
+  static constexpr auto host_key = "slipway.dev/host";
+  static constexpr auto gateway_key = "slipway.dev/gateway";
+
+  enum class Kind { none, ingress, http_route };
+  Kind kind = Kind::none;
+  std::string host;
+  /// "NAME" or "NAMESPACE/NAME".
+  std::string gateway;
+};
+
 /// What the last deploy recorded. All is empty before the first.
 struct Deployed {
   std::string namespace_name;
@@ -89,6 +102,7 @@ struct Function {
   std::string service_account;
   std::string image_pull_secret;
   std::vector<Subscription> subscriptions;
+  Exposure exposure;
   bool management_disabled = false;
   Deployed deployed;
 

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "slipway/apply/wait/readiness_judge.hpp"
+#include "slipway/base/backoff.hpp"
 #include "slipway/base/parallel.hpp"
 #include "slipway/base/text/text.hpp"
 #include "slipway/cluster/state/directory.hpp"
@@ -11,6 +12,7 @@
 #include "slipway/kube/object.hpp"
 #include "slipway/testkit/addons/helm.hpp"
 #include "slipway/testkit/addons/ingress.hpp"
+#include "slipway/testkit/addons/knative.hpp"
 #include "slipway/testkit/addons/record.hpp"
 #include "slipway/testkit/addons/removal.hpp"
 #include "slipway/testkit/addons/shipped.hpp"
@@ -87,8 +89,13 @@ class DeclaredAddon : public Addon {
     const auto discover = [&] { return kube::Discovery::fetch(context.client, context.deadline); };
     auto own = manifests_;
     if (is_shipped_ingress(definition_)) std::ranges::move(prepare_ingress(context), std::back_inserter(own));
+    if (name() == "knative") add_knative_gateway(own, context);
     own = installable(placed(std::move(own), place, discover()), context);
-    auto record = note_intent(own, place, context);
+    const auto late =
+        name() == "knative" && definition_.wait ? knative_broker_for(own) : std::vector<apply::Manifest>{};
+    auto all = own;
+    all.insert(all.end(), late.begin(), late.end());
+    auto record = note_intent(all, place, context);
 
     auto options = options_for(context);
     if (!definition_.namespace_name.empty()) {
@@ -111,6 +118,13 @@ class DeclaredAddon : public Addon {
     record.save(context);
     if (own.empty()) return;
     apply::checked(apply::wait_for_objects({context.client, options, context.deadline}, std::move(own)));
+    if (late.empty()) return;
+    // A webhook's pod is ready a while before the API server trusts its certificate.
+    retry_until({std::chrono::milliseconds{200}, std::chrono::seconds{2}}, context.deadline,
+                [&] { apply_all(context.client, late, options); });
+    record.learn_uids(context);
+    for (const auto& each : late) record.checks.push_back({name_in(each), "Ready"});
+    record.save(context);
   }
 
   void remove(const AddonContext& context) const override {

@@ -43,7 +43,7 @@ spec: {controller: traefik.io/ingress-controller}
 ---
 apiVersion: v1
 kind: Service
-metadata: {name: traefik, namespace: traefik}
+metadata: {name: traefik, namespace: traefik, labels: {slipway.dev/gateway: ingress}}
 spec:
   type: LoadBalancer
   ipFamilyPolicy: PreferDualStack
@@ -103,12 +103,16 @@ bool is_shipped_ingress(const AddonDefinition& definition) {
   return std::ranges::count(definition.manifests, traefik_objects, &apply::Source::value) > 0;
 }
 
-std::vector<apply::Manifest> prepare_ingress(const AddonContext& context) {
+void load_traefik(const AddonContext& context) {
   const auto [timeout, stop] = context.patience();
   const auto traefik = components::Toolbox{{}, context.progress}.require("traefik", Deadline{stop});
   cluster::pack_image(context, {.program = traefik.path, .tag = traefik_image},
                       {timeout, context.progress, stop});
+}
 
+std::vector<apply::Manifest> prepare_ingress(const AddonContext& context) {
+  load_traefik(context);
+  const auto [timeout, stop] = context.patience();
   const apply::Options reading{.timeout = timeout, .progress = context.progress, .stop = stop};
   std::vector<apply::Source> sources{{apply::Source::Kind::text, gateway_objects}};
   if (has_kind(context.client, {"gateway.networking.k8s.io/v1", "Gateway"}, context.patience()))

@@ -26,9 +26,11 @@ constexpr std::array shipped{
     Shipped{"gateway-api", "1.6.1",
             "https://github.com/kubernetes-sigs/gateway-api/releases/download/v{0}/standard-install.yaml"},
     Shipped{"ingress", "3", ""},
-    Shipped{"knative", "1.21.0",
+    Shipped{"knative", "1.22.1",
             "https://github.com/knative/serving/releases/download/knative-v{0}/serving-core.yaml "
-            "https://github.com/knative/eventing/releases/download/knative-v{0}/eventing-core.yaml"},
+            "https://github.com/knative/eventing/releases/download/knative-v{0}/eventing-core.yaml "
+            "https://github.com/knative/eventing/releases/download/knative-v{0}/in-memory-channel.yaml "
+            "https://github.com/knative/eventing/releases/download/knative-v{0}/mt-channel-broker.yaml"},
     Shipped{"kong", "3.5.0",
             "https://raw.githubusercontent.com/Kong/kubernetes-ingress-controller/v{0}/test/e2e/manifests/"
             "all-in-one-dbless.yaml"}};

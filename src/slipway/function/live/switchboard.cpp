@@ -1,0 +1,131 @@
+#include "slipway/function/live/switchboard.hpp"
+
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <sys/socket.h>
+
+#include <thread>
+
+#include "slipway/base/error.hpp"
+#include "slipway/base/text/text.hpp"
+#include "slipway/net/socket/sockets.hpp"
+
+namespace slipway::function {
+namespace {
+
+bool begins_a_request(std::string_view bytes) {
+  const auto line = cut(bytes, "\r\n").before;
+  return consists_of(cut(line, " ").before, "ABCDEFGHIJKLMNOPQRSTUVWXYZ") &&
+         (line.ends_with(" HTTP/1.1") || line.ends_with(" HTTP/1.0"));
+}
+
+/// Whether the answer that begins so says where it ends, and leaves its connection open.
+bool leaves_open(std::string_view bytes) {
+  const auto head = to_lower(cut(bytes, "\r\n\r\n").before);
+  const bool has_end = contains(head, "\ncontent-length:") || contains(head, "chunked") ||
+                       head.starts_with("http/1.1 204") || head.starts_with("http/1.1 304");
+  return head.starts_with("http/1.1 ") && has_end && !contains(head, "\nconnection: close");
+}
+
+void send_without_delay(const Fd& socket) {
+  const int on = 1;
+  setsockopt(socket.get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
+}
+
+}  // namespace
+
+/// A client's connection to one backend, with a thread that passes the answers back.
+class Switchboard::Line {
+ public:
+  /// It takes over the request that was counted.
+  Line(const Fd& client, std::shared_ptr<Backend> backend) : client_{client}, backend_{std::move(backend)} {
+    server_ = net::dial("127.0.0.1", backend_->port, Deadline{}).value_or(Fd{});
+    if (!server_) {
+      note_answer();
+      throw Error{"the function does not listen"};
+    }
+    send_without_delay(server_);
+    answers_ = std::jthread{[this] { pass_answers(); }};
+  }
+  Line(const Line&) = delete;
+  Line& operator=(const Line&) = delete;
+  ~Line() {
+    is_left_ = true;
+    shutdown(server_.get(), SHUT_RDWR);
+  }
+
+  const std::shared_ptr<Backend>& backend() const { return backend_; }
+  bool is_between_requests() const { return !is_waiting_ && is_reusable_; }
+  void note_request() { is_waiting_ = true; }
+  void send(std::string_view bytes) const { write_all(server_.get(), bytes); }
+
+  /// Passes on the end of the client's input, and waits for the end of the answer.
+  void finish(const std::stop_token& stop) {
+    shutdown(server_.get(), SHUT_WR);
+    const std::stop_callback on_stop{stop, [this] { shutdown(server_.get(), SHUT_RD); }};
+    answers_.join();
+  }
+
+ private:
+  void note_answer() {
+    if (is_waiting_.exchange(false)) --backend_->unanswered;
+  }
+
+  void pass_answers() {
+    try {
+      for (std::string bytes; read_some(server_.get(), bytes); bytes.clear()) {
+        if (is_waiting_ || bytes.starts_with("HTTP/1.")) is_reusable_ = leaves_open(bytes);
+        note_answer();
+        write_all(client_.get(), bytes);
+      }
+    } catch (const Error&) {
+      is_reusable_ = false;
+    }
+    if (!is_left_ && !(backend_->is_ending && is_between_requests())) shutdown(client_.get(), SHUT_RDWR);
+    note_answer();
+  }
+
+  const Fd& client_;
+  const std::shared_ptr<Backend> backend_;
+  Fd server_;
+  std::atomic<bool> is_waiting_ = true;
+  std::atomic<bool> is_reusable_ = false;
+  std::atomic<bool> is_left_ = false;
+  std::jthread answers_;
+};
+
+Switchboard::Switchboard(Fd listener)
+    : acceptor_{std::move(listener),
+                [this](const Fd& client, const std::stop_token& stop) { serve(client, stop); }} {}
+
+void Switchboard::lead_to(std::shared_ptr<Backend> backend) {
+  const std::scoped_lock lock{mutex_};
+  backend_ = std::move(backend);
+}
+
+std::shared_ptr<Switchboard::Backend> Switchboard::begin_request() {
+  const std::scoped_lock lock{mutex_};
+  if (backend_) ++backend_->unanswered;
+  return backend_;
+}
+
+void Switchboard::serve(const Fd& client, const std::stop_token& stop) {
+  send_without_delay(client);
+  const std::stop_callback on_stop{stop, [&] { shutdown(client.get(), SHUT_RD); }};
+  std::optional<Line> line;
+  for (std::string bytes; read_some(client.get(), bytes); bytes.clear()) {
+    if (!line || (line->is_between_requests() && begins_a_request(bytes))) {
+      auto backend = begin_request();
+      if (!backend) return;
+      if (line && line->backend() == backend) {
+        line->note_request();
+      } else {
+        line.emplace(client, std::move(backend));
+      }
+    }
+    line->send(bytes);
+  }
+  if (line) line->finish(stop);
+}
+
+}  // namespace slipway::function
