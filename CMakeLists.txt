@@ -1,9 +1,10 @@
 cmake_minimum_required(VERSION 3.25)
-project(Slipway VERSION 0.1.0 LANGUAGES CXX)
+project(Slipway VERSION 0.2.0 LANGUAGES CXX)
 
 option(SLIPWAY_BUILD_TESTS "Build the tests" OFF)
 option(SLIPWAY_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 set(SLIPWAY_SANITIZE "" CACHE STRING "Value for -fsanitize, such as address,undefined")
+set(SLIPWAY_LEAN_CURL "" CACHE FILEPATH "For the program, a static libcurl as tools/lean-curl builds it")
 
 include(GNUInstallDirs)
 include(cmake/Toolchain.cmake)

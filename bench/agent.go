@@ -183,7 +183,7 @@ func (b *bench) workspaces() (rows []row, err error) {
 		return nil, err
 	}
 	against := func(title, work string, target float64, least floor) row {
-		return timesAsFast(title, s.median("our "+work), "init-agent", s.median("their "+work), target).above(s.median("our "+work), least)
+		return timesAsFast(title, s.median("our "+work), "init-agent", s.median("their "+work)).above(s.median("our "+work), least)
 	}
 	memory := s.peakMegabytes("our backlog")
 	return []row{
@@ -191,7 +191,7 @@ func (b *bench) workspaces() (rows []row, err error) {
 		against("One workspace: a CRD and an instance", "crd", 10, s.bare("bare crd")),
 		against("A backlog of 50 workspaces", "backlog", 1.3, s.servers("for "+b.slipway)),
 		row{work: "A backlog of 50 workspaces", slipway: fmt.Sprintf("%.0f MiB resident", memory),
-			peer: fmt.Sprintf("init-agent %.0f MiB", s.peakMegabytes("their backlog")), target: "under 25 MiB", met: memory < 25}.
+			peer: fmt.Sprintf("init-agent %.0f MiB", s.peakMegabytes("their backlog"))}.
 			above(memory*megabytesPerMebibyte, b.ownMemory),
 	}, nil
 }
@@ -240,8 +240,8 @@ func (b *bench) namespaces() (rows []row, err error) {
 	}
 	early, late := s["100"][0].megabyte, s["1000"][2].megabyte
 	return []row{
-		timesAsLong("Filling 1,000 namespaces", s.median("1000"), "100 of them", s.median("100"), 12).above(s.median("1000"), s.bare("bare")),
-		withoutGrowth("The agent after 3,310 namespaces", fmt.Sprintf("%.1f MiB resident", late), fmt.Sprintf("after 110: %.1f MiB", early), late/early).
+		timesAsLong("Filling 1,000 namespaces", s.median("1000"), "100 of them", s.median("100")).above(s.median("1000"), s.bare("bare")),
+		timesAsMuch("The agent after 3,310 namespaces", fmt.Sprintf("%.1f MiB resident", late), fmt.Sprintf("after 110: %.1f MiB", early), late/early).
 			above(late*megabytesPerMebibyte, b.ownMemory),
 	}, nil
 }

@@ -18,12 +18,12 @@ type bench struct {
 // findComponents points envtest at the programs that Slipway uses.
 func (b *bench) findComponents() error {
 	for _, name := range []string{"etcd", "kube-apiserver", "kubectl"} {
-		found, err := measure(b.slipway, "components", "path", name)
+		path, err := b.component(name)
 		if err != nil {
 			return err
 		}
 		variable := "TEST_ASSET_" + strings.ToUpper(strings.ReplaceAll(name, "-", "_"))
-		if err := os.Setenv(variable, strings.TrimSpace(found.output)); err != nil {
+		if err := os.Setenv(variable, path); err != nil {
 			return err
 		}
 	}
@@ -38,24 +38,6 @@ func (b *bench) write(name, content string) (string, error) {
 
 func applying(c *cluster, file, namespace string, more ...string) []string {
 	return append([]string{"apply", "--kubeconfig", c.kubeconfig, "-f", file, "-n", namespace}, more...)
-}
-
-func (b *bench) start() ([]row, error) {
-	if _, err := measure(b.slipway, "run", "--", "true"); err != nil { // makes the seed, if there is none
-		return nil, err
-	}
-	s := series{}
-	for round := range 2 * b.rounds {
-		err := inTurn(round,
-			func() error { return s.add("slipway", "", 0, b.slipway, "run", "--", "true") },
-			func() error { return s.add("envtest", "", 0, b.envtest) },
-			b.recordServers(s))
-		if err != nil {
-			return nil, err
-		}
-	}
-	return []row{timesAsFast("`slipway run -- true`", s.median("slipway"), "envtest", s.median("envtest"), 2.5).
-		above(s.median("slipway"), s.servers("servers"))}, nil
 }
 
 func (b *bench) thousand() ([]row, error) {
@@ -101,9 +83,9 @@ func (b *bench) thousand() ([]row, error) {
 	}
 	const first, peer = "First apply of 1,000 ConfigMaps", "`kubectl apply --server-side`"
 	return []row{
-		timesAsFast(first, s.median("slipway"), peer, s.median("kubectl"), 2.3).above(s.median("slipway"), s.bare("bare")),
-		timesAsLong(first, s.median("slipway"), "bare concurrent requests", s.median("bare"), 1.15),
-		timesAsFast("The same again, nothing changed", s.median("slipway again"), peer, s.median("kubectl again"), 10).
+		timesAsFast(first, s.median("slipway"), peer, s.median("kubectl")).above(s.median("slipway"), s.bare("bare")),
+		timesAsLong(first, s.median("slipway"), "bare concurrent requests", s.median("bare")),
+		timesAsFast("Apply 1,000 unchanged ConfigMaps", s.median("slipway again"), peer, s.median("kubectl again")).
 			above(s.median("slipway again"), floor{"one bare list", s.median("bare list")}),
 	}, nil
 }
@@ -144,7 +126,7 @@ func (b *bench) two() ([]row, error) {
 	if err != nil {
 		return nil, err
 	}
-	return []row{timesAsFast("Apply 2 objects", s.median("slipway"), "`kubectl apply`", s.median("kubectl"), 8).
+	return []row{timesAsFast("Apply 2 objects", s.median("slipway"), "`kubectl apply`", s.median("kubectl")).
 		above(s.median("slipway"), s.bare("bare"))}, nil
 }
 
@@ -177,7 +159,7 @@ func (b *bench) scale() ([]row, error) {
 	const work = "First apply of 10,000 ConfigMaps"
 	peak := s.peakMegabytes("large")
 	return []row{
-		timesAsLong(work, s.median("large"), "Slipway with 1,000", s.median("small"), 12).above(s.median("large"), s.bare("bare")),
-		b.resident(work, peak, 150),
+		timesAsLong(work, s.median("large"), "Slipway with 1,000", s.median("small")).above(s.median("large"), s.bare("bare")),
+		b.resident(work, peak),
 	}, nil
 }

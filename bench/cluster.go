@@ -25,9 +25,9 @@ type cluster struct {
 	client     *http.Client
 }
 
-// holding runs `slipway run` for as long as `work` takes, and tells it that process and one variable's value.
-func holding(slipway string, flags []string, variable string, work func(owner int, value string) error) (err error) {
-	holder := exec.Command(slipway, slices.Concat([]string{"run"}, flags, []string{"--", "sh", "-c", `printenv "$0"; exec cat`, variable})...)
+// holding runs `slipway run` for as long as `work` takes, and tells it that process and the values of some variables, with spaces between.
+func holding(slipway string, flags []string, variables string, work func(owner int, value string) error) (err error) {
+	holder := exec.Command(slipway, slices.Concat([]string{"run"}, flags, []string{"--", "sh", "-c", `printenv $0 | paste -sd " "; exec cat`, variables})...)
 	holder.Stderr = os.Stderr
 	hold, err := holder.StdinPipe()
 	if err != nil {

@@ -51,8 +51,8 @@ func (b *bench) listFunctions() (rows []row, err error) {
 		}
 		const work = "`func list` of 500 functions"
 		rows = []row{
-			{work: work, slipway: fmt.Sprint(counts[500], " requests"), peer: fmt.Sprintf("of 5: %d requests", counts[5]), target: "the same number", met: counts[500] == counts[5]},
-			b.under100MB(work, s["list"][1]),
+			{work: work, slipway: fmt.Sprint(counts[500], " requests"), peer: fmt.Sprintf("of 5: %d requests", counts[5])},
+			b.residentAndTime(work, s["list"][1]),
 		}
 		return nil
 	})

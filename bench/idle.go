@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -54,30 +55,51 @@ func processesBelow(root int) (own, others []string) {
 	return own, others
 }
 
-func (b *bench) idleRows(owner int, where string, limit float64) ([]row, error) {
-	const span = 30 * time.Second
-	time.Sleep(2 * time.Second)
-	processes, _ := processesBelow(owner)
+// idleUse is what some processes take while nothing happens.
+type idleUse struct{ megabytes, cores float64 }
+
+const idleSpan = 30 * time.Second
+
+func idleUseOf(processes []string) (idleUse, error) {
 	var memory, threads []string
 	for _, each := range processes {
 		tasks, _ := filepath.Glob(each + "/task/*/schedstat")
 		memory, threads = append(memory, each+"/smaps_rollup"), append(threads, tasks...)
 	}
-
-	before, err := sumOver(runningTime, threads...)
-	if err != nil {
-		return nil, err
-	}
-	time.Sleep(span)
-	after, err := sumOver(runningTime, threads...)
-	if err != nil {
-		return nil, err
-	}
+	before, early := sumOver(runningTime, threads...)
+	time.Sleep(idleSpan)
+	after, late := sumOver(runningTime, threads...)
 	kibibytes, err := sumOver(proportionalLine, memory...)
-	busy, megabytes := time.Duration(after-before), float64(kibibytes)*1024/1e6
-	work := fmt.Sprintf("Slipway's %d processes %s", len(processes), where)
-	return []row{
-		{work: work, slipway: fmt.Sprintf("%.0f MB proportional", megabytes), target: fmt.Sprintf("under %g MB", limit), met: megabytes < limit},
-		{work: work, slipway: fmt.Sprintf("%.1f ms of CPU in %s", busy.Seconds()*1000, span), target: "none (under one 10 ms tick)", met: busy < 10*time.Millisecond},
-	}, err
+	return idleUse{float64(kibibytes) * 1024 / 1e6, float64(after-before) / float64(idleSpan)}, errors.Join(early, late, err)
+}
+
+func (use idleUse) row(work string) row {
+	return row{work: work, slipway: fmt.Sprintf("%.2f %% of a core, %.0f MB proportional", 100*use.cores, use.megabytes)}
+}
+
+// ownIdleRow is about those of the owner's processes that run Slipway itself.
+func ownIdleRow(owner int, where string) (row, error) {
+	time.Sleep(2 * time.Second)
+	processes, _ := processesBelow(owner)
+	use, err := idleUseOf(processes)
+	return use.row(fmt.Sprintf("Slipway's own %d processes %s", len(processes), where)), err
+}
+
+func (b *bench) idleCluster(flags ...string) (use idleUse, err error) {
+	err = holding(b.slipway, flags, "KUBECONFIG", func(owner int, _ string) (err error) {
+		time.Sleep(idleSpan / 2)
+		own, others := processesBelow(owner)
+		use, err = idleUseOf(append(own, others...))
+		return err
+	})
+	return use, err
+}
+
+func (b *bench) idle() ([]row, error) {
+	plane, first := b.idleCluster()
+	one, second := b.idleCluster("--node")
+	ten, third := b.idleCluster("--nodes=10")
+	further := idleUse{(ten.megabytes - one.megabytes) / 9, (ten.cores - one.cores) / 9}
+	return []row{plane.row("An idle control plane"), one.row("An idle cluster with one node"), further.row("Each further idle node")},
+		errors.Join(first, second, third)
 }

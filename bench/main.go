@@ -20,7 +20,7 @@ func main() {
 	flag.StringVar(&b.sequential, "sequential", "", "the program built from ./sequential")
 	flag.StringVar(&b.namespacer, "namespace", "", "the program built from ./namespace")
 	flag.IntVar(&b.rounds, "rounds", 5, "runs of each contender")
-	only := flag.String("only", "start,thousand,two,scale,node,nodes,throughput,images,scorecard,bundle,functions,list,workspaces,namespaces,pool,snapshot,cleaner", "the benchmarks to run")
+	only := flag.String("only", "", "the benchmarks to run, with commas (default: all)")
 	await := flag.String("await", "", "measure nothing, but ask this URL until it answers with the argument")
 	chart := flag.String("chart", "", "measure nothing, but draw the table of this page as SVG")
 	discard := flag.Bool("discard", false, "measure nothing, but read the streams of -send")
@@ -37,7 +37,7 @@ func main() {
 	case *send != "":
 		err = sendStream(*send)
 	default:
-		err = b.runAll(strings.Split(*only, ","))
+		err = b.runAll(strings.FieldsFunc(*only, func(r rune) bool { return r == ',' }))
 	}
 	if err != nil {
 		log.Fatal(err)
@@ -64,14 +64,17 @@ func (b *bench) runAll(only []string) error {
 	benchmarks := []struct {
 		name string
 		run  func() ([]row, error)
-	}{{"start", b.start}, {"thousand", b.thousand}, {"two", b.two}, {"scale", b.scale}, {"node", b.node},
-		{"nodes", b.nodes}, {"throughput", b.throughput}, {"images", b.images},
-		{"scorecard", b.scorecard}, {"bundle", b.largeBundle}, {"functions", b.functions}, {"list", b.listFunctions},
-		{"workspaces", b.workspaces}, {"namespaces", b.namespaces}, {"pool", b.pool}, {"stand-ins", b.standIns}, {"snapshot", b.snapshot}, {"cleaner", b.testNamespace}}
+	}{
+		{"start", b.start}, {"stand-ins", b.standIns}, {"suite", b.suite}, {"pool", b.pool}, {"burst", b.burst}, {"snapshot", b.snapshot},
+		{"node", b.node}, {"pod", b.pod}, {"nodes", b.nodes}, {"idle", b.idle}, {"throughput", b.throughput},
+		{"two", b.two}, {"thousand", b.thousand}, {"scale", b.scale}, {"cleaner", b.testNamespace}, {"images", b.images},
+		{"functions", b.functions}, {"list", b.listFunctions}, {"scorecard", b.scorecard}, {"bundle", b.largeBundle},
+		{"workspaces", b.workspaces}, {"namespaces", b.namespaces},
+	}
 
-	var rows []row
+	fmt.Println(tableHeading)
 	for _, benchmark := range benchmarks {
-		if !slices.Contains(only, benchmark.name) {
+		if len(only) > 0 && !slices.Contains(only, benchmark.name) {
 			continue
 		}
 		log.Printf("measuring: %s", benchmark.name)
@@ -79,8 +82,9 @@ func (b *bench) runAll(only []string) error {
 		if err != nil {
 			return fmt.Errorf("%s: %w", benchmark.name, err)
 		}
-		rows = append(rows, measured...)
+		for _, each := range measured {
+			fmt.Println(each)
+		}
 	}
-	printTable(rows)
 	return nil
 }

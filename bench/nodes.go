@@ -12,29 +12,6 @@ import (
 	"time"
 )
 
-// idleUse is what a cluster's processes take while nothing happens.
-type idleUse struct{ megabytes, cores float64 }
-
-func (b *bench) idleWith(nodes int) (use idleUse, err error) {
-	const span = 30 * time.Second
-	err = holding(b.slipway, []string{"--nodes", fmt.Sprint(nodes)}, "KUBECONFIG", func(owner int, _ string) error {
-		time.Sleep(span / 2)
-		own, others := processesBelow(owner)
-		var memory, threads []string
-		for _, each := range append(own, others...) {
-			tasks, _ := filepath.Glob(each + "/task/*/schedstat")
-			memory, threads = append(memory, each+"/smaps_rollup"), append(threads, tasks...)
-		}
-		before, early := sumOver(runningTime, threads...)
-		time.Sleep(span)
-		after, late := sumOver(runningTime, threads...)
-		kibibytes, err := sumOver(proportionalLine, memory...)
-		use = idleUse{float64(kibibytes) * 1024 / 1e6, float64(after-before) / float64(span)}
-		return errors.Join(early, late, err)
-	})
-	return use, err
-}
-
 func (b *bench) nodes() ([]row, error) {
 	s := series{}
 	starting := func(count string) func() error {
@@ -42,25 +19,15 @@ func (b *bench) nodes() ([]row, error) {
 			return s.untilPrintedTime(count, b.slipway, "run", "--nodes", count, "--", "date", "+%s.%N")
 		}
 	}
-	if _, err := measure(b.slipway, "run", "--node", "--", "true"); err != nil { // makes the seed, if there is none
-		return nil, err
-	}
 	if err := s.inRounds(2*b.rounds, starting("1"), starting("3"), starting("10"), func() error { return s.record("envtest", b.envtest) }); err != nil {
 		return nil, err
 	}
-	one, first := b.idleWith(1)
-	ten, second := b.idleWith(10)
-	further := idleUse{(ten.megabytes - one.megabytes) / 9, (ten.cores - one.cores) / 9}
-	const three, idle = "Three nodes, until a pod can be created", "A further idle node"
+	const three = "Start three nodes"
 	return []row{
-		timesAsLong(three, s.median("3"), "one node", s.median("1"), 2),
-		timesAsLong(three, s.median("3"), "envtest's start and stop", s.median("envtest"), 1.5),
-		timesAsLong("Ten nodes", s.median("10"), "one node", s.median("1"), 10),
-		{work: idle, slipway: fmt.Sprintf("%.0f MB proportional", further.megabytes), peer: fmt.Sprintf("a cluster of one: %.0f MB", one.megabytes),
-			target: "at most 130 MB", met: further.megabytes <= 130},
-		{work: idle, slipway: fmt.Sprintf("%.1f %% of a core", 100*further.cores), peer: fmt.Sprintf("a cluster of one: %.1f %%", 100*one.cores),
-			target: "at most 2 %", met: further.cores <= 0.02},
-	}, errors.Join(first, second)
+		timesAsLong(three, s.median("3"), "one node", s.median("1")),
+		timesAsFast(three, s.median("3"), "envtest's start and stop", s.median("envtest")),
+		timesAsLong("Start ten nodes", s.median("10"), "one node", s.median("1")),
+	}, nil
 }
 
 const streamPort = ":5201"

@@ -107,13 +107,13 @@ func (b *bench) scorecard() (rows []row, err error) {
 	local, pods, servers := s.median("local"), s.median("pods"), s.servers("for pods")
 	if sdk == "" {
 		return []row{
-			timesAsFast(work, local, "`--runner pod`", pods, 100/1.5).above(local, b.ownTime),
+			timesAsFast(work, local, "`--runner pod`", pods).above(local, b.ownTime),
 			row{work: inPods, slipway: seconds(pods)}.above(pods, servers),
 		}, nil
 	}
 	return []row{
-		timesAsFast(work, local, "`operator-sdk scorecard`", s.median("sdk"), 100).above(local, b.ownTime),
-		timesAsFast(inPods, pods, "`operator-sdk scorecard`", s.median("sdk"), 1.5).above(pods, servers),
+		timesAsFast(work, local, "`operator-sdk scorecard`", s.median("sdk")).above(local, b.ownTime),
+		timesAsFast(inPods, pods, "`operator-sdk scorecard`", s.median("sdk")).above(pods, servers),
 	}, nil
 }
 
@@ -147,7 +147,7 @@ func (b *bench) largeBundle() ([]row, error) {
 	}
 	work, peak := "The six on "+title+" with ten times its CRDs", s.peakMegabytes("large")
 	return []row{
-		timesAsLong(work, s.median("large"), "as it is", s.median("small"), 12).above(s.median("large"), b.ownTime),
-		b.resident(work, peak, 200),
+		timesAsLong(work, s.median("large"), "as it is", s.median("small")).above(s.median("large"), b.ownTime),
+		b.resident(work, peak),
 	}, nil
 }

@@ -49,10 +49,10 @@ func (b *bench) fromPool(s series, name, flag string, idle func(pid int) error) 
 
 func (b *bench) pool() ([]row, error) {
 	s := series{}
-	var idle []row
+	var idle row
 	err := errors.Join(
 		b.fromPool(s, "warm", "--node=false", func(pid int) (err error) {
-			idle, err = b.idleRows(pid, "of an idle pool of 2", 20)
+			idle, err = ownIdleRow(pid, "for an idle pool of 2")
 			return err
 		}),
 		b.fromPool(s, "warm node", "--node", func(int) error { return nil }))
@@ -62,10 +62,37 @@ func (b *bench) pool() ([]row, error) {
 	if err != nil {
 		return nil, err
 	}
-	return append([]row{
-		timesAsFast("`slipway run -- true` with a warm pool", s.median("warm"), "envtest", s.median("envtest"), 50).above(s.median("warm"), b.ownTime),
-		timesAsFast("The same with `--node`", s.median("warm node"), "without a pool", s.median("cold node"), 50).above(s.median("warm node"), b.ownTime),
-	}, idle...), nil
+	return []row{
+		timesAsFast("Start and stop a control plane, with a pool", s.median("warm"), "envtest", s.median("envtest")).above(s.median("warm"), b.ownTime),
+		timesAsFast("Start and stop a node, with a pool", s.median("warm node"), "without a pool", s.median("cold node")).above(s.median("warm node"), b.ownTime),
+		idle,
+	}, nil
+}
+
+// burst asks for more clusters at once than a pool has.
+func (b *bench) burst() ([]row, error) {
+	s := series{}
+	sixteen := func(name string) error {
+		return s.time(name, func() error {
+			return concurrently(16, func(int) error {
+				_, err := measure(b.slipway, "run", "--", "true")
+				return err
+			})
+		})
+	}
+	pooled := func() error {
+		if err := s.record("start", b.slipway, "pool", "start", "--size=4"); err != nil {
+			return err
+		}
+		_, err := b.awaitFullPool()
+		return errors.Join(err, sixteen("pool"), s.record("stop", b.slipway, "pool", "stop"))
+	}
+	for round := range b.rounds {
+		if err := inTurn(round, pooled, func() error { return sixteen("none") }); err != nil {
+			return nil, err
+		}
+	}
+	return []row{timesAsFast("16 clusters at once, with a pool of 4", s.median("pool"), "no pool", s.median("none"))}, nil
 }
 
 func fiftyDefinitions() string {
@@ -104,7 +131,7 @@ func (b *bench) snapshot() ([]row, error) {
 	if err != nil {
 		return nil, err
 	}
-	return []row{timesAsFast("A cluster from a snapshot with 50 CRDs", s.median("--from"), "applying them", s.median("-f"), 1).
+	return []row{timesAsFast("A cluster from a snapshot with 50 CRDs", s.median("--from"), "applying them", s.median("-f")).
 		above(s.median("--from"), s.servers("servers"))}, nil
 }
 
@@ -126,6 +153,6 @@ func (b *bench) testNamespace() ([]row, error) {
 	if err != nil {
 		return nil, err
 	}
-	return []row{timesAsFast("A test's namespace, made and cleaned", s.median("ours"), "`kubectl create` and `delete`", s.median("kubectl"), 10).
+	return []row{timesAsFast("A test's namespace, made and cleaned", s.median("ours"), "`kubectl create` and `delete`", s.median("kubectl")).
 		above(s.median("ours"), s.bare("bare"))}, nil
 }

@@ -19,6 +19,13 @@ add_library(Slipway::libarchive INTERFACE IMPORTED)
 target_include_directories(Slipway::libarchive INTERFACE ${LibArchive_INCLUDE_DIRS})
 target_link_libraries(Slipway::libarchive INTERFACE ${SLIPWAY_LIBARCHIVE} ZLIB::ZLIB PkgConfig::zstd)
 
+# Static, so that one program gives the same digests on every machine.
+find_path(SLIPWAY_LIBDEFLATE_HEADERS libdeflate.h REQUIRED)
+find_library(SLIPWAY_LIBDEFLATE NAMES libdeflate.a deflate REQUIRED)
+add_library(Slipway::libdeflate INTERFACE IMPORTED)
+target_include_directories(Slipway::libdeflate INTERFACE ${SLIPWAY_LIBDEFLATE_HEADERS})
+target_link_libraries(Slipway::libdeflate INTERFACE ${SLIPWAY_LIBDEFLATE})
+
 # Static too, so that commands which render no template do not wait for it to load. Its newer releases need Abseil.
 pkg_check_modules(re2 REQUIRED re2)
 set(slipway_re2_files "")

@@ -2,6 +2,7 @@
 #include <rapidcheck.h>
 
 #include "slipway/archive/compression.hpp"
+#include "slipway/archive/parallel_gzip.hpp"
 #include "slipway/archive/programs.hpp"
 #include "slipway/archive/tar_writer.hpp"
 #include "support/basics.hpp"
@@ -117,6 +118,25 @@ TEST(Compression, AgreesWithTheRealPrograms) {
                 HasSubstr("ends early"));
     EXPECT_THAT(error_of([&] { decompressed(theirs.substr(0, 20) + std::string(theirs.size(), '\xff')); }),
                 HasSubstr("damaged"));
+  }
+}
+
+TEST(ParallelGzip, GivesTheSameBytesHoweverTheInputIsCutAndGzipReadsThem) {
+  const auto compressed = [](std::string_view text, std::size_t piece) {
+    std::string result;
+    archive::ParallelGzip gzip{[&](std::string_view bytes) { result += bytes; }};
+    for (std::size_t at = 0; at < text.size(); at += piece) gzip.add(text.substr(at, piece));
+    gzip.finish();
+    return result;
+  };
+  std::string lines;
+  for (int line = 0; lines.size() < 5'000'000; ++line) lines += std::to_string(line) + "\n";
+  for (const std::size_t size : {0, 1, 524'288, 524'289, 5'000'000}) {
+    const auto text = lines.substr(0, size);
+    const auto whole = compressed(text, lines.size());
+    EXPECT_TRUE(whole == compressed(text, 7919)) << size;
+    EXPECT_TRUE(succeeding(run({"gzip", "-d"}, whole)) == text) << size;
+    EXPECT_TRUE(decompressed(whole) == text) << size;
   }
 }
 

@@ -75,7 +75,7 @@ TEST_F(FuncCluster, AUserWithRightsToDeploymentsAndServicesAloneGetsAlong) {
   const auto listed = functions.list("default", deadline);
   ASSERT_EQ(listed.size(), 1U);
   EXPECT_EQ(listed[0].ready, "Unknown");
-  EXPECT_THAT(log.text(), HasSubstr("passing over Knative"));
+  EXPECT_THAT(log.text(), HasSubstr("skipping Knative"));
   release.function.subscriptions = {{"default"}};
   EXPECT_THAT(error_of([&] { functions.check(release, "raw", deadline); }),
               AllOf(HasSubstr("has subscriptions"), HasSubstr("forbidden")));

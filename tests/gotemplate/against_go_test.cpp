@@ -14,7 +14,8 @@ using Texts = std::vector<std::string>;
 constexpr std::string_view context_text = R"({"ClusterName": "2x7kq", "ClusterPath": "root:org:team",
   "Data": {"list": [3, "two", 1.5, null], "map": {"b": {"d": true}, "a": "x"}, "null": null}})";
 
-/// Their results are random, tell the time or have no order, or docs/templates.md lists how they differ.
+/// Their results are random, tell the time or have no order, or docs/reference/templates.md lists how they
+/// differ.
 bool is_only_for_written_cases(std::string_view name) {
   return name.starts_with("rand") || name.starts_with("gen") || name.ends_with("AES") ||
          contains(to_lower(name), "date") ||
@@ -101,7 +102,7 @@ TEST_F(AgainstGo, EachOfSprigsFunctionsHasACaseOrIsListedAsLeftOut) {
     EXPECT_TRUE(has_case || name.ends_with("env")) << name;
   }
 
-  const auto page = read_file(source_directory() / "docs/templates.md");
+  const auto page = read_file(source_directory() / "docs/reference/templates.md");
   const auto pieces = split(cut(cut(page, "## Left out").after, "\n## ").before, '`');
   Texts listed;
   for (std::size_t at = 1; at < pieces.size(); at += 2) listed.emplace_back(pieces[at]);

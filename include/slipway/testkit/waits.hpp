@@ -20,7 +20,7 @@ std::string wait_for_load_balancer(kube::Client& client, const std::string& name
                                    const std::string& namespace_name = {}, const Patience& patience = {});
 
 /// Until it has a Deployment, StatefulSet or DaemonSet, all of those are ready, and its LoadBalancers have
-/// addresses. Throws `Error` as soon as one has failed; see docs/waiting.md.
+/// addresses. Throws `Error` as soon as one has failed; see docs/guides/waiting.md.
 void wait_for_namespace(kube::Client& client, const std::string& name, const Patience& patience = {});
 
 /// It is reached through the API server, so the test need not be on the cluster's network.

@@ -1,7 +1,6 @@
 #include "slipway/archive/compression.hpp"
 
 #define ZLIB_CONST
-#include <fmt/core.h>
 #include <zlib.h>
 #include <zstd.h>
 
@@ -79,10 +78,10 @@ void decompress(const FileSlice& content, const ByteSink& sink, const Deadline& 
   if (!decode(content, sink, deadline)) throw Error{"its compressed data ends early"};
 }
 
-Gzip::Gzip(ByteSink sink, Level level)
+Gzip::Gzip(ByteSink sink)
     : sink_{std::move(sink)}, stream_{std::make_unique<z_stream>()}, block_(block_size, '\0') {
   constexpr int memory_level = 8;
-  if (deflateInit2(stream_.get(), static_cast<int>(level), Z_DEFLATED, with_gzip_header, memory_level,
+  if (deflateInit2(stream_.get(), Z_DEFAULT_COMPRESSION, Z_DEFLATED, with_gzip_header, memory_level,
                    Z_DEFAULT_STRATEGY) != Z_OK) {
     throw std::bad_alloc{};
   }
@@ -90,10 +89,6 @@ Gzip::Gzip(ByteSink sink, Level level)
 
 Gzip::~Gzip() {
   deflateEnd(stream_.get());
-}
-
-std::string Gzip::edition() {
-  return fmt::format("zlib {} level {}", zlibVersion(), Z_BEST_SPEED);
 }
 
 void Gzip::add(std::string_view bytes) {

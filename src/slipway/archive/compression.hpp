@@ -18,18 +18,13 @@ Compression compression_of(const FileSlice& content);
 /// Streams what `content` decompresses to, or `content` itself if it is plain. Throws `Error`.
 void decompress(const FileSlice& content, const ByteSink& sink, const Deadline& deadline);
 
-/// Compresses a stream with gzip. Under one `edition`, the same input gives the same bytes.
+/// Compresses a stream as gzip does by default, for limits that other programs set on that size.
 class Gzip {
  public:
-  enum class Level { fastest = 1, usual = 6 };
-
-  explicit Gzip(ByteSink sink, Level level = Level::fastest);
+  explicit Gzip(ByteSink sink);
   Gzip(const Gzip&) = delete;
   Gzip& operator=(const Gzip&) = delete;
   ~Gzip();
-
-  /// Names the library's release and the default settings.
-  static std::string edition();
 
   void add(std::string_view bytes);
   void finish();

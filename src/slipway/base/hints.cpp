@@ -24,7 +24,8 @@ std::string_view library_hint(Cause cause) {
     case unknown_field_manager: return "set the `field_manager` that applied it, or delete just {}";
     case prunes_own_parent: return "put it back in the input, delete the whole set with `delete_applyset`";
     case holds_others_objects:
-      return "see to these first, or set `delete_contents` to delete Namespaces and CRDs with all that they "
+      return "move or delete these first, or set `delete_contents` to delete Namespaces and CRDs with all "
+             "that they "
              "hold";
     case deletion_unobservable: return "set `wait` to false to delete without waiting";
     case foreign_crd: return "use a new cluster, leave this CRD out, or replace it by an apply with `force`";

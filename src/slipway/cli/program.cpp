@@ -51,12 +51,15 @@ int carry_out(const Invocation& invocation, Console& console) {
   return invocation.failure_code;
 }
 
-/// For the two hidden commands, of the completion scripts and of the installation.
+/// The hidden commands, for the completion scripts, the installation and the manual.
 bool describe_self(const CommandLine& command_line, std::span<const std::string> arguments,
                    Console& console) {
-  if (arguments.empty() || !is_one_of(arguments[0], {"complete-words", "print-manual"})) return false;
+  if (arguments.empty() || !is_one_of(arguments[0], {"complete-words", "print-manual", "print-reference"}))
+    return false;
   if (arguments[0] == "print-manual") {
     console.print(format_manual(command_line.outline()));
+  } else if (arguments[0] == "print-reference") {
+    console.print(format_reference(command_line.outline()));
   } else {
     for (const auto& word : complete(command_line.outline(), arguments.subspan(1))) {
       console.print(word + "\n");

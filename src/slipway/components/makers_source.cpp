@@ -78,7 +78,7 @@ class MakersSource {
         program.in_envtest_archive || !release.patch ? newest_envtest_archive(release) : std::nullopt;
     if (!release.patch)
       release = archive ? archive->release : sites_.kubernetes_release("stable-" + release.to_string());
-    request_.begin(release, "its makers");
+    request_.begin(release, "upstream");
     if (archive && program.in_envtest_archive)
       return fetch_archive(archive->url, Hasher::Algorithm::sha512, archive->sha512);
     const auto url = fmt::format("{}/v{}/bin/linux/{}/{}", kubernetes_releases, release.to_string(),
@@ -121,7 +121,7 @@ class MakersSource {
     auto release = request_.wanted.admits(program.pinned) ? program.pinned
                                                           : program.stepping_stone.value_or(program.pinned);
     if (request_.wanted.version && request_.wanted.version->patch) release = *request_.wanted.version;
-    request_.begin(release, "its makers");
+    request_.begin(release, "upstream");
     const auto fill = [&](std::string_view pattern, const std::string& url) {
       return fmt::format(fmt::runtime(pattern), fmt::arg("version", release.to_string()),
                          fmt::arg("arch", host_architecture()), fmt::arg("machine", host_machine()),

@@ -20,7 +20,7 @@ constexpr auto store_folder = "components-v1";
 std::string_view to_string(Source source) {
   if (source == Source::conda) return "conda-forge";
   if (source == Source::later_debian) return "Debian's later releases";
-  return source == Source::debian ? "the distribution's packages" : "its makers";
+  return source == Source::debian ? "the distribution's packages" : "upstream";
 }
 
 bool offers(Source source, const Program& program) {
@@ -147,7 +147,7 @@ bool Store::uses(Source source) const {
 }
 
 Version Store::newest_kubernetes(const Deadline& deadline) const {
-  std::string obstacle = "SLIPWAY_INSTALL_FROM leaves out its makers";
+  std::string obstacle = "SLIPWAY_INSTALL_FROM leaves out upstream releases";
   try {
     if (uses(Source::makers)) return newest_kubernetes_release(settings_.mirror, deadline);
   } catch (const Error& error) {

@@ -20,8 +20,8 @@ struct TemplateOptions {
   bool allow_environment = false;
 };
 
-/// A Go text/template with sprig's functions; see docs/templates.md. Immutable, so cheap to copy and
-/// thread-safe.
+/// A Go text/template with sprig's functions; see docs/reference/templates.md. Immutable, so cheap to copy
+/// and thread-safe.
 class Template {
  public:
   /// Throws an `Error` that starts with FILE:LINE, also for a function that is unknown, left out or not

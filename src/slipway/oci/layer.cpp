@@ -1,6 +1,6 @@
 #include "slipway/oci/layer.hpp"
 
-#include "slipway/archive/compression.hpp"
+#include "slipway/archive/parallel_gzip.hpp"
 #include "slipway/base/error.hpp"
 #include "slipway/base/fs/memo.hpp"
 
@@ -50,7 +50,7 @@ WrittenLayer write_layer(const archive::Tree& tree, Packing packing,
                          const std::function<void(std::string_view)>& sink, const Deadline& deadline) {
   Digester plain;
   Digester compressed;
-  archive::Gzip gzip{[&](std::string_view bytes) {
+  archive::ParallelGzip gzip{[&](std::string_view bytes) {
     compressed.add(bytes);
     sink(bytes);
   }};
@@ -75,7 +75,7 @@ Layer make_layer(archive::Tree tree, Packing packing, const Deadline& deadline) 
   };
   if (packing == Packing::plain) return on_demand(tar);
 
-  const Memo memo{"layers-v1", tar.digest + " " + archive::Gzip::edition()};
+  const Memo memo{"layers-v1", tar.digest + " " + archive::ParallelGzip::edition()};
   if (const auto known = memo.load()) return on_demand(Descriptor::from_json(parse_json(*known)));
   const auto packed = pack(tree, packing, tar.digest, deadline);
   memo.save(to_json(packed.descriptor.to_json()));
@@ -86,7 +86,7 @@ Layer compressed(Layer layer, const Deadline& deadline) {
   if (layer.blob->descriptor().digest != layer.diff_id) return layer;
   Spool spool;
   Digester digester;
-  archive::Gzip gzip{[&](std::string_view bytes) {
+  archive::ParallelGzip gzip{[&](std::string_view bytes) {
     digester.add(bytes);
     spool.append(bytes);
   }};

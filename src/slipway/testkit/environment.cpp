@@ -40,7 +40,7 @@ Blueprint settled(Blueprint blueprint) {
   }
   blueprint.converts = blueprint.converts || !blueprint.webhooks.empty() || !blueprint.convertible.empty();
   if (blueprint.converts && !blueprint.name.empty()) {
-    throw Error{"webhooks that lead to a test cannot be part of a cluster that stays",
+    throw Error{"webhooks that are routed to a test cannot be part of a cluster that stays",
                 "use them with: slipway run"};
   }
   if (!blueprint.images.empty() && !blueprint.existing && !cluster::has_node(blueprint.cluster)) {

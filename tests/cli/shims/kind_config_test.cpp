@@ -81,8 +81,7 @@ nodes:
   EXPECT_THAT(old.options.scheduler_args, ElementsAre("--v=3"));
   EXPECT_THAT(
       old.notes,
-      ElementsAre(
-          "kind.yaml:9: ClusterConfiguration has no bearing here: v1beta4 is not the version in use"));
+      ElementsAre("kind.yaml:9: ClusterConfiguration has no effect here: v1beta4 is not the version in use"));
   EXPECT_THAT(kind_file(text, {.version = "1.36.0"}).options.scheduler_args, ElementsAre("--v=4"));
 
   const auto options = kind_file(text).options;

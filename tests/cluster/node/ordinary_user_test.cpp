@@ -178,7 +178,7 @@ TEST_F(OrdinaryUser, IsToldWhatIsMissingByDoctorAndByAFailedStart) {
     for (const auto* command : {"slipway doctor", "slipway cluster create own --node"}) {
       const auto outcome = as_user(fmt::format(fmt::runtime(script), command));
       EXPECT_EQ(outcome.code, 1) << command;
-      EXPECT_THAT(outcome.out + outcome.err, HasSubstr("to mend it: " + remedy)) << command;
+      EXPECT_THAT(outcome.out + outcome.err, HasSubstr("to fix it: " + remedy)) << command;
     }
   };
 

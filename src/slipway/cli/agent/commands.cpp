@@ -57,8 +57,9 @@ class AgentCommand {
  public:
   void add_to(Subcommand command) {
     scope_.add_to(command);
-    command.flag("--enable-leader-election", elects_, "Take turns with other replicas");
-    command.option("--leader-election-namespace", "NAME", options_.election_namespace, "Where the Lease is");
+    command.flag("--enable-leader-election", elects_, "Elect a leader among the replicas");
+    command.option("--leader-election-namespace", "NAME", options_.election_namespace,
+                   "The namespace of the Lease");
     command.option("--metrics-address", "HOST:PORT", options_.metrics_address,
                    "Where to serve /metrics (default 127.0.0.1:8085; 0 is off)");
     command.option("--health-address", "HOST:PORT", options_.health_address,

@@ -40,7 +40,7 @@ void add_publish_flag(Subcommand command, std::vector<cluster::PublishedPort>& p
   command.option(
       "--publish", "[ADDRESS:]HOSTPORT:NODEPORT[/udp]",
       [&ports](const std::string& text) { ports.push_back(cluster::PublishedPort::parse(text)); },
-      fmt::format("Lead a port of the host to one of {}; repeatable", where));
+      fmt::format("Forward a port of the host to one of {}; repeatable", where));
 }
 
 void EnvironmentFlags::add_node_flags(Subcommand command) {

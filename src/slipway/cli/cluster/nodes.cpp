@@ -212,9 +212,9 @@ void add_node_commands(Subcommand cluster) {
   declare_change(group.add("stop", "Cut a node's power"), &Nodes::stop, "stopped", "stopped");
   declare_change(group.add("start", "Boot a stopped node, and return when it is ready"), &Nodes::start,
                  "started", "running");
-  declare_change(group.add("disconnect", "Cut a node's cable; its pods run on"), &Nodes::disconnect,
-                 "disconnected", "disconnected");
-  declare_change(group.add("connect", "Mend a node's cable, and return when it is ready"), &Nodes::connect,
+  declare_change(group.add("disconnect", "Disconnect a node from the network; its pods keep running"),
+                 &Nodes::disconnect, "disconnected", "disconnected");
+  declare_change(group.add("connect", "Reconnect a node, and return when it is ready"), &Nodes::connect,
                  "connected", "connected");
   declare<NodeExecCommand>(group.add("exec", "Run a program in a node, as its root"), slipway_failed);
   declare<PortsCommand>(cluster.add("ports", "List where the host reaches each LoadBalancer's ports"));

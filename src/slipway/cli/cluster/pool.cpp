@@ -17,7 +17,7 @@ class StartCommand {
   void add_to(Subcommand command) {
     command.option(
         "--size", "N", [this](const std::string& text) { options_.size = parse_size(text); },
-        "How many spares to keep (default 2)");
+        "How many spare clusters to keep (default 2)");
     const auto take_idle = [this](const std::string& text) {
       options_.idle = std::min<Duration>(parse_duration(text), std::chrono::years{1});
       if (options_.idle < 1s) throw Error{"a pool must last at least a second"};
@@ -25,7 +25,7 @@ class StartCommand {
     command.option("--idle", "DURATION", take_idle, "Stop after so long without a request (default 30m)");
     flags_.add_to(command);
     command.flag("--envtest", for_envtest_,
-                 "Keep spares for envtest's own Environments, under slipway shims");
+                 "Keep spare clusters for envtest's own Environments, under slipway shims");
     add_output_flag(command, json_);
     command.example("slipway pool start --size 4 -f config/crd");
   }
@@ -121,7 +121,7 @@ void add_pool_commands(Subcommand root) {
   const auto group = root.add("pool", "Keep clusters ready, so that the next one takes no time");
   declare<StartCommand>(group.add("start", "Start a pool, and return when it is full"));
   declare<StatusCommand>(group.add("status", "List the running pools").alias("list"));
-  declare<StopCommand>(group.add("stop", "Stop pools and their spares"));
+  declare<StopCommand>(group.add("stop", "Stop pools and their spare clusters"));
 }
 
 }  // namespace slipway::cli

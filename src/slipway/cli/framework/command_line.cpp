@@ -53,10 +53,11 @@ std::vector<std::string> spelled_for_cli11(const CLI::App& root, std::vector<std
   return words;
 }
 
-Outline outline_of(const CLI::App& app) {
+Outline outline_of(const CLI::App& app, const std::map<const CLI::App*, std::string>& usages = {}) {
   Outline outline{app.get_name(), app.get_description(),
                   std::string{trim(cut(app.get_footer(), "\n").after)}};
   outline.aliases = app.get_aliases();
+  if (usages.contains(&app)) outline.usage = usages.at(&app);
   for (const auto* option : app.get_options()) {
     if (option->get_group().empty()) continue;
     Outline::Flag flag{.value = option->get_expected_min() == 0 ? "" : option->get_type_name(),
@@ -66,7 +67,7 @@ Outline outline_of(const CLI::App& app) {
     if (option->get_positional()) flag.names.push_back(option->get_name());
     (option->get_positional() ? outline.arguments : outline.flags).push_back(std::move(flag));
   }
-  for (const auto* each : app.get_subcommands({})) outline.commands.push_back(outline_of(*each));
+  for (const auto* each : app.get_subcommands({})) outline.commands.push_back(outline_of(*each, usages));
   return outline;
 }
 
@@ -182,7 +183,7 @@ CommandLine::CommandLine(const std::string& name, const std::string& summary, st
 CommandLine::~CommandLine() = default;
 
 Outline CommandLine::outline() const {
-  return outline_of(*app_);
+  return outline_of(*app_, usages_);
 }
 
 Invocation CommandLine::parse(std::vector<std::string> arguments) {

@@ -1,7 +1,6 @@
 #include "slipway/cli/framework/console.hpp"
 
 #include <fmt/core.h>
-#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -17,16 +16,9 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr std::string_view erase_line = "\r\x1b[K";
-
 /// A message that cannot be written has nowhere else to go.
 void write_message(std::string_view bytes) {
   std::ignore = std::fwrite(bytes.data(), 1, bytes.size(), stderr);
-}
-
-std::size_t terminal_width() {
-  winsize size{};
-  return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
 }
 
 }  // namespace
@@ -77,12 +69,6 @@ Progress Console::progress() {
   return Progress{[this](const ProgressEvent& event) { on_progress(event); }};
 }
 
-void Console::clear_status() {
-  const std::scoped_lock lock{mutex_};
-  if (std::exchange(status_shown_, false)) write_message(erase_line);
-  if (live_) next_status_ = {};
-}
-
 Progress Console::verbose_progress() {
   return Progress{[this](const ProgressEvent& event) {
     using enum ProgressEvent::Kind;
@@ -112,17 +98,15 @@ void Console::on_progress(const ProgressEvent& event) {
   write_message(prefix + printable(event.text) + "\n");
 }
 
-/// A terminal's line is redrawn often. Elsewhere a plain line now and then shows that work goes on.
+/// Where there is no terminal, a plain line now and then shows that work goes on.
 void Console::show_status(std::string_view text) {
+  if (live_) return status_line_.show(text);
+  constexpr auto interval = 5s;
   const auto now = Clock::now();
-  const Duration interval = live_ ? 50ms : 5s;
-  if (!live_ && now - std::exchange(last_heard_, now) > 1s) next_status_ = now + interval;  // new work begins
+  if (now - std::exchange(last_heard_, now) > 1s) next_status_ = now + interval;  // new work begins
   if (now < next_status_) return;
   next_status_ = now + interval;
-  if (!live_) return tell(text);
-  const auto line = printable(cut(text, "\n").before).substr(0, terminal_width() - 1);
-  write_message(std::string{erase_line} + line.substr(0, valid_utf8_prefix(line)));
-  status_shown_ = true;
+  tell(text);
 }
 
 void Console::print_verbatim(std::string_view bytes) {

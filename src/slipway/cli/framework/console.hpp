@@ -8,6 +8,7 @@
 #include "slipway/base/duration.hpp"
 #include "slipway/base/error.hpp"
 #include "slipway/base/progress.hpp"
+#include "slipway/cli/framework/status_line.hpp"
 #include "slipway/document/json.hpp"
 
 namespace slipway::cli {
@@ -17,9 +18,6 @@ namespace slipway::cli {
 class Console {
  public:
   Console();
-  Console(const Console&) = delete;
-  Console& operator=(const Console&) = delete;
-  ~Console() { clear_status(); }
 
   /// Throws `Error` if standard output cannot be written.
   void print(std::string_view text);
@@ -36,7 +34,7 @@ class Console {
   /// Each status gets a line that stays.
   Progress verbose_progress();
 
-  void clear_status();
+  void clear_status() { status_line_.clear(); }
 
  private:
   void on_progress(const ProgressEvent& event);
@@ -47,7 +45,7 @@ class Console {
   bool live_;
   bool coloured_;
   std::recursive_mutex mutex_;
-  bool status_shown_ = false;
+  StatusLine status_line_;
   Clock::time_point last_heard_;
   Clock::time_point next_status_;
   std::string counting_;

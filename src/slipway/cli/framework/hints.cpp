@@ -22,7 +22,8 @@ std::string_view command_line_hint(Cause cause) {
     case unknown_field_manager: return "pass the --field-manager that applied it, or delete just {}";
     case prunes_own_parent: return "put it back in the input, delete the whole set with delete --applyset";
     case holds_others_objects:
-      return "see to these first, or pass --delete-contents to delete Namespaces and CRDs with all that they "
+      return "move or delete these first, or pass --delete-contents to delete Namespaces and CRDs with all "
+             "that they "
              "hold";
     case deletion_unobservable: return "pass --wait=false to delete without waiting";
     case foreign_crd:

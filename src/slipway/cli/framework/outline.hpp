@@ -23,6 +23,8 @@ struct Outline {
   std::vector<Flag> arguments;
   std::vector<Outline> commands;
   std::vector<std::string> aliases;
+  /// What follows the flags, if the arguments alone do not tell.
+  std::string usage;
 };
 
 /// What the last of `words`, which may be empty, could become. With nothing, a shell offers files.
@@ -30,5 +32,8 @@ std::vector<std::string> complete(const Outline& root, std::span<const std::stri
 
 /// In roff.
 std::string format_manual(const Outline& root);
+
+/// In Markdown.
+std::string format_reference(const Outline& root);
 
 }  // namespace slipway::cli

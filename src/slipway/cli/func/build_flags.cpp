@@ -13,7 +13,7 @@ using function::edits::set;
 void BuildingCommand::add_build_flags() {
   add_path_flag();
   add_setting("-b,--builder", "host|pack|s2i", "build.builder",
-              "All build on this machine; host also passes over buildpacks");
+              "All build on this machine; host also ignores buildpacks");
   add_setting("--base-image", "REF|local", "build.baseImage",
               "What to build on; local is made of this machine's files");
   const auto take_registry = [this](const std::string& text) {

@@ -63,7 +63,7 @@ class DeployCommand : public BuildingCommand {
       edits.push_back(annotate(Exposure::kind_key, kind == "none" ? "" : kind));
     };
     flags().option("--expose", "ingress|httproute|none", take_kind,
-                   "Lead requests from outside to a raw function");
+                   "Route requests from outside to a raw function");
     // FUNC_HOST is too likely to mean something else.
     flags().command().option(
         "--host", "NAME",

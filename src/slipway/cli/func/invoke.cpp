@@ -98,7 +98,7 @@ class InvokeCommand : public FuncCommand {
     if (reply.status >= 300) {
       if (const auto location = reply.header("location"); !location.empty()) {
         throw Error{
-            fmt::format("the function answered with status {}, and leads on to {}", reply.status, location),
+            fmt::format("the function answered with status {}, and redirects to {}", reply.status, location),
             "to go there, name it with --target"};
       }
       throw Error{fmt::format("the function answered with status {}{}{}", reply.status,

@@ -243,7 +243,7 @@ void declare_values(Subcommand list) {
 void add_func_project_commands(Subcommand func) {
   declare<CreateCommand>(func.add("create", "Make a function from a template").alias("init"));
   declare<SubscribeCommand>(
-      func.add("subscribe", "Have the next deploy lead a broker's events to the function"));
+      func.add("subscribe", "Have the next deploy route a broker's events to the function"));
   const auto config = func.add("config", "Show and change what func.yaml says");
   declare_values<variables>(config.add("envs", "The function's environment variables").alias("env"));
   declare_values<labels>(config.add("labels", "The labels of its objects").alias("label"));

@@ -77,7 +77,7 @@ int examine(bool json, const Context& context) {
 }  // namespace
 
 void add_doctor_command(Subcommand root) {
-  const auto command = root.add("doctor", "Check that this machine can run a node, and say how to mend it");
+  const auto command = root.add("doctor", "Check that this machine can run a node, and say how to fix it");
   const auto json = std::make_shared<bool>();
   add_output_flag(command, *json);
   command.action([json](const Context& context) { return examine(*json, context); });

@@ -266,9 +266,8 @@ class RemoveCommand {
   void add_to(Subcommand command) {
     command.optional_arguments("REF", texts_, "An image's name, with a tag or a digest");
     inspection_.add_to(command);
-    command.flag(
-        "--force", force_,
-        "Take a name away even if a pod or a workload uses it; pass over one that the local store lacks");
+    command.flag("--force", force_,
+                 "Remove a name even if a pod or a workload uses it; ignore one that the local store lacks");
     command.usage("REF...");
     command.example("slipway image remove app:dev --cluster dev");
   }

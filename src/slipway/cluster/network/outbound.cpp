@@ -22,7 +22,7 @@ void require_means(const Record& record) {
     throw Error{"slirp4netns is not installed; try: slipway components install slirp4netns"};
   }
   if (const auto tun = sandbox::examine_tun(); !tun.remedy.empty()) {
-    throw Error{fmt::format("{}; to mend it: {}", tun.detail, tun.remedy)};
+    throw Error{fmt::format("{}; to fix it: {}", tun.detail, tun.remedy)};
   }
 }
 

@@ -69,7 +69,7 @@ class Keeper {
     configure(fields);
     for (const StopTrigger abandoned{{starter_.fd(), signals_.fd()}}; lacks_spares();) {
       const auto progress = starter_.progress();
-      progress.status(fmt::format("starting spare {} of {}", spares_.size() + 1, status_.size));
+      progress.status(fmt::format("starting spare cluster {} of {}", spares_.size() + 1, status_.size));
       spares_.push_back(make_spare(progress, abandoned.token()));
     }
     listener_ = net::listen_unix(pool_file(status_.id, ".socket"), net::Framing::packets);

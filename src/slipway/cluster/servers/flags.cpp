@@ -93,7 +93,7 @@ std::vector<std::string> node_lifecycle_flags() {
 }  // namespace
 
 std::vector<std::string> quick_election_flags() {
-  return {flag("heartbeat-interval", 2), flag("election-timeout", 10)};
+  return {flag("heartbeat-interval", 20), flag("election-timeout", 100)};
 }
 
 std::vector<std::string> etcd_flags(const Record& record, Durability durability) {

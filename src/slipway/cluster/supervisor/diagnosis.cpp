@@ -6,7 +6,7 @@
 namespace slipway::cluster {
 namespace {
 
-constexpr auto hint = "mend that, and check with: slipway doctor";
+constexpr auto hint = "fix that, and check with: slipway doctor";
 
 std::string host_faults() {
   std::string faults;

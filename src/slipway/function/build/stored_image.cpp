@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 
-#include "slipway/archive/compression.hpp"
+#include "slipway/archive/parallel_gzip.hpp"
 #include "slipway/oci/registry/pull.hpp"
 
 namespace slipway::function {
@@ -42,7 +42,7 @@ std::optional<StoredLayer> find_or_store(const Store& store, const std::string& 
                                          const Deadline& deadline,
                                          const std::function<void(const Path&)>& fill) {
   const auto whole_key =
-      fmt::format("{}\n{}", packing == oci::Packing::gzip ? archive::Gzip::edition() : "plain", key);
+      fmt::format("{}\n{}", packing == oci::Packing::gzip ? archive::ParallelGzip::edition() : "plain", key);
   const auto entry = store.entry("layer", whole_key, deadline, fill);
   if (!path_exists(entry / layer_record_name)) return std::nullopt;
   if (const auto record = parse_json_or_null(read_file(entry / layer_record_name)); record.is_object()) {

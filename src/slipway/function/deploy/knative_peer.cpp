@@ -282,7 +282,7 @@ class KnativePeer : public Peer {
     visit_all(*client_, collection, deadline, visit);
   } catch (const kube::ApiError& error) {
     if (error.code() != 403) throw;
-    progress_.warning("passing over Knative: " + error.message());
+    progress_.warning("skipping Knative: " + error.message());
   }
 
   std::shared_ptr<kube::Client> client_;

@@ -72,8 +72,8 @@ void download_file(const Download& download, const Progress& progress, const Dea
   });
 
   if (digest != to_lower(download.expected_hex)) {
-    throw Error{fmt::format("{} has the checksum {}, but its makers list {}", redact_url(download.url),
-                            digest, download.expected_hex),
+    throw Error{fmt::format("{} has the checksum {}, but upstream lists {}", redact_url(download.url), digest,
+                            download.expected_hex),
                 "the download is damaged or was altered; try again, or check the mirror"};
   }
   rename_path(draft, download.destination);

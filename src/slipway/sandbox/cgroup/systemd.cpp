@@ -87,7 +87,7 @@ void enter_delegated_scope(const std::string& description, const Deadline& deadl
 }
 
 void tie_to_this_process(pid_t child, Duration grace, const Deadline& deadline) {
-  const Scope own{getpid(), "Slipway's keeper of a command"};
+  const Scope own{getpid(), "Slipway's guard of a command"};
   start({child,
          "A command of slipway run",
          {{"BindsTo", "as", "1", own.name},

@@ -171,7 +171,7 @@ std::string_view to_string(Finding::State state) {
 }
 
 std::string Finding::describe() const {
-  return fmt::format("{}: {}{}{}", name, detail, remedy.empty() ? "" : "\n  to mend it: ", remedy);
+  return fmt::format("{}: {}{}{}", name, detail, remedy.empty() ? "" : "\n  to fix it: ", remedy);
 }
 
 Finding examine_tun() {

@@ -99,10 +99,9 @@ std::string pack_for_config_map(const Path& root, const Deadline& deadline) {
   std::string packed;
   std::uint64_t size = 0;
   archive::Gzip gzip{[&](std::string_view bytes) {
-                       size += bytes.size();
-                       if (size <= config_map_limit) packed += bytes;
-                     },
-                     archive::Gzip::Level::usual};
+    size += bytes.size();
+    if (size <= config_map_limit) packed += bytes;
+  }};
   tree.write([&](std::string_view bytes) { gzip.add(bytes); }, deadline);
   gzip.finish();
   if (size <= config_map_limit) return packed;
@@ -113,7 +112,7 @@ std::string pack_for_config_map(const Path& root, const Deadline& deadline) {
 
 std::size_t gzipped_size(std::string_view bytes) {
   std::size_t size = 0;
-  archive::Gzip gzip{[&](std::string_view piece) { size += piece.size(); }, archive::Gzip::Level::usual};
+  archive::Gzip gzip{[&](std::string_view piece) { size += piece.size(); }};
   gzip.add(bytes);
   gzip.finish();
   return size;

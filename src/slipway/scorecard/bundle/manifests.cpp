@@ -33,7 +33,7 @@ void require_readable_annotations(const Path& root, const Path& file) {
     if (document) require_shape(Field{document->root()}, "AnnotationsFile");
   } catch (const Error& error) {
     throw Error{error.message(),
-                R"(mend, rename or remove it: a file named "annotations..." is read as metadata)"};
+                R"(fix, rename or remove it: a file named "annotations..." is read as metadata)"};
   }
 }
 

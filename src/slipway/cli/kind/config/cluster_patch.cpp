@@ -40,8 +40,8 @@ std::optional<std::string_view> own_key_file(const Path& path) {
 void read_proxy_mode(const Setting& mode, Remarks& remarks) {
   if (is_one_of(mode.text(), {"", "nftables"})) return;
   if (mode.text() == "iptables") {
-    return remarks.has_no_bearing(mode,
-                                  "kube-proxy uses nftables, and Services work as they would with iptables");
+    return remarks.has_no_effect(mode,
+                                 "kube-proxy uses nftables, and Services work as they would with iptables");
   }
   remarks.refuse(mode, "kube-proxy always runs, and uses nftables", "leave it out");
 }
@@ -57,7 +57,7 @@ void ClusterPatcher::read_cluster(const Setting& patch) {
     } else if (is_one_of(key, {"caCertificateValidityPeriod", "certificateValidityPeriod", "clusterName",
                                "featureGates", "imageRepository"}) ||
                (key == "dns" && !value["disabled"].is_true())) {
-      remarks_.has_no_bearing(value, without_kubeadm);
+      remarks_.has_no_effect(value, without_kubeadm);
     } else if (!is_one_of(key, {"apiVersion", "kind", "metadata"})) {
       remarks_.refuse(value, "Slipway has no such setting",
                       key == "kubernetesVersion" ? "name the version in a node's image" : "leave it out");
@@ -88,7 +88,7 @@ void ClusterPatcher::read_server(const Setting& settings, Server& server) {
         }
       } else if (is_one_of(key, {"dataDir", "imageRepository", "imageTag", "peerCertSANs", "serverCertSANs",
                                  "timeoutForControlPlane"})) {
-        remarks_.has_no_bearing(value, without_kubeadm);
+        remarks_.has_no_effect(value, without_kubeadm);
       } else {
         throw Error{"Slipway has no such setting", "leave it out"};
       }
@@ -120,8 +120,8 @@ void ClusterPatcher::read_proxy(const Setting& patch) {
     if (key == "mode") {
       read_proxy_mode(value, remarks_);
     } else if (is_one_of(key, {"conntrack", "iptables", "ipvs"})) {
-      remarks_.has_no_bearing(value,
-                              "kube-proxy uses nftables, and leaves the host's connection tracking alone");
+      remarks_.has_no_effect(value,
+                             "kube-proxy uses nftables, and leaves the host's connection tracking alone");
     } else if (!is_one_of(key, {"apiVersion", "kind", "metadata"})) {
       remarks_.attempt(value, [&] {
         const JsonObject setting{{key, value.node.value()}};
@@ -145,7 +145,7 @@ void ClusterPatcher::add_flag(const Server& server, const std::string& name, con
                               const std::vector<cluster::Mount>& mounts, const Path& directory) {
   auto text = value.text();
   if (name == "bind-address" || name == "listen-metrics-urls") {
-    return remarks_.has_no_bearing(
+    return remarks_.has_no_effect(
         value, "the API server listens on all of the cluster's addresses, and the other servers on none");
   }
   if (name == "service-cluster-ip-range" || name == "cluster-cidr") {

@@ -224,7 +224,7 @@ class KindReader {
     }
     cluster::check_mount(mount);
     if (setting["selinuxRelabel"].is_true())
-      remarks_.has_no_bearing(setting["selinuxRelabel"], "a node has no SELinux label of its own");
+      remarks_.has_no_effect(setting["selinuxRelabel"], "a node has no SELinux label of its own");
     if (const auto propagation = setting["propagation"]; to_lower(propagation.text()) == "hosttocontainer") {
       remarks_.note(propagation.node.location(),
                     fmt::format("a node sees the files of {}, but not what the host mounts there later",

@@ -22,7 +22,7 @@ struct KindConfig {
 
   std::string name;
   cluster::Options options;
-  /// The settings that have no bearing here, or that are met in another way.
+  /// The settings that have no effect here, or that are met in another way.
   std::vector<std::string> notes;
 
   /// Throws an `Error` with the line of each setting that cannot be honoured. `file` names the bytes in

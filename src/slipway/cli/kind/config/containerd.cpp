@@ -45,8 +45,8 @@ class ContainerdPatch {
 
   void read_setting(const toml::node& node, const std::vector<std::string>& path,
                     const document::Location& place) {
-    const auto has_no_bearing = [&](std::string_view reason) {
-      remarks_.note(place, fmt::format("containerd's {} has no bearing here: {}", path.back(), reason));
+    const auto has_no_effect = [&](std::string_view reason) {
+      remarks_.note(place, fmt::format("containerd's {} has no effect here: {}", path.back(), reason));
     };
     const auto& key = path.back();
     const auto text = node.value_or(std::string{});
@@ -55,11 +55,11 @@ class ContainerdPatch {
       for (const auto& each : *node.as_array()) add_mirror(path[4], each.value_or(std::string{}), place);
     } else if (key == "config_path" &&
                is_one_of(text, {"/etc/containerd/certs.d", "/etc/containerd/certs.d/"})) {
-      has_no_bearing("Slipway writes that directory itself, from the mirrors that this file lists");
+      has_no_effect("Slipway writes that directory itself, from the mirrors that this file lists");
     } else if (is_one_of(key, {"version", "sandbox_image", "discard_unpacked_layers", "SystemdCgroup",
                                "restrict_oom_score_adj", "disable_apparmor"}) ||
                (key == "snapshotter" && is_one_of(text, {"overlayfs", "fuse-overlayfs", "native"}))) {
-      has_no_bearing("Slipway sets it to suit its nodes");
+      has_no_effect("Slipway sets it to suit its nodes");
     } else {
       throw Error{"of containerd's settings, Slipway has only a registry's mirrors", "leave it out"};
     }

@@ -103,11 +103,11 @@ void KubeadmPatches::apply_to(cluster::Options& options, std::size_t first, cons
       }
     };
     if (!is_in_use(patch, options.kubernetes_version)) {
-      remarks_.has_no_bearing(root, fmt::format("{} is not the version in use", patch.version));
+      remarks_.has_no_effect(root, fmt::format("{} is not the version in use", patch.version));
     } else if (is_one_of(patch.kind,
                          {"ClusterConfiguration", "KubeProxyConfiguration", "InitConfiguration"}) &&
                !is_for_first) {
-      remarks_.has_no_bearing(root, "as in kind, it counts only on the first control-plane node");
+      remarks_.has_no_effect(root, "as in kind, it counts only on the first control-plane node");
     } else if (patch.kind == "ClusterConfiguration") {
       whole.read_cluster(root);
     } else if (patch.kind == "KubeProxyConfiguration") {
@@ -115,7 +115,7 @@ void KubeadmPatches::apply_to(cluster::Options& options, std::size_t first, cons
     } else if (patch.kind == "InitConfiguration") {
       for_nodes([&](std::size_t index) { return index == first; }, read_registration);
     } else if (patch.kind == "JoinConfiguration" && patch.node == first) {
-      remarks_.has_no_bearing(root, "as in kind, it does not count on the first control-plane node");
+      remarks_.has_no_effect(root, "as in kind, it does not count on the first control-plane node");
     } else if (patch.kind == "JoinConfiguration") {
       for_nodes([&](std::size_t index) { return index != first && patch.node.value_or(index) == index; },
                 read_registration);

@@ -37,7 +37,7 @@ void read_kubelet_flag(const std::string& name, const Setting& value, cluster::N
   } else if (name == "register-with-taints") {
     for (const auto taint : split(text, ',')) add_taint(std::string{trim(taint)}, node);
   } else if (is_one_of(name, {"cgroup-driver", "cgroup-root"})) {
-    remarks.has_no_bearing(value, "a node has no systemd, and divides a cgroup of its own");
+    remarks.has_no_effect(value, "a node has no systemd, and divides a cgroup of its own");
   } else {
     const auto flag = fmt::format("--{}={}", name, text);
     check_node({.kubelet_args = {flag}});
@@ -66,7 +66,7 @@ void read_node_registration(const Setting& registration, cluster::NodeOptions& n
           remarks.attempt(flag.second, [&] { read_kubelet_flag(flag.first, flag.second, node, remarks); });
       } else if (is_one_of(key, {"ignorePreflightErrors", "imagePullPolicy", "imagePullSerial"}) ||
                  (key == "criSocket" && contains(value.text(), "containerd"))) {
-        remarks.has_no_bearing(value, "kubeadm does not run");
+        remarks.has_no_effect(value, "kubeadm does not run");
       } else {
         throw Error{"Slipway has no such setting", "leave it out"};
       }
@@ -82,7 +82,7 @@ void read_registration(const Setting& patch, cluster::NodeOptions& node, Remarks
       read_node_registration(value, node, remarks);
     } else if (is_one_of(key, {"discovery", "timeouts"}) ||
                (key == "skipPhases" && value.text() == R"(["preflight"])")) {
-      remarks.has_no_bearing(value, "kubeadm does not run");
+      remarks.has_no_effect(value, "kubeadm does not run");
     } else if (!is_one_of(key, {"apiVersion", "kind", "metadata"})) {
       remarks.refuse(value, "Slipway has no such setting", "leave it out");
     }
@@ -94,9 +94,9 @@ void read_kubelet_settings(const Setting& patch, cluster::NodeOptions& node, Rem
     const auto& key = member.first;
     const auto& value = member.second;
     if (is_one_of(key, {"cgroupDriver", "cgroupRoot"})) {
-      remarks.has_no_bearing(value, "a node has no systemd, and divides a cgroup of its own");
+      remarks.has_no_effect(value, "a node has no systemd, and divides a cgroup of its own");
     } else if (key == "serverTLSBootstrap") {
-      remarks.has_no_bearing(value, "a kubelet's certificate is from the cluster's CA already");
+      remarks.has_no_effect(value, "a kubelet's certificate is from the cluster's CA already");
     } else if (!is_one_of(key, {"apiVersion", "kind", "metadata"})) {
       remarks.attempt(value, [&] {
         refuse_if_misspelt(key);

@@ -40,8 +40,8 @@ void Remarks::note(const document::Location& place, std::string_view text) {
   if (said_.insert(line).second) notes_.push_back(std::move(line));
 }
 
-void Remarks::has_no_bearing(const Setting& setting, std::string_view reason) {
-  note(setting.node.location(), fmt::format("{} has no bearing here: {}", setting.path, reason));
+void Remarks::has_no_effect(const Setting& setting, std::string_view reason) {
+  note(setting.node.location(), fmt::format("{} has no effect here: {}", setting.path, reason));
 }
 
 void Remarks::refuse(const document::Location& place, std::string_view path, std::string_view reason,

@@ -35,7 +35,7 @@ struct Setting {
 class Remarks {
  public:
   void note(const document::Location& place, std::string_view text);
-  void has_no_bearing(const Setting& setting, std::string_view reason);
+  void has_no_effect(const Setting& setting, std::string_view reason);
   void refuse(const document::Location& place, std::string_view path, std::string_view reason,
               std::string hint = {});
   void refuse(const Setting& setting, std::string_view reason, std::string hint = {}) {
