@@ -182,14 +182,14 @@ func (b *bench) workspaces() (rows []row, err error) {
 	if err != nil {
 		return nil, err
 	}
-	against := func(title, work string, target float64, least floor) row {
+	against := func(title, work string, least floor) row {
 		return timesAsFast(title, s.median("our "+work), "init-agent", s.median("their "+work)).above(s.median("our "+work), least)
 	}
 	memory := s.peakMegabytes("our backlog")
 	return []row{
-		against("One workspace: a Namespace and a ConfigMap", "small", 1, s.bare("bare small")),
-		against("One workspace: a CRD and an instance", "crd", 10, s.bare("bare crd")),
-		against("A backlog of 50 workspaces", "backlog", 1.3, s.servers("for "+b.slipway)),
+		against("One workspace: a Namespace and a ConfigMap", "small", s.bare("bare small")),
+		against("One workspace: a CRD and an instance", "crd", s.bare("bare crd")),
+		against("A backlog of 50 workspaces", "backlog", s.servers("for "+b.slipway)),
 		row{work: "A backlog of 50 workspaces", slipway: fmt.Sprintf("%.0f MiB resident", memory),
 			peer: fmt.Sprintf("init-agent %.0f MiB", s.peakMegabytes("their backlog"))}.
 			above(memory*megabytesPerMebibyte, b.ownMemory),

@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"os"
 	"strconv"
 	"strings"
 	"time"
@@ -39,8 +40,14 @@ func (b *bench) node() ([]row, error) {
 			return nil, err
 		}
 	}
+	if kubeadm := os.Getenv("KUBEADM_BINARY"); kubeadm != "" {
+		if err := b.withKubeadm(s, kubeadm); err != nil {
+			return nil, err
+		}
+	}
 	const work = "Start a node"
 	return []row{
+		s.beside(work, "slipway", "kubeadm", "`kubeadm init`"),
 		timesAsFast(work, s.median("slipway"), "the same programs in sequence", s.median("sequential")).
 			above(s.median("slipway"), s.servers("servers")),
 		timesAsFast(work, s.median("slipway"), "envtest's start and stop", s.median("envtest")),

@@ -80,7 +80,7 @@ target_link_libraries(cli_test PRIVATE slipway_cli)
 add_library(fuzz_targets STATIC)
 slipway_add_sources(fuzz_targets ${CMAKE_CURRENT_SOURCE_DIR} ${fuzz_sources})
 target_include_directories(fuzz_targets PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/src)
-target_link_libraries(fuzz_targets PUBLIC slipway_scorecard PRIVATE slipway_gotemplate fmt::fmt OpenSSL::Crypto)
+target_link_libraries(fuzz_targets PUBLIC slipway_scorecard PRIVATE slipway_cli slipway_gotemplate fmt::fmt OpenSSL::Crypto)
 target_precompile_headers(fuzz_targets REUSE_FROM slipway_common_headers)
 target_link_libraries(fuzz_test PRIVATE fuzz_targets)
 

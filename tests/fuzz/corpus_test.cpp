@@ -6,7 +6,7 @@ namespace slipway::test {
 namespace {
 
 // A file named seed-... is good input, and any other once showed a fault.
-TEST(FuzzCorpus, SeedsAreAcceptedAndFindingsStayMended) {
+TEST(FuzzCorpus, SeedsAreAcceptedAndFindingsStayFixed) {
   for (const auto& [name, target] : fuzz::targets()) {
     const auto files = list_directory(source_directory() / "tests/fuzz/corpus" / name);
     EXPECT_THAT(files, Not(IsEmpty())) << name;

@@ -43,5 +43,8 @@ void bundle_syntax(std::string_view input);
 void tar_archive(std::string_view input);
 void watch_stream(std::string_view input);
 void exec_stream(std::string_view input);
+void cluster_config(std::string_view input);
+void stored_cluster(std::string_view input);
+void small_syntax(std::string_view input);
 
 }  // namespace slipway::fuzz

@@ -5,11 +5,15 @@
 #include "slipway/cluster/named_cluster.hpp"
 #include "slipway/cluster/pool/pool.hpp"
 #include "support/places.hpp"
+#include <csignal>
 
 // No test may reach the developer's own clusters or credentials. Only the cache of components is shared.
 int main(int argc, char** argv) {
   using namespace slipway;
   testing::InitGoogleMock(&argc, argv);
+
+  // A shell ignores it for a job in the background, and the tests press Ctrl-C.
+  std::ignore = std::signal(SIGINT, SIG_DFL);
 
   const TempDir state;
   setenv("SLIPWAY_STATE_DIR", state.path().c_str(), 1);

@@ -67,7 +67,7 @@ class EnableCommand : public AddonCommand {
   void add_to(Subcommand command) {
     AddonCommand::add_to(command);
     command.option("--config", "FILE", config_, "A slipway.yaml that defines the addons");
-    command.option("--version", "VERSION", version_, "In place of the pinned one");
+    command.option("--version", "VERSION", version_, "The version, in place of the default one");
     add_source_flags(command, sources_, "in place of the addon's own");
     command.flag(
         "--wait", [this](const std::string& text) { wait_ = parse_switch(text); },

@@ -253,7 +253,7 @@ void add_cluster_commands(Subcommand root) {
       [stopping](const std::string& text) {
         stopping->grace = std::min<Duration>(parse_duration(text), std::chrono::days{1});
       },
-      fmt::format("The most that pods get to shut down (default {})",
+      fmt::format("The longest time that pods get to shut down (default {})",
                   format_duration(cluster::StopOptions{}.grace)));
 
   const auto start_command = group.add("start", "Start a stopped cluster again");

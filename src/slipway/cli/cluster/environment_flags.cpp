@@ -40,7 +40,7 @@ void add_publish_flag(Subcommand command, std::vector<cluster::PublishedPort>& p
   command.option(
       "--publish", "[ADDRESS:]HOSTPORT:NODEPORT[/udp]",
       [&ports](const std::string& text) { ports.push_back(cluster::PublishedPort::parse(text)); },
-      fmt::format("Forward a port of the host to one of {}; repeatable", where));
+      fmt::format("Forward a port of the host to a port of {}; repeatable", where));
 }
 
 void EnvironmentFlags::add_node_flags(Subcommand command) {
@@ -51,7 +51,7 @@ void EnvironmentFlags::add_node_flags(Subcommand command) {
       throw Error{fmt::format("\"{}\" is not a number from 1 to {}", text, cluster::most_nodes)};
     node_count_ = count;
   };
-  command.option("--nodes", "N", take_count, "Run so many nodes");
+  command.option("--nodes", "N", take_count, "Run this number of nodes");
   add_mount_flag(command, cluster_.mounts, "every node");
   add_publish_flag(command, published_, "the first node");
   command.option(
@@ -82,11 +82,11 @@ void EnvironmentFlags::add_cluster_flags(Subcommand command) {
   command.option(
       "--controller-manager-arg", "--NAME=VALUE",
       [this](const std::string& flag) { cluster_.controller_manager_args.push_back(flag); },
-      "The same for the controller manager");
+      "An extra flag for the controller manager; repeatable");
   command.option(
       "--scheduler-arg", "--NAME=VALUE",
       [this](const std::string& flag) { cluster_.scheduler_args.push_back(flag); },
-      "The same for the scheduler");
+      "An extra flag for the scheduler; repeatable");
   command.option(
       "--feature-gates", "NAME=BOOL,...",
       [this](const std::string& gates) { cluster_.feature_gates.push_back(gates); },
@@ -105,7 +105,7 @@ void EnvironmentFlags::add_to(Subcommand command) {
 void EnvironmentFlags::add_extras_to(Subcommand command) {
   command.option(
       "--config", "FILE", [this](const std::string& file) { config_ = not_empty(file); },
-      "A slipway.yaml, or a configuration of kind's; flags go on top of it");
+      "A slipway.yaml, or a configuration of kind's; flags override it");
   command.option(
       "--network", "NAME", [this](const std::string& name) { cluster_.network = not_empty(name); },
       "For a cluster that stays: let the pods of this network's clusters reach each other's API servers");

@@ -110,8 +110,8 @@ class AddNodeCommand {
     command.option(
         "--taint", "KEY[=VALUE]:EFFECT", [this](const std::string& text) { options_.taints.push_back(text); },
         "A taint for it; repeatable");
-    add_mount_flag(command, options_.mounts, "it");
-    add_publish_flag(command, options_.ports, "it");
+    add_mount_flag(command, options_.mounts, "the node");
+    add_publish_flag(command, options_.ports, "the node");
     choice_.add_timeout_to(command);
     command.example("slipway cluster node add dev --label topology.kubernetes.io/zone=b");
   }
@@ -133,7 +133,7 @@ class RemoveNodeCommand {
  public:
   void add_to(Subcommand command) {
     choice_.add_to(command);
-    command.flag("--force", force_, "Also if it holds volumes, whose files are then lost");
+    command.flag("--force", force_, "Remove it even if it holds volumes, whose files are then lost");
     choice_.add_timeout_to(command);
   }
 

@@ -24,7 +24,7 @@ class RunCommand {
     command.hide(std::string{testkit::webhook_guard_flag});
     command.trailing_command(words_);
     command.usage("-- COMMAND [ARGUMENT...]");
-    command.example("slipway run -f config/crd -- go test ./...");
+    command.example("slipway run -f config/crd -- make test");
   }
 
   int run(const Context& context) {

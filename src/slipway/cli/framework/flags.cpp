@@ -121,7 +121,7 @@ void TargetFlags::add_to(Subcommand command) {
       "Use this cluster of Slipway's");
   command.option(
       "--kubeconfig", "FILE", [this](const std::string& path) { kubeconfig_.path = not_empty(path); },
-      "Use this kubeconfig alone");
+      "Use only this kubeconfig");
   command.option(
       "--context", "NAME", [this](const std::string& name) { kubeconfig_.context = not_empty(name); },
       "Use this context of the kubeconfig");

@@ -51,7 +51,7 @@ class CatalogCommand : public FuncCommand {
  protected:
   void declare_flags() override {
     flags().flag("--json", json, "Print JSON");
-    flags().option("-r,--repository", "DIR|URL", repository_, "Look here alone");
+    flags().option("-r,--repository", "DIR|URL", repository_, "Look only in this repository");
   }
 
   function::TemplateNames templates() const {
@@ -215,10 +215,10 @@ void add_func_catalog_commands(Subcommand func) {
                               .alias("repositories");
   declare<ListRepositoriesCommand>(repository);
   declare<ListRepositoriesCommand>(
-      repository.add("list", "List them, and with --verbose their URLs").alias("ls"));
-  declare<AddRepositoryCommand>(repository.add("add", "Install one"));
-  declare<RenameRepositoryCommand>(repository.add("rename", "Give one another name").alias("mv"));
-  declare<RemoveRepositoryCommand>(repository.add("remove", "Remove one").alias("rm"));
+      repository.add("list", "List the repositories, and with --verbose their URLs").alias("ls"));
+  declare<AddRepositoryCommand>(repository.add("add", "Install a repository"));
+  declare<RenameRepositoryCommand>(repository.add("rename", "Rename a repository").alias("mv"));
+  declare<RemoveRepositoryCommand>(repository.add("remove", "Remove a repository").alias("rm"));
   declare<EnvironmentCommand>(func.add("environment", "Print the settings that are in effect").alias("env"));
   declare<FuncVersionCommand>(func.add("version", "Print the release of func that these commands follow"));
 }

@@ -73,7 +73,7 @@ bool FuncFlags::was_given(std::string_view name) const {
 void FuncCommand::add_to(Subcommand command) {
   flags_.emplace(command);
   declare_flags();
-  flags().flag("-v,--verbose", verbose, "Say what happens as it happens");
+  flags().flag("-v,--verbose", verbose, "Print each step");
   flags().flag("-c,--confirm", confirms_, "On a terminal, ask before a deploy or a delete");
 }
 

@@ -38,7 +38,7 @@ class DeployCommand : public BuildingCommand {
                    "Format of the result (default human; yaml for a dry run)");
     add_timeout_flag(flags().command(), options_.timeout, "the pods to become ready");
     add_env_flag();
-    add_setting("--domain", "NAME", "domain", "The value of the label func.domain");
+    add_setting("--domain", "NAME", "domain", "The label func.domain, and the domain of an exposed function");
     add_exposure_flags();
     add_setting("--service-account", "NAME", "deploy.serviceAccountName", "For the pods");
     add_setting("--image-pull-secret", "NAME", "deploy.imagePullSecret", "For the pods");

@@ -229,8 +229,8 @@ class RemoveVolumeCommand : public EditCommand {
 template <class List, class Add, class Remove>
 void declare_list(Subcommand list) {
   declare<List>(list);
-  declare<Add>(list.add("add", "Add one"));
-  declare<Remove>(list.add("remove", "Remove one").alias("rm"));
+  declare<Add>(list.add("add", "Add an entry"));
+  declare<Remove>(list.add("remove", "Remove an entry").alias("rm"));
 }
 
 template <const ValueList& List>

@@ -202,7 +202,7 @@ class Inspection {
  public:
   void add_to(Subcommand command) {
     cluster_.add_flag_to(command, "The cluster whose node has the images");
-    command.flag("--local", is_local_, "Mean the local store, also inside slipway run");
+    command.flag("--local", is_local_, "Use the local store, even inside slipway run");
     add_timeout_flag(command, timeout_, "all of it");
     add_output_flag(command, json_);
   }

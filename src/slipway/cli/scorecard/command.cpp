@@ -51,7 +51,7 @@ class ScorecardCommand {
     command.flag("--ephemeral", ephemeral_, "Start a cluster with a node just for this run");
     target_->add_to(command);
     add_pod_flags(command);
-    command.flag("-v,--verbose", verbose_, "Say what happens as it happens");
+    command.flag("-v,--verbose", verbose_, "Print each step");
     command.example("slipway scorecard bundle/ --selector suite=olm -o json");
   }
 

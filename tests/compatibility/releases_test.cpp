@@ -1,4 +1,4 @@
-// What release 0.1 stored, took and printed. Its samples are never edited.
+// What each release stored, took and printed. The samples are never edited.
 
 #include <fmt/core.h>
 
@@ -12,17 +12,20 @@
 namespace slipway::test {
 namespace {
 
-Path sample(const std::string& name) {
-  return source_directory() / "tests/compatibility/samples/0.1" / name;
+/// The parameter is the release.
+class Samples : public testing::WithParamInterface<std::string> {
+protected:
+static Path sample(const std::string& name) {
+  return source_directory() / "tests/compatibility/samples" / GetParam() / name;
 }
 
-void unpack(const std::string& archive) {
+static void unpack(const std::string& archive) {
   succeeding(run(
       {"tar", "--extract", "--no-same-owner", "--file", sample(archive), "--directory", state_directory()}));
 }
 
 /// The sample's slipway.yaml made the cluster.
-void expect_whole(const std::string& name) {
+static void expect_whole(const std::string& name) {
   EXPECT_EQ(succeeding(
                 slipway({"diff", "--cluster", name, "-f", sample("crd.yaml"), "-f", sample("objects.yaml")})),
             "");
@@ -31,6 +34,10 @@ void expect_whole(const std::string& name) {
   succeeding(slipway({"cluster", "addon", "disable", name, "declared"}));
   EXPECT_EQ(slipway({"diff", "--cluster", name, "-n", "tools", "-f", sample("addon.yaml")}).code, 1);
 }
+};
+
+class Released : public testing::Test, public Samples {};
+class ReleasedOnAHost : public HostTest, public Samples {};
 
 /// Like ".clusters[].name is a string".
 void add_shape(const Json& value, const std::string& path, std::set<std::string>& shape) {
@@ -40,7 +47,7 @@ void add_shape(const Json& value, const std::string& path, std::set<std::string>
   if (value.is_primitive()) shape.insert(fmt::format("{} is {}", path, describe_type(value)));
 }
 
-TEST(Release01, ItsClusterAndSnapshotOpenWhole) {
+TEST_P(Released, ItsClusterAndSnapshotOpenWhole) {
   unpack("state.tar.zst");
   succeeding(slipway({"cluster", "start", "stored"}));
   expect_whole("stored");
@@ -48,7 +55,7 @@ TEST(Release01, ItsClusterAndSnapshotOpenWhole) {
   expect_whole("copy");
 }
 
-TEST(Release01, ItsFunctionProjectGivesTheSameObjects) {
+TEST_P(Released, ItsFunctionProjectGivesTheSameObjects) {
   const Scratch scratch;
   scratch.write("orders/func.yaml", read_file(sample("func.yaml")));
   EXPECT_EQ(succeeding(slipway({"func", "deploy", "-p", scratch / "orders", "--dry-run", "--build=false"})),
@@ -56,7 +63,7 @@ TEST(Release01, ItsFunctionProjectGivesTheSameObjects) {
 }
 
 // Each line is a command, a colon, and its flags.
-TEST(Release01, ItsCommandsHaveTheirFlags) {
+TEST_P(Released, ItsCommandsHaveTheirFlags) {
   const auto text = read_file(sample("commands.txt"));
   for (const auto line : split(trim(text), '\n')) {
     const auto [command, flags, found] = cut(line, ": ");
@@ -67,10 +74,8 @@ TEST(Release01, ItsCommandsHaveTheirFlags) {
   }
 }
 
-using Release01OnAHost = HostTest;
-
 // A line of output.txt is a shell command after "$ ", or a part of the JSON that the last one printed.
-TEST_F(Release01OnAHost, ItsJsonOutputKeepsItsShape) {
+TEST_P(ReleasedOnAHost, ItsJsonOutputKeepsItsShape) {
   const auto text = read_file(sample("output.txt"));
   const auto path = fmt::format("{}:{}", slipway_program().parent_path().string(), search_path());
   std::set<std::string> shape;
@@ -87,6 +92,9 @@ TEST_F(Release01OnAHost, ItsJsonOutputKeepsItsShape) {
     add_shape(parse_json_or_null(outcome.out), "", shape);
   }
 }
+
+INSTANTIATE_TEST_SUITE_P(Each, Released, testing::Values("0.1", "0.2"));
+INSTANTIATE_TEST_SUITE_P(Each, ReleasedOnAHost, testing::Values("0.1", "0.2"));
 
 }  // namespace
 }  // namespace slipway::test
