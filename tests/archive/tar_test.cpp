@@ -135,7 +135,7 @@ TEST(ParallelGzip, GivesTheSameBytesHoweverTheInputIsCutAndGzipReadsThem) {
     const auto text = lines.substr(0, size);
     const auto whole = compressed(text, lines.size());
     EXPECT_TRUE(whole == compressed(text, 7919)) << size;
-    EXPECT_TRUE(succeeding(run({"gzip", "-d"}, whole)) == text) << size;
+    EXPECT_TRUE(run({"gzip", "-d"}, whole).out == text && run({"gzip", "-t"}, whole).code == 0) << size;
     EXPECT_TRUE(decompressed(whole) == text) << size;
   }
 }

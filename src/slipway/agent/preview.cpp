@@ -97,7 +97,7 @@ class Reader {
     }
     if (!ref.is(init_templates().group, init_templates().kind)) {
       return progress_.notice(
-          fmt::format("{}: {} is passed over", object.location().to_string(), ref.to_string()));
+          fmt::format("{}: {} is skipped", object.location().to_string(), ref.to_string()));
     }
     const auto source = object["spec"]["template"];
     const auto [file, line] = source.location();

@@ -130,6 +130,7 @@ Component Store::install(const Program& program, const Wanted& wanted, const Ver
       const TempDir scratch{staging};
       fetch(source, {program, wanted, kubernetes, scratch.path(), progress_, root()}, deadline);
       admit_programs(scratch.path(), deadline);
+      progress_.status({});
       if (auto found = find(program, wanted)) return *found;
       if (const auto others = installed(program); !others.empty()) {
         require_supported(program, others[0].version);

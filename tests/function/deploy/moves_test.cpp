@@ -85,6 +85,7 @@ TEST_P(Serving, AMoveEitherWayDropsNoRequestAndOneThatFailsIsUndone) {
           {"patch", "resourcequota", "few", "-n", space, "--subresource=status", "--type=merge", "-p",
            R"({"status": {"hard": {"count/triggers.eventing.knative.dev": 0}, "used": {"count/triggers.eventing.knative.dev": 0}}})"});
       const auto service = kube::resource_version_of(object(service_kind));
+      const auto address = text_at(object(service_kind), {"spec", "clusterIP"});
       EXPECT_THAT(probe().func({"deploy", "--deployer", next, "-e", "CRASH=1"}).err,
                   HasSubstr("the kettle is empty"));
       EXPECT_EQ(kube::resource_version_of(object(service_kind)), service);
@@ -92,6 +93,7 @@ TEST_P(Serving, AMoveEitherWayDropsNoRequestAndOneThatFailsIsUndone) {
                   AllOf(HasSubstr("quota"), Not(HasSubstr("cannot put"))));
       kubectl({"delete", "resourcequota", "few", "-n", space});
       EXPECT_NE(kube::resource_version_of(object(service_kind)), service);
+      EXPECT_EQ(text_at(object(service_kind), {"spec", "clusterIP"}), address);
       EXPECT_TRUE(object(new_kind).is_null());
       EXPECT_TRUE(eventually([&] { return from_host(outside_url) == "version " + version + "\n"; }));
     }

@@ -39,6 +39,14 @@ class DeployerSuite : public FunctionTest, public testing::WithParamInterface<Su
     return probe().func(flags, environment);
   }
   Json list() const { return parse_json(succeeding(slipway({"func", "list", "-n", space, "-o", "json"}))); }
+  /// A gateway keeps its connections to an old pod for as long as that drains.
+  bool comes_to_have(const std::string& variable, const std::string& but_not = "CRASH=") {
+    return eventually([&] {
+      const auto all = answer_of(probe(), "/env");
+      return contains(all, variable) && !contains(all, but_not);
+    });
+  }
+
   Json workload() const { return object(workload_kind); }
   std::string built() const {
     const auto live = workload();
@@ -124,7 +132,7 @@ deploy: {serviceAccountName: runner}
 
   apply("{apiVersion: v1, kind: Secret, metadata: {name: tokens}, stringData: {TOKEN: rotated}}");
   EXPECT_THAT(succeeding(deploy({}, here)), StartsWith("hello updated"));
-  EXPECT_THAT(answer_of(probe(), "/env"), HasSubstr("TOKEN=rotated\n"));
+  EXPECT_TRUE(comes_to_have("TOKEN=rotated\n"));
 }
 
 TEST_P(DeployerSuite, OnlyWhatChangedIsBuiltOrRolledOut) {
@@ -144,7 +152,7 @@ TEST_P(DeployerSuite, OnlyWhatChangedIsBuiltOrRolledOut) {
   const auto reconfigured = deploy({"-e", "OLD-", "-e", "NEW=2"});
   EXPECT_THAT(succeeding(reconfigured), StartsWith("hello updated"));
   EXPECT_THAT(reconfigured.err, names_only_the_context);
-  EXPECT_THAT(answer_of(probe(), "/env"), AllOf(HasSubstr("NEW=2\n"), Not(HasSubstr("OLD="))));
+  EXPECT_TRUE(comes_to_have("NEW=2\n", "OLD="));
   EXPECT_EQ(text_at(workload(), {"metadata", "labels", "team"}), "b");
 
   // A project without sources or builds still has the image's name.
@@ -231,7 +239,8 @@ TEST_P(DeployerSuite, TriggersFollowTheSubscriptions) {
 }
 
 TEST_P(DeployerSuite, AnObjectThatIsNoFunctionIsNeverTouched) {
-  const auto* pod = "{metadata: {labels: {a: b}}, spec: {containers: [{name: a, image: absent.invalid/a}]}}";
+  const auto* pod =
+      "{metadata: {labels: {a: b}}, spec: {containers: [{name: a, image: absent.invalid/app}]}}";
   const auto foreign_workload =
       deployer != "knative" ? fmt::format(
                                   "{{apiVersion: apps/v1, kind: Deployment, metadata: {{name: hello}}, spec: "

@@ -72,7 +72,7 @@ Progress Console::progress() {
 Progress Console::verbose_progress() {
   return Progress{[this](const ProgressEvent& event) {
     using enum ProgressEvent::Kind;
-    if (event.kind == status && only_counts_on(event.text)) return;
+    if (event.kind == status && (event.text.empty() || only_counts_on(event.text))) return;
     on_progress({event.kind == status ? step : event.kind, event.text});
   }};
 }
@@ -98,9 +98,13 @@ void Console::on_progress(const ProgressEvent& event) {
   write_message(prefix + printable(event.text) + "\n");
 }
 
+void Console::show_live(std::string_view text) {
+  live_ && !text.empty() ? status_line_.show(text) : status_line_.clear();
+}
+
 /// Where there is no terminal, a plain line now and then shows that work goes on.
 void Console::show_status(std::string_view text) {
-  if (live_) return status_line_.show(text);
+  if (live_ || text.empty()) return show_live(text);
   constexpr auto interval = 5s;
   const auto now = Clock::now();
   if (now - std::exchange(last_heard_, now) > 1s) next_status_ = now + interval;  // new work begins

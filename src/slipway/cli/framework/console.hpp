@@ -34,6 +34,8 @@ class Console {
   /// Each status gets a line that stays.
   Progress verbose_progress();
 
+  /// A status that only a terminal gets.
+  void show_live(std::string_view text);
   void clear_status() { status_line_.clear(); }
 
  private:

@@ -71,24 +71,35 @@ class RunCommand : public BuildingCommand {
     const auto project = open_project();
     function::LocalRun run{
         {.address = address_, .output_fd = json_ ? STDERR_FILENO : STDOUT_FILENO, .progress = progress()}};
-    if (!watch_) serve(run, project, stop());
+    if (!watch_) {
+      start(run, project, stop());
+      throw failure_of(run, stop());
+    }
     function::on_each_change(project.directory(), stop(), [&](const std::stop_token& round) {
       try {
-        serve(run, open_project(), round);
+        start(run, open_project(), round);
       } catch (const Error& error) {
-        console().error(error);
-        progress().step("watching for changes");
+        report(error);
       }
+      if (run.is_running()) report(failure_of(run, round));
     });
   }
 
-  [[noreturn]] void serve(function::LocalRun& run, const Project& project,
-                          const std::stop_token& until) const {
+  void start(function::LocalRun& run, const Project& project, const std::stop_token& until) const {
     run.start(project, until);
     const JsonObject json{
         {"address", run.address()}, {"host", run.host()}, {"port", std::to_string(run.port())}};
     console().print(json_ ? to_json(json) + "\n" : fmt::format("Function running on {}\n", run.address()));
-    throw Error{"the function " + run.wait(until).describe()};  // Node's runtime exits with 0 after a crash
+  }
+
+  /// Any end is a failure, since Node's runtime exits with 0 after a crash.
+  static Error failure_of(function::LocalRun& run, const std::stop_token& until) {
+    return Error{"the function " + run.wait(until).describe()};
+  }
+
+  void report(const Error& error) const {
+    console().error(error);
+    progress().step("watching for changes");
   }
 
   std::string address_;

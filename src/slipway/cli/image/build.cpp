@@ -96,7 +96,12 @@ class ImageBuildCommand {
     }
     options_.context = context_;
     options_.progress = console.progress();
-    if (!is_quiet_) options_.on_line = [&console](std::string_view line) { console.tell(line); };
+    if (!is_quiet_) {
+      options_.on_line = [&console](std::string_view line) {
+        console.tell(line);
+        console.show_live("building");
+      };
+    }
     return oci::build_dockerfile(options_, store, deadline);
   }
 

@@ -112,6 +112,7 @@ std::string BuildContext::run(Command command, std::string_view failure) const {
   if (command.directory.empty()) command.directory = project();
   progress_.status(join(command.arguments, " "));
   auto [status, output, errors] = capture(command, deadline_);
+  progress_.status({});
   deadline_.throw_if_cancelled();  // Ctrl-C also ends the tool
   if (!status.ok()) {
     // What a tool prints for programs is of no use to people.

@@ -26,6 +26,8 @@ constexpr auto slice_service_label = "kubernetes.io/service-name";
 constexpr auto slice_manager_label = "endpointslice.kubernetes.io/managed-by";
 constexpr auto second_role = "pods";
 constexpr auto third_role = "former";
+/// The server frees an address a moment after its Service has let go of it.
+const Backoff address_retries{5ms, 100ms};
 
 /// The digest keeps it apart from the user's own names.
 FunctionRef helper_of(const FunctionRef& ref, std::string_view role) {
@@ -121,7 +123,8 @@ std::vector<std::string> Handover::find_missing_rights(const Deadline& deadline)
   std::vector<std::string> missing;
   for (const auto& [verb, resource] : {std::pair{"create", endpoint_slices()},
                                        {"delete", endpoint_slices()},
-                                       {"update", resources::endpoints},
+                                       {"patch", resources::endpoints},
+                                       {"patch", knative_ingresses},
                                        {"update", knative_ingresses}}) {
     Json review;
     set_at(review, {"spec", "resourceAttributes"},
@@ -156,8 +159,9 @@ void Handover::hand_over(const std::optional<Json>& successor, const Deadline& d
 
 void Handover::restore(const Deadline& deadline) {
   if (!original_) return;
-  is_knatives(*original_) ? overwrite(*original_, deadline) : give_to_deployment(*original_, deadline);
-  if (!original_rule_ || !is_knatives(*original_)) return;
+  if (!is_knatives(*original_)) return give_to_deployment(*original_, deadline);
+  overwrite(*original_, deadline);
+  if (!original_rule_) return;
   const auto rule = put(client_, knative_ingresses, ref_, deadline, [&](Json& object) {
     set_at(object, {"metadata", "ownerReferences"},
            value_at(*original_rule_, {"metadata", "ownerReferences"}));
@@ -185,7 +189,12 @@ void Handover::finish(const Deadline& deadline) const {
 }
 
 void Handover::give_to_deployment(const Json& successor, const Deadline& deadline) {
-  serve_at_once(successor, deadline, [&] { overwrite(successor, deadline); });
+  serve_at_once(successor, deadline, [&] {
+    if (!holds_former_address_) return overwrite(successor, deadline);
+    // A move is undone, and the name gets its address back.
+    remove_third_service(deadline);
+    retry_until(address_retries, deadline.at_most(5s), [&] { overwrite(successor, deadline); });
+  });
   if (!original_rule_) return;
   const auto pods = second_service(successor, deadline);
   // Until the Route has noticed its loss, it would put its own rule back.
@@ -204,12 +213,11 @@ void Handover::give_to_knative(const Json& service, const Deadline& deadline) {
   const auto pods = second_service(service, deadline);
   const JsonArray owners(1, controller_reference(resources::routes, *route));
   for (const auto& resource : {resources::endpoints, knative_ingresses}) {
-    if (!get_if_allowed(client_, resource, ref_, deadline)) continue;
     Json patch;
     set_at(patch, {"metadata", "ownerReferences"}, owners);
     auto call = kube::merge_patch(resource.path(ref_.namespace_name, ref_.name), patch);
     call.quiet = true;  // Endpoints are deprecated, and Knative still refuses those of others
-    client_.request(call, deadline);
+    if (const auto response = client_.send(call, deadline); response.status != 404) kube::body_of(response);
   }
 
   auto alias = named_object(services(), ref_);
@@ -220,17 +228,20 @@ void Handover::give_to_knative(const Json& service, const Deadline& deadline) {
       alias, {"spec"},
       JsonObject{{"type", "ExternalName"},
                  {"externalName", fmt::format("{}.{}.svc.cluster.local", pods.name, pods.namespace_name)}});
-  const auto third = helper_of(ref_, third_role);
-  if (const auto left = get_if_allowed(client_, services(), third, deadline))
-    client_.remove(services(), *left, deadline);
-  auto former = helper_service(third, service);
+  remove_third_service(deadline);
+  auto former = helper_service(helper_of(ref_, third_role), service);
   for (const auto* key : {"clusterIP", "clusterIPs", "ipFamilies", "ipFamilyPolicy"})
     set_at(former, {"spec", key}, value_at(service, {"spec", key}));
   serve_at_once(former, deadline, [&] {
     overwrite(alias, deadline);
-    retry_until({5ms, 100ms}, deadline.at_most(5s), [&] { client_.write(services(), former, deadline); });
+    retry_until(address_retries, deadline.at_most(5s), [&] { client_.write(services(), former, deadline); });
   });
   holds_former_address_ = true;
+}
+
+void Handover::remove_third_service(const Deadline& deadline) const {
+  if (const auto third = get_if_allowed(client_, services(), helper_of(ref_, third_role), deadline))
+    client_.remove(services(), *third, deadline);
 }
 
 void Handover::lead_gateway_to(const FunctionRef& pods, const Json& owners, const Deadline& deadline) const {
@@ -287,7 +298,7 @@ void Handover::overwrite(const Json& wanted, const Deadline& deadline) const {
     return text_at(service, {"spec", "clusterIP"}) == "None";
   };
   auto spec = value_at(wanted, {"spec"});
-  if (!is_headless(wanted)) {
+  if (!is_headless(wanted) && !holds_former_address_) {
     for (const auto* key : {"clusterIP", "clusterIPs"}) {
       erase_at(spec, {key});  // the server keeps or picks them
     }

@@ -38,6 +38,7 @@ class Handover {
   std::optional<Json> find(const Deadline& deadline) const;
   void give_to_deployment(const Json& successor, const Deadline& deadline);
   void give_to_knative(const Json& service, const Deadline& deadline);
+  void remove_third_service(const Deadline& deadline) const;
   void lead_gateway_to(const FunctionRef& pods, const Json& owners, const Deadline& deadline) const;
   FunctionRef second_service(const Json& service, const Deadline& deadline) const;
   void serve_at_once(const Json& service, const Deadline& deadline, const std::function<void()>& write) const;

@@ -80,9 +80,15 @@ void LocalRun::start(const Project& project, const std::stop_token& stop) {
   proof_of_life_ = FileLock::try_acquire(marker_ / host_file);
 }
 
+ExitStatus LocalRun::wait(const std::stop_token& stop) {
+  const auto status = process_->wait(Deadline{stop}).value();
+  end();
+  return status;
+}
+
 void LocalRun::end() {
   std::error_code ignored;
-  remove_all(marker_, ignored);
+  remove_all(std::exchange(marker_, {}), ignored);
   proof_of_life_.reset();
   if (process_) process_->terminate(5s);
   process_.reset();

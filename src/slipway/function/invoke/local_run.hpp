@@ -32,7 +32,9 @@ class LocalRun {
   std::string address() const { return host_ + ":" + std::to_string(port_); }
 
   /// Until it ends by itself. Throws `Cancelled`.
-  ExitStatus wait(const std::stop_token& stop) { return process_->wait(Deadline{stop}).value(); }
+  ExitStatus wait(const std::stop_token& stop);
+  /// Whether a start has succeeded, and that process has not been replaced or waited for.
+  bool is_running() const { return !marker_.empty(); }
 
  private:
   void choose_address();

@@ -7,6 +7,7 @@ namespace slipway::function {
 namespace {
 
 constexpr auto variable_prefix = "run.envs.";
+constexpr auto annotation_prefix = "deploy.annotations.";
 
 bool is_whereabouts(std::string_view key) {
   return is_one_of(key, {"deploy.namespace", "deploy.image", "deploy.deployer"});
@@ -26,6 +27,8 @@ Json flatten(const Json& file) {
     const auto name = text_at(variable, {"name"});
     if (!name.empty()) values[variable_prefix + name] = value_at(variable, {"value"});
   }
+  for (const auto& each : members_at(file, {"deploy", "annotations"}))
+    values[annotation_prefix + std::string{each.key()}] = each.value();
   return values;
 }
 
@@ -56,7 +59,9 @@ void apply_notes(const Json& notes, Json& file) {
     if (in_file == on_node || (in_file != value_at(note.value(), {"inFile"}) && !is_whereabouts(key)))
       continue;
     const std::string variable{cut(key, variable_prefix).after};
-    if (variable.empty()) {
+    if (key.starts_with(annotation_prefix)) {
+      edits::annotate(std::string{cut(key, annotation_prefix).after}, text_at(on_node, {}))(file);
+    } else if (variable.empty()) {
       edits::set(key, on_node.is_null() ? Json("") : on_node)(file);
     } else if (on_node.is_null()) {
       edits::remove_variable(variable)(file);

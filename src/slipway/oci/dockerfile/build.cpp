@@ -105,6 +105,7 @@ Image build_dockerfile(const BuildOptions& options, const Store& store, const De
     write_file(scratch.path() / "ignore", *rules);
     arguments.insert(arguments.begin() + 1, "--ignorefile=" + (scratch.path() / "ignore").string());
   }
+  options.progress.status("building");
   buildah.run_aloud(arguments, options.on_line);
   const std::string id{trim(read_file(scratch.path() / "id"))};
   for (const auto& each : store.list()) {
