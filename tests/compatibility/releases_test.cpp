@@ -14,26 +14,26 @@ namespace {
 
 /// The parameter is the release.
 class Samples : public testing::WithParamInterface<std::string> {
-protected:
-static Path sample(const std::string& name) {
-  return source_directory() / "tests/compatibility/samples" / GetParam() / name;
-}
+ protected:
+  static Path sample(const std::string& name) {
+    return source_directory() / "tests/compatibility/samples" / GetParam() / name;
+  }
 
-static void unpack(const std::string& archive) {
-  succeeding(run(
-      {"tar", "--extract", "--no-same-owner", "--file", sample(archive), "--directory", state_directory()}));
-}
+  static void unpack(const std::string& archive) {
+    succeeding(run({"tar", "--extract", "--no-same-owner", "--file", sample(archive), "--directory",
+                    state_directory()}));
+  }
 
-/// The sample's slipway.yaml made the cluster.
-static void expect_whole(const std::string& name) {
-  EXPECT_EQ(succeeding(
-                slipway({"diff", "--cluster", name, "-f", sample("crd.yaml"), "-f", sample("objects.yaml")})),
-            "");
-  EXPECT_THAT(succeeding(slipway({"cluster", "addon", "list", name})),
-              testing::ContainsRegex("declared +ready"));
-  succeeding(slipway({"cluster", "addon", "disable", name, "declared"}));
-  EXPECT_EQ(slipway({"diff", "--cluster", name, "-n", "tools", "-f", sample("addon.yaml")}).code, 1);
-}
+  /// The sample's slipway.yaml made the cluster.
+  static void expect_whole(const std::string& name) {
+    EXPECT_EQ(succeeding(slipway(
+                  {"diff", "--cluster", name, "-f", sample("crd.yaml"), "-f", sample("objects.yaml")})),
+              "");
+    EXPECT_THAT(succeeding(slipway({"cluster", "addon", "list", name})),
+                testing::ContainsRegex("declared +ready"));
+    succeeding(slipway({"cluster", "addon", "disable", name, "declared"}));
+    EXPECT_EQ(slipway({"diff", "--cluster", name, "-n", "tools", "-f", sample("addon.yaml")}).code, 1);
+  }
 };
 
 class Released : public testing::Test, public Samples {};

@@ -1,11 +1,11 @@
 #include <gmock/gmock.h>
 
+#include <csignal>
 #include <cstdlib>
 
 #include "slipway/cluster/named_cluster.hpp"
 #include "slipway/cluster/pool/pool.hpp"
 #include "support/places.hpp"
-#include <csignal>
 
 // No test may reach the developer's own clusters or credentials. Only the cache of components is shared.
 int main(int argc, char** argv) {

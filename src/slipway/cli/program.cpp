@@ -87,6 +87,51 @@ std::vector<std::string> own_words(std::vector<std::string> words) {
   return words;
 }
 
+struct CommandGroup {
+  void (*add)(Subcommand root);
+  std::vector<std::string_view> first_words;
+};
+
+std::vector<CommandGroup> command_groups() {
+  return {{add_run_command, {"run"}},
+          {add_cluster_commands, {"cluster"}},
+          {add_pool_commands, {"pool"}},
+          {add_shims_command, {"shims"}},
+          {add_kind_commands, {"kind"}},
+          {add_envtest_commands, {"envtest"}},
+          {add_manifest_commands, {"apply", "diff", "delete", "wait"}},
+          {add_image_commands, {"image"}},
+          {add_func_commands, {"func"}},
+          {add_scorecard_commands, {"scorecard"}},
+          {add_agent_commands, {"agent"}},
+          {add_component_commands, {"components"}},
+          {add_doctor_command, {"doctor"}},
+          {add_self_commands, {"completion", "version"}}};
+}
+
+std::unique_ptr<CommandLine> command_line_with(const std::vector<CommandGroup>& groups) {
+  auto command_line = std::make_unique<CommandLine>(
+      "slipway", "A real Kubernetes cluster in seconds, and the tools to work with it", version());
+  for (const auto& group : groups) group.add(command_line->root());
+  return command_line;
+}
+
+/// Declaring every flag would be a large part of a short command's time. Without an action, the words ask for
+/// help or are wrong, and answering that takes all groups.
+std::pair<std::unique_ptr<CommandLine>, Invocation> parse_with_one_group(
+    const std::vector<std::string>& arguments) try {
+  auto groups = command_groups();
+  std::erase_if(groups, [&](const CommandGroup& each) {
+    return arguments.empty() || std::ranges::count(each.first_words, arguments.front()) == 0;
+  });
+  if (groups.empty()) return {};
+  auto command_line = command_line_with(groups);
+  auto invocation = command_line->parse(arguments);
+  return {std::move(command_line), std::move(invocation)};
+} catch (const UsageError&) {
+  return {};
+}
+
 int dispatch(std::vector<std::string> arguments, Console& console, int& failure_code) {
   if (!arguments.empty() && scorecard::is_helper_name(arguments[0])) {
     scorecard::run_helper(arguments, [&](std::string_view bytes) { console.print_verbatim(bytes); });
@@ -121,30 +166,17 @@ int dispatch(std::vector<std::string> arguments, Console& console, int& failure_
     return 0;
   }
 
-  CommandLine command_line{"slipway", "A real Kubernetes cluster in seconds, and the tools to work with it",
-                           version()};
-  add_run_command(command_line.root());
-  add_cluster_commands(command_line.root());
-  add_pool_commands(command_line.root());
-  add_shims_command(command_line.root());
-  add_kind_commands(command_line.root());
-  add_envtest_commands(command_line.root());
-  add_manifest_commands(command_line.root());
-  add_image_commands(command_line.root());
-  add_func_commands(command_line.root());
-  add_scorecard_commands(command_line.root());
-  add_agent_commands(command_line.root());
-  add_component_commands(command_line.root());
-  add_doctor_command(command_line.root());
-  add_self_commands(command_line.root());
-  if (describe_self(command_line, arguments, console)) return 0;
-
+  auto [command_line, invocation] = parse_with_one_group(arguments);
   try {
-    const auto invocation = command_line.parse(std::move(arguments));
+    if (!invocation.action) {
+      command_line = command_line_with(command_groups());
+      if (describe_self(*command_line, arguments, console)) return 0;
+      invocation = command_line->parse(std::move(arguments));
+    }
     failure_code = invocation.failure_code;
     return carry_out(invocation, console);
   } catch (const UsageError&) {
-    failure_code = command_line.usage_code();
+    failure_code = command_line->usage_code();
     throw;
   }
 }

@@ -9,7 +9,7 @@
     <maven.compiler.release>17</maven.compiler.release>
     <maven.compiler.parameters>true</maven.compiler.parameters>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
-    <quarkus.version>3.33.2</quarkus.version>
+    <quarkus.version>3.34.1</quarkus.version>
   </properties>
 
   <dependencyManagement>

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <set>
+
 #include "slipway/apply/apply.hpp"
 #include "slipway/base/text/text.hpp"
 #include "slipway/cluster/named_cluster.hpp"
@@ -104,14 +106,22 @@ KnativeStandIn::KnativeStandIn(const std::string& cluster)
 }
 
 void KnativeStandIn::work(const std::stop_token& stop) try {
-  for (const Deadline deadline{stop}; deadline.pause_for(200ms);) {
+  const Deadline deadline{stop};
+  std::set<std::string> told;
+  const auto attempt = [&](const auto& work) {
     try {
-      for (const auto& each : client_.list({resources::http_scaled_objects}, deadline).items)
-        intercept(each, deadline);
-      for (const auto& each : client_.list({resources::knative_services}, deadline).items)
-        reconcile(each, deadline);
-    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a conflict, which the next round gets past
+      work();
+    } catch (const Error& error) {  // mostly a conflict, which the next round gets past
+      if (told.insert(error.message()).second) fmt::print(stderr, "the stand-in: {}\n", error.message());
     }
+  };
+  while (deadline.pause_for(200ms)) {
+    attempt([&] {
+      for (const auto& each : client_.list({resources::http_scaled_objects}, deadline).items)
+        attempt([&] { intercept(each, deadline); });
+      for (const auto& each : client_.list({resources::knative_services}, deadline).items)
+        attempt([&] { reconcile(each, deadline); });
+    });
   }
 } catch (const Cancelled&) {  // NOLINT(bugprone-empty-catch): the tests have ended
 }
@@ -190,7 +200,7 @@ JsonObject KnativeStandIn::route_to(const Json& service, const std::string& revi
   };
   auto route = find(resources::routes);
   if (route.is_null())
-    route = client_.write(resources::routes, owned_by(resources::knative_services, service, name), deadline);
+    route = client_.apply(resources::routes, owned_by(resources::knative_services, service, name), deadline);
   const auto conclude = [&](const JsonObject& ready) {
     set_status(resources::routes, route, {{"conditions", JsonArray(1, ready)}}, deadline);
     return ready;
@@ -229,6 +239,8 @@ bool KnativeStandIn::make_rule(Json ingress, const JsonArray& rules, const Deadl
     return integer_at(ingress, {"status", "observedGeneration"}) ==
            integer_at(ingress, {"metadata", "generation"});
   }
+  set_at(ingress, {"apiVersion"}, Json(resources::knative_ingresses.api_version()));
+  set_at(ingress, {"kind"}, Json(resources::knative_ingresses.kind));
   set_at(ingress, {"spec", "rules"}, rules);
   client_.write(resources::knative_ingresses, ingress, deadline);
   return false;

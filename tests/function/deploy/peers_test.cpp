@@ -27,8 +27,9 @@ class KnativeAndRaw : public FunctionTest {
 };
 
 TEST_F(KnativeAndRaw, AllDeployersAreListedTogether) {
-  EXPECT_THAT(probe().func({"deploy"}).err,
-              HasSubstr("using the knative deployer, since the cluster serves Knative"));
+  const auto deployed = probe().func({"deploy"});
+  succeeding(deployed);
+  EXPECT_THAT(deployed.err, HasSubstr("using the knative deployer, since the cluster serves Knative"));
   const FunctionProject other{"go", "http", "other"};
   succeeding(other.func({"deploy", "--deployer", "raw", "-n", space, "--image", deployed_image(probe())}));
   EXPECT_THAT(list(), AllOf(HasSubstr(fmt::format("hello  {}  go       knative", space)),

@@ -54,7 +54,8 @@ void small_syntax(std::string_view input) {
     cluster::parse_taint(text);
   } else if (kind == "range") {
     const auto range = net::IpRange::of(text);
-    require(read_back(net::IpRange::of, range.to_string()) == range && range.contains(range.first), "a range reads back");
+    require(read_back(net::IpRange::of, range.to_string()) == range && range.contains(range.first),
+            "a range reads back");
   } else {
     const function::IgnoreRules rules = function::IgnoreRules::read(file_with(text));
     rules.excludes(std::string{kind}, false);

@@ -4,11 +4,20 @@
 namespace slipway::fuzz {
 
 const std::map<std::string, Target>& targets() {
-  static const std::map<std::string, Target> all{
-      {"archive", tar_archive}, {"bundle-syntax", bundle_syntax}, {"duration", duration},
-      {"exec", exec_stream},    {"kubeconfig", kubeconfig},       {"reference", reference},
-      {"selector", selector},   {"template", go_template},        {"watch", watch_stream},
-      {"yaml", yaml},           {"yaml-edit", yaml_edit}, {"cluster-config", cluster_config}, {"stored-cluster", stored_cluster}, {"small-syntax", small_syntax}};
+  static const std::map<std::string, Target> all{{"archive", tar_archive},
+                                                 {"bundle-syntax", bundle_syntax},
+                                                 {"duration", duration},
+                                                 {"exec", exec_stream},
+                                                 {"kubeconfig", kubeconfig},
+                                                 {"reference", reference},
+                                                 {"selector", selector},
+                                                 {"template", go_template},
+                                                 {"watch", watch_stream},
+                                                 {"yaml", yaml},
+                                                 {"yaml-edit", yaml_edit},
+                                                 {"cluster-config", cluster_config},
+                                                 {"stored-cluster", stored_cluster},
+                                                 {"small-syntax", small_syntax}};
   return all;
 }
 

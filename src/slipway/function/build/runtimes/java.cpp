@@ -111,6 +111,8 @@ class JavaRuntime : public Runtime {
         {.arguments = {"mvn", "--batch-mode", "--quiet", "-Dmaven.test.skip", "-Dstyle.color=never",
                        "-Dproject.build.outputTimestamp=1980-02-01T00:00:00Z", "-Dquarkus.analytics.disabled",
                        "-Dquarkus.package.jar.type=fast-jar", "package"},
+         .environment = {{"MAVEN_OPTS",
+                          "-Djansi.noreset=true " + context_.variable("MAVEN_OPTS").value_or("")}},
          .directory = copy},
         "the function does not compile");
     return application_.emplace(context_.function().runtime == "quarkus" ? quarkus_in(copy / "target")

@@ -1,0 +1,2 @@
+annotations:
+  operators.operatorframework.io.test.config.v1: tests/scorecard/

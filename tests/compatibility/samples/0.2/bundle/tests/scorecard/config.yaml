@@ -1,0 +1,4 @@
+stages:
+  - tests:
+      - image: own:1
+        labels: {suite: own, test: mine}
