@@ -17,8 +17,10 @@ func (b *bench) withKubeadm(s series, kubeadm string) error {
 	shared := filepath.Join(b.scratch, "kubeadm")
 	version, first := measure(kubeadm, "version", "-o", "short")
 	tag := strings.TrimSpace(version.output)
-	err := errors.Join(first, os.MkdirAll(shared, 0o755), os.WriteFile(filepath.Join(shared, "kubeadm.sh"), kubeadmScript, 0o644))
-	flags := []string{"--node", "--mount", shared + ":/peer:ro", "--mount", kubeadm + ":/peers/kubeadm:ro", "--mount", b.kubectl + ":/peers/kubectl:ro"}
+	ctr, second := b.component("ctr")
+	err := errors.Join(first, second, os.MkdirAll(shared, 0o755), os.WriteFile(filepath.Join(shared, "kubeadm.sh"), kubeadmScript, 0o644))
+	flags := []string{"--node", "--mount", shared + ":/peer:ro", "--mount", kubeadm + ":/peers/kubeadm:ro",
+		"--mount", b.kubectl + ":/peers/kubectl:ro", "--mount", ctr + ":/peers/ctr:ro"}
 	return errors.Join(err, holding(b.slipway, flags, "SLIPWAY_REGISTRY SLIPWAY_CLUSTER_DIR", func(_ int, values string) error {
 		registry, directory, _ := strings.Cut(values, " ")
 		inside := func(arguments ...string) (sample, error) {

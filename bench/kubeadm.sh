@@ -17,21 +17,38 @@ done
 
 sed 's/10010/10011/' /etc/slipway/containerd.toml >"$work/containerd.toml"
 containerd --config "$work/containerd.toml" &>"$work/containerd.log" &
+timeout 1m sh -c "until ctr version; do sleep 0.1; done"
 for image in "$2"/{kube-apiserver,kube-controller-manager,kube-scheduler}:"$3" "$2"/{etcd,pause}:3; do
-  until ctr --namespace k8s.io images pull --local --plain-http "$image"; do sleep 0.2; done
+  ctr --namespace k8s.io images pull --local --plain-http "$image"
 done
 ctr --namespace k8s.io images tag --local "$2/pause:3" slipway.invalid/pause:1
 
 cat >"$work/kubeadm.yaml" <<END
-{apiVersion: kubeadm.k8s.io/v1beta4, kind: InitConfiguration, nodeRegistration: {name: kubeadm, taints: []},
- localAPIEndpoint: {advertiseAddress: 10.244.0.1}, skipPhases: [preflight, addon]}
+apiVersion: kubeadm.k8s.io/v1beta4
+kind: InitConfiguration
+nodeRegistration: {name: kubeadm, taints: []}
+localAPIEndpoint: {advertiseAddress: 10.244.0.1}
+skipPhases: [preflight, addon]
 ---
-{apiVersion: kubeadm.k8s.io/v1beta4, kind: ClusterConfiguration, kubernetesVersion: $3, imageRepository: "$2",
- etcd: {local: {imageTag: "3"}}}
+apiVersion: kubeadm.k8s.io/v1beta4
+kind: ClusterConfiguration
+kubernetesVersion: $3
+imageRepository: "$2"
+etcd: {local: {imageTag: "3"}}
+controllerManager: {extraArgs: [{name: flex-volume-plugin-dir, value: /var/lib/kubelet/volume-plugins}]}
 ---
-{apiVersion: kubelet.config.k8s.io/v1beta1, kind: KubeletConfiguration, port: 10260, featureGates: {KubeletInUserNamespace: true},
- cgroupDriver: cgroupfs, cgroupsPerQOS: false, enforceNodeAllocatable: [], failSwapOn: false, makeIPTablesUtilChains: false,
- localStorageCapacityIsolation: false, oomScoreAdj: $(cat /proc/self/oom_score_adj), volumePluginDir: /var/lib/kubelet/plugins}
+apiVersion: kubelet.config.k8s.io/v1beta1
+kind: KubeletConfiguration
+port: 10260
+featureGates: {KubeletInUserNamespace: true}
+cgroupDriver: cgroupfs
+cgroupsPerQOS: false
+enforceNodeAllocatable: [none]
+failSwapOn: false
+makeIPTablesUtilChains: false
+localStorageCapacityIsolation: false
+oomScoreAdj: $(cat /proc/self/oom_score_adj)
+volumePluginDir: /var/lib/kubelet/volume-plugins
 END
 
 date +%s.%N >&3
@@ -39,7 +56,7 @@ date +%s.%N >&3
   until [[ -s /var/lib/kubelet/config.yaml ]]; do sleep 0.02; done
   kubelet --config /var/lib/kubelet/config.yaml --kubeconfig /etc/kubernetes/kubelet.conf --hostname-override kubeadm
 } &>"$work/kubelet.log" &
-kubeadm init --config "$work/kubeadm.yaml"
+timeout 2m kubeadm init --config "$work/kubeadm.yaml"
 kubectl wait --timeout 2m --for condition=Ready node/kubeadm
 kubectl wait --timeout 2m --for create serviceaccount/default
 date +%s.%N >&3
