@@ -34,7 +34,7 @@ apiVersion: kubeadm.k8s.io/v1beta4
 kind: ClusterConfiguration
 kubernetesVersion: $3
 imageRepository: "$2"
-etcd: {local: {imageTag: "3"}}
+etcd: {local: {imageTag: "3", extraArgs: [{name: unsafe-no-fsync, value: "true"}]}}
 controllerManager: {extraArgs: [{name: flex-volume-plugin-dir, value: /var/lib/kubelet/volume-plugins}]}
 ---
 apiVersion: kubelet.config.k8s.io/v1beta1

@@ -97,7 +97,7 @@ class Loop : public FunctionTest {
 TEST_F(Loop, ASaveRestartsOnlyTheProcessAndNoRequestIsDropped) {
   probe().append("func.yaml", "run: {envs: [{name: VERSION, value: one}]}\n");
   probe().write("notes/old", "old");
-  Background watch{probe().func_command({"deploy", "--watch"})};
+  Background watch{probe().func_command({"deploy", "--watch", "--timeout", "1h"})};
   ASSERT_TRUE(watch.says("hello created"));
   Background logs{probe().func_command({"logs", "--prefix"})};
   const auto url = fmt::format("http://hello.{}.svc/slow", space);
@@ -127,6 +127,15 @@ TEST_F(Loop, ASaveRestartsOnlyTheProcessAndNoRequestIsDropped) {
   probe().replace("function.go", "edition", "issue");
   ASSERT_TRUE(requests.says("issue one"));
   EXPECT_TRUE(eventually([&] { return pods() == first; }));
+
+  // A save overtakes a build that never becomes ready.
+  probe().write("hang.go",
+                "package function\n\nimport \"time\"\n\nfunc init() "
+                "{\n\tprintln(\"hanging\")\n\ttime.Sleep(time.Hour)\n}\n");
+  ASSERT_TRUE(logs.says("] hanging"));
+  remove_tree(probe().directory() / "hang.go");
+  probe().replace("function.go", "now asked for", "again asked for");
+  ASSERT_TRUE(logs.says("] again asked for /slow"));
 
   // A new pod starts with the newest build, and not with its image's.
   probe().replace("func.yaml", "value: one", "value: two");

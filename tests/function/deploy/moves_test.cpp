@@ -220,7 +220,10 @@ TEST_P(KedaAndRaw, TheDeploymentChangesHandsInPlace) {
              R"({"spec": {"scaledownPeriod": 5, "scalingMetric": {"requestRate": {"window": "5s"}}}})"});
     ASSERT_TRUE(eventually([&] { return names_of("api/v1/pods").empty(); }, 5min));
     EXPECT_EQ(answer_of(probe(), "/slow"), "version 1\n");
+  } else {
+    kubectl({"scale", "deployment", "hello", "-n", space, "--replicas=0"});
   }
+  ASSERT_TRUE(eventually([&] { return names_of("api/v1/pods").empty(); }, 5min));
 
   EXPECT_THAT(probe().func({"deploy", "--deployer", "raw"}).err,
               HasSubstr(bridge + ":8080 will stop answering"));

@@ -147,7 +147,7 @@ class Observer {
       pending.erase(index);
       --pending_;
     }
-    operation_.options.progress.status(fmt::format("waiting for {}", count_of(pending_, "object")));
+    operation_.options.progress.status(pending_ == 0 ? "" : "waiting for " + count_of(pending_, "object"));
     verdicts_[index] = std::move(verdict);
   }
 

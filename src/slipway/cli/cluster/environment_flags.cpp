@@ -105,7 +105,7 @@ void EnvironmentFlags::add_to(Subcommand command) {
 void EnvironmentFlags::add_extras_to(Subcommand command) {
   command.option(
       "--config", "FILE", [this](const std::string& file) { config_ = not_empty(file); },
-      "A slipway.yaml, or a configuration of kind's; flags override it");
+      "A slipway.yaml, or a configuration of kind's; flags add to it or override it");
   command.option(
       "--network", "NAME", [this](const std::string& name) { cluster_.network = not_empty(name); },
       "For a cluster that stays: let the pods of this network's clusters reach each other's API servers");

@@ -91,26 +91,11 @@ bool Console::only_counts_on(std::string_view text) {
 void Console::on_progress(const ProgressEvent& event) {
   using enum ProgressEvent::Kind;
   const std::scoped_lock lock{mutex_};
-  if (event.kind == status) return show_status(event.text);
+  if (event.kind == status) return status_line_.show(event.text);
   clear_status();
   const auto prefix =
       event.kind == warning ? label("warning", "33") : label(event.kind == notice ? "note" : "slipway", "36");
   write_message(prefix + printable(event.text) + "\n");
-}
-
-void Console::show_live(std::string_view text) {
-  live_ && !text.empty() ? status_line_.show(text) : status_line_.clear();
-}
-
-/// Where there is no terminal, a plain line now and then shows that work goes on.
-void Console::show_status(std::string_view text) {
-  if (live_ || text.empty()) return show_live(text);
-  constexpr auto interval = 5s;
-  const auto now = Clock::now();
-  if (now - std::exchange(last_heard_, now) > 1s) next_status_ = now + interval;  // new work begins
-  if (now < next_status_) return;
-  next_status_ = now + interval;
-  tell(text);
 }
 
 void Console::print_verbatim(std::string_view bytes) {

@@ -34,22 +34,19 @@ class Console {
   /// Each status gets a line that stays.
   Progress verbose_progress();
 
-  /// A status that only a terminal gets.
-  void show_live(std::string_view text);
   void clear_status() { status_line_.clear(); }
 
  private:
   void on_progress(const ProgressEvent& event);
   bool only_counts_on(std::string_view text);
-  void show_status(std::string_view text);
+
   std::string label(std::string_view word, std::string_view colour) const;
 
   bool live_;
   bool coloured_;
   std::recursive_mutex mutex_;
-  StatusLine status_line_;
-  Clock::time_point last_heard_;
-  Clock::time_point next_status_;
+  StatusLine status_line_{live_};
+
   std::string counting_;
   Clock::time_point next_count_;
 };

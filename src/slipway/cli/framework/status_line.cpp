@@ -8,6 +8,7 @@
 #include <cstdio>
 #include <utility>
 
+#include "slipway/base/process/terminal.hpp"
 #include "slipway/base/text/text.hpp"
 #include "slipway/base/text/unicode.hpp"
 
@@ -17,6 +18,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr auto frame_time = 100ms;
+constexpr auto plain_interval = 30s;
 constexpr auto erase_line = "\r\x1b[K";
 
 std::size_t terminal_width() {
@@ -27,6 +29,7 @@ std::size_t terminal_width() {
 }  // namespace
 
 void StatusLine::show(std::string_view text) {
+  if (text.empty()) return clear();
   const std::scoped_lock lock{mutex_};
   if (std::exchange(text_, printable(cut(text, "\n").before)).empty()) since_ = Clock::now();
   if (!animator_.joinable()) animator_ = std::jthread{[this](const std::stop_token& stop) { animate(stop); }};
@@ -48,15 +51,25 @@ void StatusLine::animate(const std::stop_token& stop) {
 
   std::unique_lock lock{mutex_};
   while (shown_.wait(lock, stop, [this] { return !text_.empty(); }) && !stop.stop_requested()) {
-    if (!shown_.wait_for(lock, stop, frame_time, [this] { return text_.empty(); })) draw();
+    if (!shown_.wait_for(lock, stop, is_live_ ? frame_time : plain_interval,
+                         [this] { return text_.empty(); }) &&
+        !stop.stop_requested()) {
+      draw();
+    }
   }
 }
 
 void StatusLine::draw() {
+  const auto elapsed = Clock::now() - since_;
+  if (!is_live_) {
+    if (elapsed >= plain_interval)
+      std::ignore = std::fputs(fmt::format("[{}s] {}\n", elapsed / 1s, text_).c_str(), stderr);
+    return;
+  }
+  if (TerminalLoan::exists()) return;
   // A job in the background leaves the line to the shell's prompt.
   if (const auto foreground = tcgetpgrp(STDERR_FILENO); foreground >= 0 && foreground != getpgrp()) return;
   constexpr std::string_view spinner = R"(-\|/)";
-  const auto elapsed = Clock::now() - since_;
   const auto line = fmt::format("{} {}{}", spinner[elapsed / frame_time % spinner.size()],
                                 elapsed < 2s ? "" : fmt::format("[{}s] ", elapsed / 1s), text_)
                         .substr(0, terminal_width() - 1);

@@ -13,12 +13,12 @@ namespace slipway::cli {
 /// Thread-safe.
 class StatusLine {
  public:
-  StatusLine() = default;
+  explicit StatusLine(bool is_live) : is_live_{is_live} {}
   StatusLine(const StatusLine&) = delete;
   StatusLine& operator=(const StatusLine&) = delete;
   ~StatusLine() { clear(); }
 
-  /// Keeps it on the screen until the next call.
+  /// It holds until the next call. An empty one clears the line.
   void show(std::string_view text);
   /// Call it before anything else is written to the terminal.
   void clear();
@@ -27,6 +27,7 @@ class StatusLine {
   void animate(const std::stop_token& stop);
   void draw();
 
+  const bool is_live_;
   std::mutex mutex_;
   std::condition_variable_any shown_;
   std::string text_;

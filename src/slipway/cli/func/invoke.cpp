@@ -77,11 +77,12 @@ class InvokeCommand : public FuncCommand {
       words_.pop_back();
     }
     name_ = at_most_one(words_);
-    const bool needs_project =
-        name_.empty() && (!net::is_http_url(target_) || path_exists(Path{directory} / "func.yaml") ||
-                          flags().was_given("--path"));
-    const auto project = needs_project ? std::optional{open_project()} : std::nullopt;
-    const auto function = project ? project->function() : function::Function{};
+    const bool has_project = path_exists(Path{directory} / "func.yaml") || flags().was_given("--path");
+    const bool needs_project = name_.empty() && !net::is_http_url(target_);
+    auto project = has_project || needs_project ? std::optional{open_project()} : std::nullopt;
+    const bool is_meant = project && (name_.empty() || name_ == project->function().name);
+    const auto function = is_meant ? project->function() : function::Function{};
+    if (!name_.empty()) project.reset();
     message_.is_event = format_.empty() ? function.takes_events() : format_ != "http";
     if (!function.invoke.empty() && message_.is_event != function.takes_events()) {
       progress().warning(

@@ -99,7 +99,7 @@ class ImageBuildCommand {
     if (!is_quiet_) {
       options_.on_line = [&console](std::string_view line) {
         console.tell(line);
-        console.show_live("building");
+        console.progress().status("building");
       };
     }
     return oci::build_dockerfile(options_, store, deadline);

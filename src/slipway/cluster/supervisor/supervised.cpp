@@ -55,7 +55,12 @@ Supervised::Supervised(Directory directory, const Request& request)
                              {"timeoutMs", std::chrono::ceil<std::chrono::milliseconds>(timeout).count()}});
     await("resolved", options.progress, Deadline{options.stop});
     has_directory_ = true;
-    await("ready", options.progress, Deadline{timeout + patience, options.stop});
+    // A status would be drawn over what attached servers write.
+    const Progress without_status{[&](const ProgressEvent& event) {
+      if (event.kind != ProgressEvent::Kind::status) options.progress.report(event);
+    }};
+    await("ready", attached ? without_status : options.progress, Deadline{timeout + patience, options.stop});
+    options.progress.status({});
   } catch (...) {
     if (has_directory_ && !request.logs_of_failure.empty()) copy_logs(directory_, request.logs_of_failure);
     stop();

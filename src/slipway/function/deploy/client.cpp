@@ -49,6 +49,11 @@ void announce_move(const Client& client, const Release& release, Description fro
     progress.warning(
         fmt::format("{} will stop answering; every deployer serves {}", from.url, service_url(from.ref)));
   }
+  if (to == "keda" && release.function.scale.min == 0) {
+    progress.warning(
+        "with scale.min 0, the function's present addresses answer only while it is awake; only requests to "
+        "its new URL wake it and keep it so");
+  }
   if (!leaves_knative && to != "knative") return;
   if (const auto missing = handover.find_missing_rights(deadline); !missing.empty()) {
     progress.warning(fmt::format(

@@ -37,6 +37,7 @@ void add_port(Json& service) {
 
 Merge update_deployment(Json& deployment, const Release& release, std::string_view deployer) {
   Merge merge{deployment};
+  const bool was_kedas = deployer_of(deployment) == keda_deployer;
   const auto former_template = value_at(deployment, {"spec", "template"});
   auto metadata = metadata_for(release, deployer);
   merge_metadata(merge, deployment, release, metadata);
@@ -60,9 +61,11 @@ Merge update_deployment(Json& deployment, const Release& release, std::string_vi
   if (!merge.is_set_by_others(container_place().below("readinessProbe").below("periodSeconds"))) {
     set_at(container, {"readinessProbe", "periodSeconds"}, 1);
   }
-  // A new version must show that it runs, even while an autoscaler has no need of a pod.
-  if (deployer == keda_deployer && value_at(deployment, {"spec", "template"}) != former_template &&
-      integer_at(deployment, {"spec", "replicas"}) == 0) {
+  // A new version must show that it runs, even while KEDA has no need of a pod. And without KEDA, nothing
+  // would wake it.
+  const bool needs_pod =
+      deployer == keda_deployer ? value_at(deployment, {"spec", "template"}) != former_template : was_kedas;
+  if (needs_pod && integer_at(deployment, {"spec", "replicas"}) == 0) {
     set_at(deployment, {"spec", "replicas"}, 1);
   }
   return merge;

@@ -10,6 +10,7 @@
 #include "slipway/function/deploy/handover.hpp"
 #include "slipway/function/deploy/references.hpp"
 #include "slipway/function/deploy/requests.hpp"
+#include "slipway/function/deploy/resources.hpp"
 #include "slipway/kube/object.hpp"
 #include "slipway/kube/selector.hpp"
 #include "slipway/kube/watch.hpp"
@@ -86,6 +87,14 @@ std::vector<RevisionState> revisions_among(std::vector<Json> sets, const Json& d
   return revisions;
 }
 
+/// While a function leaves KEDA, which would otherwise take its last pod away.
+void keep_awake(kube::Client& client, const FunctionRef& ref, const Deadline& deadline) {
+  const auto scaled = get_if_allowed(client, resources::http_scaled_objects, ref, deadline);
+  if (!scaled || !is_a_function(*scaled) || integer_at(*scaled, {"spec", "replicas", "min"}) > 0) return;
+  put(client, resources::http_scaled_objects, ref, deadline,
+      [](Json& object) { set_at(object, {"spec", "replicas", "min"}, 1); });
+}
+
 }  // namespace
 
 std::vector<Json> DeploymentPeer::objects(const Release& release) const {
@@ -93,7 +102,7 @@ std::vector<Json> DeploymentPeer::objects(const Release& release) const {
   update_deployment(all[0], release, name_);
   update_service(all[1], release, all[0]);
   std::ranges::copy(front_objects(release), std::back_inserter(all));
-  std::ranges::copy(wanted_triggers(release), std::back_inserter(all));
+  std::ranges::copy(wanted_triggers(release, subscriber_of(release)), std::back_inserter(all));
   return all;
 }
 
@@ -102,7 +111,7 @@ void DeploymentPeer::check(const Release& release, const Deadline& deadline) {
   if (live && !is_deployments_function(*live)) throw not_ours(deployments(), *live);
   check_front(release, deadline);
   if (!release.function.subscriptions.empty())
-    triggers(release.ref(), deadline).check(wanted_triggers(release));
+    triggers(release.ref(), deadline).check(wanted_triggers(release, subscriber_of(release)));
   if (live) warn_of_fixed_labels(*live, release);
 }
 
@@ -115,6 +124,7 @@ Outcome DeploymentPeer::deploy(const Release& release, const HandOver& hand_over
     const bool exists = !kube::uid_of(object).empty();
     if (exists && !is_deployments_function(object)) throw not_ours(deployments(), object);
     const auto deployer = exists ? deployer_of(object) : name_;
+    if (deployer == keda_deployer && name_ != keda_deployer) keep_awake(*client, release.ref(), deadline);
     update_deployment(object, with_live_references(*client, release, object, progress, deadline), name_)
         .record_in(object);
     assign(object, deployer);
@@ -129,9 +139,7 @@ Outcome DeploymentPeer::deploy(const Release& release, const HandOver& hand_over
     hand_over(successor);
   }
   auto outcome = deploy_front(release, deployment.object, deadline);
-  const bool triggers_changed =
-      triggers(release.ref(), deadline)
-          .make(wanted_triggers(release), owner_reference(deployments(), deployment.object));
+  const bool triggers_changed = make_triggers(release, deployment.object, deadline);
   if (!is_own(deployment.object)) {
     for (const auto& resource : {services(), deployments()}) {
       put(*client, resource, release.ref(), deadline, [&](Json& object) { assign(object, name_); });
@@ -213,14 +221,32 @@ std::optional<Json> DeploymentPeer::find_own(const kube::Resource& resource, con
   return object && is_own(*object) ? object : std::nullopt;
 }
 
-std::vector<Json> DeploymentPeer::wanted_triggers(const Release& release) const {
+bool DeploymentPeer::make_triggers(const Release& release, const Json& deployment,
+                                   const Deadline& deadline) const {
+  const auto make = [&](const std::string& subscriber, const Deadline& until) {
+    return triggers(release.ref(), until)
+        .make(wanted_triggers(release, subscriber), owner_reference(deployments(), deployment));
+  };
+  try {
+    return make(subscriber_of(release), deadline);
+  } catch (...) {
+    // The move will be undone, and this deployer's front will go.
+    const auto direct = DeploymentPeer::subscriber_of(release);
+    if (!is_own(deployment) && subscriber_of(release) != direct)
+      make(direct, Deadline{std::chrono::seconds{30}});
+    throw;
+  }
+}
+
+std::vector<Json> DeploymentPeer::wanted_triggers(const Release& release,
+                                                  const std::string& subscriber) const {
   std::map<std::string, Json> by_name;
   for (const auto& subscription : release.function.subscriptions) {
     auto identity = subscription.broker;
     for (const auto& [key, value] : subscription.filters) identity += fmt::format("|{}={}", key, value);
     const auto name = trigger_prefix(release.ref()) + sha256_hex(identity).substr(0, 8);
-    auto& trigger = by_name[name] = make_trigger({name, release.namespace_name}, subscription,
-                                                 JsonObject{{"uri", subscriber_of(release)}});
+    auto& trigger = by_name[name] =
+        make_trigger({name, release.namespace_name}, subscription, JsonObject{{"uri", subscriber}});
     set_at(trigger, {"metadata", "annotations", manager_annotation}, trigger_manager);
   }
   std::vector<Json> all;

@@ -42,7 +42,8 @@ class DeploymentPeer : public Peer {
   bool is_own(const Json& object) const;
   std::optional<Json> find_own(const kube::Resource& resource, const FunctionRef& ref,
                                const Deadline& deadline) const;
-  std::vector<Json> wanted_triggers(const Release& release) const;
+  bool make_triggers(const Release& release, const Json& deployment, const Deadline& deadline) const;
+  std::vector<Json> wanted_triggers(const Release& release, const std::string& subscriber) const;
   Triggers triggers(const FunctionRef& ref, const Deadline& deadline) const;
   std::optional<Outcome::Change> put_service(const Release& release, const Json& deployment,
                                              const Deadline& deadline) const;

@@ -77,7 +77,7 @@ DeployReport EditLoop::deploy(Project& project, const DeployOptions& options) {
       unfinished_ = std::move(served);
       if (unfinished_ &&
           foundation_of(*unfinished_->published.build, unfinished_->plan.release.ref()) == foundation_) {
-        feeder_->want(*unfinished_->published.build, unfinished_->plan.release.function.readiness_path);
+        return_to_served(options.stop);
       }
     }
   }
@@ -115,6 +115,15 @@ DeployReport EditLoop::deploy_in_place(Round& round) {
   if (feeder_->feed_all(round.options.stop))
     report.outcome.change = std::min(report.outcome.change, Outcome::Change::updated);
   return report;
+}
+
+/// The failed build's files are in the pods, where the process that still serves may come to read them.
+void EditLoop::return_to_served(const std::stop_token& stop) try {
+  feeder_->want(*unfinished_->published.build, unfinished_->plan.release.function.readiness_path);
+  feeder_->feed_all(stop);
+} catch (const Error& error) {
+  client_.progress.warning("cannot put the last build's files back: " +
+                           std::string{cut(error.message(), "\n").before});
 }
 
 DeployReport EditLoop::deploy_plainly(Round& round) const {

@@ -31,6 +31,7 @@ class EditLoop {
   };
 
   DeployReport deploy_in_place(Round& round);
+  void return_to_served(const std::stop_token& stop);
   DeployReport deploy_plainly(Round& round) const;
 
   const Client& client_;

@@ -1,6 +1,7 @@
 #include "slipway/function/live/feeder.hpp"
 
 #include <fmt/core.h>
+#include <sys/socket.h>
 
 #include "slipway/archive/tar_reader.hpp"
 #include "slipway/base/backoff.hpp"
@@ -34,6 +35,7 @@ Json send_feed(const kube::Pod& pod, Json order, const std::vector<oci::Layer>& 
   set_at(order, {"sizes"}, sizes);
   const auto forward = pod.forward_port(feed_port);
   const auto socket = net::dial("127.0.0.1", forward.local_port(), deadline).value_or(Fd{});
+  const std::stop_callback on_stop{deadline.stop(), [&] { shutdown(socket.get(), SHUT_RDWR); }};
   write_all(socket.get(), to_json(order) + "\n");
   for (const auto& layer : layers) {
     layer.blob->open(deadline).copy_to([&](std::string_view bytes) { write_all(socket.get(), bytes); },
@@ -131,6 +133,7 @@ bool Feeder::feed(const Json& pod, const Deadline& deadline) try {
   container = {wanted_, paths};
   return differs;
 } catch (Error& error) {
+  deadline.throw_if_cancelled();
   error.add_context("cannot start the build in " + kube::name_of(pod));
   throw;
 }

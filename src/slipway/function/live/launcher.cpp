@@ -12,6 +12,7 @@
 #include "slipway/base/backoff.hpp"
 #include "slipway/base/crypto/digest.hpp"
 #include "slipway/base/process/signals.hpp"
+#include "slipway/base/stop_trigger.hpp"
 #include "slipway/function/build/runtime.hpp"
 #include "slipway/function/deploy/objects.hpp"
 #include "slipway/function/invoke/local_run.hpp"
@@ -123,6 +124,8 @@ class Launcher {
       take_build(feed.get());
     } catch (const Error& error) {
       result["error"] = error.message();
+    } catch (const Cancelled&) {
+      return;  // a later save has overtaken this one
     } catch (const fs::filesystem_error& error) {
       result["error"] = error.what();
     }
@@ -145,9 +148,11 @@ class Launcher {
     for (const auto& layer : layers) unpack_in_place(layer, deadline);
     auto next = start();
     // The first is the kubelet's to probe.
-    if (serving_)
+    if (serving_) {
+      const StopTrigger hung_up{{feed}};
       await_readiness(next.process, fmt::format("http://127.0.0.1:{}", next.backend->port),
-                      text_at(order, {"readinessPath"}), deadline);
+                      text_at(order, {"readinessPath"}), deadline.with_stop(hung_up.token()));
+    }
     serve(std::move(next));
   }
 

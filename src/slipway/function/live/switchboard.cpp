@@ -27,6 +27,34 @@ bool leaves_open(std::string_view bytes) {
   return head.starts_with("http/1.1 ") && has_end && !contains(head, "\nconnection: close");
 }
 
+/// Follows an answer's bytes to its end.
+class AnswerProgress {
+ public:
+  void begin(std::string_view bytes) {
+    const auto parts = cut(bytes, "\r\n\r\n");
+    const auto head = to_lower(parts.before);
+    is_chunked_ = contains(head, "chunked");
+    missing_ = parse_integer(trim(cut(cut(head, "\ncontent-length:").after, "\r").before)).value_or(0);
+    tail_.clear();
+    add(parts.after);
+  }
+
+  void add(std::string_view body) {
+    missing_ -= std::ssize(body);
+    tail_ += body.substr(body.size() - std::min(body.size(), last_chunk.size()));
+    tail_.erase(0, tail_.size() - std::min(tail_.size(), last_chunk.size()));
+  }
+
+  bool is_whole() const { return is_chunked_ ? tail_ == last_chunk : missing_ <= 0; }
+
+ private:
+  static constexpr std::string_view last_chunk = "0\r\n\r\n";
+
+  bool is_chunked_ = false;
+  std::int64_t missing_ = 0;
+  std::string tail_;
+};
+
 void send_without_delay(const Fd& socket) {
   const int on = 1;
   setsockopt(socket.get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
@@ -72,16 +100,23 @@ class Switchboard::Line {
   }
 
   void pass_answers() {
+    AnswerProgress answer;
     try {
       for (std::string bytes; read_some(server_.get(), bytes); bytes.clear()) {
-        if (is_waiting_ || bytes.starts_with("HTTP/1.")) is_reusable_ = leaves_open(bytes);
+        if (is_waiting_ || bytes.starts_with("HTTP/1.")) {
+          is_reusable_ = leaves_open(bytes);
+          answer.begin(bytes);
+        } else {
+          answer.add(bytes);
+        }
         note_answer();
         write_all(client_.get(), bytes);
       }
     } catch (const Error&) {
       is_reusable_ = false;
     }
-    if (!is_left_ && !(backend_->is_ending && is_between_requests())) shutdown(client_.get(), SHUT_RDWR);
+    const bool can_change_over = backend_->is_ending && is_between_requests() && answer.is_whole();
+    if (!is_left_ && !can_change_over) shutdown(client_.get(), SHUT_RDWR);
     note_answer();
   }
 

@@ -5,6 +5,7 @@
 
 #include "slipway/base/environment.hpp"
 #include "slipway/base/process/process.hpp"
+#include "slipway/base/process/terminal.hpp"
 #include "slipway/base/text/encoding.hpp"
 #include "slipway/base/text/text.hpp"
 #include "slipway/document/read/document.hpp"
@@ -69,6 +70,7 @@ IssuedCredentials read_reply(std::string output, const std::string& api_version)
 
 IssuedCredentials run_exec_plugin(const ExecPlugin& plugin, const Connection& connection,
                                   const Deadline& deadline) {
+  const TerminalLoan loan;
   try {
     auto captured = capture(command_for(plugin, connection), deadline, 16 * mebibyte);
     if (!captured.status.ok()) throw Error{"it " + captured.status.describe(), "log in to the cluster again"};
