@@ -24,9 +24,10 @@ Path free_place_for(const std::string& name) {
     throw Error{fmt::format("\"{}\" cannot be a repository's name", name), "use a word without a slash"};
   }
   auto place = repositories_directory() / name;
-  if (path_exists(place))
+  if (path_exists(place)) {
     throw Error{fmt::format("there is a repository {} already", name),
                 "remove it first, or use another name"};
+  }
   return place;
 }
 

@@ -30,11 +30,12 @@ class Serving : public FunctionTest, public testing::WithParamInterface<bool> {
 
   /// It sends events with the IDs 1, 2 and so on, and prints those that the Broker has taken.
   Command sender() const {
-    return slipway_command(
-        {"cluster", "exec", "test", "--", "sh", "-c",
-         R"(for id in $(seq 100000); do curl -sf --noproxy '*' -H "ce-id: $id" -H ce-specversion:1.0 -H ce-type:a -H ce-source:b )"
-         R"(-d '' "$0" && echo "<$id>"; sleep 0.05; done)",
-         fmt::format("http://broker-ingress.knative-eventing.svc/{}/default", space)});
+    constexpr auto script = R"(for id in $(seq 100000); do
+      curl -sf --noproxy '*' -H "ce-id: $id" -H ce-specversion:1.0 -H ce-type:a -H ce-source:b -d '' "$0" && echo "<$id>"
+      sleep 0.05
+    done)";
+    return slipway_command({"cluster", "exec", "test", "--", "sh", "-c", script,
+                            fmt::format("http://broker-ingress.knative-eventing.svc/{}/default", space)});
   }
 };
 

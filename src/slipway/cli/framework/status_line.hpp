@@ -9,8 +9,8 @@
 
 namespace slipway::cli {
 
-/// The last line of the terminal on standard error, with a spinner, what is under way, and for how long.
-/// Thread-safe.
+/// Says on standard error what is under way, and for how long. A terminal gets one live line with a spinner,
+/// and anything else a plain line now and then. Thread-safe.
 class StatusLine {
  public:
   explicit StatusLine(bool is_live) : is_live_{is_live} {}

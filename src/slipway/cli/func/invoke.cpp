@@ -96,15 +96,7 @@ class InvokeCommand : public FuncCommand {
     }
 
     const auto reply = send(project, Deadline{timeout_, stop()});
-    if (reply.status >= 300) {
-      if (const auto location = reply.header("location"); !location.empty()) {
-        throw Error{
-            fmt::format("the function answered with status {}, and redirects to {}", reply.status, location),
-            "to go there, name it with --target"};
-      }
-      throw Error{fmt::format("the function answered with status {}{}{}", reply.status,
-                              trim(reply.body).empty() ? "" : ":\n", quote_last_lines(reply.body, 50))};
-    }
+    require_success(reply);
     if (verbose) {
       for (const auto& [name, value] : reply.headers) console().tell(fmt::format("{}: {}", name, value));
     }
@@ -112,6 +104,17 @@ class InvokeCommand : public FuncCommand {
         (message_.is_event ? function::describe_event(reply) : std::nullopt).value_or(reply.body);
     if (isatty(STDOUT_FILENO) == 0) return console().print_verbatim(text);
     console().print(text.empty() || text.ends_with('\n') ? text : text + "\n");
+  }
+
+  static void require_success(const net::Response& reply) {
+    if (reply.status < 300) return;
+    if (const auto location = reply.header("location"); !location.empty()) {
+      throw Error{
+          fmt::format("the function answered with status {}, and redirects to {}", reply.status, location),
+          "to go there, name it with --target"};
+    }
+    throw Error{fmt::format("the function answered with status {}{}{}", reply.status,
+                            trim(reply.body).empty() ? "" : ":\n", quote_last_lines(reply.body, 50))};
   }
 
   net::Response send(const std::optional<function::Project>& project, const Deadline& deadline) {

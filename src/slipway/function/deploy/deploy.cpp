@@ -102,9 +102,10 @@ void complete_exposure(const Client& client, Plan& plan, const Deadline& deadlin
   auto& function = plan.release.function;
   auto& exposure = function.exposure;
   if (exposure.kind == Exposure::Kind::none) return;
-  if (plan.deployer == "knative")
+  if (plan.deployer == "knative") {
     return client.progress.notice(
         "Knative has a gateway of its own, so the function gets no Ingress or HTTPRoute");
+  }
   const auto domain = first_of({function.domain, plan.cluster.is_slipways_node() ? "localhost" : ""});
   if (exposure.host.empty() && !domain.empty())
     exposure.host = fmt::format("{}.{}.{}", function.name, plan.release.namespace_name, domain);
