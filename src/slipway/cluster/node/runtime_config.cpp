@@ -58,8 +58,6 @@ disable = true
 pinned_images = {{ sandbox = "{pause}" }}
 registry = {{ config_path = "{routes}" }}
 use_local_image_pull = true
-# The registry keeps the layers of a loaded image.
-discard_unpacked_layers = true
 
 [plugins."io.containerd.cri.v1.runtime"]
 disable_apparmor = true
