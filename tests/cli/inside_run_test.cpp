@@ -107,7 +107,7 @@ TEST(OutsideRun, AClusterMustBeNamed) {
   for (const Words& words : {Words{"cluster", "delete"},
                              {"cluster", "stop"},
                              {"cluster", "snapshot", "one"},
-                             {"image", "list"},
+                             {"image", "load", "app.tar"},
                              {"cluster", "addon", "enable", "kong"}}) {
     const auto outcome = slipway(words);
     EXPECT_EQ(outcome.code, 2) << outcome.err;

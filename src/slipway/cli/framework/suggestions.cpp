@@ -79,6 +79,10 @@ Words commands_meant(const Outline& root, std::span<const std::string> words) {
     };
     find_commands(root, root.name, in_any_group, found);
   }
+  // Slipway's own command is shorter than its twins under kind and func.
+  const auto depth = [](const std::string& name) { return std::ranges::count(name, ' '); };
+  const auto least = found.empty() ? 0 : depth(std::ranges::min(found, {}, depth));
+  std::erase_if(found, [&](const std::string& name) { return depth(name) > least; });
   return found;
 }
 
