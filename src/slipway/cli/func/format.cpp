@@ -45,15 +45,17 @@ Json to_data(const Description& function, const StringMap& image_labels, bool is
                                       {"ready", trouble.empty()},
                                       {"reason", trouble}});
   }
-  JsonObject data{{is_json ? "Route" : "route", function.url},
-                  {"routes", to_json_array(routes_of(function))},
-                  {"name", function.ref.name},
-                  {"image", function.image},
-                  {"namespace", function.ref.namespace_name},
-                  {"deployer", function.deployer},
-                  {"subscriptions", subscriptions},
-                  {"labels", to_json_object(function.labels)},
-                  {"middleware", JsonObject{{"version", value_of(image_labels, "middleware-version")}}}};
+  JsonObject data{
+      {is_json ? "Route" : "route", function.url},
+      {"routes", to_json_array(routes_of(function))},
+      {"name", function.ref.name},
+      {"image", function.image},
+      {"namespace", function.ref.namespace_name},
+      {"deployer", function.deployer},
+      {"subscriptions",
+       is_json && function.deployer == "raw" && subscriptions.empty() ? Json{} : Json(subscriptions)},
+      {"labels", to_json_object(function.labels)},
+      {"middleware", JsonObject{{"version", value_of(image_labels, "middleware-version")}}}};
   if (const auto revision = value_of(image_labels, "org.opencontainers.image.revision"); !revision.empty()) {
     data["revision"] = revision;
   }
