@@ -97,7 +97,10 @@ class Loop : public FunctionTest {
 TEST_F(Loop, ASaveRestartsOnlyTheProcessAndNoRequestIsDropped) {
   probe().append("func.yaml", "run: {envs: [{name: VERSION, value: one}]}\n");
   probe().write("notes/old", "old");
-  Background watch{probe().func_command({"deploy", "--watch", "--timeout", "1h"})};
+  auto command = probe().func_command({"deploy", "--watch", "--timeout", "1h"});
+  command.environment["SLIPWAY_PROGRAM"] =
+      "/absent";  // that is for the library, and the launcher is the program itself
+  Background watch{command};
   ASSERT_TRUE(watch.says("hello created"));
   Background logs{probe().func_command({"logs", "--prefix"})};
   const auto url = fmt::format("http://hello.{}.svc/slow", space);

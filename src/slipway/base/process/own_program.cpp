@@ -20,4 +20,8 @@ Path find_own_program() {
               "put it on PATH, or name it in SLIPWAY_PROGRAM"};
 }
 
+Path this_program() {
+  return std::filesystem::read_symlink("/proc/self/exe");
+}
+
 }  // namespace slipway

@@ -8,4 +8,7 @@ namespace slipway {
 /// Throws `Error`.
 Path find_own_program();
 
+/// The program that this process runs.
+Path this_program();
+
 }  // namespace slipway

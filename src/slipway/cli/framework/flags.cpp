@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "slipway/base/process/own_program.hpp"
 #include "slipway/base/text/text.hpp"
 #include "slipway/cluster/timeouts.hpp"
 #include "slipway/components/catalog.hpp"
@@ -73,7 +74,7 @@ void add_kubernetes_version_flag(Subcommand command, std::string& version) {
 cluster::StartOptions attached(cluster::StartOptions options, const Context& context) {
   options.progress = context.console.progress();
   options.stop = context.interrupts.token();
-  options.program = std::filesystem::read_symlink("/proc/self/exe");
+  options.program = this_program();
   return options;
 }
 

@@ -77,9 +77,7 @@ class InvokeCommand : public FuncCommand {
       words_.pop_back();
     }
     name_ = at_most_one(words_);
-    const bool has_project = path_exists(Path{directory} / "func.yaml") || flags().was_given("--path");
-    const bool needs_project = name_.empty() && !net::is_http_url(target_);
-    auto project = has_project || needs_project ? std::optional{open_project()} : std::nullopt;
+    auto project = find_project();
     const bool is_meant = project && (name_.empty() || name_ == project->function().name);
     const auto function = is_meant ? project->function() : function::Function{};
     if (!name_.empty()) project.reset();
@@ -104,6 +102,17 @@ class InvokeCommand : public FuncCommand {
         (message_.is_event ? function::describe_event(reply) : std::nullopt).value_or(reply.body);
     if (isatty(STDOUT_FILENO) == 0) return console().print_verbatim(text);
     console().print(text.empty() || text.ends_with('\n') ? text : text + "\n");
+  }
+
+  /// With a name or a URL, the func.yaml that happens to be here may be another function's, and may be
+  /// invalid.
+  std::optional<function::Project> find_project() const try {
+    return open_project();
+  } catch (const Error& error) {
+    if (flags().was_given("--path") || (name_.empty() && !net::is_http_url(target_))) throw;
+    if (path_exists(Path{directory} / "func.yaml"))
+      progress().warning("going without func.yaml: " + error.message());
+    return std::nullopt;
   }
 
   static void require_success(const net::Response& reply) {

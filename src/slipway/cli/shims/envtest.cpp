@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "slipway/base/environment.hpp"
+#include "slipway/base/process/own_program.hpp"
 #include "slipway/base/text/text.hpp"
 #include "slipway/cli/commands.hpp"
 #include "slipway/cli/shims/stand_ins.hpp"
@@ -60,7 +61,7 @@ class EnvtestUseCommand {
                                         : std::filesystem::absolute(bin_) / "k8s" /
                                               fmt::format("slipway-{}-linux-{}", stand_ins.kubernetes_version,
                                                           host_architecture());
-    if (!bin_.empty()) stand_ins.write(directory, std::filesystem::read_symlink("/proc/self/exe"));
+    if (!bin_.empty()) stand_ins.write(directory, this_program());
     if (format_ == "path") {
       context.console.print_verbatim(directory.string());
     } else if (format_ == "env") {

@@ -4,6 +4,7 @@
 
 #include "slipway/base/crypto/digest.hpp"
 #include "slipway/base/environment.hpp"
+#include "slipway/base/process/own_program.hpp"
 #include "slipway/base/process/process.hpp"
 #include "slipway/base/text/text.hpp"
 #include "slipway/cluster/envtest/stand_ins.hpp"
@@ -36,7 +37,7 @@ std::optional<int> stand_in_for_envtest(std::span<const std::string> arguments, 
 }
 
 Path cached_stand_ins(const components::StandIns& stand_ins) {
-  const auto slipway = std::filesystem::read_symlink("/proc/self/exe");
+  const auto slipway = this_program();
   auto directory = cache_directory() / "shims-v1" /
                    sha256_hex(slipway.string() + to_json(stand_ins.to_json())).substr(0, 12);
   stand_ins.write(directory, slipway);

@@ -75,8 +75,10 @@ int stand_in_for_etcd(const std::vector<std::string>& flags) {
                                                            each.starts_with("--initial-cluster");
                                                   }) ||
                               env("ETCD_HEARTBEAT_INTERVAL") || env("ETCD_ELECTION_TIMEOUT");
-  auto etcd = suite.launch(real_program("etcd"),
-                           has_own_timing ? std::vector<std::string>{} : quick_election_flags());
+  // Its peer port is a random one, so `elect_etcd` cannot reach it.
+  const std::vector<std::string> quick_election{"--heartbeat-interval=20", "--election-timeout=100"};
+  auto etcd =
+      suite.launch(real_program("etcd"), has_own_timing ? std::vector<std::string>{} : quick_election);
   const HandoverSocket handover{suite};
   const auto fds = suite.stop_fds({etcd.exit_fd(), handover.fd()});
   while (!suite.wants_stop() && fds.at(wait_readable(fds, Deadline{}).value()) == handover.fd()) {

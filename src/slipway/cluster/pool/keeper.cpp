@@ -7,6 +7,7 @@
 #include <list>
 
 #include "slipway/base/backoff.hpp"
+#include "slipway/base/process/own_program.hpp"
 #include "slipway/base/process/signals.hpp"
 #include "slipway/base/stop_trigger.hpp"
 #include "slipway/base/text/text.hpp"
@@ -176,7 +177,7 @@ class Keeper {
 
   SignalQueue signals_{SIGTERM, SIGINT, SIGHUP};
   Channel starter_{Fd{owner_socket_fd}};
-  Path program_ = std::filesystem::read_symlink("/proc/self/exe");
+  Path program_ = this_program();
   PoolStatus status_;
   const Preloader& preloader_;
   Request request_;

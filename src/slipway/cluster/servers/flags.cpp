@@ -92,10 +92,6 @@ std::vector<std::string> node_lifecycle_flags() {
 
 }  // namespace
 
-std::vector<std::string> quick_election_flags() {
-  return {flag("heartbeat-interval", 20), flag("election-timeout", 100)};
-}
-
 std::vector<std::string> etcd_flags(const Record& record, Durability durability) {
   const auto clients = fmt::format("unix://{}", etcd_client_socket);
   const auto peers = fmt::format("unix://{}", etcd_peer_socket);
@@ -107,7 +103,6 @@ std::vector<std::string> etcd_flags(const Record& record, Durability durability)
       flag("initial-advertise-peer-urls", peers),
       flag("initial-cluster", "default=" + peers),
   };
-  std::ranges::copy(quick_election_flags(), std::back_inserter(flags));
   // Older ones then also keep writes in their own buffers, and would come back from a crash without them.
   const bool can_skip_fsync = record.component("etcd").version >= components::Version{3, 4, 16};
   if (durability == Durability::disposable && can_skip_fsync) flags.push_back(flag("unsafe-no-fsync", true));

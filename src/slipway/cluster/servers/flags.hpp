@@ -20,8 +20,6 @@ constexpr std::string_view controllers_kubeconfig = "controllers.kubeconfig";
 constexpr std::string_view egress_socket = "egress";
 constexpr std::string_view egress_config = "egress.yaml";
 
-/// A lone member of etcd still waits out an election, which by default takes up to a second.
-std::vector<std::string> quick_election_flags();
 std::vector<std::string> etcd_flags(const Record& record, Durability durability);
 std::vector<std::string> apiserver_flags(const Record& record);
 std::vector<std::string> kcp_arguments(const Record& record);

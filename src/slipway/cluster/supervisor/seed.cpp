@@ -72,19 +72,22 @@ std::vector<EtcdEntry> entries_in(const Path& seed) {
   return entries;
 }
 
-/// etcd allocates 64 MB for each file of its log. A reader needs only a little of the zeros at the end.
-void trim_log(const Path& data) {
+/// A reader needs only a little of the zeros at the end of a file.
+void trim_zeros(const Path& file) {
   const std::string empty_page(4096, '\0');
-  for (const auto& file : list_directory(data / "member/wal")) {
-    if (file.extension() != ".wal") {
-      remove_tree(file);
-      continue;
-    }
-    const auto content = read_file(file);
-    std::string_view used = content;
-    while (used.ends_with(empty_page)) used.remove_suffix(empty_page.size());
-    fs::resize_file(file, (used.size() / empty_page.size() + 2) * empty_page.size());
-  }
+  const auto content = read_file(file);
+  std::string_view used = content;
+  while (used.ends_with(empty_page)) used.remove_suffix(empty_page.size());
+  // The database's pages may be as large as 64 KiB.
+  constexpr std::size_t block = 65536;
+  fs::resize_file(file, std::min(content.size(), (used.size() / block + 2) * block));
+}
+
+/// etcd allocates 16 MB for its database and 64 MB for each file of its log, which each start would copy.
+void trim_data(const Path& data) {
+  trim_zeros(data / "member/snap/db");
+  for (const auto& file : list_directory(data / "member/wal"))
+    file.extension() == ".wal" ? trim_zeros(file) : remove_tree(file);
 }
 
 /// The control plane that makes a seed for this cluster, if a seed can serve it.
@@ -113,7 +116,7 @@ void make_seed(const Directory& scratch, Record record, const std::vector<Policy
     etcd.erase({"/registry/namespaces", "/registry/configmaps", "/registry/leases"});
     entries = format_entries(etcd);
   }
-  trim_log(scratch.etcd_data());
+  trim_data(scratch.etcd_data());
 
   const auto draft = seed.parent_path() / ("." + seed.filename().string());
   for (const auto& old : {draft, seed}) remove_tree(old);

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "slipway/base/text/text.hpp"
+#include "slipway/cluster/etcd/election.hpp"
 #include "slipway/cluster/etcd/snapshot_file.hpp"
 #include "slipway/cluster/node/data_plane.hpp"
 #include "slipway/cluster/servers/flags.hpp"
@@ -51,10 +52,11 @@ void Servers::start(const Origin& origin, const Progress& progress, const Deadli
 /// The API server takes longest, so all of the nodes that can do without it starts while it does.
 std::vector<Step> Servers::steps_for(const Origin& origin, const Progress& progress) {
   const Step data{.name = "data", .launch = std::bind_front(&Servers::prepare_data, this, origin, progress)};
-  Step etcd{.name = "etcd",
-            .after = {"data"},
-            .launch = [this](const Deadline&) { launch_etcd(); },
-            .server = "etcd"};
+  const Step etcd{.name = "etcd", .after = {"data"}, .launch = [this](const Deadline&) { launch_etcd(); }};
+  const Step election{.name = "election",
+                      .after = {"etcd"},
+                      .wait = std::bind_front(&Servers::await_etcd, this, origin),
+                      .server = "etcd"};
   Step api_server{.name = "api-server",
                   .after = {"etcd"},
                   .launch = [this](const Deadline&) { launch_api_server(); },
@@ -63,11 +65,10 @@ std::vector<Step> Servers::steps_for(const Origin& origin, const Progress& progr
   const Step controllers{.name = "controllers",
                          .after = {plane_ ? "data-plane" : "api-server"},
                          .launch = [this](const Deadline&) { launch_controllers(); }};
-  if (origin.kind == Origin::Kind::snapshot)
-    etcd.wait = std::bind_front(&Servers::restore_snapshot, this, origin);
+  if (origin.kind == Origin::Kind::snapshot) api_server.after.emplace_back("election");
   if (plane_) api_server.after.emplace_back("hub");
 
-  std::vector steps{data, etcd, api_server, controllers};
+  std::vector steps{data, etcd, election, api_server, controllers};
   if (plane_) std::ranges::move(plane_->steps(progress), std::back_inserter(steps));
   return steps;
 }
@@ -94,11 +95,11 @@ void Servers::launch_etcd() {
   group_.launch("etcd", Role::vital, etcd_flags(record_, durability_), remove_sockets);
 }
 
-void Servers::restore_snapshot(const Origin& origin, const Deadline& deadline) const {
-  const auto entries = open_snapshot_of(origin).entries();
-  EtcdClient etcd{directory_, deadline};
-  etcd.await();
-  etcd.write_all(entries);
+void Servers::await_etcd(const Origin& origin, const Deadline& deadline) const {
+  const auto entries =
+      origin.kind == Origin::Kind::snapshot ? open_snapshot_of(origin).entries() : std::vector<EtcdEntry>{};
+  elect_etcd(directory_, deadline);
+  EtcdClient{directory_, deadline}.write_all(entries);
 }
 
 void Servers::launch_api_server() {

@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "slipway/base/process/own_program.hpp"
 #include "slipway/cluster/resolution.hpp"
 #include "slipway/cluster/servers/held_program.hpp"
 #include "slipway/cluster/servers/steps.hpp"
@@ -46,7 +47,8 @@ class Servers {
   std::vector<Step> steps_for(const Origin& origin, const Progress& progress);
   void prepare_data(const Origin& origin, const Progress& progress, const Deadline& deadline);
   void launch_etcd();
-  void restore_snapshot(const Origin& origin, const Deadline& deadline) const;
+  /// It also restores a snapshot.
+  void await_etcd(const Origin& origin, const Deadline& deadline) const;
   void launch_api_server();
   void await_api_server(bool is_new, const Deadline& deadline) const;
   void launch_controllers();
@@ -59,7 +61,7 @@ class Servers {
   int lock_fd_;
   const sandbox::Delegation* cgroups_;
   SaveNodes save_nodes_;
-  const HeldProgram own_program_{std::filesystem::read_symlink("/proc/self/exe")};
+  const HeldProgram own_program_{this_program()};
   /// etcd holds the built-in roles already.
   bool is_bootstrapped_ = false;
   net::ReservedPort port_;

@@ -63,10 +63,12 @@ std::string PodState::explain(const std::shared_ptr<kube::Client>& client) const
                      quote_last_lines(log, log_lines));
 }
 
+kube::Collection pod_collection(const FunctionRef& ref) {
+  return {kube::builtin::pods(), ref.namespace_name, fmt::format("{}={}", name_label, ref.name)};
+}
+
 std::vector<Json> pods_of(kube::Client& client, const FunctionRef& ref, const Deadline& deadline) {
-  return list_if_allowed(
-      client, {kube::builtin::pods(), ref.namespace_name, fmt::format("{}={}", name_label, ref.name)},
-      deadline);
+  return list_if_allowed(client, pod_collection(ref), deadline);
 }
 
 std::int64_t count_restarts(std::span<const Json> pods) {

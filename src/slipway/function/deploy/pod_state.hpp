@@ -28,6 +28,7 @@ struct PodState {
 /// The status of the function's container; null if there is none yet.
 const Json& function_container_status(const Json& pod);
 
+kube::Collection pod_collection(const FunctionRef& ref);
 /// Those of any version that the user may see.
 std::vector<Json> pods_of(kube::Client& client, const FunctionRef& ref, const Deadline& deadline);
 std::int64_t count_restarts(std::span<const Json> pods);

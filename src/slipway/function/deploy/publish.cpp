@@ -46,13 +46,14 @@ class Publisher {
       return {function_.image};
     }
     tell_if_no_longer_insecure();
-    const bool is_prebuilt = find_language(function_.runtime) == nullptr && !find_dockerfile(project_) &&
+    const bool has_dockerfile = find_dockerfile(project_).has_value();
+    const bool is_prebuilt = find_language(function_.runtime) == nullptr && !has_dockerfile &&
                              !(function_.image + function_.deployed.image).empty();
     if (options_.build == When::never || (is_prebuilt && options_.build == When::if_changed)) {
       return without_building();
     }
 
-    if (!find_dockerfile(project_)) language_of(function_);
+    if (!has_dockerfile) language_of(function_);
     if (!name_ && options_.push) {
       throw Error{"there is no registry for the image", hint_for(Cause::no_registry)};
     }

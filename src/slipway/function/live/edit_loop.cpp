@@ -37,7 +37,7 @@ std::string foundation_of(const Build& build, const FunctionRef& ref) {
 }
 
 oci::Image with_launcher(oci::Image image, const std::string& token, const Deadline& deadline) {
-  const auto program = find_own_program();
+  const auto program = this_program();
   auto [files, command] = oci::libraries_apart(oci::read_linkage(program, deadline).value());
   files.add_from_host(image_launcher, program);
   archive::Tree writable{function_user};

@@ -68,7 +68,7 @@ void Feeder::want(const Build& build, const std::string& readiness_path) {
 bool Feeder::feed_all(const std::stop_token& stop) {
   const Deadline deadline{timeout_, stop};
   bool has_fed = false;
-  for (const auto& pod : client_->list(pods(), deadline).items) {
+  for (const auto& pod : client_->list(pod_collection(ref_), deadline).items) {
     const std::scoped_lock lock{mutex_};
     has_fed = feed(pod, deadline) || has_fed;
   }
@@ -76,7 +76,7 @@ bool Feeder::feed_all(const std::stop_token& stop) {
 }
 
 void Feeder::follow(const std::stop_token& stop) try {
-  kube::watch(*client_, pods(), Deadline{stop}, [&](const kube::WatchEvent& event) {
+  kube::watch(*client_, pod_collection(ref_), Deadline{stop}, [&](const kube::WatchEvent& event) {
     for (const auto& pod : event.objects) {
       const auto id = text_at(function_container_status(pod), {"containerID"});
       const std::scoped_lock lock{mutex_};
@@ -150,10 +150,6 @@ std::set<std::string> Feeder::paths_in(const Layers& layers, const Deadline& dea
     all.insert(paths_by_layer_[layer.diff_id].begin(), paths_by_layer_[layer.diff_id].end());
   }
   return all;
-}
-
-kube::Collection Feeder::pods() const {
-  return {kube::builtin::pods(), ref_.namespace_name, fmt::format("{}={}", name_label, ref_.name)};
 }
 
 }  // namespace slipway::function

@@ -30,7 +30,6 @@ class Feeder {
   void follow(const std::stop_token& stop);
   bool feed(const Json& pod, const Deadline& deadline);
   std::set<std::string> paths_in(const Layers& layers, const Deadline& deadline);
-  kube::Collection pods() const;
 
   const std::shared_ptr<kube::Client> client_;
   const FunctionRef ref_;

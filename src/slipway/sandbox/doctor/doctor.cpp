@@ -14,6 +14,7 @@
 
 #include "slipway/base/environment.hpp"
 #include "slipway/base/error.hpp"
+#include "slipway/base/process/own_program.hpp"
 #include "slipway/base/process/process.hpp"
 #include "slipway/base/text/text.hpp"
 #include "slipway/sandbox/cgroup/delegation.hpp"
@@ -65,7 +66,7 @@ Finding examine_namespaces() {
   const int problem = probe::namespaces();
   if (problem != 0 && sysctl("kernel/apparmor_restrict_unprivileged_userns") == "1" && problem != ENOSPC) {
     return {name, failed, "AppArmor allows them only to programs that have a profile for it",
-            how_to_install_profile(std::filesystem::read_symlink("/proc/self/exe"))};
+            how_to_install_profile(this_program())};
   }
   if (problem != 0 && sysctl("kernel/unprivileged_userns_clone") == "0") {
     return {name, failed, "only root may make them", "sudo sysctl -w kernel.unprivileged_userns_clone=1"};

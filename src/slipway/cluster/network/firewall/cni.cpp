@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "slipway/base/environment.hpp"
+#include "slipway/base/process/own_program.hpp"
 #include "slipway/base/stop_trigger.hpp"
 #include "slipway/base/text/text.hpp"
 #include "slipway/cluster/channel.hpp"
@@ -21,7 +22,7 @@ constexpr auto cni_version = "0.4.0";
 
 /// A copy, if the file has been replaced since this process began or is closed to a node's root.
 Path own_program_for(const SandboxSetup& node) {
-  auto program = std::filesystem::read_symlink("/proc/self/exe");
+  auto program = this_program();
   struct stat status{};
   if (stat(program.c_str(), &status) == 0 && (geteuid() != 0 || (status.st_mode & S_IXOTH) != 0))
     return program;
