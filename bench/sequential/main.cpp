@@ -4,7 +4,8 @@
 
 #include <fmt/core.h>
 
-#include "slipway/base/backoff.hpp"
+#include "slipway/base/process/own_program.hpp"
+#include "slipway/cluster/etcd/election.hpp"
 #include "slipway/cluster/node/data_plane.hpp"
 #include "slipway/cluster/resolution.hpp"
 #include "slipway/cluster/servers/flags.hpp"
@@ -56,9 +57,9 @@ void start_in_sequence(const Directory& directory, int lock_fd) {
   write_keys(directory, record);
   ServerGroup servers{directory, record, Durability::disposable, lock_fd};
   servers.launch("etcd", Role::vital, etcd_flags(record, Durability::disposable));
-  poll_until({2ms, 2ms}, deadline, [&] { return path_exists(directory.path() / etcd_client_socket); });
+  elect_etcd(directory, deadline);
 
-  const HeldProgram program{std::filesystem::read_symlink("/proc/self/exe")};
+  const HeldProgram program{this_program()};
   DataPlane plane{record, origin, servers, program, nullptr, {}};
   const auto steps = plane.steps({});
   take_steps(steps, {"hub", "hub-rules"}, deadline);

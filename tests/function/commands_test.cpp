@@ -235,6 +235,19 @@ TEST(FuncInvoke, SendsBytesAsTheyAreAndFailsWithTheAnswer) {
   EXPECT_THAT(failing(project.func({"invoke", "-t", "local"})), HasSubstr("slipway func run"));
 }
 
+TEST(FuncInvoke, AUrlNeedsNoValidProjectUnlessOneIsNamed) {
+  const FunctionProject project{"go"};
+  project.write("func.yaml", "name: [");
+  const HttpServer server{HttpServer::in_turn({{.body = "tea"}})};
+  auto command = slipway_command({"func", "invoke", "-t", server.url()});
+  command.directory = project.directory();
+  const auto answer = capture(command, Deadline{1min});
+  EXPECT_EQ(answer.output, "tea");
+  EXPECT_THAT(answer.errors, HasSubstr("going without func.yaml"));
+  EXPECT_THAT(failing(slipway({"func", "invoke", "-t", server.url(), "--path", project.directory()})),
+              HasSubstr("func.yaml"));
+}
+
 TEST(FuncInvoke, SendsAnEventAndShowsTheReply) {
   const FunctionProject project{"go", "cloudevents"};
   const HttpServer server{HttpServer::in_turn(
