@@ -69,7 +69,7 @@ foreach(layer IN ITEMS base document net archive components gotemplate oci kube 
   set(grouped Kcp.*:KcpProtocol.*)
   foreach(group IN LISTS ${layer}_groups)
     add_test(NAME ${group} COMMAND ${layer}_test --gtest_filter=${group}.*)
-    set_tests_properties(${group} PROPERTIES TIMEOUT 1500 COST 10 SKIP_RETURN_CODE 77)
+    set_tests_properties(${group} PROPERTIES TIMEOUT 1500 COST 100 SKIP_RETURN_CODE 77)
     string(APPEND grouped :${group}.*)
   endforeach()
   gtest_discover_tests(${layer}_test DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES TEST_FILTER -${grouped} PROPERTIES TIMEOUT 600)

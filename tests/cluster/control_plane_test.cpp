@@ -45,6 +45,12 @@ TEST(ControlPlane, IsPrivateAndLeavesNothing) {
   expect_nothing_left();
 }
 
+TEST(ControlPlane, EtcdDoesNotWaitForItsElectionTimer) {
+  const ControlPlane cluster{{.etcd_args = {"--heartbeat-interval=10000", "--election-timeout=50000"}}};
+  EXPECT_THAT(read_file(cluster.kubeconfig().parent_path() / "etcd.log"),
+              HasSubstr("received MsgTimeoutNow"));
+}
+
 TEST(ControlPlane, OutlivesTheThreadThatStartedIt) {
   std::optional<ControlPlane> cluster;
   std::thread{[&] { cluster.emplace(); }}.join();
@@ -54,8 +60,9 @@ TEST(ControlPlane, OutlivesTheThreadThatStartedIt) {
 TEST(ControlPlane, EightAtOnceComeUpAndShareNothing) {
   const EmptyCache cache;  // so that they also race for the seed
   std::vector<std::optional<ControlPlane>> clusters(8);
-  parallel_for_each(clusters, 8,
-                    [](auto& each) { each.emplace(cluster::Options{.controllers = Controllers::none}); });
+  parallel_for_each(clusters, 8, [](auto& each) {
+    each.emplace(cluster::Options{.controllers = Controllers::none, .start = {.timeout = 5min}});
+  });
 
   std::set<std::string> identities;
   for (const auto& each : clusters) {

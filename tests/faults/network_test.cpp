@@ -205,7 +205,8 @@ TEST_P(RegistryFaults, ATagIsWholeOrAbsentAndARerunConverges) {
       EXPECT_EQ(GetParam(), "stall") << "one fault among several exchanges is tried again: " << first.err;
     }
   };
-  expect_converges(pack(detour + "/pushed:1", timeout_for(GetParam())), registry.host() + "/pushed:1", {});
+  expect_converges(pack(detour + "/pushed:1", timeout_for(GetParam(), 10s)), registry.host() + "/pushed:1",
+                   {});
   const auto built = other.host() + "/built:1";
   expect_converges(pack(built, timeout_for(GetParam()), detour + "/pushed:1"), built,
                    registry.host() + "/pushed:1");

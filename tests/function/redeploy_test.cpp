@@ -56,9 +56,16 @@ class FuncRedeploy : public ClusterTest {
     controller_ = std::jthread{[this](const std::stop_token& stop) {
       while (!stop.stop_requested()) {
         for (const auto& resource : {deployments(), knative_services}) call_ready(resource);
-        deadline.pause_for(50ms);
+        deadline.pause_for(200ms);
       }
     }};
+  }
+
+  /// So that the next test can have this cluster.
+  void TearDown() override {
+    for (const auto* in : {"default", "dev"})
+      client.send({.method = "DELETE", .path = kube::builtin::services().path(in, "hello")}, deadline);
+    ClusterTest::TearDown();
   }
 
   /// Returns "created", "updated" or "unchanged".

@@ -26,7 +26,14 @@ std::string error_of(const std::function<void()>& work) {
 }
 
 bool eventually(const std::function<bool()>& condition, Duration timeout) {
-  return poll_until({5ms, 100ms}, Deadline{timeout}, condition);
+  const Deadline deadline{timeout};
+  return poll_until({5ms, 100ms}, deadline, [&] {
+    const auto began = Clock::now();
+    if (condition()) return true;
+    // One that runs a program would take a core from what it waits for.
+    deadline.pause_for(std::min<Duration>(Clock::now() - began, 1s));
+    return false;
+  });
 }
 
 testing::AssertionResult says_at_timeout(const std::function<std::string(Duration)>& attempt,

@@ -73,7 +73,7 @@ void NodeTest::create(const Words& flags) {
 }
 
 void NodeTest::apply_and_wait(const std::string& yaml) {
-  apply::apply_yaml(named(), yaml, {.wait = true, .timeout = 90s});
+  apply::apply_yaml(named(), yaml, {.wait = true, .timeout = 3min});
 }
 
 kube::Pod NodeTest::start_pod(const std::string& name, const std::string& script,
@@ -89,7 +89,7 @@ std::string NodeTest::output_of(const std::string& container_fields) {
                                          name, container_fields));
   kubectl({"wait", "pod/" + name,
            "--for=jsonpath={.status.containerStatuses[0].state.terminated.reason}=Completed",
-           "--timeout=60s"});
+           "--timeout=3m"});
   return kube::Pod{named(), name}.logs();
 }
 

@@ -16,9 +16,9 @@ namespace {
 
 /// The API server takes an unknown time to forget these.
 bool lingers(std::string_view key) {
-  return std::ranges::any_of(
-      std::array{"webhookconfigurations/", "admissionpolic", "roles/", "rolebindings/", "/services/"},
-      [&](std::string_view kind) { return contains(key, kind); });
+  return std::ranges::any_of(std::array{"webhookconfigurations/", "admissionpolic", "roles/", "rolebindings/",
+                                        "/registry/services/"},
+                             [&](std::string_view kind) { return contains(key, kind); });
 }
 
 class ReusableCluster {

@@ -125,6 +125,8 @@ TEST_F(ExistingCluster, IsPassedOverIfItLacksWhatWasAskedFor) {
   EXPECT_EQ(lacks({.kubernetes_version = "1.99"}), "Kubernetes 1.99");
   EXPECT_EQ(lacks({.node = true}), "a node");
   EXPECT_EQ(lacks({.feature_gates = {"A=true"}}), "flags or feature gates");
+  EXPECT_EQ(lacks({.etcd_args = {"--quota-backend-bytes=1"}}), "flags or feature gates");
+  EXPECT_EQ(lacks({.system = {.dns_search = {"example.com"}}}), "its own settings");
 
   const ScopedVariable existing{"USE_EXISTING_CLUSTER", "true"};
   const auto own = Builder{}.options({.controllers = cluster::Controllers::core}).build();

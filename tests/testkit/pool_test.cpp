@@ -159,7 +159,7 @@ TEST(Pool, AKilledClientsClusterIsReclaimedAndAKilledPoolLeavesNoServers) {
 }
 
 TEST(Pool, StopsItselfWhenNoOneAsks) {
-  succeeding(slipway(plain({"pool", "start", "--size", "1", "--idle", "1s"})));
+  succeeding(slipway(plain({"pool", "start", "--size", "1", "--idle", "5s"})));
   EXPECT_TRUE(eventually([] { return cluster::running_pools().empty(); }));
   EXPECT_TRUE(nothing_is_left());
 }

@@ -18,6 +18,7 @@
 #include "slipway/sandbox/init/init.hpp"
 #include "slipway/scorecard/runners/helper_image.hpp"
 #include "slipway/testkit/cluster_setup.hpp"
+#include "slipway/testkit/webhooks/guard.hpp"
 
 namespace slipway::cli {
 namespace {
@@ -132,6 +133,25 @@ std::pair<std::unique_ptr<CommandLine>, Invocation> parse_with_one_group(
   return {};
 }
 
+/// The hidden commands under which Slipway starts itself. Returns whether the words are one.
+bool play_helper(std::span<const std::string> words) {
+  if (words.size() == 2 && words[0] == cluster::supervise_command) {
+    cluster::supervise(words[1]);
+  } else if (words.size() == 2 && words[0] == cluster::pool_command) {
+    cluster::keep_pool(words[1], testkit::ClusterSetup::fill_spare);
+  } else if (words.size() == 2 && words[0] == testkit::guard_command) {
+    const Interrupts interrupts;
+    testkit::guard_webhooks(words[1], interrupts.token());
+  } else if (words.size() == 1 && words[0] == sandbox::init_command) {
+    sandbox::run_init();
+  } else if (words.size() > 2 && words[0] == function::launcher_command) {
+    _exit(function::run_launcher(words.subspan(1)));  // the function's log must end with its own words
+  } else {
+    return false;
+  }
+  return true;
+}
+
 int dispatch(std::vector<std::string> arguments, Console& console, int& failure_code) {
   if (!arguments.empty() && scorecard::is_helper_name(arguments[0])) {
     scorecard::run_helper(arguments, [&](std::string_view bytes) { console.print_verbatim(bytes); });
@@ -149,22 +169,7 @@ int dispatch(std::vector<std::string> arguments, Console& console, int& failure_
     console.print(fmt::format("kind version {}\n", kind_release));
     return 0;
   }
-  if (arguments.size() == 2 && arguments[0] == cluster::supervise_command) {
-    cluster::supervise(arguments[1]);
-    return 0;
-  }
-  if (arguments.size() == 2 && arguments[0] == cluster::pool_command) {
-    cluster::keep_pool(arguments[1], testkit::ClusterSetup::fill_spare);
-    return 0;
-  }
-  if (arguments.size() > 2 && arguments[0] == function::launcher_command) {
-    _exit(function::run_launcher(
-        std::span{arguments}.subspan(1)));  // the function's log must end with its own words
-  }
-  if (arguments.size() == 1 && arguments[0] == sandbox::init_command) {
-    sandbox::run_init();
-    return 0;
-  }
+  if (play_helper(arguments)) return 0;
 
   auto [command_line, invocation] = parse_with_one_group(arguments);
   try {

@@ -22,7 +22,7 @@
 //   unpack-images {names}          every node that can is to pull them from the registry
 //   nodes {action, ...}            node/requests.hpp
 //
-// "ping" and "stop" hold in every protocol, so that any release can stop the clusters of any other.
+// "ping" and "stop" hold in every protocol, so that a later release can stop this one's clusters.
 namespace slipway::cluster {
 
 /// What only a running supervisor knows.

@@ -22,15 +22,19 @@ oci::Image pack_for(const std::optional<NodeAccess>& node, oci::PackOptions opti
   return oci::pack(options, deadline);
 }
 
+void require_for_node(const oci::Image& image, const std::string& name) {
+  if (const auto platform = image.platform(); !platform.runs_on_host()) {
+    throw Error{fmt::format("{} is for {}, and the node is {}", name, platform.to_string(),
+                            oci::Platform::host().to_string())};
+  }
+}
+
 oci::PushReport pack_and_deliver(const oci::PackOptions& options, const std::optional<oci::Reference>& base,
                                  const oci::Reference& tag, const std::optional<NodeAccess>& node,
                                  const Deadline& deadline) {
   const auto image = pack_for(node, options, base, deadline);
   if (!node) return oci::push(image, tag, options.progress, deadline);
-  if (!image.platform().runs_on_host()) {
-    throw Error{fmt::format("{} is for {}, and the node is {}", options.program.string(),
-                            image.platform().to_string(), oci::Platform::host().to_string())};
-  }
+  require_for_node(image, options.program);
   return node->load({.image = image}, tag, options.progress, deadline);
 }
 

@@ -80,10 +80,11 @@ Record checked_record(const Options& options) {
   for (const auto& flag : options.scheduler_args)
     record.scheduler_args.push_back(checked_flag(flag, "scheduler", {"kubeconfig"}));
   for (const auto& flag : options.etcd_args) {
-    record.etcd_args.push_back(checked_flag(
-        flag, "etcd",
-        {"advertise-client-urls", "config-file", "data-dir", "initial-advertise-peer-urls", "initial-cluster",
-         "listen-client-urls", "listen-metrics-urls", "listen-peer-urls", "name", "wal-dir"}));
+    record.etcd_args.push_back(
+        checked_flag(flag, "etcd",
+                     {"advertise-client-urls", "config-file", "data-dir", "enable-grpc-gateway",
+                      "initial-advertise-peer-urls", "initial-cluster", "listen-client-urls",
+                      "listen-metrics-urls", "listen-peer-urls", "name", "wal-dir"}));
   }
   return record;
 }

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include "slipway/base/crypto/digest.hpp"
+#include "slipway/cluster/packing.hpp"
 #include "slipway/cluster/pool/pool.hpp"
 #include "slipway/oci/pack/pack.hpp"
 #include "slipway/testkit/addons/manager.hpp"
@@ -32,7 +33,9 @@ std::vector<oci::ArchivedImage> read_images(const ImageSource& source, const Pro
   for (const auto& [destination, origin] : source.additions) {
     options.additions.push_back({origin, destination});
   }
-  return {{{*tag}, oci::pack(options, deadline)}};
+  auto image = oci::pack(options, deadline);
+  cluster::require_for_node(image, source.program);
+  return {{{*tag}, std::move(image)}};
 }
 
 }  // namespace

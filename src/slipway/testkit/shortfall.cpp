@@ -23,7 +23,8 @@ bool has_version(const kube::Connection& existing, const cluster::Options& optio
 std::optional<std::string> shortfall_of(const kube::Connection& existing, const cluster::Options& options) {
   if (options.kcp) return "kcp";
   if (!options.apiserver_args.empty() || !options.feature_gates.empty() ||
-      !options.controller_manager_args.empty() || !options.scheduler_args.empty()) {
+      !options.controller_manager_args.empty() || !options.scheduler_args.empty() ||
+      !options.etcd_args.empty()) {
     return "flags or feature gates";
   }
   // A test that lists nodes may stop them, and needs them to itself.
@@ -32,6 +33,8 @@ std::optional<std::string> shortfall_of(const kube::Connection& existing, const 
       !options.pod_range.empty() || !options.service_range.empty()) {
     return "its mounts and addresses";
   }
+  if (options.api != cluster::ApiEndpoint{} || options.system != cluster::SystemOptions{})
+    return "its own settings";
   if (!options.kubernetes_version.empty() && !has_version(existing, options)) {
     return "Kubernetes " + options.kubernetes_version;
   }

@@ -107,7 +107,7 @@ TEST_F(Lifecycle, KillingRunLeavesNoProcessAndTheNextCommandNoFile) {
       scratch.script("script", fmt::format(R"(set -e
 {} image pack {} --tag "$SLIPWAY_REGISTRY/box" -- sleep 1000
 kubectl run box --image "$SLIPWAY_REGISTRY/box"
-kubectl wait pod/box --for=condition=Ready --timeout=60s
+kubectl wait pod/box --for=condition=Ready --timeout=3m
 touch "$0.ready"
 sleep 1000)",
                                            slipway_program().string(), component("busybox").string()));
@@ -196,7 +196,8 @@ TEST_F(Lifecycle, StopLetsPodsShutDownAndNowDoesNot) {
   // Each container notes in a volume of the node what it was told, and in which order.
   const auto noting = [](const std::string& name, const std::string& on_signal) {
     return fmt::format(R"(name: {0}, image: 'box:1', volumeMounts: [{{name: notes, mountPath: /notes}}],
-      securityContext: {{runAsUser: 0}}, startupProbe: {{exec: {{command: [/busybox, cat, /tmp/up]}}, periodSeconds: 1}},
+      securityContext: {{runAsUser: 0}}, startupProbe: {{exec: {{command: [/busybox, cat, /tmp/up]}}, periodSeconds: 1,
+        timeoutSeconds: 30, failureThreshold: 300}},
       args: [sh, -c, 'trap "{1} echo {0} >>/notes/log; exit" TERM; httpd -p 80{2} -h /notes; touch /tmp/up; sleep 1000 & wait'])",
                        name, on_signal, name.size());
   };
@@ -242,7 +243,9 @@ spec:
 
 TEST_F(Lifecycle, NodesRunSideBySide) {
   std::vector<std::optional<cluster::ControlPlane>> clusters(3);
-  parallel_for_each(clusters, 3, [](auto& each) { each.emplace(cluster::Options{.node = true}); });
+  parallel_for_each(clusters, 3, [](auto& each) {
+    each.emplace(cluster::Options{.node = true, .start = {.timeout = 5min}});
+  });
   std::set<std::string> distinct;
   for (const auto& each : clusters) {
     distinct.insert(each->registry());

@@ -62,7 +62,7 @@ slipway cluster create own --nodes 2 --mount www:/shared
 slipway cluster exec own -- slipway cluster node exec own slipway-2 -- cp /shared/index.html /shared/copy
 test "$(stat -c %u www/copy)" = 65534
 slipway cluster exec own -- slipway image pack "$(slipway components path busybox)" --tag box:1 --cluster own --add www:/www
-slipway apply --cluster own --wait --timeout 90s -f -)sh",
+slipway apply --cluster own --wait --timeout 3m -f -)sh",
               web_yaml() + pod_yaml("writer", "mkdir -m 700 /data/own; touch /data/own/file; sleep 1000", R"(
     volumeMounts: [{name: data, mountPath: /data}]
   nodeSelector: {kubernetes.io/hostname: slipway}

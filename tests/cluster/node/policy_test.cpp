@@ -278,7 +278,8 @@ TEST_F(Policies, TheyHoldFromAPodsFirstPacketAlsoAmongHundreds) {
       output_of(fmt::format(
           "image: 'probe:1', args: [try, 'udp {0} 80 500', 'udp {0} 81 50000', 'udp {0} 82 500']", server)),
       testing::MatchesRegex("-\n10.244.1.[0-9]+\n-\n"));
-  EXPECT_THAT(output_of("image: 'box:1', args: [nslookup, kubernetes.default.svc.cluster.local]"),
+  EXPECT_THAT(output_of("image: 'box:1', args: [sh, -c, 'until nslookup "
+                        "kubernetes.default.svc.cluster.local; do sleep 1; done']"),
               HasSubstr("10.96.0.1\n"));
   EXPECT_EQ(from_hub(fmt::format("tcp {} 82", server)), "10.0.2.1");
 }

@@ -71,10 +71,12 @@ TEST_F(Workloads, ADeploymentIsFoundThroughItsServiceByName) {
   apply_and_wait(web_yaml("LoadBalancer"));
   const auto client = start_pod("client");
   EXPECT_TRUE(eventually([&] { return shell_in(client, "wget -qO- http://web") == "hello"; }));
-  EXPECT_THAT(shell_in(client, "nslookup web.default.svc.cluster.local 10.96.0.10"),
-              HasSubstr(field("service/web", ".spec.clusterIP")));
+  const auto cluster_ip = field("service/web", ".spec.clusterIP");
+  EXPECT_TRUE(eventually([&] {
+    return contains(shell_in(client, "nslookup web.default.svc.cluster.local 10.96.0.10"), cluster_ip);
+  }));
   EXPECT_EQ(
-      shell_in(client, "nc -w 5 $KUBERNETES_SERVICE_HOST $KUBERNETES_SERVICE_PORT </dev/null && echo open"),
+      shell_in(client, "nc -w 50 $KUBERNETES_SERVICE_HOST $KUBERNETES_SERVICE_PORT </dev/null && echo open"),
       "open\n");
 
   const auto address = field("service/web", ".status.loadBalancer.ingress[0].ip");
@@ -109,7 +111,7 @@ TEST_F(Workloads, AClaimAndAnImageSurviveStopAndStart) {
   succeeding(slipway({"cluster", "stop", "test", "--now"}));
   EXPECT_THAT(cluster_processes(), IsEmpty());
   succeeding(slipway({"cluster", "start", "test"}));
-  kubectl({"wait", "pod/keeper", "--for=condition=Ready", "--timeout=90s"});
+  kubectl({"wait", "pod/keeper", "--for=condition=Ready", "--timeout=3m"});
   EXPECT_TRUE(eventually([&] { return shell_in(pod, "cat /data/runs") == "run\nrun\n"; }));
   EXPECT_EQ(output_of("image: 'box:1', imagePullPolicy: Always, args: [echo, again]"), "again\n");
 

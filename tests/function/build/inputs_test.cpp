@@ -197,6 +197,10 @@ TEST_F(FuncInputs, PythonInstallsLocalPackagesAgainWhenTheyChange) {
   REQUIRE_TOOLCHAIN("python");
   const FunctionProject project{"python"};
   project.write(".funcignore", "*.log\n");
+  // pip would install hatchling anew for each package of each build. For it, "0" means no isolation.
+  const Scratch builders;
+  succeeding(run({"python3", "-m", "pip", "install", "--quiet", "--target", builders.path(), "hatchling"}));
+  environment.insert({{"PYTHONPATH", builders.path()}, {"PIP_NO_BUILD_ISOLATION", "0"}});
   for (const std::string name : {"near", "far"}) {
     project.write(
         fmt::format("../{}/pyproject.toml", name),

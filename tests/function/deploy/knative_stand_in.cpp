@@ -165,7 +165,8 @@ bool KnativeStandIn::run_revision(const Json& service, const std::string& revisi
     set_at(container, {"name"}, "user-container");
     set_at(container, {"ports"}, JsonArray(1, JsonObject{{"name", "queue-port"}, {"containerPort", 8080}}));
     set_at(container, {"readinessProbe", "periodSeconds"}, 1);
-    set_at(container, {"lifecycle", "preStop", "sleep", "seconds"}, 3);
+    set_at(container, {"readinessProbe", "timeoutSeconds"}, 10);
+    set_at(container, {"lifecycle", "preStop", "sleep", "seconds"}, 8);
     erase_at(pod, {"spec", "containerConcurrency"});
     set_at(pod, {"metadata", "labels", revision_label}, Json(revision));
     set_at(pod, {"metadata", "labels", "serving.knative.dev/service"}, Json(name_of(service)));

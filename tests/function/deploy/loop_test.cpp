@@ -31,6 +31,7 @@ class EachRuntime : public FunctionTest, public testing::WithParamInterface<std:
   }
 
   const std::string runtime = GetParam();
+  const ScopedVariable short_lived_jvm{"MAVEN_OPTS", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"};
   /// Rust's dependencies take minutes to compile, so they are kept, unoptimized, where tools/check-templates
   /// has them.
   const ScopedVariable unoptimized{"CARGO_PROFILE_RELEASE_OPT_LEVEL", "0"};

@@ -68,7 +68,7 @@ TEST_P(Serving, AMoveEitherWayDropsNoRequestAndOneThatFailsIsUndone) {
   if (GetParam()) events.emplace(sender());
   Background newcomers{slipway_command(
       {"cluster", "exec", "test", "--", "sh", "-c",
-       R"(while :; do curl -sf -m 60 --noproxy '*' "$0" || echo "dropped: $?"; done)", inside})};
+       R"(while :; do curl -sf -m 60 --noproxy '*' "$0" || echo "dropped: $?"; sleep 0.1; done)", inside})};
   std::string version = "first";
   for (const std::string next : {"raw", "knative", "raw"}) {
     // It connects by the old way, and never asks DNS again within the move.

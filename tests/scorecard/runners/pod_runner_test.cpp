@@ -196,7 +196,8 @@ TEST_F(ScorecardEphemeral, StartsANodeJustForTheRun) {
                     "-l",          "suite=basic",
                     "--runner",    "pod",
                     "--ephemeral", "-n",
-                    "new"};
+                    "new",         "-w",
+                    "3m"};
   expect_report_on_interrupt(words, [] { return !cluster_directories().empty(); });
   const auto outcome = slipway(words);
   EXPECT_EQ(outcome.code, 0) << outcome.out << outcome.err;

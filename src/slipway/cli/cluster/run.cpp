@@ -8,7 +8,6 @@
 #include "slipway/cluster/cluster.hpp"
 #include "slipway/cluster/resolution.hpp"
 #include "slipway/testkit/environment.hpp"
-#include "slipway/testkit/webhooks/guard.hpp"
 
 namespace slipway::cli {
 namespace {
@@ -20,18 +19,12 @@ class RunCommand {
     flags_.add_extras_to(command);
     command.flag("--keep", keep_, "Leave the cluster running, under a name that is printed");
     command.flag("--cluster-network", on_cluster_network_, "Run the command on the cluster's network");
-    command.option(std::string{testkit::webhook_guard_flag}, "RUN", guarded_run_, "");
-    command.hide(std::string{testkit::webhook_guard_flag});
     command.trailing_command(words_);
     command.usage("-- COMMAND [ARGUMENT...]");
     command.example("slipway run -f config/crd -- make test");
   }
 
   int run(const Context& context) {
-    if (!guarded_run_.empty()) {
-      testkit::guard_webhooks(guarded_run_, context.interrupts.token());
-      return 0;
-    }
     if (words_.empty()) {
       throw UsageError{"no command was given", "write: slipway run [FLAGS] -- COMMAND [ARGUMENT]..."};
     }
@@ -90,7 +83,6 @@ class RunCommand {
   }
 
   EnvironmentFlags flags_;
-  std::string guarded_run_;
   bool keep_ = false;
   bool on_cluster_network_ = false;
   std::vector<std::string> words_;

@@ -157,7 +157,7 @@ void TargetFlags::announce(const Progress& progress) const {
 kube::Connection TargetFlags::connection_even_if_stopped() const {
   if (enclosing_) return enclosing_->admin();
   if (cluster_.empty()) return connection();
-  return kube::Kubeconfig{{.path = cluster::Cluster::named(cluster_).directory().kubeconfig()}}.connection();
+  return cluster::Cluster::named(cluster_).admin();
 }
 
 kube::Connection TargetFlags::connection() const {

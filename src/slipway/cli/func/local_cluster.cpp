@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "slipway/base/environment.hpp"
+#include "slipway/base/process/own_program.hpp"
 #include "slipway/base/text/text.hpp"
 #include "slipway/cli/func/command.hpp"
 #include "slipway/cluster/cluster.hpp"
@@ -54,11 +55,14 @@ class CreateLocalClusterCommand : public LocalClusterCommand {
   void carry_out() override {
     check_usage([&] { cluster::check_name(name(), "cluster"); });
     testkit::Blueprint blueprint{
-        .cluster = {.node = true, .start = {.timeout = timeout_, .progress = progress(), .stop = stop()}}};
+        .cluster = {
+            .node = true,
+            .start = {
+                .timeout = timeout_, .progress = progress(), .stop = stop(), .program = this_program()}}};
     blueprint.name = name();
     blueprint.use_kubeconfig = false;
     blueprint.declared_addons = {knative_};
-    blueprint.applying.timeout = timeout_;
+    blueprint.applying = {.timeout = timeout_, .progress = progress(), .stop = stop()};
     const testkit::Environment environment{blueprint};
     console().print(fmt::format("cluster/{} created\n", name()));
     console().tell(fmt::format(

@@ -6,6 +6,7 @@
 
 #include "slipway/base/text/text.hpp"
 #include "slipway/cli/framework/flags.hpp"
+#include "slipway/cluster/packing.hpp"
 #include "slipway/oci/dockerfile/build.hpp"
 #include "slipway/oci/registry/pull.hpp"
 #include "slipway/oci/registry/push.hpp"
@@ -146,16 +147,9 @@ oci::PushReport push_stored(const oci::NamedImage& stored, const Progress& progr
   return oci::push(image, stored.name, progress, deadline);
 }
 
-void require_for_host(const oci::NamedImage& stored) {
-  if (const auto platform = stored.image.platform(); !platform.runs_on_host()) {
-    throw Error{fmt::format("{} is for {}, and the node is {}", stored.name.to_string(), platform.to_string(),
-                            oci::Platform::host().to_string())};
-  }
-}
-
 oci::PushReport load_stored(const oci::NamedImage& stored, const cluster::NodeAccess& node,
                             const Progress& progress, const Deadline& deadline) {
-  require_for_host(stored);
+  cluster::require_for_node(stored.image, stored.name.to_string());
   return node.load({.image = stored.image}, stored.name, progress, deadline);
 }
 

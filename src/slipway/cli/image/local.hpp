@@ -19,8 +19,7 @@ std::vector<oci::Reference> image_names_in(const std::vector<std::string>& words
 oci::PushReport push_stored(const oci::NamedImage& stored, const Progress& progress,
                             const Deadline& deadline);
 
-/// Both throw `Error` if the image is for another platform.
-void require_for_host(const oci::NamedImage& stored);
+/// Throws `Error` if the image is for another platform.
 oci::PushReport load_stored(const oci::NamedImage& stored, const cluster::NodeAccess& node,
                             const Progress& progress, const Deadline& deadline);
 

@@ -28,9 +28,8 @@ std::optional<std::string> leftover_in(const Path& file, const std::string& name
   }
   if (kube::is_own_cluster(present)) return std::nullopt;
   const auto server = net::Url::parse(present.server);
-  const auto address = net::IpAddress::parse(server.host);
   if ((net::is_loopback(server.host) || server.host == "0.0.0.0") &&
-      !net::dial(address ? address->to_string() : server.host, std::stoi(server.port), deadline)) {
+      !net::dial(server.host, std::stoi(server.port), deadline)) {
     return present.ca_pem;
   }
   throw Error{

@@ -6,6 +6,7 @@
 #include "slipway/base/text/text.hpp"
 #include "slipway/cli/image/local.hpp"
 #include "slipway/cli/kind/command.hpp"
+#include "slipway/cluster/packing.hpp"
 
 namespace slipway::cli {
 namespace {
@@ -113,7 +114,7 @@ class KindLoadCommand : KindCommand {
     for (const auto& wanted : image_names_in(words_)) {
       auto stored = oci::Store{deadline}.find(wanted);
       if (stored && engine_has_newer(*stored, words_[images.size()], deadline)) stored.reset();
-      if (stored) require_for_host(*stored);
+      if (stored) cluster::require_for_node(stored->image, stored->name.to_string());
       tell(context, fmt::format("Taking {} from {}", wanted.to_string(),
                                 stored ? "Slipway's local store" : "the container engine"));
       images.push_back(stored ? oci::ArchivedImage{.image = stored->image}

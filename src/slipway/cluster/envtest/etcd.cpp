@@ -9,9 +9,9 @@
 #include "slipway/cluster/envtest/suite.hpp"
 #include "slipway/cluster/servers/flags.hpp"
 #include "slipway/net/http/url.hpp"
+#include "slipway/net/socket/acceptor.hpp"
 #include "slipway/net/socket/fd_message.hpp"
 #include "slipway/net/socket/forwarder.hpp"
-#include "slipway/net/socket/relay.hpp"
 #include "slipway/net/socket/sockets.hpp"
 
 namespace slipway::cluster {
@@ -75,7 +75,7 @@ int stand_in_for_etcd(const std::vector<std::string>& flags) {
                                                            each.starts_with("--initial-cluster");
                                                   }) ||
                               env("ETCD_HEARTBEAT_INTERVAL") || env("ETCD_ELECTION_TIMEOUT");
-  // Its peer port is a random one, so `elect_etcd` cannot reach it.
+  // Short timers and not `elect_etcd`, since with envtest's older flags its peer port is a random one.
   const std::vector<std::string> quick_election{"--heartbeat-interval=20", "--election-timeout=100"};
   auto etcd =
       suite.launch(real_program("etcd"), has_own_timing ? std::vector<std::string>{} : quick_election);

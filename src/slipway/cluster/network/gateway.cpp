@@ -87,7 +87,6 @@ std::optional<Fd> reach_webhook(const Sandbox& hub, const Network& network, std:
         net::is_in_range(host, "127.0.0.0/8") ? net::SocketAddress{*address, port} : on_loopback(port);
     if (auto inside = hub.connect(place, deadline)) return inside;
   }
-  if (host.starts_with('[')) host = host.substr(1, host.size() - 2);
   return net::dial(host, port, deadline);
 }
 

@@ -1,11 +1,15 @@
 #include "slipway/cluster/network/registry_traffic.hpp"
 
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <sys/socket.h>
+
 #include <algorithm>
+#include <thread>
 
 #include "slipway/base/error.hpp"
 #include "slipway/base/text/text.hpp"
 #include "slipway/net/http/url.hpp"
-#include "slipway/net/socket/relay.hpp"
 #include "slipway/oci/image.hpp"
 
 namespace slipway::cluster {
@@ -50,6 +54,20 @@ std::optional<RequestLine> request_at_start_of(std::string_view bytes) {
   return RequestLine{method, net::percent_decode(cut(rest, " ").before)};
 }
 
+/// `tap` sees each piece before it is passed on.
+void copy_one_way(const Fd& from, const Fd& to, const std::function<void(std::string_view)>& tap) {
+  const int on = 1;
+  setsockopt(to.get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
+  try {
+    for (std::string bytes; read_some(from.get(), bytes); bytes.clear()) {
+      tap(bytes);
+      write_all(to.get(), bytes);
+    }
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the other direction may still hold a last answer
+  }
+  shutdown(to.get(), SHUT_WR);
+}
+
 }  // namespace
 
 void RegistryTraffic::relay(const Fd& client, const Fd& registry, const std::stop_token& stop) {
@@ -57,9 +75,14 @@ void RegistryTraffic::relay(const Fd& client, const Fd& registry, const std::sto
   const auto connection = connections_.emplace(connections_.end());
   lock.unlock();
   try {
-    net::relay(
-        client, registry, stop, [&](std::string_view bytes) { hear_request(*connection, bytes); },
-        [&](std::string_view bytes) { hear_answer(*connection, bytes); });
+    const std::stop_callback interrupt{stop, [&] {
+                                         shutdown(client.get(), SHUT_RDWR);
+                                         shutdown(registry.get(), SHUT_RDWR);
+                                       }};
+    const std::jthread back{[&] {
+      copy_one_way(registry, client, [&](std::string_view bytes) { hear_answer(*connection, bytes); });
+    }};
+    copy_one_way(client, registry, [&](std::string_view bytes) { hear_request(*connection, bytes); });
   } catch (...) {
     hear_end(connection);
     throw;

@@ -13,7 +13,7 @@
 
 namespace slipway::cluster {
 
-/// Follows the requests to a node's registry, to know what a push in flight counts on. Thread-safe.
+/// Follows the requests to a cluster's registry, to know what a push in flight counts on. Thread-safe.
 ///
 /// A client uploads blobs, or hears that they are there, long before it sends the manifest that refers to
 /// them. So a request claims each digest that it names while its connection is open. A push's claims last
@@ -27,7 +27,7 @@ class RegistryTraffic {
 
   explicit RegistryTraffic(std::function<Clock::time_point()> now = Clock::now) : now_{std::move(now)} {}
 
-  /// As `net::relay`.
+  /// Copies between the two, half-closes included, until both directions have ended or a stop is requested.
   void relay(const Fd& client, const Fd& registry, const std::stop_token& stop);
 
   /// `listener` hears when the registry's content may have changed. It must not block.

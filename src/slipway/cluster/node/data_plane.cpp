@@ -186,7 +186,7 @@ std::vector<Step> DataPlane::api_steps(const Progress& progress) {
 /// server is ready. So in a new cluster it starts early, and its second try succeeds. In any other it must
 /// not act on what the objects say of the last run, and starts last.
 Step DataPlane::before_controllers() {
-  if (!has_past_) return {.name = "for-controllers", .after = {"objects"}};
+  if (!has_past_) return {.name = "for-controllers", .after = {"objects", "hub-rules"}};
   return {.name = "for-controllers",
           .after = {"services", "node-controllers", "scheduler", "admission", "metrics"},
           .wait = awaiting_answer("/healthz"),

@@ -12,8 +12,8 @@
 #include "slipway/base/stop_trigger.hpp"
 #include "slipway/base/text/text.hpp"
 #include "slipway/cluster/pool/pool.hpp"
+#include "slipway/cluster/state/keys.hpp"
 #include "slipway/cluster/supervisor/standalone.hpp"
-#include "slipway/kube/kubeconfig.hpp"
 #include "slipway/net/socket/fd_message.hpp"
 #include "slipway/net/socket/sockets.hpp"
 
@@ -28,7 +28,7 @@ struct Spare {
   Supervised servers;
   const Directory& directory = servers.directory();
   /// Its connection stays open, so that the last check before the handing out is quick.
-  kube::Client client{kube::Kubeconfig{{.path = directory.kubeconfig()}}.connection()};
+  kube::Client client{admin_connection(directory, Record::read(directory.record_file()))};
 };
 
 /// A spare that starts on a thread of its own.

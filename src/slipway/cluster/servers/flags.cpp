@@ -102,14 +102,14 @@ std::vector<std::string> etcd_flags(const Record& record, Durability durability)
       flag("listen-peer-urls", peers),
       flag("initial-advertise-peer-urls", peers),
       flag("initial-cluster", "default=" + peers),
+      // The log makes a write last. Looking ten times a second for what to move to the database is a third of
+      // an idle etcd's work.
+      flag("backend-batch-interval", "500ms"),
   };
-  const auto& version = record.component("etcd").version;
-  // The log makes a write last. Looking ten times a second for what to move to the database is a third of an
-  // idle etcd's work.
-  if (version >= components::Version{3, 4, 0}) flags.push_back(flag("backend-batch-interval", "500ms"));
-  // Older ones then also keep writes in their own buffers, and would come back from a crash without them.
-  if (durability == Durability::disposable && version >= components::Version{3, 4, 16})
-    flags.push_back(flag("unsafe-no-fsync", true));
+  // Without fsync, older ones also keep writes in their own buffers, and would come back from a crash without
+  // them.
+  const bool can_skip_fsync = record.component("etcd").version >= components::Version{3, 4, 16};
+  if (durability == Durability::disposable && can_skip_fsync) flags.push_back(flag("unsafe-no-fsync", true));
   return with_users(std::move(flags), record.etcd_args, {});
 }
 

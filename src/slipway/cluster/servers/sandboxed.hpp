@@ -2,7 +2,7 @@
 
 #include "slipway/cluster/servers/group.hpp"
 #include "slipway/cluster/servers/held_program.hpp"
-#include "slipway/net/socket/relay.hpp"
+#include "slipway/net/socket/acceptor.hpp"
 
 // What the hub and the nodes have in common. All of it throws `Error`.
 namespace slipway::cluster {

@@ -7,7 +7,7 @@
 
 #include "slipway/cluster/channel.hpp"
 #include "slipway/cluster/state/directory.hpp"
-#include "slipway/net/socket/relay.hpp"
+#include "slipway/net/socket/acceptor.hpp"
 
 namespace slipway::cluster {
 

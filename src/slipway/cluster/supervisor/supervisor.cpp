@@ -215,7 +215,7 @@ class Supervisor {
     } else if (request.type == "status") {
       call([&] { reply = {"status", LiveStatus{phase_, servers_.restarts()}.to_json()}; });
     } else if (request.type == "stop") {
-      const Duration grace = fields.has("graceMs") ? 1ms * fields.count("graceMs") : 0ms;
+      const Duration grace = 1ms * fields.count("graceMs");
       call([&] { aim_for(Goal::stopped, grace); });
     } else if (request.type == "start") {
       call([&] {

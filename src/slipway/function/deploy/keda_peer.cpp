@@ -86,14 +86,7 @@ class KedaPeer : public DeploymentPeer {
   }
 
   void check_front(const Release& release, const Deadline& deadline) override {
-    const auto check_owner = [](const Json& object) {
-      if (!is_a_function(object)) throw not_ours(http_scaled_objects, object);
-    };
-    if (!visit_all(*client,
-                   {.resource = http_scaled_objects,
-                    .namespace_name = release.namespace_name,
-                    .name = release.function.name},
-                   deadline, check_owner)) {
+    if (!check_owner(*client, http_scaled_objects, release.ref(), deadline)) {
       throw Error{"the cluster does not serve HTTPScaledObjects", hint_for(Cause::no_keda)};
     }
     const auto bridge =

@@ -140,14 +140,7 @@ class KnativePeer : public Peer {
   }
 
   void check(const Release& release, const Deadline& deadline) override {
-    const auto check_owner = [](const Json& service) {
-      if (!is_knative_function(service)) throw not_ours(resources::knative_services, service);
-    };
-    if (!visit_all(*client_,
-                   {.resource = resources::knative_services,
-                    .namespace_name = release.namespace_name,
-                    .name = release.function.name},
-                   deadline, check_owner)) {
+    if (!check_owner(*client_, resources::knative_services, release.ref(), deadline, is_knative_function)) {
       throw Error{"the cluster does not serve Knative Services", hint_for(Cause::no_knative)};
     }
     if (!release.function.subscriptions.empty()) {

@@ -23,8 +23,7 @@ class LogReader {
       : client_{std::move(client)}, options_{options}, sink_{sink} {}
 
   void run(const FunctionRef& ref) {
-    const kube::Collection pods{kube::builtin::pods(), ref.namespace_name,
-                                fmt::format("{}={}", name_label, ref.name)};
+    const auto pods = pod_collection(ref);
     try {
       kube::watch(*client_, pods, Deadline{ended_.get_token()}, [this](const WatchEvent& event) {
         for (const auto& pod : event.objects) {

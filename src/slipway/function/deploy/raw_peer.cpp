@@ -118,13 +118,7 @@ class RawPeer : public DeploymentPeer {
     const auto* entrance = entrance_of(release);
     if (entrance == nullptr) return;
     const auto& resource = *entrance->resource;
-    const auto check_owner = [&](const Json& object) {
-      if (!is_a_function(object)) throw not_ours(resource, object);
-    };
-    if (!visit_all(
-            *client,
-            {.resource = resource, .namespace_name = release.namespace_name, .name = release.function.name},
-            deadline, check_owner)) {
+    if (!check_owner(*client, resource, release.ref(), deadline)) {
       throw Error{fmt::format("the cluster does not serve {}s", resource.kind),
                   "install the Gateway API's CRDs"};
     }

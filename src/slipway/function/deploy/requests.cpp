@@ -60,6 +60,14 @@ bool visit_all(kube::Client& client, const kube::Collection& collection, const D
   return false;
 }
 
+bool check_owner(kube::Client& client, const kube::Resource& resource, const FunctionRef& ref,
+                 const Deadline& deadline, bool (*is_ours)(const Json&)) {
+  return visit_all(client, {.resource = resource, .namespace_name = ref.namespace_name, .name = ref.name},
+                   deadline, [&](const Json& object) {
+                     if (!is_ours(object)) throw not_ours(resource, object);
+                   });
+}
+
 std::vector<Json> list_if_allowed(kube::Client& client, const kube::Collection& collection,
                                   const Deadline& deadline) try {
   std::vector<Json> all;

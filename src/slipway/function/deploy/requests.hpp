@@ -27,6 +27,11 @@ std::optional<Json> get_if_allowed(kube::Client& client, const kube::Resource& r
 bool visit_all(kube::Client& client, const kube::Collection& collection, const Deadline& deadline,
                const std::function<void(const Json&)>& visit);
 
+/// Throws if there is such an object and it is not ours. Returns false if the cluster does not serve the
+/// resource.
+bool check_owner(kube::Client& client, const kube::Resource& resource, const FunctionRef& ref,
+                 const Deadline& deadline, bool (*is_ours)(const Json&) = is_a_function);
+
 /// As `visit_all`, but what the user may not list counts as absent.
 std::vector<Json> list_if_allowed(kube::Client& client, const kube::Collection& collection,
                                   const Deadline& deadline);

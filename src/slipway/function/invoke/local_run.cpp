@@ -25,8 +25,7 @@ std::string host_to_dial(const std::string& host) {
 }
 
 bool is_listening(const std::string& host, int port, const Deadline& deadline) {
-  return net::dial(host.starts_with('[') ? host.substr(1, host.size() - 2) : host, port, deadline.at_most(1s))
-      .has_value();
+  return net::dial(host, port, deadline.at_most(1s)).has_value();
 }
 
 }  // namespace
@@ -68,7 +67,7 @@ void LocalRun::start(const Project& project, const std::stop_token& stop) {
   variables.merge(command.environment);
   command.environment = variables;
   if (command.directory.empty()) command.directory = project.directory();
-  command.descriptors = {{1, options_.output_fd}, {2, options_.errors_fd}};
+  command.descriptors = {{1, options_.output_fd}, {2, 2}};
   command.new_session = true;  // it gets one SIGTERM, and not also the terminal's SIGINT
   process_.emplace(command);
   await_readiness(*process_, fmt::format("http://{}:{}", host_to_dial(host_), port_), function.readiness_path,
@@ -105,8 +104,8 @@ void LocalRun::choose_address() {
   if (host_ == "localhost") host_ = "127.0.0.1";
   const auto port =
       colon == std::string::npos ? usual_port : parse_integer(wanted.substr(colon + 1)).value_or(-1);
-  if (port < 0 || port > UINT16_MAX ||
-      !consists_of(host_, host_.starts_with('[') ? "[]:.0123456789abcdef" : ".0123456789")) {
+  if (port < 0 || port > UINT16_MAX || !net::IpAddress::parse(host_) ||
+      contains(host_, ":") != host_.starts_with('[')) {
     throw Error{fmt::format("\"{}\" is not an address", wanted),
                 "write it like 127.0.0.1:8080 or [::1]:8080"};
   }

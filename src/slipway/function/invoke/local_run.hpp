@@ -9,9 +9,8 @@ namespace slipway::function {
 struct RunOptions {
   /// "HOST:PORT". By default 127.0.0.1:8080, or a free port if that is taken.
   std::string address;
-  /// Where the function's standard output and standard error go.
+  /// Where the function's standard output goes.
   int output_fd = 1;
-  int errors_fd = 2;
   Progress progress;
 };
 

@@ -31,8 +31,8 @@ bool has_layer(const std::vector<oci::Layer>& layers, const oci::Layer& layer) {
 Json send_feed(const kube::Pod& pod, Json order, const std::vector<oci::Layer>& layers,
                const Deadline& deadline) {
   JsonArray sizes;
-  for (const auto& layer : layers) sizes.emplace_back(layer.blob->descriptor().size);
-  set_at(order, {"sizes"}, sizes);
+  for (const auto& layer : layers) sizes.emplace_back(JsonObject{{"size", layer.blob->descriptor().size}});
+  set_at(order, {"layers"}, sizes);
   const auto forward = pod.forward_port(feed_port);
   const auto socket = net::dial("127.0.0.1", forward.local_port(), deadline).value_or(Fd{});
   const std::stop_callback on_stop{deadline.stop(), [&] { shutdown(socket.get(), SHUT_RDWR); }};

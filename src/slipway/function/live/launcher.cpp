@@ -13,6 +13,7 @@
 #include "slipway/base/crypto/digest.hpp"
 #include "slipway/base/process/signals.hpp"
 #include "slipway/base/stop_trigger.hpp"
+#include "slipway/document/fields.hpp"
 #include "slipway/function/build/runtime.hpp"
 #include "slipway/function/deploy/objects.hpp"
 #include "slipway/function/invoke/local_run.hpp"
@@ -134,15 +135,14 @@ class Launcher {
   }
 
   void take_build(int feed) {
-    const auto order = parse_json(read_feed_line(feed, Deadline{10s}));
-    if (sha256_hex(text_at(order, {"token"})) != token_digest_)
-      throw Error{"another watch has started this pod"};
-    const Deadline deadline{
-        Duration{std::chrono::milliseconds{integer_at(order, {"timeoutMs"}).value_or(0)}}};
+    const auto line = parse_json(read_feed_line(feed, Deadline{10s}));
+    const Fields order{line};
+    if (sha256_hex(order.text("token")) != token_digest_) throw Error{"another watch has started this pod"};
+    const Deadline deadline{Duration{1ms * order.count("timeoutMs")}};
     std::vector<FileSlice> layers;
-    for (const auto& size : items_at(order, {"sizes"}))
-      layers.push_back(receive_layer(feed, integer_at(size, {}).value_or(0), deadline));
-    const auto removed = strings_at(order, {"remove"});
+    for (const auto& layer : order.objects("layers"))
+      layers.push_back(receive_layer(feed, layer.count("size"), deadline));
+    const auto removed = order.texts("remove");
     if (serving_ && layers.empty() && removed.empty()) return;
     for (const auto& path : removed) remove_tree(Path{"/"} / path);
     for (const auto& layer : layers) unpack_in_place(layer, deadline);
@@ -151,7 +151,7 @@ class Launcher {
     if (serving_) {
       const StopTrigger hung_up{{feed}};
       await_readiness(next.process, fmt::format("http://127.0.0.1:{}", next.backend->port),
-                      text_at(order, {"readinessPath"}), deadline.with_stop(hung_up.token()));
+                      order.text("readinessPath"), deadline.with_stop(hung_up.token()));
     }
     serve(std::move(next));
   }

@@ -9,7 +9,7 @@
 // serves the function's port, and runs each build that it is fed as a child on another.
 //
 // A feed is one connection to `feed_port` on the pod's loopback. It has a line of JSON, and then layers:
-//   {"token": "...", "remove": [PATH...], "sizes": [BYTES...], "readinessPath": "/...", "timeoutMs": N}
+//   {"token": "...", "remove": [PATH...], "layers": [{"size": N}...], "readinessPath": "/", "timeoutMs": N}
 // The answer is a line of JSON too, with an "error" if the build does not serve.
 namespace slipway::function {
 

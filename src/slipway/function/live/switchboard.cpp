@@ -8,6 +8,7 @@
 
 #include "slipway/base/error.hpp"
 #include "slipway/base/text/text.hpp"
+#include "slipway/net/http/answer_follower.hpp"
 #include "slipway/net/socket/sockets.hpp"
 
 namespace slipway::function {
@@ -18,42 +19,6 @@ bool begins_a_request(std::string_view bytes) {
   return consists_of(cut(line, " ").before, "ABCDEFGHIJKLMNOPQRSTUVWXYZ") &&
          (line.ends_with(" HTTP/1.1") || line.ends_with(" HTTP/1.0"));
 }
-
-/// Whether the answer that begins so says where it ends, and leaves its connection open.
-bool leaves_open(std::string_view bytes) {
-  const auto head = to_lower(cut(bytes, "\r\n\r\n").before);
-  const bool has_end = contains(head, "\ncontent-length:") || contains(head, "chunked") ||
-                       head.starts_with("http/1.1 204") || head.starts_with("http/1.1 304");
-  return head.starts_with("http/1.1 ") && has_end && !contains(head, "\nconnection: close");
-}
-
-/// Follows an answer's bytes to its end.
-class AnswerProgress {
- public:
-  void begin(std::string_view bytes) {
-    const auto parts = cut(bytes, "\r\n\r\n");
-    const auto head = to_lower(parts.before);
-    is_chunked_ = contains(head, "chunked");
-    missing_ = parse_integer(trim(cut(cut(head, "\ncontent-length:").after, "\r").before)).value_or(0);
-    tail_.clear();
-    add(parts.after);
-  }
-
-  void add(std::string_view body) {
-    missing_ -= std::ssize(body);
-    tail_ += body.substr(body.size() - std::min(body.size(), last_chunk.size()));
-    tail_.erase(0, tail_.size() - std::min(tail_.size(), last_chunk.size()));
-  }
-
-  bool is_whole() const { return is_chunked_ ? tail_ == last_chunk : missing_ <= 0; }
-
- private:
-  static constexpr std::string_view last_chunk = "0\r\n\r\n";
-
-  bool is_chunked_ = false;
-  std::int64_t missing_ = 0;
-  std::string tail_;
-};
 
 void send_without_delay(const Fd& socket) {
   const int on = 1;
@@ -100,15 +65,12 @@ class Switchboard::Line {
   }
 
   void pass_answers() {
-    AnswerProgress answer;
+    net::AnswerFollower answer;
     try {
       for (std::string bytes; read_some(server_.get(), bytes); bytes.clear()) {
-        if (is_waiting_ || bytes.starts_with("HTTP/1.")) {
-          is_reusable_ = leaves_open(bytes);
-          answer.begin(bytes);
-        } else {
-          answer.add(bytes);
-        }
+        if (is_waiting_) answer.restart();
+        answer.add(bytes);
+        is_reusable_ = answer.leaves_open();
         note_answer();
         write_all(client_.get(), bytes);
       }

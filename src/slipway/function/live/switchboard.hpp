@@ -4,7 +4,7 @@
 #include <memory>
 #include <mutex>
 
-#include "slipway/net/socket/relay.hpp"
+#include "slipway/net/socket/acceptor.hpp"
 
 namespace slipway::function {
 

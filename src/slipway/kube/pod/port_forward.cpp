@@ -8,8 +8,8 @@
 
 #include "slipway/kube/pod.hpp"
 #include "slipway/kube/pod/channels.hpp"
+#include "slipway/net/socket/acceptor.hpp"
 #include "slipway/net/socket/peer_user.hpp"
-#include "slipway/net/socket/relay.hpp"
 #include "slipway/net/socket/sockets.hpp"
 
 namespace slipway::kube {

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "slipway/net/http/client.hpp"
-#include "slipway/net/socket/relay.hpp"
+#include "slipway/net/socket/acceptor.hpp"
 #include "slipway/net/tls/server_session.hpp"
 
 namespace slipway::net {

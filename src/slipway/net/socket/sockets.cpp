@@ -20,6 +20,10 @@ namespace {
 
 using namespace std::chrono_literals;
 
+std::string without_brackets(const std::string& host) {
+  return host.starts_with('[') && host.ends_with(']') ? host.substr(1, host.size() - 2) : host;
+}
+
 int type_for(Framing framing) {
   return (framing == Framing::stream ? SOCK_STREAM : SOCK_SEQPACKET) | SOCK_CLOEXEC;
 }
@@ -91,7 +95,8 @@ bool connect_tcp(const Fd& socket, const SocketAddress& target, const Deadline& 
 std::optional<Fd> dial(const std::string& host, int port, const Deadline& deadline) {
   const addrinfo wanted{.ai_socktype = SOCK_STREAM};
   addrinfo* found = nullptr;
-  if (getaddrinfo(host.c_str(), std::to_string(port).c_str(), &wanted, &found) != 0) return std::nullopt;
+  if (getaddrinfo(without_brackets(host).c_str(), std::to_string(port).c_str(), &wanted, &found) != 0)
+    return std::nullopt;
   const Handle<addrinfo, freeaddrinfo> addresses{found};
   for (const auto* each = found; each != nullptr; each = each->ai_next) {
     Fd socket{::socket(each->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0)};
@@ -110,16 +115,12 @@ ReservedPort reserve_port(int preferred) {
   auto socket = make_socket(AF_INET, SOCK_STREAM);
   const int on = 1;
   setsockopt(socket.get(), SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
-  sockaddr_in address{.sin_family = AF_INET,
-                      .sin_port = htons(static_cast<std::uint16_t>(preferred)),
-                      .sin_addr = {htonl(INADDR_LOOPBACK)}};
-  socklen_t size = sizeof address;
-  if (bind(socket.get(), reinterpret_cast<sockaddr*>(&address), size) != 0) {
+  if (!bind_to(socket, {IpAddress::of("127.0.0.1"), preferred})) {
     if (preferred != 0) return reserve_port();
     throw_system_error("cannot find a free port on 127.0.0.1");
   }
-  getsockname(socket.get(), reinterpret_cast<sockaddr*>(&address), &size);
-  return {std::move(socket), ntohs(address.sin_port)};
+  const int port = port_of(socket);
+  return {std::move(socket), port};
 }
 
 Fd listen_tcp(const std::string& address) {
@@ -129,8 +130,7 @@ Fd listen_tcp(const std::string& address) {
     throw Error{fmt::format("\"{}\" is not an address to listen on", address),
                 "write it like 127.0.0.1:8085 or :8085"};
   }
-  auto host = address.substr(0, colon);
-  if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
+  auto host = without_brackets(address.substr(0, colon));
   const bool has_ipv6 = static_cast<bool>(Fd{socket(AF_INET6, SOCK_STREAM | SOCK_CLOEXEC, 0)});
   if (host.empty()) host = has_ipv6 ? "::" : "0.0.0.0";
 

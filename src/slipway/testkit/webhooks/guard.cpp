@@ -38,7 +38,7 @@ WebhookGuard::WebhookGuard(const kube::Connection& cluster, const std::string& r
   write_all(kubeconfig.get(), kube::format_kubeconfig(cluster, "slipway"));
   auto [ours, theirs] = net::make_socket_pair();
   socket_ = std::move(ours);
-  auto command = cluster::standalone_command(options, {"run", std::string{webhook_guard_flag}, run_id});
+  auto command = cluster::standalone_command(options, {guard_command, run_id});
   command.directory.clear();  // a credential plugin may be named by a relative path
   command.descriptors.insert(
       {{STDERR_FILENO, theirs.get()}, {owner_fd, theirs.get()}, {kubeconfig_fd, kubeconfig.get()}});

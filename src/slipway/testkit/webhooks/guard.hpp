@@ -1,7 +1,6 @@
 #pragma once
 
 #include <string>
-#include <string_view>
 
 #include "slipway/base/process/process.hpp"
 #include "slipway/cluster/options.hpp"
@@ -9,8 +8,8 @@
 
 namespace slipway::testkit {
 
-/// The hidden flag of `slipway run` that makes the program a guard.
-constexpr std::string_view webhook_guard_flag = "--guard-webhooks-of";
+/// The hidden command that makes the program a guard.
+constexpr auto guard_command = "guard-webhooks";
 
 /// A process that withdraws a run's webhooks from a cluster if this process dies. A webhook whose server is
 /// gone would refuse requests for ever. It has a session of its own, and ends with this object.

@@ -92,7 +92,7 @@ class GarbageFinder {
     });
   }
 
-  /// A push moves a tag of the node's registry, and containerd does not hear of that.
+  /// A push moves a tag of the cluster's registry, and containerd does not hear of that.
   bool has_moved(const oci::Reference& tag, const RuntimeImage& image) const {
     const auto stored = registry_.repositories.find(tag.repository);
     if (tag.registry != inventory_.routes.registry() || stored == registry_.repositories.end()) return false;

@@ -12,7 +12,7 @@
 
 namespace slipway::cluster {
 
-/// What is to be deleted on a node.
+/// What is to be deleted in a cluster.
 struct Removals {
   std::vector<std::string> runtime_images;
   std::vector<std::string> runtime_names;
@@ -28,7 +28,7 @@ struct Removals {
   }
 };
 
-/// All that a node knows of its images at one moment.
+/// All that a cluster knows of its images at one moment.
 struct ImageInventory {
   const ImageRoutes& routes;
   RegistryContents registry;

@@ -27,7 +27,7 @@ struct ImageNote {
   bool operator==(const ImageNote&) const = default;
 };
 
-/// A node's notes, a file for each, so that writers need not take turns. Calls throw `Error`.
+/// A cluster's notes, a file for each, so that writers need not take turns. Calls throw `Error`.
 class ImageLedger {
  public:
   enum class Purpose : std::uint8_t { loading, freeing };

@@ -9,7 +9,7 @@
 #include "slipway/base/fs/files.hpp"
 #include "slipway/document/json.hpp"
 
-// The files of a node's registry. Its API lists no untagged image and frees no file, and its own collector
+// The files of a cluster's registry. Its API lists no untagged image and frees no file, and its own collector
 // needs it stopped, so they are read directly.
 namespace slipway::cluster {
 

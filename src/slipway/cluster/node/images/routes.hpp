@@ -15,14 +15,14 @@ namespace slipway::cluster {
 /// "localhost:PORT".
 std::string registry_name(int port);
 
-/// Which repository of a node's registry an image's name means, and the files that tell containerd so.
+/// Which repository of a cluster's registry an image's name means, and the files that tell containerd so.
 ///
 /// The registry's own names, those of earlier starts too, mean its repositories as they are. The images that
 /// were loaded under the name of any other registry stand on a shelf, "loaded/REGISTRY/", where containerd
 /// looks before it asks that registry. Calls throw `Error`.
 class ImageRoutes {
  public:
-  /// From what `to_json` gave. Null is for a node that has never run.
+  /// From what `to_json` gave. Null is for a cluster that has never run.
   static ImageRoutes from_json(const Directory& directory, const Json& json);
   JsonObject to_json() const;
   /// For a new start, after which the registry may have another port.

@@ -1,30 +1,12 @@
-#include "slipway/net/socket/relay.hpp"
+#include "slipway/net/socket/acceptor.hpp"
 
-#include <netinet/in.h>
-#include <netinet/tcp.h>
 #include <sys/socket.h>
 
 #include "slipway/base/error.hpp"
 
 namespace slipway::net {
-namespace {
 
 using namespace std::chrono_literals;
-
-void copy_one_way(int from, int to, const Tap& tap) {
-  const int on = 1;
-  setsockopt(to, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
-  try {
-    for (std::string bytes; read_some(from, bytes); bytes.clear()) {
-      if (tap) tap(bytes);
-      write_all(to, bytes);
-    }
-  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the other direction may still hold a last answer
-  }
-  shutdown(to, SHUT_WR);
-}
-
-}  // namespace
 
 Acceptor::Acceptor(Fd listener, Handler handler)
     : listener_{std::move(listener)},
@@ -59,16 +41,6 @@ void Acceptor::converse(Fd connection, const std::stop_token& stop) const {
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the peer sees its connection close
   }
   connection.close();
-}
-
-void relay(const Fd& one, const Fd& other, const std::stop_token& stop, const Tap& from_one,
-           const Tap& from_other) {
-  const std::stop_callback interrupt{stop, [&] {
-                                       shutdown(one.get(), SHUT_RDWR);
-                                       shutdown(other.get(), SHUT_RDWR);
-                                     }};
-  const std::jthread back{copy_one_way, other.get(), one.get(), std::cref(from_other)};
-  copy_one_way(one.get(), other.get(), from_one);
 }
 
 }  // namespace slipway::net

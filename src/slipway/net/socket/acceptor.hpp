@@ -34,11 +34,4 @@ class Acceptor {
   std::jthread thread_;
 };
 
-/// Sees each piece before it is passed on. The two directions of a relay have a thread each.
-using Tap = std::function<void(std::string_view bytes)>;
-
-/// Copies between two sockets, half-closes included, until both directions have ended or a stop is requested.
-void relay(const Fd& one, const Fd& other, const std::stop_token& stop, const Tap& from_one = {},
-           const Tap& from_other = {});
-
 }  // namespace slipway::net
