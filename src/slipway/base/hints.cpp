@@ -25,8 +25,7 @@ std::string_view library_hint(Cause cause) {
     case prunes_own_parent: return "put it back in the input, delete the whole set with `delete_applyset`";
     case holds_others_objects:
       return "move or delete these first, or set `delete_contents` to delete Namespaces and CRDs with all "
-             "that they "
-             "hold";
+             "that they hold";
     case deletion_unobservable: return "set `wait` to false to delete without waiting";
     case foreign_crd: return "use a new cluster, leave this CRD out, or replace it by an apply with `force`";
     case kcp_with_node: return "leave out `kcp` or `node`";

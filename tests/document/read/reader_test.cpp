@@ -70,6 +70,11 @@ TEST(Reader, NamesTheLineOfEachMistake) {
   for (const auto& [text, expected] : cases) EXPECT_THAT(refusal(text), StartsWith(expected)) << text;
 }
 
+TEST(Reader, NamesWhatCameWithTextFromAWebPage) {
+  EXPECT_THAT(refusal("a:\u00a0b\nc: d\n"), HasSubstr("no-break space"));
+  EXPECT_THAT(refusal("```yaml\na: b\n```\n"), HasSubstr("Markdown"));
+}
+
 TEST(Reader, ARepeatedKeyIsAnErrorOrAWarning) {
   EXPECT_THAT(refusal("a: secret\nb: 2\na: 3\n"),
               AllOf(StartsWith("f:3: the key \"a\" is also on line 1"), Not(HasSubstr("secret"))));

@@ -23,8 +23,7 @@ std::string_view command_line_hint(Cause cause) {
     case prunes_own_parent: return "put it back in the input, delete the whole set with delete --applyset";
     case holds_others_objects:
       return "move or delete these first, or pass --delete-contents to delete Namespaces and CRDs with all "
-             "that they "
-             "hold";
+             "that they hold";
     case deletion_unobservable: return "pass --wait=false to delete without waiting";
     case foreign_crd:
       return "use a new cluster, leave this CRD out, or replace it with: slipway apply --force-conflicts";

@@ -7,6 +7,7 @@
 #include "slipway/base/error.hpp"
 #include "slipway/cluster/envtest/stand_ins.hpp"
 #include "slipway/cluster/envtest/suite.hpp"
+#include "slipway/cluster/etcd/election.hpp"
 #include "slipway/cluster/servers/flags.hpp"
 #include "slipway/net/http/url.hpp"
 #include "slipway/net/socket/acceptor.hpp"
@@ -64,21 +65,21 @@ int lead_to_spare(const Suite& suite, const Fd& sender, const net::FdMessage& sp
   return suite.wants_stop() ? 0 : 1;
 }
 
+/// Only an etcd that is alone and on loopback, as envtest's is. Its own timer ends the election at the
+/// latest.
+void hasten_election(const Suite& suite, const std::stop_token& stop) try {
+  const auto peers = suite.value_of("listen-peer-urls");
+  if (!suite.value_of("initial-cluster").empty() || !net::is_loopback(net::Url::parse(peers).host)) return;
+  elect_etcd(peers, suite.value_of("listen-client-urls"), Deadline{std::chrono::seconds{10}, stop});
+} catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): envtest says so if etcd does not come up
+}
+
 }  // namespace
 
 int stand_in_for_etcd(const std::vector<std::string>& flags) {
   const Suite suite{flags, "data-dir"};
-  const bool has_own_timing = std::ranges::any_of(flags,
-                                                  [](const std::string& each) {
-                                                    return each.starts_with("--heartbeat-interval") ||
-                                                           each.starts_with("--election-timeout") ||
-                                                           each.starts_with("--initial-cluster");
-                                                  }) ||
-                              env("ETCD_HEARTBEAT_INTERVAL") || env("ETCD_ELECTION_TIMEOUT");
-  // Short timers and not `elect_etcd`, since with envtest's older flags its peer port is a random one.
-  const std::vector<std::string> quick_election{"--heartbeat-interval=20", "--election-timeout=100"};
-  auto etcd =
-      suite.launch(real_program("etcd"), has_own_timing ? std::vector<std::string>{} : quick_election);
+  auto etcd = suite.launch(real_program("etcd"));
+  const std::jthread election{[&](const std::stop_token& stop) { hasten_election(suite, stop); }};
   const HandoverSocket handover{suite};
   const auto fds = suite.stop_fds({etcd.exit_fd(), handover.fd()});
   while (!suite.wants_stop() && fds.at(wait_readable(fds, Deadline{}).value()) == handover.fd()) {

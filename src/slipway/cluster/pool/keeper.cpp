@@ -101,13 +101,21 @@ class Keeper {
 
   bool lacks_spares() const { return std::ssize(spares_) < status_.size; }
 
+  /// A start would take a core from the tests that are using the pool, so it waits while enough spares are
+  /// left.
+  Clock::time_point next_refill() const {
+    if (!lacks_spares() || refill_) return Clock::time_point::max();
+    return last_request_ + (spares_.size() < 2 ? 0s : 5s);
+  }
+
   void serve() {
     for (bool goes_on = true; goes_on && Clock::now() < last_request_ + idle_;) {
-      if (lacks_spares() && !refill_) begin_refill();
+      if (Clock::now() >= next_refill()) begin_refill();
       std::vector fds{signals_.fd(), listener_.get(), refill_ ? refill_->ended.read.get() : -1};
       for (const auto& spare : spares_) fds.push_back(spare->servers.fd());
 
-      const auto event = wait_readable(fds, Deadline{last_request_ + idle_ - Clock::now()});
+      const auto event =
+          wait_readable(fds, Deadline{std::min(last_request_ + idle_, next_refill()) - Clock::now()});
       goes_on = event != 0 && (event != 1 || hear_visitor());
       if (event == 2) end_refill();
       spares_.remove_if([](const auto& spare) { return spare->servers.failure().has_value(); });

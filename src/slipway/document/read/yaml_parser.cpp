@@ -109,6 +109,8 @@ class YamlParser {
     if (contains(problem, "tab") || (contains(problem, "any token") && contains(text_, "\n\t"))) {
       return "indent with spaces, not tabs";
     }
+    if (contains(text_, ":\u00a0")) return "replace the no-break space after a colon with a plain one";
+    if (text_.starts_with("```")) return "remove the lines of ``` around it, which are Markdown's";
     return "check the indentation there, and quote text that holds \": \" or starts with punctuation";
   }
 
