@@ -73,7 +73,7 @@ net::Acceptor::Handler for_owner_alone(net::Acceptor::Handler serve) {
 
 /// A webhook on loopback may be served on either side: by a command on the cluster's network, or by any other
 /// process of the host. The side that belongs to this cluster is asked first.
-std::optional<Fd> reach_webhook(const Sandbox& hub, const Network& network, std::string host, int port,
+std::optional<Fd> reach_webhook(const Sandbox& hub, const Network& network, const std::string& host, int port,
                                 const Deadline& deadline) {
   const auto address = net::IpAddress::parse(host);
   const auto holds_it = [&](const net::IpRange& range) { return range.contains(*address); };
