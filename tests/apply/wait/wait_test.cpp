@@ -82,6 +82,18 @@ TEST_F(Wait, TheLackOfANodeEndsItOnlyOnAClusterOfSlipways) {
   }
 }
 
+TEST_F(Wait, APodThatWaitsForAClaimIsNotGivenUp) {
+  apply(node);
+  const auto is_set_back_by = [&](const char* cause) {
+    auto pod = parse_json(R"({"metadata": {"creationTimestamp": "2001-01-01T00:00:00Z"},
+        "status": {"conditions": [{"type": "PodScheduled", "status": "False", "reason": "Unschedulable"}]}})");
+    set_at(find_at(pod, {"status", "conditions"})->at(0), {"message"}, cause);
+    return apply::ReadinessJudge{client, deadline}.judge({"", "Pod", "default", "p"}, pod).may_pass;
+  };
+  EXPECT_FALSE(is_set_back_by("pod has unbound immediate PersistentVolumeClaims"));
+  EXPECT_TRUE(is_set_back_by("1 Insufficient cpu"));
+}
+
 TEST_F(Wait, AStatusThatMayBeOutOfDateDecidesNothing) {
   apply(node + deployment_yaml("web") + R"(---
 apiVersion: v1

@@ -84,10 +84,8 @@ std::vector<Step> DataPlane::steps(const Progress& progress) {
     const auto await_pods = [this](const Deadline& deadline) {
       await_server_pods(*client_, record_.data_plane->nodes.size(), deadline);
     };
-    all.push_back({.name = "server-pods",
-                   .after = {"controllers", "nodes"},
-                   .wait = await_pods,
-                   .server = "kube-system"});
+    all.push_back(
+        {.name = "server-pods", .after = {"controllers"}, .wait = await_pods, .server = "kube-system"});
   }
   return all;
 }
@@ -179,18 +177,12 @@ std::vector<Step> DataPlane::api_steps(const Progress& progress) {
            .after = {"objects", "hub-proxy"},
            .wait = std::bind_front(&DataPlane::offer_metrics, this, progress),
            .server = "hub-proxy"},
-          before_controllers()};
-}
-
-/// The controller manager asks for /healthz once a second, and that passes about a second after the API
-/// server is ready. So in a new cluster it starts early, and its second try succeeds. In any other it must
-/// not act on what the objects say of the last run, and starts last.
-Step DataPlane::before_controllers() {
-  if (!has_past_) return {.name = "for-controllers", .after = {"objects", "hub-rules"}};
-  return {.name = "for-controllers",
-          .after = {"services", "node-controllers", "scheduler", "admission", "metrics"},
-          .wait = awaiting_answer("/healthz"),
-          .server = "kube-apiserver"};
+          // Scripts probe the API server at once, and the controller manager, which starts next, would sleep
+          // for a second.
+          {.name = "data-plane",
+           .after = {"services", "node-controllers", "scheduler", "admission", "metrics"},
+           .wait = awaiting_answer("/healthz"),
+           .server = "kube-apiserver"}};
 }
 
 DataPlane::Action DataPlane::awaiting(net::SocketAddress place) const {

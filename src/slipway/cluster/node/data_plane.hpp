@@ -26,8 +26,8 @@ class DataPlane {
   DataPlane(Record& record, Origin origin, ServerGroup& servers, const HeldProgram& slipway,
             const sandbox::Delegation* cgroups, NodeSet::Save save);
 
-  /// They follow the control plane's steps "data" and "api-server". The API server needs "hub", and the
-  /// controller manager "for-controllers". When all have ended, a pod can be created and run on every node.
+  /// They follow the control plane's steps "data" and "api-server". The API server needs "hub", and
+  /// "data-plane" ends when a pod can be created and run on every node.
   std::vector<Step> steps(const Progress& progress);
   const std::string& node_timings() const { return node_timings_; }
 
@@ -52,7 +52,6 @@ class DataPlane {
   std::vector<Step> hub_steps(const Progress& progress);
   std::vector<Step> api_steps(const Progress& progress);
 
-  Step before_controllers();
   Action awaiting(net::SocketAddress place) const;
   Action awaiting_answer(std::string path);
   Progress log_named(const std::string& name);

@@ -63,7 +63,7 @@ std::vector<Step> Servers::steps_for(const Origin& origin, const Progress& progr
                   .wait = std::bind_front(&Servers::await_api_server, this, origin.is_new()),
                   .server = record_.api_server()};
   const Step controllers{.name = "controllers",
-                         .after = {plane_ ? "for-controllers" : "api-server"},
+                         .after = {plane_ ? "data-plane" : "api-server"},
                          .launch = [this](const Deadline&) { launch_controllers(); }};
   if (origin.kind == Origin::Kind::snapshot) api_server.after.emplace_back("election");
   if (plane_) api_server.after.emplace_back("hub");
