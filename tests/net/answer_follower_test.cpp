@@ -30,5 +30,11 @@ TEST(AnswerFollower, NoRequestFollowsAnUpgradeACloseOrAnotherProtocol) {
   }
 }
 
+TEST(AnswerFollower, AHugeHeaderOnlyEndsTheFollowing) {
+  net::AnswerFollower follower;
+  follower.add("HTTP/1.1 204 No Content\r\nA: " + std::string(70'000, 'a') + "\r\n\r\n");
+  EXPECT_FALSE(follower.leaves_open());
+}
+
 }  // namespace
 }  // namespace slipway::test

@@ -115,6 +115,7 @@ sleep 1000)",
     remove_tree(script + ".ready");
     const Child owner{slipway_command({"run", "--node", "--", script})};
     ASSERT_TRUE(eventually([&] { return path_exists(script + ".ready"); }, 2min));
+    EXPECT_FALSE(path_exists(state_directory() / "images"));
     auto processes = inner_processes();
     std::ranges::copy(cluster_processes(), std::back_inserter(processes));
     for (const auto pid : with_supervisor ? cluster_processes("slipway") : std::vector<pid_t>{}) {

@@ -154,7 +154,9 @@ class PackCommand {
   void store_and_push(const Reference& tag, Console& console, const Deadline& deadline) {
     const auto image = cluster::pack_for(std::nullopt, options_, base_, deadline);
     const bool stays = is_local_ || (!pushes_ && tag.name().starts_with("docker.io/library/"));
-    if (stays || tag.digest.empty()) oci::Store{deadline}.add(image, {&tag, 1});
+    // The name would outlast the cluster whose registry it means, and no later image would replace it.
+    const bool is_for_this_cluster = env("SLIPWAY_REGISTRY") == tag.registry;
+    if (stays || (tag.digest.empty() && !is_for_this_cluster)) oci::Store{deadline}.add(image, {&tag, 1});
     if (stays) return delivery_.note_stored(tag, image, console);
     delivery_.note(std::nullopt, tag, oci::push(image, tag, options_.progress, deadline), console);
   }

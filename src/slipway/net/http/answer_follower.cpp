@@ -5,6 +5,7 @@
 
 #include <limits>
 #include <optional>
+#include <stdexcept>
 
 namespace slipway::net {
 
@@ -36,7 +37,7 @@ void AnswerFollower::restart() {
   state_ = std::make_unique<State>();
 }
 
-void AnswerFollower::add(std::string_view bytes) {
+void AnswerFollower::add(std::string_view bytes) try {
   using boost::beast::http::error;
   auto& [parser, unread, is_lost] = *state_;
   if (is_lost) return;
@@ -49,6 +50,8 @@ void AnswerFollower::add(std::string_view bytes) {
     parser->get().body() = {dropped.data(), dropped.size(), true};
     unread.erase(0, parser->put(boost::asio::buffer(unread), problem));
   }
+} catch (const std::length_error&) {
+  state_->is_lost = true;  // Beast holds no header of 64 KiB
 }
 
 bool AnswerFollower::leaves_open() const {
