@@ -91,6 +91,20 @@ TEST_F(Delete, ANamespaceGoesWithoutControllersButNeverBeforeItsContent) {
   EXPECT_THAT(items_at(get("/api/v1/namespaces/shop/configmaps"), {"items"}), testing::SizeIs(0));
 }
 
+TEST_F(Delete, ANamespaceWithManyObjectsAlsoWaitsForTheLast) {
+  auto content = config_map_yaml("stuck", "{}", "namespace: shop, " + held);
+  for (int i = 0; i < 40; ++i)
+    content += config_map_yaml("plain-" + std::to_string(i), "{}", "namespace: shop");
+  apply(namespace_yaml("shop") + content);
+  remove(namespace_yaml("shop"), {.wait = false});
+  EXPECT_TRUE(kube::is_terminating(get("/api/v1/namespaces/shop")));
+  EXPECT_THAT(items_at(get("/api/v1/namespaces/shop/configmaps"), {"items"}), testing::SizeIs(1));
+
+  patch("/api/v1/namespaces/shop/configmaps/stuck", release);
+  remove(namespace_yaml("shop"));
+  EXPECT_TRUE(get("/api/v1/namespaces/shop").is_null());
+}
+
 TEST_F(Delete, LeavesANamespaceToAControllerThatMayBeThere) {
   const auto phase_after_deleting = [&](const std::string& name, const kube::Connection& connection) {
     apply(namespace_yaml(name));

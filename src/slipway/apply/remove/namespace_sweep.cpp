@@ -12,29 +12,44 @@
 namespace slipway::apply {
 namespace {
 
-/// Returns whether the collection is empty afterwards.
-bool empty_out(kube::Client& client, const kube::Collection& collection, const Deadline& deadline) {
-  const auto is_empty = [&] {
-    return client.list(collection, deadline, {.enough = 1, .page_size = 1}).items.empty();
-  };
-  const auto remove = [&](std::string_view name) {
-    client.send({.method = "DELETE",
-                 .path = collection.resource.path(collection.namespace_name, name),
-                 .body = R"({"propagationPolicy":"Background"})",
-                 .quiet = true},
-                deadline);
-  };
-  try {
-    if (is_empty()) return true;
-    if (collection.resource.allows("deletecollection")) {
-      remove({});
-    } else {
-      for (const auto& item : client.list(collection, deadline).items) remove(kube::name_of(item));
-    }
-    return is_empty();
-  } catch (const kube::ApiError& error) {
-    return error.code() == 404;  // its CRD went meanwhile
+/// An empty name stands for the whole collection.
+net::Response request_deletion(kube::Client& client, const kube::Collection& collection,
+                               std::string_view name, const Deadline& deadline) {
+  return client.send({.method = "DELETE",
+                      .path = collection.resource.path(collection.namespace_name, name),
+                      .body = R"({"propagationPolicy":"Background"})",
+                      .quiet = true},
+                     deadline);
+}
+
+/// Returns whether the answers show that all of them are gone.
+bool delete_each(kube::Client& client, const kube::Collection& collection, const std::vector<Json>& items,
+                 const Deadline& deadline) {
+  bool all_gone = true;
+  for (const auto& item : items) {
+    const auto answer = request_deletion(client, collection, kube::name_of(item), deadline);
+    all_gone &= answer.status == 404 || (answer.ok() && !kube::is_terminating(kube::body_of(answer)));
   }
+  return all_gone;
+}
+
+/// Returns whether the collection is empty afterwards.
+///
+/// A list that follows another within 100 ms waits out that time, until the API server may ask etcd again
+/// whether its cache is current. Deleting a collection is such a list too, so a few objects go one by one.
+bool empty_out(kube::Client& client, const kube::Collection& collection, const Deadline& deadline) try {
+  constexpr std::size_t few = 16;
+  const auto first = client.list(collection, deadline, {.enough = few, .page_size = few});
+  if (first.complete) {
+    if (delete_each(client, collection, first.items, deadline)) return true;
+  } else if (collection.resource.allows("deletecollection")) {
+    request_deletion(client, collection, {}, deadline);
+  } else {
+    delete_each(client, collection, client.list(collection, deadline).items, deadline);
+  }
+  return client.list(collection, deadline, {.enough = 1, .page_size = 1}).items.empty();
+} catch (const kube::ApiError& error) {
+  return error.code() == 404;  // its CRD went meanwhile
 }
 
 }  // namespace
