@@ -2,10 +2,26 @@
 
 #include <fmt/core.h>
 
+#include "slipway/base/text/text.hpp"
+#include "slipway/cluster/state/record.hpp"
+#include "slipway/net/socket/address.hpp"
 #include "slipway/oci/registry/pull.hpp"
 #include "slipway/oci/store.hpp"
 
 namespace slipway::cluster {
+
+bool is_in_a_cluster(const oci::Reference& name) {
+  const auto address = cut(name.registry, ":");
+  if (!net::is_loopback(address.before)) return false;
+  return std::ranges::any_of(Directory::all(), [&](const Directory& directory) {
+    try {
+      const auto plane = Record::read(directory.record_file()).data_plane;
+      return plane && parse_integer(address.after) == plane->registry_port;
+    } catch (const Error&) {
+      return false;
+    }
+  });
+}
 
 oci::Image pack_for(const std::optional<NodeAccess>& node, oci::PackOptions options,
                     const std::optional<oci::Reference>& base, const Deadline& deadline) {

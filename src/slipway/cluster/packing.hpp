@@ -10,6 +10,9 @@ namespace slipway::cluster {
 /// Throws an `Error` about `name` if the image is for another architecture.
 void require_for_node(const oci::Image& image, const std::string& name);
 
+/// Whether `name` is in the registry of one of this user's clusters.
+bool is_in_a_cluster(const oci::Reference& name);
+
 /// Packs a program on `base`, and loads it into `node` as `tag`, or without a node pushes it. Throws `Error`.
 oci::PushReport pack_and_deliver(const oci::PackOptions& options, const std::optional<oci::Reference>& base,
                                  const oci::Reference& tag, const std::optional<NodeAccess>& node,

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "slipway/apply/apply.hpp"
+#include "slipway/base/environment.hpp"
 #include "slipway/base/text/text.hpp"
 #include "slipway/cluster/node/images/registry_storage.hpp"
 #include "slipway/cluster/state/directory.hpp"
@@ -353,6 +354,7 @@ TEST_F(Images, TheRegistryHasOneNameOnBothSidesAlsoAfterItsPortChanges) {
   };
   EXPECT_EQ(announced(), registry);
   succeeding(slipway({"image", "pack", "/bin/echo", "--tag", registry + "/app", "--", "pushed"}));
+  EXPECT_FALSE(path_exists(state_directory() / "images"));
   EXPECT_EQ(output_of(fmt::format("image: '{}/app'", registry)), "pushed\n");
 
   const auto port_of = [](const std::string& address) {

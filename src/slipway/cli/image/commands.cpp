@@ -155,8 +155,8 @@ class PackCommand {
     const auto image = cluster::pack_for(std::nullopt, options_, base_, deadline);
     const bool stays = is_local_ || (!pushes_ && tag.name().starts_with("docker.io/library/"));
     // The name would outlast the cluster whose registry it means, and no later image would replace it.
-    const bool is_for_this_cluster = env("SLIPWAY_REGISTRY") == tag.registry;
-    if (stays || (tag.digest.empty() && !is_for_this_cluster)) oci::Store{deadline}.add(image, {&tag, 1});
+    if (stays || (tag.digest.empty() && !cluster::is_in_a_cluster(tag)))
+      oci::Store{deadline}.add(image, {&tag, 1});
     if (stays) return delivery_.note_stored(tag, image, console);
     delivery_.note(std::nullopt, tag, oci::push(image, tag, options_.progress, deadline), console);
   }

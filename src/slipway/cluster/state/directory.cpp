@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <functional>
 
 #include "slipway/base/backoff.hpp"
 #include "slipway/base/environment.hpp"
@@ -85,12 +86,16 @@ Directory Directory::unnamed() {
   return Directory{hidden_in(clusters_root())};
 }
 
-std::vector<Directory> Directory::all_named() {
+std::vector<Directory> Directory::all() {
   std::vector<Directory> all;
-  for (auto& path : list_directory(clusters_root())) {
-    if (Directory directory{std::move(path)}; directory.is_committed()) all.push_back(std::move(directory));
-  }
+  for (auto& path : list_directory(clusters_root())) all.emplace_back(std::move(path));
   return all;
+}
+
+std::vector<Directory> Directory::all_named() {
+  auto named = all();
+  std::erase_if(named, std::not_fn(&Directory::is_committed));
+  return named;
 }
 
 std::optional<Directory> Directory::find(const std::string& ca_pem) {

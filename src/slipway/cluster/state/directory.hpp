@@ -38,6 +38,8 @@ class Directory {
   static Directory existing(const std::string& name);
   /// A place for a throwaway cluster.
   static Directory unnamed();
+  /// Also those that are just starting or going, and whatever else lies among them.
+  static std::vector<Directory> all();
   /// The committed ones, by name.
   static std::vector<Directory> all_named();
   /// The cluster, named or not, that has this certificate authority.
