@@ -55,7 +55,7 @@ std::vector<Step> Servers::steps_for(const Origin& origin, const Progress& progr
   const Step etcd{.name = "etcd", .after = {"data"}, .launch = [this](const Deadline&) { launch_etcd(); }};
   const Step election{.name = "election",
                       .after = {"etcd"},
-                      .wait = std::bind_front(&Servers::await_etcd, this, origin),
+                      .wait = [this](const Deadline& deadline) { elect_etcd(directory_, deadline); },
                       .server = "etcd"};
   Step api_server{.name = "api-server",
                   .after = {"etcd"},
@@ -65,10 +65,17 @@ std::vector<Step> Servers::steps_for(const Origin& origin, const Progress& progr
   const Step controllers{.name = "controllers",
                          .after = {plane_ ? "data-plane" : "api-server"},
                          .launch = [this](const Deadline&) { launch_controllers(); }};
-  if (origin.kind == Origin::Kind::snapshot) api_server.after.emplace_back("election");
   if (plane_) api_server.after.emplace_back("hub");
 
-  std::vector steps{data, etcd, election, api_server, controllers};
+  std::vector steps{data, etcd, election, controllers};
+  if (origin.kind == Origin::Kind::snapshot) {
+    steps.push_back({.name = "restore",
+                     .after = {"election"},
+                     .wait = std::bind_front(&Servers::restore_objects, this, origin),
+                     .server = "etcd"});
+    api_server.after.emplace_back("restore");
+  }
+  steps.push_back(api_server);
   if (plane_) std::ranges::move(plane_->steps(progress), std::back_inserter(steps));
   return steps;
 }
@@ -95,11 +102,8 @@ void Servers::launch_etcd() {
   group_.launch("etcd", Role::vital, etcd_flags(record_, durability_), remove_sockets);
 }
 
-void Servers::await_etcd(const Origin& origin, const Deadline& deadline) const {
-  const auto entries =
-      origin.kind == Origin::Kind::snapshot ? open_snapshot_of(origin).entries() : std::vector<EtcdEntry>{};
-  elect_etcd(directory_, deadline);
-  EtcdClient{directory_, deadline}.write_all(entries);
+void Servers::restore_objects(const Origin& origin, const Deadline& deadline) const {
+  EtcdClient{directory_, deadline}.write_all(open_snapshot_of(origin).entries());
 }
 
 void Servers::launch_api_server() {

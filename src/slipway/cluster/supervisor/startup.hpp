@@ -47,8 +47,7 @@ class Servers {
   std::vector<Step> steps_for(const Origin& origin, const Progress& progress);
   void prepare_data(const Origin& origin, const Progress& progress, const Deadline& deadline);
   void launch_etcd();
-  /// It also restores a snapshot.
-  void await_etcd(const Origin& origin, const Deadline& deadline) const;
+  void restore_objects(const Origin& origin, const Deadline& deadline) const;
   void launch_api_server();
   void await_api_server(bool is_new, const Deadline& deadline) const;
   void launch_controllers();
