@@ -27,9 +27,7 @@ bool is_pod(const kube::ObjectRef& ref) {
 
 /// A claim may be bound at any time, and after a race the binder tries again only every 15 s.
 bool is_long_unschedulable(const Json& pod) {
-  const auto trouble = PodTrouble::of(pod);
-  return trouble.reason == "Unschedulable" &&
-         !contains(to_lower(trouble.description), "persistentvolumeclaim") &&
+  return PodTrouble::of(pod).fits_no_node() &&
          std::chrono::system_clock::now() - parse_timestamp(text_at(pod, {"metadata", "creationTimestamp"})) >
              time_to_be_scheduled;
 }

@@ -59,6 +59,7 @@ class FuncCommand {
 
   FuncFlags& flags() { return *flags_; }
   const FuncFlags& flags() const { return *flags_; }
+  const Context& context() const { return *context_; }
   Console& console() const { return context_->console; }
   std::stop_token stop() const { return context_->interrupts.token(); }
   /// For a few requests.

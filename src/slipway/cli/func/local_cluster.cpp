@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include "slipway/base/environment.hpp"
-#include "slipway/base/process/own_program.hpp"
 #include "slipway/base/text/text.hpp"
+#include "slipway/cli/framework/flags.hpp"
 #include "slipway/cli/func/command.hpp"
 #include "slipway/cluster/cluster.hpp"
 #include "slipway/testkit/blueprint.hpp"
@@ -55,10 +55,7 @@ class CreateLocalClusterCommand : public LocalClusterCommand {
   void carry_out() override {
     check_usage([&] { cluster::check_name(name(), "cluster"); });
     testkit::Blueprint blueprint{
-        .cluster = {
-            .node = true,
-            .start = {
-                .timeout = timeout_, .progress = progress(), .stop = stop(), .program = this_program()}}};
+        .cluster = {.node = true, .start = attached({.timeout = timeout_}, context())}};
     blueprint.name = name();
     blueprint.use_kubeconfig = false;
     blueprint.declared_addons = {knative_};

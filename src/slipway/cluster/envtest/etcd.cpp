@@ -1,9 +1,6 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include <algorithm>
-
-#include "slipway/base/environment.hpp"
 #include "slipway/base/error.hpp"
 #include "slipway/cluster/envtest/stand_ins.hpp"
 #include "slipway/cluster/envtest/suite.hpp"

@@ -1,7 +1,5 @@
 #include "slipway/cluster/network/registry_traffic.hpp"
 
-#include <netinet/in.h>
-#include <netinet/tcp.h>
 #include <sys/socket.h>
 
 #include <algorithm>
@@ -10,6 +8,7 @@
 #include "slipway/base/error.hpp"
 #include "slipway/base/text/text.hpp"
 #include "slipway/net/http/url.hpp"
+#include "slipway/net/socket/sockets.hpp"
 #include "slipway/oci/image.hpp"
 
 namespace slipway::cluster {
@@ -56,8 +55,7 @@ std::optional<RequestLine> request_at_start_of(std::string_view bytes) {
 
 /// `tap` sees each piece before it is passed on.
 void copy_one_way(const Fd& from, const Fd& to, const std::function<void(std::string_view)>& tap) {
-  const int on = 1;
-  setsockopt(to.get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
+  net::send_without_delay(to);
   try {
     for (std::string bytes; read_some(from.get(), bytes); bytes.clear()) {
       tap(bytes);

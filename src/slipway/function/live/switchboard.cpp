@@ -1,7 +1,5 @@
 #include "slipway/function/live/switchboard.hpp"
 
-#include <netinet/in.h>
-#include <netinet/tcp.h>
 #include <sys/socket.h>
 
 #include <thread>
@@ -20,11 +18,6 @@ bool begins_a_request(std::string_view bytes) {
          (line.ends_with(" HTTP/1.1") || line.ends_with(" HTTP/1.0"));
 }
 
-void send_without_delay(const Fd& socket) {
-  const int on = 1;
-  setsockopt(socket.get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
-}
-
 }  // namespace
 
 /// A client's connection to one backend, with a thread that passes the answers back.
@@ -37,7 +30,7 @@ class Switchboard::Line {
       note_answer();
       throw Error{"the function does not listen"};
     }
-    send_without_delay(server_);
+    net::send_without_delay(server_);
     answers_ = std::jthread{[this] { pass_answers(); }};
   }
   Line(const Line&) = delete;
@@ -107,7 +100,7 @@ std::shared_ptr<Switchboard::Backend> Switchboard::begin_request() {
 }
 
 void Switchboard::serve(const Fd& client, const std::stop_token& stop) {
-  send_without_delay(client);
+  net::send_without_delay(client);
   const std::stop_callback on_stop{stop, [&] { shutdown(client.get(), SHUT_RD); }};
   std::optional<Line> line;
   for (std::string bytes; read_some(client.get(), bytes); bytes.clear()) {

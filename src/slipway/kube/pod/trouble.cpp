@@ -133,6 +133,11 @@ PodTrouble PodTrouble::of(const Json& pod) {
           fmt::format("{} is not ready{}", title, ready.exists() ? ": " + ready.describe() : "")};
 }
 
+bool PodTrouble::fits_no_node() const {
+  // The scheduler gives both the same reason, and differs only in its message.
+  return reason == "Unschedulable" && !contains(to_lower(description), "persistentvolumeclaim");
+}
+
 bool PodTrouble::is_hopeless() const {
   return is_one_of(reason, {"ErrImageNeverPull", "InvalidImageName"});
 }

@@ -35,6 +35,8 @@ struct PodTrouble {
 
   /// The kubelet does not even try to pull the image, so waiting cannot help.
   bool is_hopeless() const;
+  /// No node suits the pod. One that waits for a claim does not count, since its volume may yet come.
+  bool fits_no_node() const;
 };
 
 }  // namespace slipway::kube

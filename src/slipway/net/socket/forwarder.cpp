@@ -5,8 +5,6 @@
 #include <boost/asio/posix/stream_descriptor.hpp>
 #include <boost/asio/post.hpp>
 #include <boost/asio/steady_timer.hpp>
-#include <netinet/in.h>
-#include <netinet/tcp.h>
 #include <unistd.h>
 
 #include <array>
@@ -15,6 +13,7 @@
 #include <thread>
 
 #include "slipway/net/socket/peer_user.hpp"
+#include "slipway/net/socket/sockets.hpp"
 
 // Asio only waits. Each object below is kept alive by its pending waits, and so goes with the last.
 namespace slipway::net {
@@ -34,8 +33,7 @@ class AsyncSocket {
  public:
   AsyncSocket(asio::io_context& loop, Fd socket) : socket_{std::move(socket)}, waiter_{loop, socket_.get()} {
     waiter_.native_non_blocking(true);
-    const int on = 1;
-    setsockopt(get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
+    send_without_delay(socket_);
   }
   AsyncSocket(const AsyncSocket&) = delete;
   AsyncSocket& operator=(const AsyncSocket&) = delete;

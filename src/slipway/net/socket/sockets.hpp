@@ -38,6 +38,8 @@ bool bind_to(const Fd& socket, const SocketAddress& place);
 bool serve_at(const Fd& socket, const SocketAddress& place);
 /// The port that a socket is bound to.
 int port_of(const Fd& socket);
+/// Turns off Nagle's algorithm, as a relay must. It does nothing to a socket that is not TCP's.
+void send_without_delay(const Fd& socket);
 
 /// Returns false if that fails, or takes until the deadline.
 bool connect_tcp(const Fd& socket, const SocketAddress& target, const Deadline& deadline);
