@@ -58,4 +58,16 @@ auto retry_until(Backoff backoff, const Deadline& deadline, const auto& attempt)
   return retry_until(backoff, deadline, attempt, [](const Error&) { return true; });
 }
 
+/// Calls `attempt` again at once after a `Failure` that `may_pass`, and lets that of the last try through.
+template <class Failure = Error>
+auto retry_up_to(int most_tries, const auto& attempt, const auto& may_pass) {
+  for (int tries = 1;; ++tries) {
+    try {
+      return attempt();
+    } catch (const Failure& failure) {
+      if (tries == most_tries || !may_pass(failure)) throw;
+    }
+  }
+}
+
 }  // namespace slipway

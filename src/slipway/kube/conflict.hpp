@@ -1,5 +1,6 @@
 #pragma once
 
+#include "slipway/base/backoff.hpp"
 #include "slipway/kube/api_error.hpp"
 
 namespace slipway::kube {
@@ -13,13 +14,7 @@ inline bool lost_a_race(const ApiError& error) {
 /// result.
 auto retry_on_conflict(const auto& read_and_write, const auto& is_conflict) {
   constexpr int most_tries = 20;
-  for (int tries = 1;; ++tries) {
-    try {
-      return read_and_write();
-    } catch (const ApiError& error) {
-      if (tries == most_tries || !is_conflict(error)) throw;
-    }
-  }
+  return retry_up_to<ApiError>(most_tries, read_and_write, is_conflict);
 }
 
 auto retry_on_conflict(const auto& read_and_write) {

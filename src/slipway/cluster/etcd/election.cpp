@@ -39,7 +39,7 @@ void keep_urging(net::HttpClient& peer, const std::string& origin, const Deadlin
   const auto orders =
       retry_until({5ms, 5ms}, deadline, [&] { return orders_for_members(peer, origin, deadline); });
   do {
-    for (const auto& order : orders) peer.send(order, deadline);
+    for (const auto& order : orders) retry_until({5ms, 5ms}, deadline, [&] { peer.send(order, deadline); });
   } while (deadline.pause_for(5ms));
 } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): it serves, or its own timer will elect it
 }

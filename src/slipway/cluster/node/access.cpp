@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "slipway/base/backoff.hpp"
 #include "slipway/base/hints.hpp"
 #include "slipway/base/text/text.hpp"
 #include "slipway/cluster/cri/container_runtime.hpp"
@@ -123,15 +124,9 @@ oci::PushReport NodeAccess::load(const oci::ArchivedImage& image, const oci::Ref
   const auto usable = as_containerd_finds_it(image, name, progress);
   const auto loading = ImageLedger{directory_}.lock(ImageLedger::Purpose::loading, deadline);
   // When the registry or containerd is restarted halfway, what comes back may be any kind of error.
-  for (int tries = 1;; ++tries) {
-    try {
-      return deliver(usable, name, progress, deadline, unpack);
-    } catch (const TimedOut&) {
-      throw;
-    } catch (const Error&) {
-      if (tries == most_deliveries) throw;
-    }
-  }
+  return retry_up_to(
+      most_deliveries, [&] { return deliver(usable, name, progress, deadline, unpack); },
+      [](const Error& error) { return dynamic_cast<const TimedOut*>(&error) == nullptr; });
 }
 
 oci::PushReport NodeAccess::deliver(const oci::ArchivedImage& image, const oci::Reference& name,

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "slipway/base/backoff.hpp"
 #include "slipway/base/text/text.hpp"
 #include "slipway/cluster/etcd/election.hpp"
 #include "slipway/cluster/etcd/snapshot_file.hpp"
@@ -37,16 +38,13 @@ void Servers::start(const Origin& origin, const Progress& progress, const Deadli
     plane_ = std::make_unique<DataPlane>(record_, origin, group_, own_program_, cgroups_, save_nodes_);
   const auto steps = steps_for(origin, progress);
   StepRunner runner{group_, progress, std::move(duties)};
-  for (int tries = 1;; ++tries) {
-    try {
-      runner.run(steps, deadline);
-      return write_file(directory_.log_of("start"),
-                        runner.timings() + (plane_ ? plane_->node_timings() : ""));
-    } catch (const Error&) {
-      if (tries == most_ports_tried || !has_lost_its_port(deadline)) throw;
-      record_.port = 0;
-    }
-  }
+  const auto can_take_another_port = [&](const Error&) {
+    if (!has_lost_its_port(deadline)) return false;
+    record_.port = 0;
+    return true;
+  };
+  retry_up_to(most_ports_tried, [&] { runner.run(steps, deadline); }, can_take_another_port);
+  write_file(directory_.log_of("start"), runner.timings() + (plane_ ? plane_->node_timings() : ""));
 }
 
 /// The API server takes longest, so all of the nodes that can do without it starts while it does.

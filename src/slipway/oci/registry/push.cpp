@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "slipway/base/backoff.hpp"
 #include "slipway/base/parallel.hpp"
 #include "slipway/base/text/text.hpp"
 #include "slipway/net/http/url.hpp"
@@ -76,14 +77,14 @@ class Pusher {
 
   /// A PUT that is tried again finds its upload gone (404) or half done (416) if the first try had an effect.
   bool persistently_mount_or_upload(const Blob& blob) {
-    for (int tries = 1;; ++tries) {
-      try {
-        return mount_or_upload(blob);
-      } catch (const RegistryError& error) {
-        if ((error.status() != 404 && error.status() != 416) || tries == most_tries) throw;
-        if (is_present(blob)) return false;
-      }
-    }
+    bool is_first = true;
+    return retry_up_to<RegistryError>(
+        most_tries,
+        [&] {
+          if (!std::exchange(is_first, false) && is_present(blob)) return false;
+          return mount_or_upload(blob);
+        },
+        [](const RegistryError& error) { return error.status() == 404 || error.status() == 416; });
   }
 
   /// True if it was mounted.

@@ -5,6 +5,7 @@
 #include "slipway/base/hints.hpp"
 #include "slipway/base/text/encoding.hpp"
 #include "slipway/base/text/text.hpp"
+#include "slipway/kube/conflict.hpp"
 #include "slipway/kube/events.hpp"
 #include "slipway/kube/local_registry.hpp"
 #include "slipway/kube/watch.hpp"
@@ -133,21 +134,19 @@ class PodRunner : public TestRunner {
 
   /// `name` is set unless the server has refused, since a request that got no answer may have made the
   /// object. The run's deadline does not cut it short, or the object could appear after the clean-up.
-  void create(const kube::Resource& resource, Json object, std::string& name) const {
-    for (int tries = 1;; ++tries) {
+  void create(const kube::Resource& resource, Json object, std::string& name) const try {
+    kube::retry_on_conflict([&] {
       name = random_name();
       set_at(object, {"metadata", "name"}, Json(name));
-      const auto response = client_->send(
+      client_->request(
           {.method = "POST", .path = resource.path(options_.namespace_name), .body = to_json(object)},
           Deadline{15s});
-      if (response.ok()) return;
-      name.clear();
-      if (response.status == 409 && tries < 10) continue;
-      const auto status = kube::Status::from_reply(response.status, response.body);
-      throw Error{
-          fmt::format("cannot create a {} in {}: {}", resource.kind, options_.namespace_name, status.message),
-          contains(status.message, "PodSecurity") ? hint_for(Cause::pod_security) : ""};
-    }
+    });
+  } catch (const kube::ApiError& refusal) {
+    name.clear();
+    const auto& message = refusal.status().message;
+    throw Error{fmt::format("cannot create a {} in {}: {}", resource.kind, options_.namespace_name, message),
+                contains(message, "PodSecurity") ? hint_for(Cause::pod_security) : ""};
   }
 
   PodState await_end(const std::string& name, const Deadline& deadline) const {
