@@ -16,7 +16,7 @@ using namespace std::chrono_literals;
 
 /// Editors and formatters save in several steps.
 constexpr auto quiet_time = 40ms;
-constexpr auto longest_settling = 1s;
+constexpr auto longest_burst = 1s;
 
 struct Snapshot {
   std::string project;
@@ -36,8 +36,8 @@ class SourceWatcher {
   void await_change(const std::stop_token& stop) {
     for (const auto before = state_; !state_.calls_for_work(before); state_ = look()) {
       wait_readable(events_.get(), Deadline{stop});
-      const Deadline settling{longest_settling, stop};
-      while (!settling.expired() && wait_readable(events_.get(), settling.at_most(quiet_time))) {
+      const Deadline burst{longest_burst, stop};
+      while (!burst.expired() && wait_readable(events_.get(), burst.at_most(quiet_time))) {
         std::string dropped;
         read_some(events_.get(), dropped);
       }

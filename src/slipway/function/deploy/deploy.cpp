@@ -74,7 +74,7 @@ std::string choose_deployer(const Client& client, const Function& function, cons
 }
 
 /// Returns the function where it is to be, or else where it was.
-std::vector<Description> look_around(const Client& client, Plan& plan, const Deadline& deadline) {
+std::vector<Description> look_around(const Client& client, DeployPlan& plan, const Deadline& deadline) {
   auto detected =
       std::async(std::launch::async, [&] { return ClusterFeatures::of(*client.cluster, deadline); });
   auto live = client.find(plan.release.ref(), deadline);
@@ -84,7 +84,7 @@ std::vector<Description> look_around(const Client& client, Plan& plan, const Dea
 }
 
 /// A function without a public address gets none by a move.
-void keep_private(const Client& client, Plan& plan, const Description& live, const Deadline& deadline) {
+void keep_private(const Client& client, DeployPlan& plan, const Description& live, const Deadline& deadline) {
   auto& release = plan.release;
   const bool moves = live.deployer != plan.deployer || live.ref.namespace_name != release.namespace_name;
   const auto has_no_public_address = [&] {
@@ -98,7 +98,7 @@ void keep_private(const Client& client, Plan& plan, const Description& live, con
       fmt::format("{} stays private, with the label {}={}", live.ref.name, visibility_label, cluster_local));
 }
 
-void complete_exposure(const Client& client, Plan& plan, const Deadline& deadline) {
+void complete_exposure(const Client& client, DeployPlan& plan, const Deadline& deadline) {
   auto& function = plan.release.function;
   auto& exposure = function.exposure;
   if (exposure.kind == Exposure::Kind::none) return;
@@ -115,13 +115,14 @@ void complete_exposure(const Client& client, Plan& plan, const Deadline& deadlin
     exposure.gateway = fmt::format("{}/{}", kube::namespace_of(gateways[0]), kube::name_of(gateways[0]));
 }
 
-Plan choose(const Client& client, const Function& function, const DeployOptions& options,
-            const Deadline& deadline) {
-  Plan plan{.release = {.function = function,
-                        .namespace_name = first_of({function.namespace_name, function.deployed.namespace_name,
-                                                    options.default_namespace}),
-                        .may_change_deployer = !options.deployer.empty()},
-            .publishing = options.publish};
+DeployPlan choose(const Client& client, const Function& function, const DeployOptions& options,
+                  const Deadline& deadline) {
+  DeployPlan plan{
+      .release = {.function = function,
+                  .namespace_name = first_of(
+                      {function.namespace_name, function.deployed.namespace_name, options.default_namespace}),
+                  .may_change_deployer = !options.deployer.empty()},
+      .publishing = options.publish};
   const auto live = client.cluster ? look_around(client, plan, deadline) : std::vector<Description>{};
   refuse_what_is_left_out(function, plan.cluster);
   plan.cluster.decorate(plan.release);
@@ -134,14 +135,14 @@ Plan choose(const Client& client, const Function& function, const DeployOptions&
 
 }  // namespace
 
-Plan make_plan(const Client& client, const Project& project, const DeployOptions& options) {
+DeployPlan make_plan(const Client& client, const Project& project, const DeployOptions& options) {
   const Deadline deadline{options.timeout, options.stop};
   auto plan = choose(client, project.function(), options, deadline);
   plan.release.configuration = client.check(plan.release, plan.deployer, deadline);
   return plan;
 }
 
-DeployReport roll_out(const Client& client, Project& project, Plan plan, const Published& published,
+DeployReport roll_out(const Client& client, Project& project, DeployPlan plan, const Published& published,
                       const DeployOptions& options) {
   auto& [cluster, release, deployer, publishing] = plan;
   if (!published.is_in_registry && !image_name(release.function, cluster, options.publish)) {

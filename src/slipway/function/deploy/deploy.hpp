@@ -36,15 +36,15 @@ std::vector<Json> dry_run(const Client& client, Project project, const DeployOpt
 // The steps of `deploy`, with `publish` between them.
 
 /// All that is settled before the image is.
-struct Plan {
+struct DeployPlan {
   ClusterFeatures cluster;
   Release release;
   std::string deployer;
   PublishOptions publishing;
 };
 
-Plan make_plan(const Client& client, const Project& project, const DeployOptions& options);
-DeployReport roll_out(const Client& client, Project& project, Plan plan, const Published& published,
+DeployPlan make_plan(const Client& client, const Project& project, const DeployOptions& options);
+DeployReport roll_out(const Client& client, Project& project, DeployPlan plan, const Published& published,
                       const DeployOptions& options);
 
 }  // namespace slipway::function

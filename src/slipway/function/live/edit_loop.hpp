@@ -25,7 +25,7 @@ class EditLoop {
  private:
   struct Round {
     Project project;
-    Plan plan;
+    DeployPlan plan;
     Published published;
     DeployOptions options;
   };
