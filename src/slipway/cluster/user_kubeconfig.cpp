@@ -92,7 +92,7 @@ std::string internal_url(const Record& record) {
   if (record.peer_network.empty()) {
     throw Error{record.name.empty() ? "the cluster is on no network"
                                     : fmt::format("the cluster \"{}\" is on no network", record.name),
-                "create it with --network NAME"};
+                "create it on one with: slipway cluster create NAME --network NETWORK"};
   }
   return "https://" + peer_host_of(record.name) + (record.is_kcp() ? "/clusters/root" : "");
 }

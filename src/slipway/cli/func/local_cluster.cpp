@@ -56,6 +56,7 @@ class CreateLocalClusterCommand : public LocalClusterCommand {
     check_usage([&] { cluster::check_name(name(), "cluster"); });
     testkit::Blueprint blueprint{
         .cluster = {.node = true, .start = attached({.timeout = timeout_}, context())}};
+    blueprint.cluster.start.progress = progress();
     blueprint.name = name();
     blueprint.use_kubeconfig = false;
     blueprint.declared_addons = {knative_};
