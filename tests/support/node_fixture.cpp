@@ -135,7 +135,7 @@ spec:
           image: box:1
           args: [httpd, -f, -p, "8080", -h, /www]
           resources: {{limits: {{cpu: 100m, memory: 64Mi, ephemeral-storage: 1Mi}}}}
-          readinessProbe: {{httpGet: {{port: 8080}}, periodSeconds: 1}}
+          readinessProbe: {{httpGet: {{port: 8080}}, periodSeconds: 1, timeoutSeconds: 30}}
 ---
 apiVersion: v1
 kind: Service

@@ -112,7 +112,7 @@ metadata: {{name: app}}
 spec:
   tolerations: [{{key: own, operator: Exists}}]
   containers:
-  - {{name: app, image: app:dev, ports: [{{containerPort: 8080, hostPort: 8080}}], readinessProbe: {{tcpSocket: {{port: 8080}}, periodSeconds: 1}}}}
+  - {{name: app, image: app:dev, ports: [{{containerPort: 8080, hostPort: 8080}}], readinessProbe: {{tcpSocket: {{port: 8080}}, periodSeconds: 1, timeoutSeconds: 30}}}}
   - {{name: mirrored, image: "{}/builder:1", args: [sleep, "1000"]}}
 )",
                                         registry.host()));
