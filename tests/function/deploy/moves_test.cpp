@@ -105,6 +105,12 @@ TEST_P(Serving, AMoveEitherWayDropsNoRequestAndOneThatFailsIsUndone) {
     EXPECT_TRUE(object(next == "raw" ? knative_kind : deployment_kind).is_null());
     EXPECT_THAT(names_of(trigger_kind),
                 ElementsAre(StartsWith(next == "raw" ? "hello-trigger-" : "hello-function-trigger-")));
+    if (next == "knative") {
+      EXPECT_EQ(kubectl({"get", "endpointslices", "-n", space, "-o", "name", "--selector",
+                         "kubernetes.io/service-name=hello,endpointslice.kubernetes.io/"
+                         "managed-by=endpointslice-controller.k8s.io"}),
+                "");
+    }
     version = next;
     EXPECT_TRUE(eventually(
         [&] {

@@ -88,6 +88,16 @@ bool is_controllers_with(const Json& slice, const Json& pod) {
          });
 }
 
+/// Kubernetes' controller abandons the slices of a Service that loses its selector. They would name pods that
+/// are long gone as soon as the Service has an address again, or is headless.
+void remove_abandoned_slices(kube::Client& client, const FunctionRef& ref, const Deadline& deadline) {
+  const auto selector = kube::format_selector(
+      {{slice_service_label, ref.name}, {slice_manager_label, "endpointslice-controller.k8s.io"}});
+  for (const auto& slice : client.list({endpoint_slices(), ref.namespace_name, selector}, deadline).items) {
+    client.remove(endpoint_slices(), slice, deadline);
+  }
+}
+
 void remove_kept(kube::Client& client, const FunctionRef& ref, std::string_view owner_kind,
                  const Deadline& deadline) {
   for (const auto& [resource, name] : {std::pair{knative_ingresses, ref},
@@ -148,6 +158,8 @@ void Handover::hand_over(const std::optional<Json>& successor, const Deadline& d
   original_ = find(deadline);
   if (has_rights_) original_rule_ = get_if_allowed(client_, knative_ingresses, ref_, deadline);
   if (successor) {
+    // A move to Knative that was cut short has left them.
+    if (has_rights_ && original_ && is_knatives(*original_)) remove_abandoned_slices(client_, ref_, deadline);
     give_to_deployment(*successor, deadline);
   } else if (original_) {
     give_to_knative(*original_, deadline);
@@ -175,6 +187,7 @@ void Handover::finish(const Deadline& deadline) const {
                                                              ref_.name, deadline)
                                                : std::nullopt;
   if (!successor) return;
+  remove_abandoned_slices(client_, ref_, deadline);
   // By way of the queue proxy, so that the autoscaler counts these requests.
   Json helper;
   set_at(helper, {"metadata", "ownerReferences"},
