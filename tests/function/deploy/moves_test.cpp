@@ -28,6 +28,18 @@ class Serving : public FunctionTest, public testing::WithParamInterface<bool> {
     return run({"curl", "-sf", "-m", "60", "--noproxy", "*", url}).out;
   }
 
+  /// What answers at the cluster IP that the function's name had before it went to Knative.
+  std::string from_former_address() const {
+    for (const auto& name : names_of(service_kind)) {
+      if (!name.starts_with("hello-former-")) continue;
+      const auto address = text_at(object(service_kind, name), {"spec", "clusterIP"});
+      return slipway({"cluster", "exec", "test", "--", "curl", "-sf", "-m", "10", "--noproxy", "*",
+                      "http://" + address + "/slow"})
+          .out;
+    }
+    return {};
+  }
+
   /// It sends events with the IDs 1, 2 and so on, and prints those that the Broker has taken.
   Command sender() const {
     constexpr auto script = R"(for id in $(seq 100000); do
@@ -97,6 +109,9 @@ TEST_P(Serving, AMoveEitherWayDropsNoRequestAndOneThatFailsIsUndone) {
       EXPECT_EQ(text_at(object(service_kind), {"spec", "clusterIP"}), address);
       EXPECT_TRUE(object(new_kind).is_null());
       EXPECT_TRUE(eventually([&] { return from_host(outside_url) == "version " + version + "\n"; }));
+      if (next == "raw") {
+        EXPECT_TRUE(eventually([&] { return from_former_address() == "version first\n"; }));
+      }
     }
 
     const auto moved = probe().func({"deploy", "--deployer", next, "-e", "VERSION=" + next});

@@ -172,14 +172,16 @@ void Handover::hand_over(const std::optional<Json>& successor, const Deadline& d
 void Handover::restore(const Deadline& deadline) {
   if (!original_) return;
   if (!is_knatives(*original_)) return give_to_deployment(*original_, deadline);
-  overwrite(*original_, deadline);
-  if (!original_rule_) return;
-  const auto rule = put(client_, knative_ingresses, ref_, deadline, [&](Json& object) {
-    set_at(object, {"metadata", "ownerReferences"},
-           value_at(*original_rule_, {"metadata", "ownerReferences"}));
-    set_at(object, {"spec"}, value_at(*original_rule_, {"spec"}));
-  });
-  await_object(client_, knative_ingresses, rule.object, deadline);
+  give_back_to_knative(deadline);
+  if (original_rule_) {
+    const auto rule = put(client_, knative_ingresses, ref_, deadline, [&](Json& object) {
+      set_at(object, {"metadata", "ownerReferences"},
+             value_at(*original_rule_, {"metadata", "ownerReferences"}));
+      set_at(object, {"spec"}, value_at(*original_rule_, {"spec"}));
+    });
+    await_object(client_, knative_ingresses, rule.object, deadline);
+  }
+  finish(deadline);
 }
 
 void Handover::finish(const Deadline& deadline) const {
@@ -241,12 +243,28 @@ void Handover::give_to_knative(const Json& service, const Deadline& deadline) {
       alias, {"spec"},
       JsonObject{{"type", "ExternalName"},
                  {"externalName", fmt::format("{}.{}.svc.cluster.local", pods.name, pods.namespace_name)}});
+  pass_address_on(service, alias, deadline);
+}
+
+/// Callers may have learnt the address that the name has had meanwhile.
+void Handover::give_back_to_knative(const Deadline& deadline) {
+  const auto service = has_rights_ ? get_if_allowed(client_, services(), ref_, deadline) : std::nullopt;
+  if (!service || is_knatives(*service)) return overwrite(*original_, deadline);
+  try {
+    pass_address_on(*service, *original_, deadline);
+  } catch (const kube::ApiError&) {
+    // What has refused the move, such as a quota, may refuse a further Service too.
+    overwrite(*original_, deadline);
+  }
+}
+
+void Handover::pass_address_on(const Json& service, const Json& replacement, const Deadline& deadline) {
   remove_third_service(deadline);
   auto former = helper_service(helper_of(ref_, third_role), service);
   for (const auto* key : {"clusterIP", "clusterIPs", "ipFamilies", "ipFamilyPolicy"})
     set_at(former, {"spec", key}, value_at(service, {"spec", key}));
   serve_at_once(former, deadline, [&] {
-    overwrite(alias, deadline);
+    overwrite(replacement, deadline);
     retry_until(address_retries, deadline.at_most(5s), [&] { client_.write(services(), former, deadline); });
   });
   holds_former_address_ = true;

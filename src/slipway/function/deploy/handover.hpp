@@ -38,6 +38,9 @@ class Handover {
   std::optional<Json> find(const Deadline& deadline) const;
   void give_to_deployment(const Json& successor, const Deadline& deadline);
   void give_to_knative(const Json& service, const Deadline& deadline);
+  void give_back_to_knative(const Deadline& deadline);
+  /// Writes `replacement` over `service`, whose address goes to the third Service.
+  void pass_address_on(const Json& service, const Json& replacement, const Deadline& deadline);
   void remove_third_service(const Deadline& deadline) const;
   void lead_gateway_to(const FunctionRef& pods, const Json& owners, const Deadline& deadline) const;
   FunctionRef second_service(const Json& service, const Deadline& deadline) const;
