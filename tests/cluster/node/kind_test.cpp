@@ -10,6 +10,7 @@
 #include "slipway/net/socket/sockets.hpp"
 #include "slipway/net/tls/certificates.hpp"
 #include "slipway/oci/store.hpp"
+#include "support/background.hpp"
 #include "support/image_files.hpp"
 #include "support/node_fixture.hpp"
 #include "support/places.hpp"
@@ -179,6 +180,38 @@ TEST_F(UnchangedProject, AFailedStartLeavesOnlyTheLogsThatWereAskedFor) {
               HasSubstr("not defined: -wrong"));
   EXPECT_THAT(cluster_directories(), IsEmpty());
   EXPECT_EQ(script("kind delete cluster; kind export logs").code, 1);
+}
+
+TEST_F(UnchangedProject, ABuildKeepsItsBasesFromThoseOfAnotherStateDirectory) {
+  const Scratch other;
+  const auto pack = [&](const std::string& owner, const EnvironmentChanges& environment) {
+    succeeding(
+        slipway({"image", "pack", busybox, "--tag", "common:1", "--user", "0", "--env", "OWNER=" + owner}, {},
+                environment));
+  };
+  const EnvironmentChanges elsewhere{{"SLIPWAY_STATE_DIR", other.path()}};
+  pack("first", {});
+  pack("second", elsewhere);
+  scratch.write("slow/Dockerfile", R"(FROM common:1
+RUN ["/busybox", "sh", "-c", "echo built by the $OWNER; exec /busybox sleep 600"]
+)");
+  scratch.write("quick/Dockerfile", R"(FROM common:1
+RUN ["/busybox", "sh", "-c", "echo built by the $OWNER"]
+)");
+  const auto build = [&](const char* context) {
+    return slipway_command({"image", "build", "--no-cache", "-t", "app", scratch / context});
+  };
+
+  Background first{build("slow")};
+  ASSERT_TRUE(first.says("built by the first"));
+  auto command = build("quick");
+  command.environment = elsewhere;
+  Background second{command};
+  ASSERT_TRUE(second.says("waiting for another build"));
+  EXPECT_THAT(second.output(), Not(HasSubstr("STEP")));
+  EXPECT_EQ(first.interrupt(), 130);
+  EXPECT_TRUE(second.says("built by the second"));
+  EXPECT_TRUE(second.says("sha256:"));
 }
 
 TEST_F(UnchangedProject, ABuildTakesStagesAndPlatformsAndKeepsTheOldImageIfItFails) {

@@ -42,6 +42,15 @@ FileLock FileLock::acquire(const Path& path, std::string_view name, const Deadli
   return std::move(*lock);
 }
 
+FileLock FileLock::share(const Path& path) {
+  auto file = open_file(path, O_RDWR | O_CREAT);
+  auto range = byte_for({});
+  range.l_type = F_RDLCK;
+  if (fcntl(file.get(), F_OFD_SETLK, &range) != 0)
+    throw_system_error(fmt::format("cannot lock {}", path.string()));
+  return FileLock{std::move(file)};
+}
+
 bool FileLock::is_held(const Path& path) {
   const Fd file{open(path.c_str(), O_RDONLY | O_CLOEXEC)};
   auto range = byte_for({});

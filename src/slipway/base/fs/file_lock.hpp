@@ -8,7 +8,7 @@
 
 namespace slipway {
 
-/// An exclusive lock between processes and threads. The kernel frees it when the last copy of its
+/// A lock between processes and threads. The kernel frees it when the last copy of its
 /// descriptor closes, so it cannot go stale, and a child that inherits the descriptor keeps it held.
 class FileLock {
  public:
@@ -18,6 +18,10 @@ class FileLock {
   /// Calls `on_wait` once if someone else has the lock. Throws `TimedOut` and `Cancelled`.
   static FileLock acquire(const Path& path, std::string_view name, const Deadline& deadline,
                           const std::function<void()>& on_wait = {});
+
+  /// Holds the lock without a name together with others, against anyone who would `acquire` it. Throws
+  /// `Error` if someone has.
+  static FileLock share(const Path& path);
 
   /// Looks without taking it.
   static bool is_held(const Path& path);

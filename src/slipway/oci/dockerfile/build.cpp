@@ -6,6 +6,7 @@
 
 #include "slipway/base/environment.hpp"
 #include "slipway/base/error.hpp"
+#include "slipway/base/fs/file_lock.hpp"
 #include "slipway/base/text/text.hpp"
 #include "slipway/oci/dockerfile/buildah.hpp"
 #include "slipway/oci/dockerfile/ignore.hpp"
@@ -13,6 +14,9 @@
 
 namespace slipway::oci {
 namespace {
+
+constexpr auto running_builds = ".builds";
+constexpr auto waiting_for_a_build = "waiting for another build";
 
 Path dockerfile_of(const BuildOptions& options) {
   std::error_code absent;
@@ -28,12 +32,22 @@ Path dockerfile_of(const BuildOptions& options) {
               "give its directory, or name the file"};
 }
 
+/// Under this lock, no build begins.
+FileLock take_turn(const Progress& progress, const Deadline& deadline) {
+  return FileLock::acquire(Buildah::directory() / ".lock", {}, deadline,
+                           [&] { progress.step(waiting_for_a_build); });
+}
+
+void await_running_builds(const Progress& progress, const Deadline& deadline) {
+  FileLock::acquire(Buildah::directory() / running_builds, {}, deadline,
+                    [&] { progress.step(waiting_for_a_build); });
+}
+
 /// Gives buildah those of the store's images that the build may name, and takes back those that have left the
 /// store.
 void lend_bases(const Buildah& buildah, const Store& store, std::string_view mentions,
                 const Deadline& deadline) {
   const auto note = Buildah::directory() / "lent.json";
-  const auto turn = FileLock::acquire(Buildah::directory() / ".lock", {}, deadline);
   const auto before =
       path_exists(note) ? strings_at(parse_json(read_file(note)), {}) : std::vector<std::string>{};
   // Asked each time, since a pull may have moved a name.
@@ -63,6 +77,20 @@ void lend_bases(const Buildah& buildah, const Store& store, std::string_view men
     buildah.run(
         {"pull", "--quiet", Buildah::policy_flag(), "oci-archive:" + (scratch.path() / "base.tar").string()});
   }
+}
+
+/// The build counts as running while it holds the result. buildah's names can mirror only one store at a
+/// time, so the builds of different state directories take turns.
+FileLock begin_build(const Buildah& buildah, const Store& store, std::string_view mentions,
+                     const Progress& progress, const Deadline& deadline) {
+  const auto turn = take_turn(progress, deadline);
+  const auto lender = Buildah::directory() / "lender";
+  if (const auto own = state_directory().string(); !path_exists(lender) || read_file(lender) != own) {
+    await_running_builds(progress, deadline);
+    write_file(lender, own);
+  }
+  lend_bases(buildah, store, mentions, deadline);
+  return FileLock::share(Buildah::directory() / running_builds);
 }
 
 /// Docker's format keeps SHELL and HEALTHCHECK. A chroot needs neither cgroups nor a network plugin.
@@ -97,7 +125,7 @@ Image build_dockerfile(const BuildOptions& options, const Store& store, const De
   for (const auto& each : options.arguments)
     mentions += " " + (contains(each, "=") ? each : env(each).value_or(""));
   const Buildah buildah{options.progress, deadline};
-  lend_bases(buildah, store, mentions, deadline);
+  const auto running = begin_build(buildah, store, mentions, options.progress, deadline);
 
   const TempDir scratch{Buildah::directory() / "tmp"};
   auto arguments = build_arguments(options, file, scratch.path() / "id");
@@ -124,7 +152,8 @@ Image build_dockerfile(const BuildOptions& options, const Store& store, const De
 void clear_build_cache(const Progress& progress, const Deadline& deadline) {
   if (!path_exists(Buildah::directory())) return;
   const Buildah buildah{progress, deadline};
-  const auto turn = FileLock::acquire(Buildah::directory() / ".lock", {}, deadline);
+  const auto turn = take_turn(progress, deadline);
+  await_running_builds(progress, deadline);
   remove_tree(Buildah::directory() / "lent.json");
   buildah.run({"rm", "--all"});
   buildah.run({"rmi", "--all", "--force"});
