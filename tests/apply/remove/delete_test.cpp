@@ -1,5 +1,7 @@
+#include <future>
 #include <thread>
 
+#include "slipway/base/text/text.hpp"
 #include "slipway/kube/kubeconfig.hpp"
 #include "slipway/kube/object.hpp"
 #include "slipway/net/tls/certificates.hpp"
@@ -103,6 +105,29 @@ TEST_F(Delete, ANamespaceWithManyObjectsAlsoWaitsForTheLast) {
   patch("/api/v1/namespaces/shop/configmaps/stuck", release);
   remove(namespace_yaml("shop"));
   EXPECT_TRUE(get("/api/v1/namespaces/shop").is_null());
+}
+
+TEST_F(Delete, RemindsTheServerOfACrdWhoseCleanupHasFailed) {
+  const std::string crd = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions/widgets.test.slipway.dev";
+  apply(crd_yaml("Widget"), {.wait = true});
+  apply(instance_yaml("Widget", "one"));
+  // Nothing answers this webhook, so the server cannot read an instance that is stored in the other version.
+  patch(crd, R"({"spec": {
+    "conversion": {"strategy": "Webhook", "webhook": {"conversionReviewVersions": ["v1"], "clientConfig": {"url": "https://127.0.0.1:1"}}},
+    "versions": [{"name": "v1", "served": true, "storage": false, "schema": {"openAPIV3Schema": {"type": "object"}}},
+                 {"name": "v2", "served": true, "storage": true, "schema": {"openAPIV3Schema": {"type": "object"}}}]}})");
+  ASSERT_TRUE(eventually([&] {
+    return contains(
+        client.send({.path = "/apis/test.slipway.dev/v2/namespaces/default/widgets/one"}, deadline).body,
+        "conversion webhook");
+  }));
+
+  auto removing = std::async(std::launch::async, [&] { return remove(crd_yaml("Widget")); });
+  EXPECT_TRUE(eventually([&] {
+    return !text_at(get(crd), {"metadata", "annotations", "slipway.dev/cleanup-resumed"}).empty();
+  }));
+  patch(crd, R"({"spec": {"conversion": {"strategy": "None", "webhook": null}}})");
+  EXPECT_THAT(removing.get(), HasSubstr("widgets.test.slipway.dev deleted"));
 }
 
 TEST_F(Delete, LeavesANamespaceToAControllerThatMayBeThere) {

@@ -7,6 +7,7 @@
 #include "slipway/apply/remove/namespace_sweep.hpp"
 #include "slipway/apply/requests.hpp"
 #include "slipway/apply/wait/observer.hpp"
+#include "slipway/base/duration.hpp"
 #include "slipway/base/hints.hpp"
 #include "slipway/base/parallel.hpp"
 #include "slipway/base/text/text.hpp"
@@ -17,8 +18,9 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// Without a controller, a namespace whose content was held by a finalizer needs another sweep.
-constexpr auto sweep_interval = 10s;
+// Without a controller, a namespace whose content was held by a finalizer needs another sweep. A CRD may need
+// a reminder.
+constexpr auto time_between_helping = 10s;
 
 Targets those_of(const Targets& targets, const std::function<bool(const kube::ObjectRef&)>& wanted) {
   Targets chosen;
@@ -40,6 +42,23 @@ Verdict assess_gone(const Json* live, const std::string& uid) {
     }
   }
   return {Verdict::State::pending, "it is still terminating"};
+}
+
+/// If the API server fails to delete a CRD's instances, as it does while their cache is still filling, it may
+/// forget to try again for five minutes. Any change to the CRD reminds it. A user who may not make one just
+/// waits.
+void resume_cleanup(const Operation& operation, const Target& crd) {
+  const auto found = operation.client.send({.path = crd.path()}, operation.deadline);
+  if (!found.ok()) return;
+  const auto live = kube::body_of(found);
+  if (!is_one_of(kube::condition_of(live, "Terminating").reason,
+                 {"InstanceDeletionFailed", "InstanceDeletionCheck"}))
+    return;
+  Json patch;
+  set_at(patch, {"metadata", "uid"}, Json(kube::uid_of(live)));
+  set_at(patch, {"metadata", "annotations", "slipway.dev/cleanup-resumed"},
+         Json(format_timestamp(std::chrono::system_clock::now())));
+  operation.client.send(kube::merge_patch(crd.path(), patch), operation.deadline);
 }
 
 }  // namespace
@@ -111,10 +130,10 @@ void Remover::await_gone(const std::function<bool(const Target&)>& wanted) {
     }
     if (targets.empty()) return;
 
-    const bool with_namespaces = !those_of(targets, is_namespace).empty();
+    const bool may_need_help = !those_of(targets, is_namespace).empty() || !those_of(targets, is_crd).empty();
     const Operation round{
         operation_.client, operation_.options,
-        with_namespaces ? operation_.deadline.at_most(sweep_interval) : operation_.deadline};
+        may_need_help ? operation_.deadline.at_most(time_between_helping) : operation_.deadline};
     const auto verdicts =
         observe(round, targets, {.metadata_only = true},
                 [&](std::size_t index, const Json* live) { return assess_gone(live, uids[index]); });
@@ -127,7 +146,9 @@ void Remover::await_gone(const std::function<bool(const Target&)>& wanted) {
     std::erase_if(going_, [&](const auto& entry) {
       return wanted(*entry.first) && verdicts[index++].state == Verdict::State::done;
     });
-    if (round.deadline.expired()) sweep_namespaces(targets);
+    if (!round.deadline.expired()) continue;
+    sweep_namespaces(targets);
+    for (const auto* crd : those_of(targets, is_crd)) resume_cleanup(operation_, *crd);
   }
 }
 
