@@ -121,10 +121,10 @@ TEST_P(Serving, AMoveEitherWayDropsNoRequestAndOneThatFailsIsUndone) {
     EXPECT_THAT(names_of(trigger_kind),
                 ElementsAre(StartsWith(next == "raw" ? "hello-trigger-" : "hello-function-trigger-")));
     if (next == "knative") {
-      EXPECT_EQ(kubectl({"get", "endpointslices", "-n", space, "-o", "name", "--selector",
-                         "kubernetes.io/service-name=hello,endpointslice.kubernetes.io/"
-                         "managed-by=endpointslice-controller.k8s.io"}),
-                "");
+      constexpr auto abandoned =
+          "kubernetes.io/service-name=hello,"
+          "endpointslice.kubernetes.io/managed-by=endpointslice-controller.k8s.io";
+      EXPECT_EQ(kubectl({"get", "endpointslices", "-n", space, "-o", "name", "--selector", abandoned}), "");
     }
     version = next;
     EXPECT_TRUE(eventually(

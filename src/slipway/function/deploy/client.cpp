@@ -17,7 +17,7 @@
 namespace slipway::function {
 namespace {
 
-constexpr auto time_for_undoing = std::chrono::seconds{30};
+constexpr auto time_for_undoing = std::chrono::seconds{90};
 /// An event that came before a new Trigger was ready has this long to pass the old one.
 constexpr auto time_in_a_broker = std::chrono::seconds{1};
 

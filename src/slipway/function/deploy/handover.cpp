@@ -198,6 +198,8 @@ void Handover::finish(const Deadline& deadline) const {
   set_at(helper, {"spec", "ports"},
          JsonArray(1, JsonObject{{"name", "http"}, {"port", 80}, {"targetPort", "queue-port"}}));
   for (const auto* role : {second_role, third_role}) {
+    // A move that is undone may not have come as far as the second.
+    if (!get_if_allowed(client_, services(), helper_of(ref_, role), deadline)) continue;
     put(client_, services(), helper_of(ref_, role), deadline,
         [&](Json& object) { lay_out_as(object, helper); });
   }
@@ -255,6 +257,7 @@ void Handover::give_back_to_knative(const Deadline& deadline) {
   } catch (const kube::ApiError&) {
     // What has refused the move, such as a quota, may refuse a further Service too.
     overwrite(*original_, deadline);
+    remove_abandoned_slices(client_, ref_, deadline);
   }
 }
 
