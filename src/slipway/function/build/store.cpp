@@ -19,17 +19,16 @@ bool mark_used(const Path& entry) {
   return utimensat(AT_FDCWD, entry.c_str(), nullptr, 0) == 0 || path_exists(entry);
 }
 
-/// No one finds it half removed.
-void discard(const Path& entry) {
-  const TempDir bin{entry.parent_path(), draft_prefix};
-  std::error_code taken_by_another;
-  rename(entry, bin.path() / "entry", taken_by_another);
-}
-
 }  // namespace
 
 Store Store::shared() {
   return Store{cache_directory() / "functions-v1"};
+}
+
+void Store::discard(const Path& entry) {
+  const TempDir bin{entry.parent_path(), draft_prefix};
+  std::error_code taken_by_another;
+  rename(entry, bin.path() / "entry", taken_by_another);
 }
 
 Path Store::entry(std::string_view kind, std::string_view key, const Deadline& deadline,

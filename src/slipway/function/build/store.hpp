@@ -16,6 +16,9 @@ class Store {
   /// What all of the user's projects share. An entry that was not used for 30 days goes when another is made.
   static Store shared();
 
+  /// Removes an entry at once, so that no other process sees a part of it.
+  static void discard(const Path& entry);
+
   /// Calls `fill` on an empty directory unless the entry is there. `kind` is a word for people who look
   /// inside.
   Path entry(std::string_view kind, std::string_view key, const Deadline& deadline,

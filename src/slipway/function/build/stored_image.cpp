@@ -44,13 +44,16 @@ std::optional<StoredLayer> find_or_store(const Store& store, const std::string& 
   const auto whole_key =
       fmt::format("{}\n{}", packing == oci::Packing::gzip ? archive::ParallelGzip::edition() : "plain", key);
   const auto entry = store.entry("layer", whole_key, deadline, fill);
-  if (!path_exists(entry / layer_record_name)) return std::nullopt;
+  if (!path_exists(entry / layer_record_name)) {
+    // An entry without a record is an empty layer. One that is gone was found damaged by another process.
+    return path_exists(entry) ? std::nullopt : find_or_store(store, key, packing, deadline, fill);
+  }
   if (const auto record = parse_json_or_null(read_file(entry / layer_record_name)); record.is_object()) {
     auto layer = layer_from_record(record);
     layer.file = entry / content_file;
     if (layer.is_there()) return layer;
   }
-  remove_tree(entry);  // a loss of power cut it short
+  Store::discard(entry);  // a loss of power cut it short
   return find_or_store(store, key, packing, deadline, fill);
 }
 
