@@ -14,19 +14,25 @@ namespace {
 using namespace std::chrono_literals;
 
 /// Each name stands for one byte, far beyond the end of the empty file.
-struct flock byte_for(std::string_view name) {
+struct flock byte_for(std::string_view name, short type) {
   const off_t offset = name.empty() ? 0 : std::stoll(sha256_hex(name).substr(0, 12), nullptr, 16);
-  return {.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = offset, .l_len = 1};
+  return {.l_type = type, .l_whence = SEEK_SET, .l_start = offset, .l_len = 1};
+}
+
+/// Nothing if another lock is in the way.
+std::optional<Fd> open_locked(const Path& path, struct flock range) {
+  auto file = open_file(path, O_RDWR | O_CREAT);
+  if (fcntl(file.get(), F_OFD_SETLK, &range) == 0) return file;
+  if (errno != EAGAIN && errno != EACCES) throw_system_error(fmt::format("cannot lock {}", path.string()));
+  return std::nullopt;
 }
 
 }  // namespace
 
 std::optional<FileLock> FileLock::try_acquire(const Path& path, std::string_view name) {
-  auto file = open_file(path, O_RDWR | O_CREAT);
-  auto range = byte_for(name);
-  if (fcntl(file.get(), F_OFD_SETLK, &range) == 0) return FileLock{std::move(file)};
-  if (errno != EAGAIN && errno != EACCES) throw_system_error(fmt::format("cannot lock {}", path.string()));
-  return std::nullopt;
+  auto file = open_locked(path, byte_for(name, F_WRLCK));
+  if (!file) return std::nullopt;
+  return FileLock{std::move(*file)};
 }
 
 FileLock FileLock::acquire(const Path& path, std::string_view name, const Deadline& deadline,
@@ -43,17 +49,14 @@ FileLock FileLock::acquire(const Path& path, std::string_view name, const Deadli
 }
 
 FileLock FileLock::share(const Path& path) {
-  auto file = open_file(path, O_RDWR | O_CREAT);
-  auto range = byte_for({});
-  range.l_type = F_RDLCK;
-  if (fcntl(file.get(), F_OFD_SETLK, &range) != 0)
-    throw_system_error(fmt::format("cannot lock {}", path.string()));
-  return FileLock{std::move(file)};
+  auto file = open_locked(path, byte_for({}, F_RDLCK));
+  if (!file) throw Error{fmt::format("another process holds the lock {}", path.string())};
+  return FileLock{std::move(*file)};
 }
 
 bool FileLock::is_held(const Path& path) {
   const Fd file{open(path.c_str(), O_RDONLY | O_CLOEXEC)};
-  auto range = byte_for({});
+  auto range = byte_for({}, F_WRLCK);
   return file && fcntl(file.get(), F_OFD_GETLK, &range) == 0 && range.l_type != F_UNLCK;
 }
 

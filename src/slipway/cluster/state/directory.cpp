@@ -100,10 +100,10 @@ std::vector<Directory> Directory::all_named() {
 
 std::optional<Directory> Directory::find(const std::string& ca_pem) {
   std::optional<Directory> found;
-  for (const auto& path : list_directory(clusters_root())) {
+  for (const auto& directory : all()) {
     try {
-      if (read_file(path / key_files::authority) != ca_pem) continue;
-      found.emplace(path);
+      if (read_file(directory.path() / key_files::authority) != ca_pem) continue;
+      found = directory;
       // A copy of a cluster's directory has the same authority.
       if (FileLock::is_held(found->lock_file())) break;
     } catch (const Error&) {  // NOLINT(bugprone-empty-catch): it is no cluster, or is just starting or going

@@ -38,12 +38,9 @@ void Servers::start(const Origin& origin, const Progress& progress, const Deadli
     plane_ = std::make_unique<DataPlane>(record_, origin, group_, own_program_, cgroups_, save_nodes_);
   const auto steps = steps_for(origin, progress);
   StepRunner runner{group_, progress, std::move(duties)};
-  const auto can_take_another_port = [&](const Error&) {
-    if (!has_lost_its_port(deadline)) return false;
-    record_.port = 0;
-    return true;
-  };
-  retry_up_to(most_ports_tried, [&] { runner.run(steps, deadline); }, can_take_another_port);
+  retry_up_to(
+      most_ports_tried, [&] { runner.run(steps, deadline); },
+      [&](const Error&) { return give_up_port_if_taken(deadline); });
   write_file(directory_.log_of("start"), runner.timings() + (plane_ ? plane_->node_timings() : ""));
 }
 
@@ -131,10 +128,12 @@ void Servers::launch_controllers() {
 
 /// A reserved port is safe from whoever asks for any port, but not from one who names it. With nodes it is
 /// listening already.
-bool Servers::has_lost_its_port(const Deadline& deadline) {
+bool Servers::give_up_port_if_taken(const Deadline& deadline) {
   if (plane_ || !port_.socket) return false;
   group_.stop(record_.api_server());
-  return net::dial("127.0.0.1", port_.number, deadline.at_most(1s)).has_value();
+  if (!net::dial("127.0.0.1", port_.number, deadline.at_most(1s))) return false;
+  record_.port = 0;
+  return true;
 }
 
 void Servers::write_kubeconfigs() const {

@@ -51,7 +51,7 @@ class Servers {
   void launch_api_server();
   void await_api_server(bool is_new, const Deadline& deadline) const;
   void launch_controllers();
-  bool has_lost_its_port(const Deadline& deadline);
+  bool give_up_port_if_taken(const Deadline& deadline);
   void write_kubeconfigs() const;
 
   Directory directory_;

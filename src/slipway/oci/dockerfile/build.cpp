@@ -15,8 +15,10 @@
 namespace slipway::oci {
 namespace {
 
+/// Under this lock, no build begins.
+constexpr auto turn_to_begin = ".lock";
+/// Every build shares this lock while it runs.
 constexpr auto running_builds = ".builds";
-constexpr auto waiting_for_a_build = "waiting for another build";
 
 Path dockerfile_of(const BuildOptions& options) {
   std::error_code absent;
@@ -32,15 +34,9 @@ Path dockerfile_of(const BuildOptions& options) {
               "give its directory, or name the file"};
 }
 
-/// Under this lock, no build begins.
-FileLock take_turn(const Progress& progress, const Deadline& deadline) {
-  return FileLock::acquire(Buildah::directory() / ".lock", {}, deadline,
-                           [&] { progress.step(waiting_for_a_build); });
-}
-
-void await_running_builds(const Progress& progress, const Deadline& deadline) {
-  FileLock::acquire(Buildah::directory() / running_builds, {}, deadline,
-                    [&] { progress.step(waiting_for_a_build); });
+FileLock await_lock(const char* file, const Progress& progress, const Deadline& deadline) {
+  return FileLock::acquire(Buildah::directory() / file, {}, deadline,
+                           [&] { progress.step("waiting for another build"); });
 }
 
 /// Gives buildah those of the store's images that the build may name, and takes back those that have left the
@@ -83,10 +79,10 @@ void lend_bases(const Buildah& buildah, const Store& store, std::string_view men
 /// time, so the builds of different state directories take turns.
 FileLock begin_build(const Buildah& buildah, const Store& store, std::string_view mentions,
                      const Progress& progress, const Deadline& deadline) {
-  const auto turn = take_turn(progress, deadline);
+  const auto turn = await_lock(turn_to_begin, progress, deadline);
   const auto lender = Buildah::directory() / "lender";
   if (const auto own = state_directory().string(); !path_exists(lender) || read_file(lender) != own) {
-    await_running_builds(progress, deadline);
+    await_lock(running_builds, progress, deadline);
     write_file(lender, own);
   }
   lend_bases(buildah, store, mentions, deadline);
@@ -152,8 +148,8 @@ Image build_dockerfile(const BuildOptions& options, const Store& store, const De
 void clear_build_cache(const Progress& progress, const Deadline& deadline) {
   if (!path_exists(Buildah::directory())) return;
   const Buildah buildah{progress, deadline};
-  const auto turn = take_turn(progress, deadline);
-  await_running_builds(progress, deadline);
+  const auto turn = await_lock(turn_to_begin, progress, deadline);
+  await_lock(running_builds, progress, deadline);
   remove_tree(Buildah::directory() / "lent.json");
   buildah.run({"rm", "--all"});
   buildah.run({"rmi", "--all", "--force"});
