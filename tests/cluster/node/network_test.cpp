@@ -1,4 +1,5 @@
 #include "slipway/net/socket/sockets.hpp"
+#include "support/background.hpp"
 #include "support/probe_fixture.hpp"
 
 namespace slipway::test {
@@ -91,6 +92,40 @@ TEST_F(Network, HostPortsNodePortsAndLoadBalancersLeadToPods) {
   EXPECT_TRUE(eventually([&] {
     return !net::dial("127.0.0.1", std::stoi(std::string{cut(ports[0].address, ":").after}), Deadline{1min});
   }));
+}
+
+TEST_F(Network, AConnectionThatComesBeforeItsServicesRulesWaitsForThem) {
+  create_with_probe({});
+  // kube-proxy has a guard of its own, but only if it has read the ServiceCIDRs before its first rules.
+  kubectl({"patch", "clusterrole", "system:node-proxier", "--type=merge", "-p", R"({
+    "metadata": {"annotations": {"rbac.authorization.kubernetes.io/autoupdate": "false"}},
+    "rules": [{"apiGroups": ["", "discovery.k8s.io"], "resources": ["nodes", "services", "endpointslices"],
+               "verbs": ["get", "list", "watch"]}]})"});
+  succeeding(slipway({"cluster", "stop", "test"}));
+  succeeding(slipway({"cluster", "start", "test"}));
+  // With its endpoint there beforehand, kube-proxy has no reason to refuse the Service's connections.
+  apply_and_wait(server_yaml("{name: server}", "slipway"));
+  apply_and_wait(fmt::format(R"(
+{{apiVersion: discovery.k8s.io/v1, kind: EndpointSlice, metadata: {{name: late, labels: {{kubernetes.io/service-name: late}}}},
+ addressType: IPv4, endpoints: [{{addresses: [{}]}}], ports: [{{port: 80}}]}}
+)",
+                             field("pod/server", ".status.podIP")));
+
+  const auto caller = [](Words place) {
+    place.insert(place.end(), {"--", "curl", "-sSv", "--http0.9", "--noproxy", "*", "-w",
+                               "connections: %{num_connects}", "10.96.0.77"});
+    return slipway_command(place);
+  };
+  const Background hub{caller({"cluster", "exec", "test"})};
+  const Background node{caller({"cluster", "node", "exec", "test", "slipway"})};
+  ASSERT_TRUE(hub.says("Trying") && node.says("Trying"));
+  apply_and_wait(
+      "{apiVersion: v1, kind: Service, metadata: {name: late}, spec: {clusterIP: 10.96.0.77, ports: [{port: "
+      "80}]}}");
+  for (const auto* each : {&hub, &node}) {
+    ASSERT_TRUE(each->says("connections: "));
+    EXPECT_THAT(each->output(), HasSubstr("connections: 1"));
+  }
 }
 
 TEST_F(Network, BothFamiliesWorkInRangesOfTheUsers) {

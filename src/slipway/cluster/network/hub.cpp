@@ -4,6 +4,7 @@
 
 #include "slipway/base/system_error.hpp"
 #include "slipway/cluster/network/dns.hpp"
+#include "slipway/cluster/network/firewall/rules.hpp"
 #include "slipway/cluster/state/node_layout.hpp"
 #include "slipway/net/socket/sockets.hpp"
 #include "slipway/sandbox/interfaces.hpp"
@@ -38,10 +39,6 @@ validation: {{disabled: true}}
 http: {{addr: "{}", relativeurls: true, secret: local}}
 )",
                      node_layout::registry_storage, place.to_string());
-}
-
-std::string destination_in(const net::IpRange& range) {
-  return fmt::format("{} daddr {}", range.version() == net::IpVersion::v4 ? "ip" : "ip6", range.to_string());
 }
 
 }  // namespace
@@ -124,7 +121,8 @@ void Hub::load_rules(const Deadline& deadline) const {
   }}
 }}
 )",
-                  from_nodes, record_.port, node_layout::api_port, node_layout::outbound_interface),
+                  from_nodes, record_.port, node_layout::api_port, node_layout::outbound_interface) +
+          guard_for_services(network_.service_ranges),
       deadline);
 }
 

@@ -40,6 +40,7 @@ std::vector<Json> ports_of(const Json& pod) {
 PodFirewall::PodFirewall(kube::Client& client, const Network& network, Progress progress)
     : client_{client},
       dns_{dns_endpoint(network)},
+      base_rules_{firewall_base() + guard_for_services(network.service_ranges)},
       progress_{std::move(progress)},
       workers_{1, [this](const std::string&, const std::stop_token& stop) {
                  enforce({}, Deadline{10min, stop});
@@ -95,7 +96,7 @@ void PodFirewall::note_pod(const Json& pod, bool) {
 
 void PodFirewall::add_node(const std::string& name, std::shared_ptr<const ClusterSandbox> sandbox,
                            const Deadline& deadline) {
-  sandbox->load_rules(firewall_base(), deadline);
+  sandbox->load_rules(base_rules_, deadline);
   const auto node = std::make_shared<Node>();
   node->name = name;
   node->sandbox = std::move(sandbox);

@@ -70,6 +70,7 @@ class PodFirewall {
 
   kube::Client& client_;
   const Endpoint dns_;
+  const std::string base_rules_;
   const Progress progress_;
 
   std::mutex mutex_;

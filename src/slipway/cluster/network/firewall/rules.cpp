@@ -255,6 +255,23 @@ std::string firewall_base() {
 )";
 }
 
+std::string destination_in(const net::IpRange& range) {
+  return fmt::format("{} daddr {}", range.version() == IpVersion::v4 ? "ip" : "ip6", range.to_string());
+}
+
+/// Once a first packet has left untranslated, the kernel translates no later one of its connection.
+/// kube-proxy drops such a packet too, but not before 1.33, and only if it has read the ServiceCIDRs before
+/// its first rules.
+std::string guard_for_services(const std::vector<net::IpRange>& service_ranges) {
+  std::string drops;
+  for (const auto& range : service_ranges) drops += destination_in(range) + " drop; ";
+  return fmt::format(R"(table inet slipway {{
+  chain untranslated {{ type filter hook postrouting priority filter; {}}}
+}}
+)",
+                     drops);
+}
+
 std::vector<std::string> scripts_for(const NodeRules& rules, bool side) {
   std::vector<std::string> scripts(1);
   std::string turn;

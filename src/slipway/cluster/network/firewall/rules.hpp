@@ -35,6 +35,13 @@ NodeRules rules_for(const PodNetwork& network, const std::string& node);
 /// What a node needs before any `scripts_for`.
 std::string firewall_base();
 
+/// An nft expression.
+std::string destination_in(const net::IpRange& range);
+
+/// An nft script for every network in which kube-proxy runs. With it, a connection to a Service that
+/// kube-proxy does not know yet succeeds when its first packet is sent again.
+std::string guard_for_services(const std::vector<net::IpRange>& service_ranges);
+
 /// nft scripts, to be loaded in their order. An unprivileged user's script must fit into a socket's buffer,
 /// so each chain has two copies: the scripts fill those of `side`, and the last turns to them all at once.
 std::vector<std::string> scripts_for(const NodeRules& rules, bool side);
