@@ -6,6 +6,7 @@
 #include "slipway/cluster/node/volume_match.hpp"
 #include "slipway/cluster/servers/sandboxed.hpp"
 #include "slipway/cluster/state/node_layout.hpp"
+#include "slipway/kube/conflict.hpp"
 #include "slipway/kube/object.hpp"
 
 namespace slipway::cluster {
@@ -115,7 +116,7 @@ Json volume_for(const Json& claim, const Json& storage_class, const std::string&
 /// The binder asks for a new volume if it has not yet seen one that was created just before the claim. This
 /// reserves such a volume as the scheduler would, and the binder does the rest. Returns whether there is one.
 bool bind_existing_volume(kube::Client& client, const Json& claim, const Deadline& deadline) {
-  while (true) {
+  return kube::retry_on_conflict([&] {
     const auto volumes = client.list({builtin::persistent_volumes()}, deadline).items;
     const auto* volume = find_volume_for(claim, volumes);
     if (volume == nullptr && may_get_a_freed_volume(claim, volumes)) {
@@ -128,12 +129,10 @@ bool bind_existing_volume(kube::Client& client, const Json& claim, const Deadlin
     if (find_at(*volume, {"spec", "claimRef"}) == nullptr) {
       set_at(patch, {"metadata", "annotations", bound_by_controller}, Json("yes"));
     }
-    const auto response = client.send(
-        kube::merge_patch(builtin::persistent_volumes().path({}, kube::name_of(*volume)), patch), deadline);
-    if (response.status == 409) continue;
-    kube::body_of(response);
+    client.request(kube::merge_patch(builtin::persistent_volumes().path({}, kube::name_of(*volume)), patch),
+                   deadline);
     return true;
-  }
+  });
 }
 
 Rules provisioning(kube::Client& client, const VolumeProvisioner::Hosts& hosts) {

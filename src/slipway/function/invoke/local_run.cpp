@@ -119,20 +119,21 @@ void LocalRun::choose_address() {
 void await_readiness(Child& process, const std::string& origin, const std::string& path,
                      const Deadline& deadline) {
   const auto url = origin + (path.starts_with('/') ? "" : "/") + path;
-  Backoff backoff{2ms, 20ms};
   net::HttpClient http;
   std::string answer = "no answer";
-  while (!deadline.expired()) {
-    if (const auto status = process.wait(deadline.at_most(backoff.next()))) {
+  const auto is_ready = [&] {
+    if (const auto status = process.wait(deadline.at_most(0s))) {
       throw Error{fmt::format("the function {} before it was ready", status->describe())};
     }
     try {
       const auto status = http.send({.url = url}, deadline.at_most(1s)).status;
-      if (status < 400) return;
       answer = fmt::format("status {}", status);
-    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): it does not listen yet
+      return status < 400;
+    } catch (const Error&) {
+      return false;  // it does not listen yet
     }
-  }
+  };
+  if (poll_until({2ms, 20ms}, deadline, is_ready)) return;
   throw TimedOut{fmt::format("the function is not ready after {}: {} gives {}",
                              format_duration(deadline.timeout()), url, answer),
                  "allow more time with run.startTimeout in func.yaml"};
