@@ -103,13 +103,22 @@ TEST_F(Network, AConnectionThatComesBeforeItsServicesRulesWaitsForThem) {
                "verbs": ["get", "list", "watch"]}]})"});
   succeeding(slipway({"cluster", "stop", "test"}));
   succeeding(slipway({"cluster", "start", "test"}));
+  ASSERT_EQ(
+      run({component("kubectl"), "auth", "can-i", "list", "servicecidrs", "--as=system:kube-proxy"}).out,
+      "no\n");
   // With its endpoint there beforehand, kube-proxy has no reason to refuse the Service's connections.
   apply_and_wait(server_yaml("{name: server}", "slipway"));
+  const auto server = field("pod/server", ".status.podIP");
+  ASSERT_EQ(from_hub("tcp " + server + " 80"), "10.0.2.1");
   apply_and_wait(fmt::format(R"(
 {{apiVersion: discovery.k8s.io/v1, kind: EndpointSlice, metadata: {{name: late, labels: {{kubernetes.io/service-name: late}}}},
  addressType: IPv4, endpoints: [{{addresses: [{}]}}], ports: [{{port: 80}}]}}
+---
+{{apiVersion: v1, kind: Pod, metadata: {{name: client}}, spec: {{restartPolicy: Never, containers: [
+  {{name: main, image: 'probe:1', args: [try, tcp 10.96.0.77 80 240000]}}]}}}}
 )",
-                             field("pod/server", ".status.podIP")));
+                             server));
+  const auto client = field("pod/client", ".status.podIP");
 
   const auto caller = [](Words place) {
     place.insert(place.end(), {"--", "curl", "-sSv", "--http0.9", "--noproxy", "*", "-w",
@@ -119,13 +128,14 @@ TEST_F(Network, AConnectionThatComesBeforeItsServicesRulesWaitsForThem) {
   const Background hub{caller({"cluster", "exec", "test"})};
   const Background node{caller({"cluster", "node", "exec", "test", "slipway"})};
   ASSERT_TRUE(hub.says("Trying") && node.says("Trying"));
-  apply_and_wait(
-      "{apiVersion: v1, kind: Service, metadata: {name: late}, spec: {clusterIP: 10.96.0.77, ports: [{port: "
-      "80}]}}");
+  apply_and_wait(R"(
+{apiVersion: v1, kind: Service, metadata: {name: late}, spec: {clusterIP: 10.96.0.77, ports: [{port: 80}]}}
+)");
   for (const auto* each : {&hub, &node}) {
     ASSERT_TRUE(each->says("connections: "));
     EXPECT_THAT(each->output(), HasSubstr("connections: 1"));
   }
+  EXPECT_EQ(trim(kubectl({"logs", "--follow", "client"})), client);
 }
 
 TEST_F(Network, BothFamiliesWorkInRangesOfTheUsers) {
