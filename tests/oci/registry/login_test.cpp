@@ -277,6 +277,9 @@ TEST_F(Logins, ImagesMoveThroughAnHttpsProxy) {
   const auto large = image_of({random_hex(4 * mebibyte)}, oci::Platform::host(), oci::Packing::plain);
   push(large, name);
   EXPECT_EQ(pull(name).layers[0].blob->open(Deadline{1min}).size, large.layers[0].blob->descriptor().size);
+  // Each asks for its blobs at once, so the proxy may pass several replies on together.
+  for (int round = 0; round < 10; ++round)
+    EXPECT_EQ(counts_of(push(image, name + std::to_string(round))), all_sent);
 }
 
 TEST(Challenges, TheBestOfSeveralIsTaken) {

@@ -65,7 +65,12 @@ EasyHandle::EasyHandle(std::string url, const HttpOptions& options)
   set(CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
   configure_route(options);
   configure_tls(options);
-  if (proxy_uses_tls()) configure_proxy_tls(options);
+  if (proxy_uses_tls()) {
+    configure_proxy_tls(options);
+    // With HTTP/2, libcurl 7.88 overlooks one stream's reply when the proxy sends it in one record with
+    // another's.
+    set(CURLOPT_HTTP_VERSION, long{CURL_HTTP_VERSION_1_1});
+  }
 }
 
 void EasyHandle::check(CURLoption option, CURLcode result) {
