@@ -20,9 +20,8 @@ namespace {
 
 class Proxy {
  public:
-  Proxy(const std::string& fault, const std::string& upstream, const Path& keys = {})
-      : program_{{.arguments = {go_peer("proxy").value(), "-fault", fault, "-upstream", upstream, "-keys",
-                                keys}}} {
+  Proxy(const std::string& fault, const std::string& upstream, const std::string& flag)
+      : program_{{.arguments = {go_peer("proxy").value(), "-fault", fault, "-upstream", upstream, flag}}} {
     program_.says("\n");
   }
 
@@ -55,7 +54,8 @@ class ApiFaults : public ClusterTest, public testing::WithParamInterface<std::st
   void SetUp() override {
     if (!go_peer("proxy")) GTEST_SKIP() << "the proxy needs Go";
     auto connection = environment.connection();
-    connection.server = proxy.emplace(GetParam(), connection.server, environment.directory()).url();
+    connection.server =
+        proxy.emplace(GetParam(), connection.server, "-keys=" + environment.directory().string()).url();
     detour_ = scratch.write("kubeconfig", kube::format_kubeconfig(connection, "proxy"));
   }
 
@@ -193,7 +193,7 @@ class RegistryFaults : public testing::TestWithParam<std::string> {
 
 TEST_P(RegistryFaults, ATagIsWholeOrAbsentAndARerunConverges) {
   if (!go_peer("proxy")) GTEST_SKIP() << "the proxy needs Go";
-  const Proxy proxy{GetParam(), "http://" + registry.host()};
+  const Proxy proxy{GetParam(), "http://" + registry.host(), "-once"};
   const std::string detour{cut(proxy.url(), "//").after};
   const auto expect_converges = [&](const Outcome& first, const std::string& tag, const std::string& base) {
     const auto after_first = digest_if_whole(tag);

@@ -44,6 +44,14 @@ func (e exchange) hangUp() { e.request.Context().Value(connectionKey{}).(net.Con
 
 func isWatch(request *http.Request) bool { return request.URL.Query().Get("watch") == "true" }
 
+// The same for a request and its repetitions. Each upload of a blob has another URL.
+func purposeOf(request *http.Request) string {
+	if digest := request.URL.Query().Get("digest"); digest != "" {
+		return digest
+	}
+	return request.Method + " " + request.URL.String()
+}
+
 var faults = map[string]func(exchange){
 	"drop_request": exchange.hangUp,
 	"drop_reply":   func(e exchange) { e.forwardUnheard(); e.hangUp() },
@@ -85,6 +93,7 @@ func main() {
 	keys := flag.String("keys", "", "a cluster's directory, with whose keys to speak TLS on both sides")
 	fault := flag.String("fault", "", "what goes wrong")
 	oneIn := flag.Int("one-in", 6, "of how many exchanges one is spoiled")
+	once := flag.Bool("once", false, "spoil no request a second time, in whatever order concurrent ones come")
 	flag.Parse()
 	spoil, known := faults[*fault]
 	if !known {
@@ -99,6 +108,7 @@ func main() {
 	var mutex sync.Mutex
 	random := rand.New(rand.NewSource(1))
 	spared := 0
+	spoiled := map[string]bool{}
 	isDue := func(request *http.Request) bool {
 		mutex.Lock()
 		defer mutex.Unlock()
@@ -109,6 +119,10 @@ func main() {
 			spared--
 			return false
 		}
+		if *once && spoiled[purposeOf(request)] {
+			return false
+		}
+		spoiled[purposeOf(request)] = true
 		spared = 1 + random.Intn(2**oneIn-3)
 		return true
 	}
