@@ -40,7 +40,7 @@ std::vector<Json> ports_of(const Json& pod) {
 PodFirewall::PodFirewall(kube::Client& client, const Network& network, Progress progress)
     : client_{client},
       dns_{dns_endpoint(network)},
-      base_rules_{firewall_base() + guard_for_services(network.service_ranges)},
+      base_rules_{firewall_base(network.service_ranges)},
       progress_{std::move(progress)},
       workers_{1, [this](const std::string&, const std::stop_token& stop) {
                  enforce({}, Deadline{10min, stop});

@@ -48,6 +48,10 @@ bool selects(const Json& selector, const StringMap& labels) {
                              [&](const Json& each) { return meets(labels, each); });
 }
 
+std::string_view family_of(IpVersion version) {
+  return version == IpVersion::v4 ? "ip" : "ip6";
+}
+
 std::string set_of(const std::set<std::string>& elements) {
   return fmt::format("{{ {} }}", join(std::vector<std::string>{elements.begin(), elements.end()}, ", "));
 }
@@ -56,7 +60,7 @@ std::string set_of(const std::set<std::string>& elements) {
 class RuleWriter {
  public:
   RuleWriter(const PodNetwork& network, const std::string& node, IpVersion version, NodeRules& rules)
-      : network_{network}, version_{version}, ip_{version == IpVersion::v4 ? "ip" : "ip6"}, rules_{rules} {
+      : network_{network}, version_{version}, ip_{family_of(version)}, rules_{rules} {
     for (const auto& pod : network.pods) {
       if (address(pod).empty()) continue;
       all_.push_back(&pod);
@@ -232,7 +236,7 @@ NodeRules rules_for(const PodNetwork& network, const std::string& node) {
 /// Policies see a connection after a Service's address has been translated, and before its source is. What is
 /// between a pod and its own node is not forwarded, and so always passes. Host ports answer on 127.0.0.1 too,
 /// for which the node routes that address, and here keeps all others from it.
-std::string firewall_base() {
+std::string firewall_base(const std::vector<net::IpRange>& service_ranges) {
   return R"(table inet slipway {
   chain to_egress {}
   chain to_ingress {}
@@ -252,11 +256,11 @@ std::string firewall_base() {
     jump to_hairpins
   }
 }
-)";
+)" + guard_for_services(service_ranges);
 }
 
 std::string destination_in(const net::IpRange& range) {
-  return fmt::format("{} daddr {}", range.version() == IpVersion::v4 ? "ip" : "ip6", range.to_string());
+  return fmt::format("{} daddr {}", family_of(range.version()), range.to_string());
 }
 
 /// Once a first packet has left untranslated, the kernel translates no later one of its connection.

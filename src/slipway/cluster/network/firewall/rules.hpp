@@ -33,7 +33,7 @@ using NodeRules = std::map<std::string, std::vector<std::string>>;
 NodeRules rules_for(const PodNetwork& network, const std::string& node);
 
 /// What a node needs before any `scripts_for`.
-std::string firewall_base();
+std::string firewall_base(const std::vector<net::IpRange>& service_ranges);
 
 /// An nft expression.
 std::string destination_in(const net::IpRange& range);
