@@ -65,12 +65,7 @@ EasyHandle::EasyHandle(std::string url, const HttpOptions& options)
   set(CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
   configure_route(options);
   configure_tls(options);
-  if (proxy_uses_tls()) {
-    configure_proxy_tls(options);
-    // With HTTP/2, libcurl 7.88 overlooks one stream's reply when the proxy sends it in one record with
-    // another's.
-    set(CURLOPT_HTTP_VERSION, long{CURL_HTTP_VERSION_1_1});
-  }
+  if (proxy_uses_tls()) configure_proxy_tls(options);
 }
 
 void EasyHandle::check(CURLoption option, CURLcode result) {
@@ -139,6 +134,8 @@ bool EasyHandle::proxy_uses_tls() const {
 /// Go gives a proxy the server's TLS settings, so kubeconfigs count on that. The usual authorities hold too,
 /// since a company's proxy is rarely signed by a cluster's.
 void EasyHandle::configure_proxy_tls(const HttpOptions& options) const {
+  // With HTTP/2 inside the proxy's TLS, libcurl 7.88 may never deliver a concurrent stream's reply.
+  set(CURLOPT_HTTP_VERSION, long{CURL_HTTP_VERSION_1_1});
   set_pem(CURLOPT_PROXY_SSLCERT_BLOB, options.certificate_pem);
   set_pem(CURLOPT_PROXY_SSLKEY_BLOB, options.key_pem);
   const auto usual = usual_authorities();
