@@ -161,7 +161,8 @@ class ImageReader {
   Error wrong_platform(const Image& image) const {
     return Error{
         fmt::format("it holds an image for {}, not {}", image.platform().to_string(), platform_.to_string()),
-        "build or pull it with --platform " + platform_.to_string()};
+        fmt::format("build it for {0}, or fetch it with: slipway image pull --platform {0} REF",
+                    platform_.to_string())};
   }
 
   void add(ArchivedImage image, const std::vector<std::string>& names) {
