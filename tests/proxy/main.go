@@ -119,10 +119,13 @@ func main() {
 			spared--
 			return false
 		}
-		if *once && spoiled[purposeOf(request)] {
-			return false
+		if *once {
+			purpose := purposeOf(request)
+			if spoiled[purpose] {
+				return false
+			}
+			spoiled[purpose] = true
 		}
-		spoiled[purposeOf(request)] = true
 		spared = 1 + random.Intn(2**oneIn-3)
 		return true
 	}

@@ -77,11 +77,11 @@ class Pusher {
 
   /// A PUT that is tried again finds its upload gone (404) or half done (416) if the first try had an effect.
   bool persistently_mount_or_upload(const Blob& blob) {
-    bool is_first = true;
+    bool was_tried = false;
     return retry_up_to<RegistryError>(
         most_tries,
         [&] {
-          if (!std::exchange(is_first, false) && is_present(blob)) return false;
+          if (std::exchange(was_tried, true) && is_present(blob)) return false;
           return mount_or_upload(blob);
         },
         [](const RegistryError& error) { return error.status() == 404 || error.status() == 416; });
