@@ -6,6 +6,7 @@
 
 #include "slipway/base/hints.hpp"
 #include "slipway/base/text/text.hpp"
+#include "slipway/function/deploy/last_words.hpp"
 #include "slipway/function/deploy/objects.hpp"
 #include "slipway/function/deploy/pod_state.hpp"
 #include "slipway/kube/object.hpp"
@@ -63,14 +64,13 @@ class LogReader {
     auto& log = entry->second;
     if (std::exchange(log.container_id, id) == id) return;
     const auto tail = is_new ? options_.tail : std::nullopt;
-    // A container that has ended again is about to take the place of the one before.
-    const bool is_over = find_at(status, {"state", "terminated"}) != nullptr;
     if (is_new && has_ended_before && !options_.previous) {
       options_.progress.notice(with_hint(log.name + " has been restarted", Cause::pod_restarted));
     }
     log.reading = std::async(std::launch::async, [=, this, &log, earlier = std::move(log.reading)] {
       if (earlier.valid()) earlier.wait();
-      if (options_.previous) return read(log, !is_over, tail);
+      if (options_.previous)
+        return read(log, last_end_is_previous({client_, log.name, log.namespace_name}, status), tail);
       if (has_ended_before && !tail) read(log, true, {});
       read(log, false, tail);
     });

@@ -5,6 +5,7 @@
 #include "slipway/base/backoff.hpp"
 #include "slipway/base/hints.hpp"
 #include "slipway/base/text/text.hpp"
+#include "slipway/function/deploy/last_words.hpp"
 #include "slipway/function/deploy/objects.hpp"
 #include "slipway/function/deploy/requests.hpp"
 #include "slipway/kube/object.hpp"
@@ -14,16 +15,12 @@
 namespace slipway::function {
 namespace {
 
-constexpr int log_lines = 30;
+std::string with_log(const std::string& text, const std::string& lines) {
+  return lines.empty() ? text : text + "; its log ends:\n" + lines;
+}
 
-std::string read_log(const kube::Pod& pod, bool previous) try {
-  auto log = pod.logs({.container = container_name,
-                       .previous = previous,
-                       .tail_lines = log_lines,
-                       .timeout = std::chrono::seconds{5}});
-  return log.starts_with("unable to retrieve container logs") ? "" : log;
-} catch (const Error&) {
-  return {};
+bool is_running(const Json& status) {
+  return find_at(status, {"state", "running"}) != nullptr;
 }
 
 }  // namespace
@@ -46,7 +43,7 @@ PodState PodState::of(const Json& pod) {
   const auto own = status.is_null() ? whole : kube::PodTrouble::of_container(pod, status);
   const bool has_ended = find_at(status, {"state", "terminated"}) != nullptr;
   const bool has_ended_before = find_at(status, {"lastState", "terminated"}) != nullptr;
-  state.has_run = has_ended || has_ended_before || find_at(status, {"state", "running"}) != nullptr;
+  state.container_status = status;
   // One crash may be bad luck.
   state.is_hopeless =
       has_ended ? has_ended_before : own.kind == crash || own.kind == setup || own.kind == image;
@@ -57,10 +54,8 @@ PodState PodState::of(const Json& pod) {
 
 std::string PodState::explain(const std::shared_ptr<kube::Client>& client) const {
   const kube::Pod pod{client, name, namespace_name};
-  auto log = has_run ? read_log(pod, false) : "";
-  if (has_run && log.empty()) log = read_log(pod, true);
-  return fmt::format("{}{}{}", trouble, log.empty() ? "" : "; its log ends:\n",
-                     quote_last_lines(log, log_lines));
+  const auto latest = is_running(container_status) ? latest_words(pod) : "";
+  return with_log(trouble, latest.empty() ? last_words(pod, container_status) : latest);
 }
 
 kube::Collection pod_collection(const FunctionRef& ref) {
@@ -86,27 +81,21 @@ std::optional<std::string> explain_crash(const std::shared_ptr<kube::Client>& cl
     const auto* now = find_at(status, {"state", "terminated"});
     return now != nullptr ? *now : value_at(status, {"lastState", "terminated"});
   };
-  const auto is_running = [](const Json& pod) {
-    return find_at(function_container_status(pod), {"state", "running"}) != nullptr;
-  };
   return poll_until({50ms, 250ms}, deadline.at_most(15s), [&]() -> std::optional<std::string> {
     auto pods = pods_of(*client, ref, deadline);
     const bool has_restarted = count_restarts(pods) > known_restarts;
     std::erase_if(pods, [&](const Json& pod) {
-      return end_of(pod).is_null() || kube::is_terminating(pod) || (is_running(pod) && !has_restarted);
+      return end_of(pod).is_null() || kube::is_terminating(pod) ||
+             (is_running(function_container_status(pod)) && !has_restarted);
     });
     if (pods.empty()) return std::nullopt;
     const auto pod =
         std::ranges::max(pods, {}, [&](const Json& each) { return text_at(end_of(each), {"finishedAt"}); });
     const kube::Pod crashed{client, kube::name_of(pod), ref.namespace_name};
-    // The kubelet may have started it again since the list.
-    auto log = read_log(crashed, is_running(pod));
-    const auto later =
-        client->get(kube::builtin::pods(), ref.namespace_name, kube::name_of(pod), deadline).value_or(pod);
-    if (log.empty() || (!is_running(pod) && is_running(later))) log = read_log(crashed, true);
-    return fmt::format("{} exited with code {} ({}){}{}", kube::name_of(pod),
-                       integer_at(end_of(pod), {"exitCode"}).value_or(0), text_at(end_of(pod), {"reason"}),
-                       log.empty() ? "" : "; its log ends:\n", quote_last_lines(log, log_lines));
+    return with_log(
+        fmt::format("{} exited with code {} ({})", kube::name_of(pod),
+                    integer_at(end_of(pod), {"exitCode"}).value_or(0), text_at(end_of(pod), {"reason"})),
+        last_words(crashed, function_container_status(pod)));
   });
 }
 

@@ -16,7 +16,7 @@ struct PodState {
   std::string trouble;
   /// It will not come right by itself.
   bool is_hopeless = false;
-  bool has_run = false;
+  Json container_status;
   std::string hint;
 
   static PodState of(const Json& pod);
